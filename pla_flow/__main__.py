@@ -1,0 +1,4 @@
+from pla_flow.cli import main
+
+if __name__ == "__main__":
+    main()

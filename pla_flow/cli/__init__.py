@@ -1,0 +1,98 @@
+"""The command line: the only part of plaflow that prints."""
+
+import logging
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from pla_flow import __version__
+from pla_flow.core.errors import PlaflowError, describe_crash
+
+_COMMANDS = {
+    "run": "Run a workflow.",
+    "validate": "Check a workflow without running it.",
+    "new": "Write examples, a workflow for your data, or a plugin.",
+    "plugins": "List the components, or show one's options.",
+}
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from pla_flow.cli.terminal import tell
+
+        tell(record.getMessage(), label="" if record.levelno < logging.WARNING else record.levelname.lower())
+
+
+class _Commands(click.Group):
+    """Imports only the command that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"pla_flow.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in _COMMANDS and not args[0].startswith("-"):
+            from pla_flow.core.names import suggestion
+
+            near = f" Did you mean 'run {args[0]}'?" if "." in args[0] else suggestion(args[0], _COMMANDS)
+            ctx.fail(f"No such command {args[0]!r}.{near}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # --debug is accepted anywhere on the line.
+        return super().parse_args(ctx, sorted(args, key=lambda argument: argument != "--debug"))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from pla_flow.cli.terminal import tell
+
+        log, handler = logging.getLogger("plaflow"), _Messages()
+        log.setLevel(logging.INFO)
+        log.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            tell("Interrupted.")
+            ctx.exit(130)
+        except Exception as error:
+            if ctx.params["debug"]:
+                import traceback
+
+                traceback.print_exception(error)
+            if isinstance(error, PlaflowError):
+                tell(str(error), label="error")
+            elif isinstance(error, OSError):
+                tell(f"{error.filename or 'a file'}: {error.strerror or error}", label="error")
+            else:
+                tell(f"{describe_crash(error)}\nAdd --debug for the traceback.", label="error")
+            ctx.exit(getattr(error, "exit_code", 1))
+        finally:
+            log.removeHandler(handler)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="plaflow", message="%(prog)s %(version)s")
+@click.option("--debug", is_flag=True, help="Show tracebacks.")
+def cli(debug: bool) -> None:
+    """The perceptron family as repeatable YAML workflows.
+
+    Start with: plaflow new examples && plaflow run workflows/iris.yaml
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    cli(prog_name="plaflow")

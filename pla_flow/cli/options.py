@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+workflow = click.argument("file", metavar="WORKFLOW", type=PATH)
+out = click.option("--out", type=PATH, default="runs", show_default=True, help="The folder of runs.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+plugin = click.option("--plugin", "plugins", type=PATH, multiple=True, metavar="FILE", help="A local plugin file.")
+jobs = click.option("--jobs", type=click.IntRange(min=1), help="Processes to use. Default: all cores, when it pays.")
+settings = click.option(
+    "--set", "settings", multiple=True, metavar="PATH=VALUE", help="Change a value, as in train.pla.eta=0.5."
+)
+loader_settings = click.option(
+    "--set", "settings", multiple=True, metavar="OPTION=VALUE", help="A loader option, as in label=species."
+)

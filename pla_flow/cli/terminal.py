@@ -1,0 +1,78 @@
+"""Messages, tables and progress on the terminal."""
+
+import json
+import re
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_QUIET_SECONDS = 0.7
+
+
+def _inert(text: str) -> str:
+    """Show control characters in a user's text, so that they cannot steer the terminal."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def show(text: str = "") -> None:
+    click.echo(_inert(text))
+
+
+def tell(text: str, label: str = "") -> None:
+    """Write a message to stderr."""
+    lines = _inert(f"{label}: {text}" if label else text).splitlines()
+    if sys.stderr.isatty() and not label:
+        width = min(110, shutil.get_terminal_size().columns)
+        lines = [textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines]
+    print("\n".join(lines), file=sys.stderr)
+
+
+def show_json(value: Any) -> None:
+    click.echo(json.dumps(value, allow_nan=False))
+
+
+def show_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
+    """Print a heading and rows. Columns after the first `left` are aligned right. No number is ever cut."""
+    from rich.cells import cell_len
+
+    rows = [[_inert(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def line(row: Sequence[str]) -> str:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [c + gap if at < left else gap + c for at, (c, gap) in enumerate(zip(row, gaps, strict=True))]
+        return "  ".join(cells).rstrip()
+
+    click.echo("\n".join([click.style(line(rows[0]), bold=True), *map(line, rows[1:])]))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, int], None]]:
+    """Give a function of (done, total) that draws a bar once the work proves long, if stderr is a terminal."""
+    due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+    bar: Any = None
+
+    def update(done: float, total: int) -> None:
+        nonlocal bar, due
+        if time.monotonic() < due:
+            return
+        if bar is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            # Drawn from here and not from a thread, which a forked worker would inherit half of.
+            bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
+            stack.enter_context(bar).add_task("")
+        label = f"{int(done):,} of {total:,} trials" if total > 1 else "training"
+        bar.update(bar.task_ids[0], description=label, completed=done, total=total, refresh=True)
+        due = time.monotonic() + 0.1
+
+    with ExitStack() as stack:
+        yield update

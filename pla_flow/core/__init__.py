@@ -1,0 +1,1 @@
+"""The types that the engine and every plugin share."""

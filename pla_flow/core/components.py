@@ -1,0 +1,125 @@
+"""The four kinds of component. A docstring is its help, typed fields are its options, and it has one method."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+if TYPE_CHECKING:
+    from pla_flow.core.context import Context
+    from pla_flow.core.dataset import Dataset
+    from pla_flow.core.fit import Fit
+    from pla_flow.core.history import Detail
+    from pla_flow.core.report import Report
+    from pla_flow.core.stored import FittedTransform
+
+
+class Options(BaseModel):
+    """Typed, read-only options. A `Path` among them is taken from the workflow's folder."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, protected_namespaces=()
+    )
+
+    def paths(self) -> Iterator[Path]:
+        """Every file that the options name."""
+        for _, value in self:
+            for item in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(item, Path):
+                    yield item
+                elif isinstance(item, Options):
+                    yield from item.paths()
+
+
+class Component(Options):
+    kind: ClassVar[str]
+    method: ClassVar[str]
+    name: ClassVar[str] = ""
+
+    def __init_subclass__(cls, name: str = "", **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        cls.name = name
+
+    def __str__(self) -> str:
+        return f"the {self.kind} {self.name!r}"
+
+
+class Loader(Component):
+    """Gives a Dataset. The runner then applies `features`, `positive` and `negative`."""
+
+    kind: ClassVar[str] = "loader"
+    method: ClassVar[str] = "load"
+    # True if the data depends on nothing but the options, the seed and the files that the options name.
+    self_contained: ClassVar[bool] = False
+    # True if `load` applies `features` itself.
+    picks_features: ClassVar[bool] = False
+    # The options that a `test` step with this loader takes from `load`, unless it sets them.
+    shared_with_test: ClassVar[tuple[str, ...]] = ()
+    # The options that a model remembers for reading new files, and those that it tries only if it must.
+    format_options: ClassVar[tuple[str, ...]] = ()
+    skip_options: ClassVar[tuple[str, ...]] = ()
+
+    features: list[int | str] | None = Field(
+        None, min_length=1, description="The feature columns, by name or 0-based position."
+    )
+    positive: str | None = Field(None, description="The positive class. Alone: that class against the rest.")
+    negative: str | None = Field(None, description="The negative class. With `positive`, other rows are dropped.")
+    many_classes: bool = Field(False, description="Accept labels that are nearly all different.")
+
+    def load(self, context: Context) -> Dataset:
+        raise NotImplementedError
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> float:
+        """Say how sure this loader is, from 0 to 1, that it reads the file that starts with `head`."""
+        return 0
+
+
+class Transform(Component):
+    """Learns from the training rows how to change the features."""
+
+    kind: ClassVar[str] = "transform"
+    method: ClassVar[str] = "fit"
+
+    def fit(self, data: Dataset, context: Context) -> FittedTransform:
+        raise NotImplementedError
+
+
+class Trainer(Component):
+    """Fits a model to labels of -1 and +1 or, if `multiclass`, to class indices."""
+
+    kind: ClassVar[str] = "trainer"
+    method: ClassVar[str] = "fit"
+    multiclass: ClassVar[bool] = False
+    # True if `fit` takes sparse features. Otherwise it gets them dense.
+    sparse: ClassVar[bool] = False
+
+    def fit(self, data: Dataset, context: Context) -> Fit[Any]:
+        raise NotImplementedError
+
+    def continues_from(self) -> Path | None:
+        """The saved model that the runner should hand over as `context.start`, if any."""
+        return None
+
+    def advice(self, result: dict[str, Any]) -> str | None:
+        """Say what to try after a result that did not converge."""
+        return None
+
+
+class Reporter(Component):
+    """Writes files about a run."""
+
+    kind: ClassVar[str] = "reporter"
+    method: ClassVar[str] = "report"
+    history: ClassVar[Detail] = "none"
+    # True if it shows the other reporters' files, and so runs after them.
+    collects: ClassVar[bool] = False
+
+    def report(self, run: Report) -> None:
+        raise NotImplementedError
+
+
+KINDS: dict[str, type[Component]] = {base.kind: base for base in (Loader, Transform, Trainer, Reporter)}

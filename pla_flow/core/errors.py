@@ -1,0 +1,56 @@
+"""The errors that reach a user as a message and an exit code, without a traceback."""
+
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_OUR_FOLDERS = {"pla_flow", "pla_flow_plugins", "pluggy"}
+
+
+class PlaflowError(Exception):
+    """A fault whose message names the place, the cause and the way out."""
+
+    exit_code = 2
+
+
+class WorkflowError(PlaflowError):
+    """The workflow, an option or the command is wrong."""
+
+
+class DataError(PlaflowError, ValueError):
+    """The data cannot be read or used as it is."""
+
+
+class StepError(PlaflowError):
+    """A step failed while it ran."""
+
+    exit_code = 1
+
+
+def describe_crash(error: BaseException) -> str:
+    """Give the exception and, if it came through a user's plugin, the frames from there on."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if _OUR_FOLDERS.isdisjoint(Path(frame.filename).parts) and not _is_python_itself(frame.filename)
+    ]
+    lines = traceback.format_list(frames[:6]) + traceback.format_exception_only(error)
+    return "".join(lines).rstrip()
+
+
+def _is_python_itself(filename: str) -> bool:
+    in_library = filename.startswith(sysconfig.get_path("stdlib")) and "site-packages" not in filename
+    return in_library or filename.startswith("<frozen")
+
+
+@contextmanager
+def blame(step: object) -> Iterator[None]:
+    """Turn a crash inside a component or hook into an error that names it."""
+    try:
+        yield
+    except PlaflowError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise StepError(f"{step} failed:\n{describe_crash(error)}") from error

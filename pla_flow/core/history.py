@@ -1,0 +1,99 @@
+"""The record of a trainer's updates that reporters ask for."""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from pla_flow.core.errors import StepError
+from pla_flow.core.model import Model
+
+Detail: TypeAlias = Literal["none", "sample", "all"]
+
+_SAMPLE_SIZE = 256
+_MOST_UPDATES = 200_000
+_MOST_NUMBERS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Update:
+    """The state just after one update."""
+
+    number: int  # from 1
+    epoch: int  # from 1
+    row: int  # the position, in the training rows, of the row that caused it
+    model: Model
+    kept: Model | None = None  # what the trainer would return now, if not `model`: the pocket, say
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class History:
+    """No updates, all of them, or an even sample that always has the first and the last.
+
+    Pass every update to `add`, or skip to `next_wanted` and end with the last. `size` is how many
+    numbers one update holds, which bounds how many are kept.
+    """
+
+    def __init__(self, detail: Detail = "none", size: int = 1) -> None:
+        self.detail = detail
+        self._updates: list[Update] = []
+        self._stride = 1
+        if detail == "all":
+            self._room = min(_MOST_UPDATES, _MOST_NUMBERS // size)
+        else:
+            self._room = max(18, min(_SAMPLE_SIZE, _MOST_NUMBERS // 10 // size))
+
+    def __len__(self) -> int:
+        return len(self._updates)
+
+    def __iter__(self) -> Iterator[Update]:
+        return iter(self._updates)
+
+    def __getitem__(self, position: int) -> Update:
+        return self._updates[position]
+
+    @property
+    def next_wanted(self) -> int:
+        """The number of the next update that would be kept."""
+        if self.detail == "none":
+            return 1 << 62
+        last = self._updates[-1].number if self._updates else 0
+        return last + self._stride - (last - 1) % self._stride
+
+    def add(self, update: Update) -> None:
+        if self.detail == "none":
+            return
+        kept = self._updates
+        if kept and (kept[-1].number == update.number or (kept[-1].number - 1) % self._stride):
+            kept.pop()
+        if len(kept) >= self._room and self.detail == "sample":
+            self._stride *= 2
+            kept[:] = [old for old in kept if (old.number - 1) % self._stride == 0]
+        elif len(kept) >= self._room:
+            # The fit is still good, so only the reporter that needs every update may fail.
+            self.detail = "sample"
+            self._stride = 1 << (len(kept) // _SAMPLE_SIZE).bit_length()
+            kept[:] = kept[:: self._stride]
+            self._room = _SAMPLE_SIZE
+        kept.append(update)
+
+    def mapped(self, change: Callable[[Update], Update]) -> "History":
+        other = copy.copy(self)
+        other._updates = list(map(change, self._updates))
+        return other
+
+    def complete(self) -> list[Update]:
+        """Give every update, or fail if there were too many to keep."""
+        if self._stride > 1:
+            raise StepError(
+                f"{self._updates[-1].number:,} updates are too many to list: the limit is {_MOST_UPDATES:,} "
+                f"updates or {_MOST_NUMBERS:,} numbers. Set max_updates lower, or use learning_curve."
+            )
+        return self._updates
+
+    def evenly(self, count: int) -> list[Update]:
+        """Give up to `count` updates, spaced as evenly as the sample allows from the first to the last."""
+        kept = self._updates
+        if len(kept) <= count:
+            return list(kept)
+        return [kept[round(step * (len(kept) - 1) / (count - 1))] for step in range(count)]

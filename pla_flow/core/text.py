@@ -1,0 +1,45 @@
+"""Bytes to text, and values to the JSON and CSV that plaflow writes."""
+
+import json
+import re
+from typing import Any
+
+from pla_flow.core.names import is_number
+
+# What spreadsheets and editors really write. Among all encodings, short files are misjudged.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
+
+
+def detect_encoding(raw: bytes) -> str | None:
+    """Name the encoding of some text, or give None if it is not text."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1, steps=1, chunk_size=len(raw) + 1).best()
+    return best.encoding if best is not None else None
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be stored as JSON: use numbers, text, lists or arrays")
+
+
+json_line = json.JSONEncoder(allow_nan=False, ensure_ascii=False, default=_plain, check_circular=False).encode
+
+
+def json_text(document: dict[str, Any]) -> str:
+    """Give strict JSON, with a line for each key and for each mapping in a list."""
+
+    def spread(value: Any) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n  " + ",\n  ".join(map(json_line, value)) + "\n ]"
+        return json_line(value)
+
+    return "{\n" + ",\n".join(f" {json_line(key)}: {spread(value)}" for key, value in document.items()) + "\n}\n"
+
+
+def csv_text(text: str) -> str:
+    """Give a user's text as one CSV cell that no spreadsheet takes for a formula."""
+    if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text

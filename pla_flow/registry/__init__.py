@@ -1,0 +1,3 @@
+"""Finds components and says who provides each."""
+
+from pla_flow.registry.catalogue import Registry as Registry

@@ -1,0 +1,1 @@
+"""From a Workflow to trials, results and a stored run."""

@@ -1,0 +1,55 @@
+"""Says in words how the data was read, and why a trainer did not converge."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pla_flow.core.dataset import Dataset
+from pla_flow.core.names import listing
+from pla_flow.core.wording import title_of
+from pla_flow.runner.workbench import Trial
+from pla_flow.workflow.plan import Plan
+
+_MOST_ADVICE = 6
+
+
+def about_reading(data: Dataset) -> Iterator[str]:
+    source = data.source
+    sizes = zip(data.class_names, np.bincount(data.y), strict=False)
+    yield (
+        f"{source.name}: {len(data):,} rows, {data.width:,} features. "
+        + (f"The label is {source.label!r}: " if source.label else "The classes are ")
+        + listing((f"{name} ({size:,})" for name, size in sizes), 10)
+        + "."
+    )
+    if source.ignored:
+        yield "  Left out: " + listing((f"{name!r} ({why})" for name, why in source.ignored.items()), 30) + "."
+    yield from (f"  {note}" for note in source.notes)
+
+
+def about_convergence(plan: Plan, results: dict[Trial, dict[str, Any]]) -> Iterator[str]:
+    failed: dict[int, list[dict[str, Any]]] = {}
+    for trial in sorted(trial for trial, result in results.items() if not result["converged"]):
+        failed.setdefault(trial.variant, []).append(results[trial])
+    told = set()
+    for number, its_results in list(failed.items())[:_MOST_ADVICE]:
+        variant, first = plan.variants[number], its_results[0]
+        trials = plan.repeat * (plan.setups[variant.setup].folds or 1)
+        if first["stop"] == "finished":
+            continue  # a trainer that does not iterate has nothing to converge to
+        text = f"{title_of(variant.step, variant.params)} did not converge"
+        if trials > 1:
+            text += f" in {len(its_results):,} of {trials:,} trials: {first['stop']} ended them."
+        else:
+            stuck = [part["class"] for part in first["details"].get("classes", []) if not part["converged"]]
+            text += f" for {listing(stuck)} against the rest" if stuck else ""
+            text += (
+                f": {first['stop']} ended it after {first['updates']:,} updates in {first['epochs']:,} epochs, "
+                f"with {first['train']['errors']:,} of {first['train']['rows']:,} training rows wrong."
+            )
+        advice = variant.trainer.advice(first)
+        yield text if not advice or advice in told else f"{text} {advice}"
+        told.add(advice)
+    if len(failed) > _MOST_ADVICE:
+        yield f"{len(failed) - _MOST_ADVICE:,} more did not always converge: see the table."

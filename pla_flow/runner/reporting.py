@@ -1,0 +1,73 @@
+"""Hands a run to its reporters. One that fails leaves no file and stops no other."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from pla_flow.core.components import Reporter
+from pla_flow.core.errors import DataError, PlaflowError, blame
+from pla_flow.core.fit import Fit
+from pla_flow.core.model import Model
+from pla_flow.core.report import Kept, Report
+from pla_flow.core.text import json_line
+from pla_flow.runner.training import cores
+from pla_flow.runner.workbench import Trial, Workbench
+from pla_flow.store.files import read_json
+from pla_flow.store.models import model_document
+from pla_flow.store.run_folder import RunFolder
+from pla_flow.workflow import Workflow
+
+
+@dataclass
+class Reporting:
+    workflow: Workflow
+    folder: RunFolder
+    bench: Workbench
+    fits: dict[int, Fit[Model]]
+    stale: str | None = None  # why the data can no longer be used, if so
+    notes: list[str] = field(default_factory=list)
+
+    def run(
+        self, reporters: Iterable[Reporter], results: list[dict[str, Any]], summary: list[dict[str, Any]]
+    ) -> list[PlaflowError]:
+        failures = []
+        workflow, folder = self.workflow, self.folder
+        about = (workflow.name, results, summary, workflow.resolved, folder.manifest, folder.path)
+        for reporter in sorted(reporters, key=lambda reporter: reporter.collects):
+            try:
+                with blame(reporter), folder.staging() as staging:
+                    reporter.report(Report(*about, self._kept, self._say, staging))
+            except PlaflowError as error:
+                failures.append(error)
+        return failures
+
+    def _say(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _kept(self) -> Iterator[Kept]:
+        if self.stale:
+            raise DataError(self.stale)
+        for number, variant in enumerate(self.bench.plan.variants):
+            if self.folder.model_path(variant.id).exists():
+                if number not in self.fits:
+                    self.fits[number] = self._trained_again(number)
+                rows = self.bench.prepared(variant.setup, 0, None)
+                yield Kept(
+                    *(variant.id, variant.step, variant.params, variant.trainer, self.fits[number]),
+                    *(rows.train, rows.test, rows.raw_train, rows.raw_test, rows.preparation, variant.setup),
+                )
+
+    def _trained_again(self, number: int) -> Fit[Model]:
+        """Histories are not stored, so train again, and check that it gives the stored model."""
+        outcome = self.bench.run(Trial(number, 0, None), lambda share: None, cores())
+        assert outcome.fit and outcome.predictor
+        path = self.folder.model_path(self.bench.plan.variants[number].id)
+        again = json.loads(json_line(model_document(outcome.predictor, self.workflow.registry)))
+        if again["model"] != read_json(path, "model")["model"]:
+            raise DataError(
+                f"training again did not give the model in {path}, so a report would not be about it. "
+                f"`plaflow reproduce {self.folder.path}` says what changed."
+            )
+        return outcome.fit

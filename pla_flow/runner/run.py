@@ -1,0 +1,192 @@
+"""Runs a workflow from start to finish."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pla_flow.core.errors import PlaflowError, StepError, WorkflowError
+from pla_flow.core.wording import title_of
+from pla_flow.runner.advice import about_convergence, about_reading
+from pla_flow.runner.executors import run_locally
+from pla_flow.runner.fingerprint import Fingerprint, changes, fingerprint
+from pla_flow.runner.ledger import Ledger, in_order
+from pla_flow.runner.parcel import Parcel
+from pla_flow.runner.provenance import manifest_for
+from pla_flow.runner.reporting import Reporting
+from pla_flow.runner.scores import summarise, unmet
+from pla_flow.runner.starts import workbench_for
+from pla_flow.runner.workbench import Workbench
+from pla_flow.store.run_folder import RunFolder
+from pla_flow.store.shelf import Shelf
+from pla_flow.workflow import Workflow
+from pla_flow.workflow.yaml_text import yaml_text
+
+log = logging.getLogger("plaflow")
+
+
+@dataclass(frozen=True)
+class How:
+    out: Path = Path("runs")
+    jobs: int | None = None
+    cluster: str | None = None
+    resume: bool = False
+    if_changed: bool = False
+    notify: bool = True  # whether to call the life-cycle hooks
+    progress: Callable[[float, int], None] = lambda done, total: None
+
+
+@dataclass(frozen=True)
+class Finished:
+    folder: RunFolder
+    status: str  # ok, unchanged, unmet or failed
+    notes: list[str] = field(default_factory=list)
+    error: PlaflowError | None = None
+
+
+def run_workflow(workflow: Workflow, how: How) -> Finished:
+    folder = None
+
+    def notify(hook: str, **arguments: Any) -> None:
+        if how.notify:
+            workflow.registry.notify(hook, run_dir=folder and folder.path, **arguments)
+
+    try:
+        bench = workbench_for(workflow)
+        # Taken before the data is read: if a file changes meanwhile, the next check finds it changed.
+        current = fingerprint(workflow, bench.sources)
+        if how.if_changed and (same := _unchanged(Shelf.find(how.out, workflow.name, workflow.file), current)):
+            return same
+        bench.check_data()
+        for line in dict.fromkeys("\n".join(about_reading(data)) for data in bench.sources.files()):
+            log.info(line)
+        shelf = Shelf.claim(how.out, workflow.name, workflow.file)
+        with _folder_for(workflow, shelf, current, how.resume) as folder, _marked_if_cut_short(folder):
+            notify("plaflow_run_started", workflow=workflow.resolved)
+            finished = _work(workflow, bench, folder, how, notify)
+        shelf.point_latest()
+    except BaseException as error:
+        notify("plaflow_run_failed", error=error)
+        if isinstance(error, OSError):
+            raise StepError(
+                f"cannot write to {error.filename or how.out}: {error.strerror or error}. "
+                "Earlier runs are unharmed. Free some space, or choose another folder with --out."
+            ) from error
+        raise
+    if finished.error:
+        notify("plaflow_run_failed", error=finished.error)
+    else:
+        notify("plaflow_run_finished", status=finished.status, summary=folder.manifest["summary"])
+    return finished
+
+
+def _unchanged(shelf: Shelf, current: Fingerprint) -> Finished | None:
+    if (last := next((run for run in shelf.runs() if run.complete), None)) is None:
+        log.info("Running: there is no complete run yet.")
+        return None
+    reasons = list(changes(last.manifest["fingerprint"], current))
+    reasons += [f"{name} is gone from the last run" for name in last.manifest["files"] if not (last.path / name).exists()]
+    if reasons:
+        log.info(f"Running: {'; '.join(reasons)}.")
+        return None
+    log.info(f"Nothing has changed since the run {last.path}.")
+    if last.manifest["status"] == "unmet":
+        return Finished(last, "unmet")
+    if shelf.latest != last.path.resolve():
+        shelf.point_latest()
+    return Finished(last, "unchanged")
+
+
+def _folder_for(
+    workflow: Workflow, shelf: Shelf, current: Fingerprint, resume: bool
+) -> AbstractContextManager[RunFolder]:
+    if resume:
+        if last := next((run for run in shelf.runs() if not run.complete), None):
+            return _resumed(last, current)
+        log.info("There is no unfinished run to resume, so this is a new one.")
+    return shelf.new_run(manifest_for(workflow, shelf, current), yaml_text(workflow.resolved))
+
+
+@contextmanager
+def _resumed(run: RunFolder, current: Fingerprint) -> Iterator[RunFolder]:
+    if reasons := list(changes(run.manifest["fingerprint"], current)):
+        raise WorkflowError(f"cannot resume {run.path}: {'; '.join(reasons)}. Run without --resume to start afresh.")
+    with run.held():
+        if run.complete:
+            raise WorkflowError(f"{run.path} has just been completed by another process")
+        run.record(status="running", error=None)
+        yield run
+
+
+@contextmanager
+def _marked_if_cut_short(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        with suppress(OSError):  # on a full disk it stays `running`, which shows as incomplete
+            folder.finish("interrupted" if isinstance(error, KeyboardInterrupt) else "failed", error=str(error))
+        raise
+
+
+def _work(workflow: Workflow, bench: Workbench, folder: RunFolder, how: How, notify: Callable[..., None]) -> Finished:
+    plan = workflow.plan
+    with closing(Ledger(workflow, folder)) as ledger:
+        if ledger.results:
+            log.info(f"Resuming {folder.path}: {len(ledger.results):,} of {plan.trials:,} trials are done.")
+        _run_trials(workflow, bench, ledger, how, notify)
+    results = in_order(ledger.results)
+    summary = summarise(results)
+    reporting = Reporting(workflow, folder, bench, ledger.fits, notes=list(about_convergence(plan, ledger.results)))
+    broken = reporting.run(workflow.reporters, results, summary) if results else []
+    error = _error(ledger.failures, broken, plan.trials, folder)
+    shortfalls = list(unmet(workflow.requirements, summary))
+    status = "failed" if error else "unmet" if shortfalls else "ok"
+    folder.finish(
+        status,
+        error=error and str(error),
+        unmet=shortfalls,
+        models={v.id: title_of(v.step, v.params) for v in plan.variants if folder.model_path(v.id).exists()},
+        files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
+        summary=summary,
+    )
+    return Finished(folder, status, reporting.notes, error)
+
+
+def _run_trials(workflow: Workflow, bench: Workbench, ledger: Ledger, how: How, notify: Callable[..., None]) -> None:
+    trials = deque(ledger.pending())
+    done, total = 0, len(trials)
+
+    def parcel() -> Parcel:
+        return Parcel.of(bench, workflow.registry)
+
+    def progress(share: float) -> None:
+        how.progress(done + share, total)
+
+    if how.cluster:
+        from pla_flow.runner.cluster import run_on_cluster
+
+        batches = run_on_cluster(how.cluster, parcel(), trials, progress)
+    else:
+        batches = run_locally(bench, trials, how.jobs, parcel, progress)
+    with closing(batches):
+        for outcomes in batches:
+            for result in ledger.add(outcomes):
+                notify("plaflow_trial_finished", result=result)
+            done += len(outcomes)
+            progress(0)
+
+
+def _error(trials: list[PlaflowError], reports: list[PlaflowError], total: int, folder: RunFolder) -> StepError | None:
+    if not trials and not reports:
+        return None
+    lines = [str(failure) for failure in (reports if total > 1 else trials + reports)]
+    if trials and total > 1:
+        lines.insert(0, f"{len(trials):,} of {total:,} trials failed. The first: {str(trials[0]).splitlines()[0]}")
+    if len(trials) < total:
+        lines.append(f"Everything else is kept in {folder.path}.")
+    error = StepError("\n".join(lines))
+    error.__cause__ = (trials + reports)[0]
+    return error

@@ -1,0 +1,122 @@
+"""Calls a trainer: on two classes, on all at once, or on each against the rest."""
+
+import os
+from dataclasses import replace
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from pla_flow.core.arrays import dense, is_sparse
+from pla_flow.core.components import Trainer
+from pla_flow.core.context import Context
+from pla_flow.core.dataset import Dataset
+from pla_flow.core.errors import DataError, StepError, blame
+from pla_flow.core.fit import Fit
+from pla_flow.core.model import Model, OneVsRest, hyperplane
+from pla_flow.core.predictor import classify
+
+
+class _Abandoned(BaseException):
+    """Ends a class's thread once another has failed, or on Ctrl-C."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def train(trainer: Trainer, data: Dataset, context: Context, threads: int = 1) -> Fit[Model]:
+    """Train on prepared rows whose `y` holds class indices."""
+    if data.row_weights is not None and not data.row_weights.all():
+        # A row of weight 0 could never be put right, and should not count.
+        if not data.row_weights.any():
+            raise DataError(f"{data.source.name}: every training row has weight 0. Give some a weight.")
+        data = data.take(np.flatnonzero(data.row_weights))
+    if is_sparse(data.storage) and not trainer.sparse:
+        data = data.replace(X=dense(data.storage))
+    if trainer.multiclass:
+        return _fit(trainer, data, context)
+    if len(data.class_names) == 2:
+        return _fit(trainer, data.against_rest(1), context)
+    return _joined(_each_class(trainer, data, context, threads), data.class_names)
+
+
+def _fit(trainer: Trainer, data: Dataset, context: Context) -> Fit[Model]:
+    with blame(trainer):
+        fit = trainer.fit(data, context)
+        if not isinstance(fit, Fit) or not isinstance(fit.model, Model):
+            what = f"a Fit of {type(fit.model).__name__}" if isinstance(fit, Fit) else type(fit).__name__
+            raise StepError(
+                f"{trainer} returned {what}. Its `fit` must return Fit(model), with a LinearModel or another Model."
+            )
+        if fit.converged is not None and fit.stop is not None:
+            return fit
+        converged = fit.converged
+        if converged is None:
+            converged = bool((classify(fit.model, data)[0] == np.maximum(data.y, 0)).all())
+    return replace(fit, converged=converged, stop=fit.stop or ("converged" if converged else "finished"))
+
+
+def _each_class(trainer: Trainer, data: Dataset, context: Context, threads: int) -> list[Fit[Model]]:
+    count = len(data.class_names)
+    shares = [0.0] * count
+    abandoned = Event()
+
+    def one(index: int) -> Fit[Model]:
+        def progress(share: float) -> None:
+            if abandoned.is_set():
+                raise _Abandoned
+            shares[index] = share
+
+        def directly(share: float) -> None:
+            context.progress((index + share) / count)
+
+        start = context.start.models[index] if isinstance(context.start, OneVsRest) else context.start
+        own = replace(context, start=start, progress=progress if threads > 1 else directly)
+        fit = _fit(trainer, data.against_rest(index), own)
+        shares[index] = 1
+        return fit
+
+    if context.trials > 10 and len(data) * data.width < 20_000:
+        threads = 1  # starting threads would cost more than such fits
+    if threads == 1:
+        return [one(index) for index in range(count)]
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = [pool.submit(one, index) for index in range(count)]
+        for future in futures:
+            while wait([future], 0.1).not_done:
+                context.progress(sum(shares) / count)
+            future.result()
+        return [future.result() for future in futures]
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _joined(fits: list[Fit[Model]], names: tuple[str, ...]) -> Fit[Model]:
+    return Fit(
+        OneVsRest([fit.model for fit in fits]),
+        stop=next((fit.stop for fit in fits if fit.stop != "converged"), "converged"),
+        converged=all(fit.converged for fit in fits),
+        updates=sum(fit.updates for fit in fits),
+        epochs=max(fit.epochs for fit in fits),
+        details={"classes": [{"class": name} | course_of(fit) for name, fit in zip(names, fits, strict=True)]},
+        parts=tuple(fits),
+    )
+
+
+def course_of(fit: Fit[Model]) -> dict[str, Any]:
+    """Give what a result says of a fit."""
+    weights, bias = hyperplane(fit.model) or (None, None)
+    return {
+        "stop": fit.stop,
+        "converged": bool(fit.converged),
+        "updates": int(fit.updates),
+        "epochs": int(fit.epochs),
+        "weights": None if weights is None else weights.tolist(),
+        "bias": np.asarray(bias).tolist(),
+        "details": fit.details,
+    }

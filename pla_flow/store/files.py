@@ -1,0 +1,56 @@
+"""Reading and writing stored files so that a crash never leaves half of one."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from pla_flow.core.errors import DataError
+from pla_flow.core.text import json_text
+
+FORMAT = 1
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file in one step, and only once its contents are on disk."""
+    draft = draft_of(path)
+    try:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
+
+
+def write_json(path: Path, document: dict[str, Any]) -> None:
+    write_text(path, json_text({"format": FORMAT} | document))
+
+
+def read_json(path: Path, what: str) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise DataError(f"cannot read the {what} {path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path} is not a plaflow {what}, or is damaged: {error}") from error
+    if not isinstance(document, dict) or not isinstance(document.get("format"), int):
+        raise DataError(f"{path} is not a plaflow {what}: it has no format number")
+    if document["format"] > FORMAT:
+        raise DataError(f"{path} has format {document['format']}, from a newer plaflow. Upgrade to read it.")
+    return document
+
+
+def sync(path: Path) -> None:
+    """Make a file's contents, or a folder's entries, survive a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,154 @@
+"""One run's folder. Its manifest says `running` until everything else is safely on disk."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pla_flow.core.errors import DataError, StepError, WorkflowError
+from pla_flow.core.names import listing, suggestion
+from pla_flow.store.files import draft_of, read_json, sync, write_json
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+COMPLETE = ("ok", "unmet")
+_OWN_FILES = ("manifest.json", "workflow.yaml", "results.jsonl", "models")
+
+
+def lock_on(path: Path, seconds: float = -1) -> BaseFileLock:
+    """The system frees such a lock when its process dies, so none is ever stuck. By default, wait."""
+    from filelock import FileLock
+
+    return FileLock(path, timeout=seconds)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        manifest = read_json(self.path / "manifest.json", "run manifest")
+        if not {"status", "name", "started", "fingerprint"} <= manifest.keys():
+            raise DataError(f"{self.path / 'manifest.json'} is not the manifest of a plaflow run")
+        return manifest
+
+    def record(self, **changes: Any) -> None:
+        manifest = self.manifest | changes
+        write_json(self.path / "manifest.json", manifest)
+        vars(self)["manifest"] = manifest
+
+    def reread(self) -> None:
+        vars(self).pop("manifest", None)
+
+    @property
+    def complete(self) -> bool:
+        return self.manifest["status"] in COMPLETE
+
+    @property
+    def status(self) -> str:
+        """The manifest's status, except that a run whose process has died is `incomplete`."""
+        if self.manifest["status"] == "running":
+            try:
+                with self.lock():
+                    self.reread()
+                    return "incomplete" if self.manifest["status"] == "running" else str(self.manifest["status"])
+            except OSError:  # held, or not ours to take
+                pass
+        return str(self.manifest["status"])
+
+    def lock(self, seconds: float = 0) -> BaseFileLock:
+        """Held by whoever writes to the run. Taking it raises TimeoutError if another has it."""
+        return lock_on(self.path / ".lock", seconds)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Take over a stored run, to resume it or add to it."""
+        try:
+            lock = self.lock(2).acquire()  # a listing holds it for a moment
+        except TimeoutError as error:
+            raise WorkflowError(f"the run {self.path} is in progress. Wait until it ends.") from error
+        with lock:
+            self.reread()
+            yield
+
+    def finish(self, status: str, **changes: Any) -> None:
+        sync(self.path / "models")
+        sync(self.path)
+        self.record(status=status, finished=now(), **changes)
+        sync(self.path)
+
+    def results(self) -> list[dict[str, Any]]:
+        """Give the stored results. A last line that a crash cut short is not one."""
+        file = self.path / "results.jsonl"
+        results = []
+        with file.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    result = json.loads(line) if line.endswith(b"\n") else None
+                except ValueError:
+                    result = None
+                if isinstance(result, dict):
+                    results.append(result)
+                elif self.complete:
+                    raise DataError(f"{file}, line {number} is damaged. Run the workflow again.")
+        return results
+
+    def model_path(self, id: str) -> Path:
+        return self.path / "models" / f"{id}.json"
+
+    def choose_model(self, id: str | None) -> Path:
+        ids = list(self.manifest.get("models", {}))
+        if not self.complete and not (self.manifest["status"] == "failed" and ids):
+            raise WorkflowError(f"the run {self.path} is {self.status}. Use a complete one, such as `latest`.")
+        if id is None and len(ids) == 1:
+            return self.model_path(ids[0])
+        if id is not None and id in ids:
+            return self.model_path(id)
+        cause = f"has no model {id!r}.{suggestion(id, ids)}" if id else "has several models."
+        titles = [id if title == id else f"{id} = {title}" for id, title in self.manifest["models"].items()]
+        raise WorkflowError(f"the run {self.path} {cause} Choose one with --model: {listing(titles)}.")
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """Give a folder whose files join the run only if the block succeeds."""
+        folder = draft_of(self.path / "report")
+        folder.mkdir()
+        try:
+            yield folder
+            files = list(folder.iterdir())
+            if taken := [file.name for file in files if file.name.lower() in _OWN_FILES]:
+                raise StepError(f"a report cannot be called {taken[0]}: the run has its own. Rename it.")
+            for file in files:
+                sync(file)
+                file.replace(self.path / file.name)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def files(self) -> list[Path]:
+        everything = [*sorted(self.path.iterdir()), *sorted((self.path / "models").glob("*.json"))]
+        return [file for file in everything if file.is_file() and not file.name.startswith(".")]
+
+
+def open_run(path: Path) -> RunFolder:
+    """Open a run's folder, a `latest`, or a workflow's folder of runs, which stands for its `latest`."""
+    if (path / ".owner.json").exists():
+        path = path / "latest"
+    if path.name == "latest" and path.is_file():
+        path = path.with_name(path.read_text(encoding="utf-8").strip())
+    if not (path / "manifest.json").is_file():
+        why = "no run has completed and met its requirements" if path.name == "latest" else "it has no manifest.json"
+        raise WorkflowError(f"{path} is not a run: {why}. `plaflow runs list` shows the runs.")
+    return RunFolder(path.resolve() if path.is_symlink() else path)

@@ -1,0 +1,109 @@
+"""Checks a whole workflow before any work, and reports every problem at once."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pla_flow.core.errors import WorkflowError
+from pla_flow.registry import Registry
+from pla_flow.workflow.nodes import Node, Place, Problems
+from pla_flow.workflow.options import check, missing_file
+from pla_flow.workflow.paths import STEP_LISTS, assign, parse_setting, spelt_out, step_id
+from pla_flow.workflow.plan import Plan, Workflow, history_for
+from pla_flow.workflow.requirements import read_requirements
+from pla_flow.workflow.sections import Heading, safe_name
+from pla_flow.workflow.steps import Steps, described
+from pla_flow.workflow.sweep import MOST_TRIALS, lay_out
+from pla_flow.workflow.yaml_text import read_yaml
+
+Settings = Iterable[str] | Mapping[str, Any]
+_EXAMPLES = {"load": "load: iris", "train": "train: pla"}
+
+
+def read_workflow(source: str | PathLike[str] | Mapping[str, Any], settings: Settings = ()) -> Workflow:
+    """Read a file or a mapping. `settings` are PATH=VALUE texts, or a mapping from paths to values."""
+    problems = Problems()
+    file = None if isinstance(source, Mapping) else Path(source)
+    root = _root(Node.of(source, Place("workflow")) if file is None else read_yaml(file, problems), settings, problems)
+    file = file and file.parent.resolve() / file.name
+    heading = check(Heading, root, "", problems)
+    for key, example in _EXAMPLES.items():
+        if not (node := root.get(key)) or node.value == []:
+            problems.add(root.place, f"`{key}` is missing. Add it, as in `{example}`.")
+
+    base = file.parent if file else Path.cwd()
+    if (given := root.get("base")) and given.text:
+        base = (base / given.text).resolve()
+    steps = Steps(_registry(root, base, problems), problems, base)
+    setups, variants = lay_out(root, steps)
+    reporters = tuple(steps.build("reporter", node, "report") for node in root.value["report"].value)
+    ids = [step_id(node) for node in root.value["train"].value] if "train" in root.value else []
+    tested = any(setup.split or setup.test for setup in setups) or bool(root.get("split") or root.get("test"))
+    requirements = read_requirements(root.get("require"), ids, tested, problems)
+    problems.raise_any()
+    assert heading is not None
+
+    plan = Plan(heading.seed, heading.repeat, tuple(setups), tuple(variants), history_for(reporters))
+    if plan.trials > MOST_TRIALS:
+        place = (root.get("repeat") or root.get("split") or root).place
+        raise WorkflowError(
+            f"{place}: this makes {plan.trials:,} trials, and the limit is {MOST_TRIALS:,}. "
+            "Use fewer repeats, folds or sweep values."
+        )
+    name = heading.name or (safe_name(file.stem) if file else "workflow")
+    resolved = {"name": name, "seed": heading.seed, "base": str(base)} | _resolved(root, steps)
+    return Workflow(name, file, base, plan, reporters, tuple(requirements), heading.schedule, resolved, steps.registry)
+
+
+def _root(root: Node, settings: Settings, problems: Problems) -> Node:
+    if not isinstance(root.value, dict):
+        what = "is empty" if root.value is None else "is not a mapping of `key: value` lines"
+        raise WorkflowError(f"{root.place}: the workflow {what}. It needs at least `load: iris` and `train: pla`.")
+    root = spelt_out(root)
+    if isinstance(settings, Mapping):
+        changes = [(path, Node.of(value, Place(f"set {path}"))) for path, value in settings.items()]
+    else:
+        changes = [parse_setting(setting, problems) for setting in settings]
+    for path, value in changes:
+        root = assign(root, path, value, problems)
+        # A value given outright replaces the sweep over it, which would otherwise win unnoticed.
+        if (sweep := root.get("sweep")) and sweep.get(path):
+            root = root.holding(root.value | {"sweep": sweep.without(path)})
+    return root
+
+
+def _registry(root: Node, base: Path, problems: Problems) -> Registry:
+    registry = Registry()
+    for node in listed.value if (listed := root.get("plugins")) else []:
+        try:
+            if not node.text:
+                raise WorkflowError("expected the name of a Python file")
+            if trouble := missing_file(file := base / Path(node.text).expanduser()):
+                raise WorkflowError(trouble)
+            registry.add_file(file)
+        except WorkflowError as error:
+            problems.add(node.place, f"plugins: {error}")
+    return registry
+
+
+def _resolved(root: Node, steps: Steps) -> dict[str, Any]:
+    """Spell out each step's defaults. A step that only the sweep completes stays as it was typed."""
+    quiet = Steps(steps.registry, Problems(), steps.base)
+    kinds = {"load": "loader", "transform": "transform", "train": "trainer", "report": "reporter"}
+    swept = list(sweep.value) if (sweep := root.get("sweep")) else []
+
+    def step(section: str, node: Node) -> Any:
+        replaced = any(path in (f"{section}.use", f"{section}.{step_id(node)}.use") for path in swept)
+        component = None if replaced else quiet.build(kinds[section], node, section)
+        return described(component, node) if component else node.plain()
+
+    resolved = {}
+    for key in Heading.model_fields:
+        if key in ("name", "seed", "base") or (node := root.get(key)) is None:
+            continue
+        if key in STEP_LISTS:
+            resolved[key] = [step(key, item) for item in node.value]
+        else:
+            resolved[key] = step(key, node) if key == "load" else node.plain()
+    return resolved

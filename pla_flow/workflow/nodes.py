@@ -1,0 +1,75 @@
+"""A workflow's values, each with the place where it was typed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from typing import Any, NamedTuple
+
+from pla_flow.core.errors import WorkflowError
+
+_MOST_SHOWN = 50
+
+
+class Place(NamedTuple):
+    source: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}:{self.column}" if self.line else self.source
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    value: Any  # a scalar, a list of nodes, or a dict of nodes
+    place: Place
+    text: str | None = None  # a scalar as it was typed
+    key_place: Place | None = None
+
+    @classmethod
+    def of(cls, value: Any, place: Place) -> "Node":
+        """Wrap a Python value."""
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, Mapping):
+            return cls({str(key): cls.of(item, place) for key, item in value.items()}, place)
+        if isinstance(value, list | tuple | range):
+            return cls([cls.of(item, place) for item in value], place)
+        value = fspath(value) if isinstance(value, PathLike) else value
+        return cls(value, place, str(value))
+
+    def plain(self) -> Any:
+        if isinstance(self.value, dict):
+            return {key: item.plain() for key, item in self.value.items()}
+        return [item.plain() for item in self.value] if isinstance(self.value, list) else self.value
+
+    def get(self, key: str) -> "Node | None":
+        """Give a mapping's entry, unless it is absent or empty."""
+        found = self.value.get(key) if isinstance(self.value, dict) else None
+        return None if found is None or found.value is None else found
+
+    def holding(self, value: Any) -> "Node":
+        return replace(self, value=value)
+
+    def without(self, *keys: str) -> "Node":
+        return self.holding({key: item for key, item in self.value.items() if key not in keys})
+
+
+class Problems:
+    """Collects everything that is wrong, so that it can be reported at once."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Place, str], None] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def add(self, place: Place, message: str) -> None:
+        self._found[place, message] = None
+
+    def raise_any(self) -> None:
+        lines = [f"{place}: {message}" for place, message in sorted(self._found)]
+        if len(lines) == 1:
+            raise WorkflowError(lines[0])
+        if lines:
+            more = [f"and {len(lines) - _MOST_SHOWN} more"] if len(lines) > _MOST_SHOWN else []
+            raise WorkflowError("\n".join([f"{len(lines)} problems", *lines[:_MOST_SHOWN], *more]))

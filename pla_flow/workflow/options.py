@@ -1,0 +1,184 @@
+"""Checks a node against typed options, and words what is wrong."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from pydantic import ValidationError
+
+from pla_flow.core.components import Options
+from pla_flow.core.errors import blame
+from pla_flow.core.names import listing, suggestion
+from pla_flow.workflow.nodes import Node, Place, Problems
+
+Checked = TypeVar("Checked", bound=Options)
+Steps = tuple[str | int, ...]
+
+_WANTS_TEXT = {"string_type", "path_type", "literal_error"}
+_EXPECTED = {
+    "float_parsing": "a number",
+    "float_type": "a number",
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "int_from_float": "a whole number",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "string_type": "text",
+    "path_type": "a path",
+    "list_type": "a list such as [a, b]",
+    "tuple_type": "a list such as [a, b]",
+    "dict_type": "a mapping of key: value",
+    "model_type": "a mapping of key: value",
+}
+
+
+def check(cls: type[Checked], node: Node, path: str, problems: Problems, base: Path | None = None) -> Checked | None:
+    """Give the options that a mapping spells, or add its problems. Paths are taken from `base`."""
+    values = node.plain()
+    for key, item in node.value.items() if isinstance(node.value, dict) else ():
+        if key in cls.model_fields and isinstance(item.value, bool) and not _takes_bool(cls, key):
+            values[key] = item.text  # or `eta: true` would pass as 1
+    options, errors = _attempt(cls, values)
+    if errors:
+        # What looked like a number goes back to how it was typed where text is expected.
+        for error in errors:
+            found, steps = _descend(node, error["loc"])
+            if error["type"] in _WANTS_TEXT and steps and isinstance(found.value, int | float):
+                _put(values, steps, found.text)
+        options, errors = _attempt(cls, values)
+    for place, message in _messages(cls, node, path, errors):
+        problems.add(place, message)
+    return options if options is None or base is None else _anchored(options, node, path, problems, base)
+
+
+def _attempt(cls: type[Checked], values: Any) -> tuple[Checked | None, list[Any]]:
+    with blame(f"checking the options of {cls.__name__}"):
+        try:
+            return cls.model_validate(values), []
+        except ValidationError as error:
+            return None, error.errors(include_url=False)
+
+
+def _types_in(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for inner in get_args(annotation):
+        yield from _types_in(inner)
+
+
+def _takes_bool(cls: type[Options], key: str) -> bool:
+    return any(kind in (bool, Any, object, True) for kind in _types_in(cls.model_fields[key].annotation))
+
+
+def _descend(node: Node, location: Steps) -> tuple[Node, Steps]:
+    """Follow an error's location, which also names the members of unions, as far as the values go."""
+    steps: list[str | int] = []
+    for step in location:
+        in_list = isinstance(node.value, list) and isinstance(step, int) and step < len(node.value)
+        if in_list or (isinstance(node.value, dict) and step in node.value):
+            node = node.value[step]
+            steps.append(step)
+    return node, tuple(steps)
+
+
+def _put(values: Any, steps: Steps, value: Any) -> None:
+    for step in steps[:-1]:
+        values = values[step]
+    values[steps[-1]] = value
+
+
+def _messages(cls: type[Options], node: Node, path: str, errors: list[Any]) -> Iterator[tuple[Place, str]]:
+    expected: dict[Steps, list[str]] = {}
+    reached = [_descend(node, error["loc"])[1] for error in errors]
+    deeper = {steps[:length] for steps in reached for length in range(1, len(steps))}
+    for error in errors:
+        found, steps = _descend(node, error["loc"])
+        if error["type"] == "extra_forbidden":
+            yield found.key_place or found.place, _unknown(cls, path, steps)
+        elif error["type"] == "missing":
+            name = error["loc"][-1]
+            lacking = "a value" if isinstance(name, int) else f"`{name}`"
+            yield found.place, f"{_dotted(path, steps)}: {lacking} is missing. Add it."
+        elif error["type"] == "value_error":
+            yield found.place, f"{_dotted(path, steps)}: {error['ctx']['error']}"
+        elif steps not in deeper:
+            expected.setdefault(steps, []).append(_expectation(error))
+    for steps, kinds in expected.items():
+        found = _descend(node, steps)[0]
+        message = f"{_dotted(path, steps)}: expected {' or '.join(dict.fromkeys(kinds))}, not {_shown(found)}."
+        yield found.place, message + (_hint(cls, str(steps[0]), found) if steps else "")
+
+
+def _expectation(error: Mapping[str, Any]) -> str:
+    if error["type"] in ("too_short", "too_long"):
+        limit = error["ctx"].get("min_length") or error["ctx"]["max_length"]
+        return f"a list of {'at least' if error['type'] == 'too_short' else 'at most'} {limit}"
+    told = str(error["msg"]).removeprefix("Input should be ")
+    return _EXPECTED.get(error["type"], f"a number {told}" if told.startswith(("greater", "less")) else told)
+
+
+def _hint(cls: type[Options], key: str, found: Node) -> str:
+    field = cls.model_fields.get(key)
+    if field is None:
+        return ""
+    choices = [
+        str(choice) for kind in _types_in(field.annotation) if get_origin(kind) is Literal for choice in get_args(kind)
+    ]
+    if near := suggestion(found.text or "", choices):
+        return near
+    default = None if field.is_required() else field.get_default()
+    return f" For example, `{key}: {str(default).lower()}`." if isinstance(default, int | float) else ""
+
+
+def _unknown(cls: type[Options], path: str, steps: Steps) -> str:
+    for step in steps[:-1]:
+        field = cls.model_fields.get(str(step))
+        inner = [k for k in _types_in(field and field.annotation) if isinstance(k, type) and issubclass(k, Options)]
+        cls = inner[0] if inner else cls
+    return f"{_dotted(path, steps[:-1])}: {unknown_key(str(steps[-1]), list(cls.model_fields))}"
+
+
+def unknown_key(key: str, known: list[str]) -> str:
+    if ":" in key:
+        return f"unknown key {key!r}. Put a plain space after the colon."
+    return f"unknown key {key!r}.{suggestion(key, known)} The keys are {listing(known, 30) or 'none'}."
+
+
+def _dotted(path: str, steps: Steps) -> str:
+    return (path + "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)).lstrip(".") or "workflow"
+
+
+def _shown(node: Node) -> str:
+    if isinstance(node.value, list):
+        return f"a list of {len(node.value)}"
+    return "a mapping" if isinstance(node.value, dict) else repr(node.text[:60]) if node.text else "nothing"
+
+
+def _anchored(options: Checked, node: Node, path: str, problems: Problems, base: Path) -> Checked:
+    def anchor(value: Any, key: str) -> Any:
+        if isinstance(value, list):
+            return [anchor(item, key) for item in value]
+        if isinstance(value, Options):
+            return _anchored(value, node.get(key) or node, f"{path}.{key}", problems, base)
+        if not isinstance(value, Path):
+            return value
+        file = base / value.expanduser()
+        if getattr(options, "kind", "") != "reporter" and (trouble := missing_file(file)):
+            problems.add((node.get(key) or node).place, f"{path}.{key}: {trouble}")
+        return file
+
+    if next(options.paths(), None) is None:
+        return options
+    return options.model_copy(update={key: new for key, old in options if (new := anchor(old, key)) != old})
+
+
+def missing_file(file: Path) -> str | None:
+    """Say that a file is not there, with the nearest name that is."""
+    try:
+        if file.exists():
+            return None
+        beside = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
+    except (OSError, ValueError) as error:
+        return f"cannot read {file}: {error}"
+    near = suggestion(unicodedata.normalize("NFC", file.name), beside[:2000])
+    return f"there is no file {file}.{near or ' In a workflow, paths start from its own folder.'}"

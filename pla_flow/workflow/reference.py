@@ -1,0 +1,70 @@
+"""A component's help, options and example, taken from its class."""
+
+import inspect
+import json
+from typing import Any, NamedTuple
+
+from pla_flow.core.components import Component
+
+SECTIONS = {"loader": "load", "transform": "transform", "trainer": "train", "reporter": "report"}
+_TYPE_WORDS = {"string": "text", "integer": "whole number", "boolean": "true | false", "object": "mapping"}
+
+
+class Option(NamedTuple):
+    name: str
+    type: str
+    default: str
+    meaning: str
+
+
+def help_of(cls: type[Component]) -> str:
+    return inspect.cleandoc(cls.__doc__ or "")
+
+
+def options_of(cls: type[Component]) -> list[Option]:
+    """Give the options, the component's own first."""
+    schema = cls.model_json_schema()
+    options = []
+    for name in _own_first(cls):
+        about = schema["properties"][name]
+        default = "optional" if about.get("default") is None else f"default {_as_yaml(about['default'])}"
+        default = "required" if name in schema.get("required", []) else default
+        options.append(Option(name, _type_of(about, schema), default, about.get("description", "")))
+    return options
+
+
+def example_of(cls: type[Component]) -> str:
+    """Give a workflow line that sets the required options, and the first few that have a default."""
+    values = {}
+    for name in _own_first(cls):
+        field = cls.model_fields[name]
+        if field.is_required():
+            values[name] = _as_yaml(field.examples[0]) if field.examples else "..."
+        elif len(values) < 2 and isinstance(field.default, str | float | int) and field.default is not False:
+            values[name] = _as_yaml(field.default)
+    step = ", ".join([f"use: {cls.name}", *(f"{name}: {value}" for name, value in values.items())])
+    return f"{SECTIONS[cls.kind]}: " + (f"{{{step}}}" if values else cls.name)
+
+
+def _own_first(cls: type[Component]) -> list[str]:
+    declared = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
+    return [name for name in dict.fromkeys(declared) if name in cls.model_fields]
+
+
+def _as_yaml(value: Any) -> str:
+    return value if isinstance(value, str) and value.replace(".", "").isidentifier() else json.dumps(value)
+
+
+def _type_of(about: dict[str, Any], schema: dict[str, Any]) -> str:
+    if "$ref" in about:
+        about = schema["$defs"][about["$ref"].rpartition("/")[2]]
+    if "anyOf" in about:
+        return " | ".join(_type_of(choice, schema) for choice in about["anyOf"] if choice.get("type") != "null")
+    if "enum" in about or "const" in about:
+        return " | ".join(map(_as_yaml, about.get("enum") or [about["const"]]))
+    if "properties" in about:
+        return "{" + ", ".join(f"{name}: {_type_of(inner, schema)}" for name, inner in about["properties"].items()) + "}"
+    if about.get("type") == "array":
+        return f"[{_type_of(about.get('items') or about.get('prefixItems', [{}])[0], schema)}, ...]"
+    kind = "path" if about.get("format") == "path" else about.get("type", "anything")
+    return str(_TYPE_WORDS.get(kind, kind))

@@ -1,0 +1,129 @@
+"""The parts of a workflow that are not components."""
+
+import re
+import unicodedata
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from pla_flow.core.components import Options
+from pla_flow.core.names import suggestion
+
+_UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|[.\s]$')
+
+
+def _file_name(name: str) -> str:
+    if not name or len(name.encode(errors="replace")) > 150 or _UNSAFE.search(name):
+        raise ValueError(
+            f"{name!r} cannot name a file. Keep it short, with none of / \\ : * ? \" < > | and no dot at an end."
+        )
+    return unicodedata.normalize("NFC", name)
+
+
+FileName = Annotated[str, AfterValidator(_file_name)]
+
+
+def safe_name(stem: str) -> str:
+    return _UNSAFE.sub("_", stem)
+
+
+class Split(Options):
+    """Hold out rows for testing, or cross-validate."""
+
+    test: float | None = Field(None, gt=0, description="How many rows to hold out, or a fraction below 1.")
+    folds: int | None = Field(None, ge=2, description="The number of cross-validation folds.")
+    stratify: bool = Field(True, description="Keep the classes in proportion.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.test is None) == (self.folds is None):
+            raise ValueError("give either `test` or `folds`, as in {test: 0.25} or {folds: 5}")
+        if self.test is not None and self.test > 1 and not self.test.is_integer():
+            raise ValueError("`test` is a whole number of rows, or a fraction below 1")
+        return self
+
+
+class Bounds(Options):
+    """Limits on a summary mean."""
+
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`")
+        return self
+
+
+class Schedule(Options):
+    """When `plaflow schedule` runs the workflow."""
+
+    cron: str = Field(description="Minute, hour, day of month, month and day of week, as in crontab.")
+    timezone: str | None = Field(None, description="An IANA name such as Europe/Paris. Default: the machine's.")
+    if_changed: bool = Field(False, description="Skip a due run if nothing has changed.")
+    keep: int | None = Field(None, ge=1, description="Prune to this many runs after each one.")
+
+    @field_validator("cron")
+    @classmethod
+    def _valid_cron(cls, cron: str) -> str:
+        from cronsim import CronSim, CronSimError
+
+        cron = _CRON_WORDS.get(cron.lower(), cron)
+        try:
+            if len(cron.split()) != 5:
+                raise CronSimError("it needs five fields")
+            next(CronSim(cron, datetime.now()))
+        except (CronSimError, StopIteration) as error:
+            cause = str(error).lower() or "it never comes"
+            raise ValueError(f'{cron!r} is not a cron time: {cause}. "0 3 * * *" is 03:00 daily.') from error
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        import zoneinfo
+
+        try:
+            return name and zoneinfo.ZoneInfo(name).key
+        except (KeyError, ValueError, OSError) as error:
+            near = suggestion(name or "", zoneinfo.available_timezones())
+            raise ValueError(f"unknown time zone {name!r}.{near or ' Use a name like Europe/Paris.'}") from error
+
+
+_CRON_WORDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+
+
+class Heading(Options):
+    """A workflow's keys. Those typed Any hold steps or paths, and are checked on their own."""
+
+    name: FileName | None = Field(None, description="Names the folder of its runs. Default: the file's stem.")
+    seed: int = Field(0, ge=0, description="All randomness derives from it.")
+    base: Path | None = Field(None, description="The folder that paths start from. Default: the file's own.")
+    plugins: Any = Field(None, description="Local plugin files.")
+    load: Any = Field(None, description="The loader.")
+    split: Any = Field(None, description="Hold out rows for testing, or cross-validate.")
+    test: Any = Field(None, description="A loader for test rows, instead of `split`.")
+    transform: Any = Field(None, description="Transforms, fitted on the training rows.")
+    train: Any = Field(None, description="One trainer or a list.")
+    report: Any = Field(None, description="Reporters. Default: metrics.")
+    repeat: int = Field(1, ge=1, description="How many times to run, each with its own randomness.")
+    sweep: Any = Field(None, description="Option paths, each with a list of values to try.")
+    require: Any = Field(None, description="Bounds on summary means.")
+    schedule: Schedule | None = None
+
+
+class StepName(Options):
+    use: str
+    id: FileName | None = None
+
+    @field_validator("id")
+    @classmethod
+    def _no_dot(cls, id: str | None) -> str | None:
+        if id and "." in id:
+            raise ValueError("an id has no dot, since paths such as train.ID.eta use them")
+        return id

@@ -1,0 +1,73 @@
+"""Turns a workflow's steps into components."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pla_flow.core.components import Component, Loader
+from pla_flow.core.errors import WorkflowError
+from pla_flow.registry import Registry
+from pla_flow.workflow.nodes import Node, Place, Problems
+from pla_flow.workflow.options import check
+from pla_flow.workflow.paths import step_id
+from pla_flow.workflow.sections import StepName
+
+_CLASS_OPTIONS = ("features", "positive", "negative")
+
+
+@dataclass(frozen=True)
+class Steps:
+    registry: Registry
+    problems: Problems
+    base: Path
+
+    def build(self, kind: str, node: Node, section: str) -> Any:
+        """Give a step's component, or None if it has problems."""
+        if not isinstance(node.value, dict) or not node.get("use"):
+            first = next(iter(node.value), "NAME") if isinstance(node.value, dict) else "NAME"
+            example = first if first in self.registry.names(kind) else "NAME"
+            self.problems.add(node.place, f"{section}: expected a {kind}'s name, or {{use: {example}, OPTION: VALUE}}")
+            return None
+        names = node.holding({key: node.value[key] for key in ("use", "id") if key in node.value})
+        if (named := check(StepName, names, section, self.problems)) is None:
+            return None
+        try:
+            cls = self.registry.find(kind, named.use).cls
+        except WorkflowError as error:
+            self.problems.add(node.value["use"].place, f"{section}: {error}")
+            return None
+        path = section if kind == "loader" else f"{section}.{step_id(node)}"
+        return check(cls, node.without("use", "id"), path, self.problems, self.base)
+
+    def build_test(self, node: Node, load_node: Node, load: Loader | None) -> Loader | None:
+        """Give the test loader, with what it shares with `load`."""
+        if not isinstance(node.value, dict):
+            return self.build("loader", node, "test")  # type: ignore[no-any-return]
+        for key in _CLASS_OPTIONS:
+            if (own := node.get(key)) and own.plain() != (load_node.get(key) or Node(None, own.place)).plain():
+                self.problems.add(own.place, f"test.{key}: the test rows take this from `load`. Remove it here.")
+        shared = {}
+        if load and (not node.get("use") or step_id(node) == step_id(load_node)):
+            shared = {key: item for key, item in load_node.value.items() if key in ("use", *load.shared_with_test)}
+        test: Loader | None = self.build("loader", node.holding(shared | node.without(*_CLASS_OPTIONS).value), "test")
+        return test
+
+
+def component_from(registry: Registry, kind: str, name: str, options: dict[str, Any]) -> Any:
+    """Build one component outside a workflow. The options may be Python values or nodes."""
+    problems, place = Problems(), Place(name)
+    nodes = {key: value if isinstance(value, Node) else Node.of(value, place) for key, value in options.items()}
+    component = check(registry.find(kind, name).cls, Node(nodes, place), "options", problems, Path.cwd())
+    problems.raise_any()
+    return component
+
+
+def described(component: Component, node: Node) -> dict[str, Any]:
+    """Spell a step out with all its options, and with paths as they were typed."""
+    options = component.model_dump(mode="json")
+    for key, value in component:
+        if key in node.value and next(component.model_construct(**{key: value}).paths(), None):
+            options[key] = node.value[key].plain()
+    unset = [key for key, value in options.items() if value is None and key not in node.value]
+    id = {"id": step_id(node)} if node.get("id") else {}
+    return {"use": component.name, **id, **{key: value for key, value in options.items() if key not in unset}}

@@ -1,0 +1,1 @@
+"""The built-in components, and the modules that they share."""

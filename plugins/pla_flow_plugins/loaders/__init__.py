@@ -1,0 +1,17 @@
+from pla_flow import hookimpl
+from pla_flow_plugins.loaders.arff import Arff
+from pla_flow_plugins.loaders.csv import Csv
+from pla_flow_plugins.loaders.curve import Curve
+from pla_flow_plugins.loaders.excel import Excel
+from pla_flow_plugins.loaders.hyperplane import Hyperplane
+from pla_flow_plugins.loaders.inline import Inline
+from pla_flow_plugins.loaders.iris import Iris
+from pla_flow_plugins.loaders.libsvm import Libsvm
+from pla_flow_plugins.loaders.line import Line
+from pla_flow_plugins.loaders.npy import Npy
+from pla_flow_plugins.loaders.parquet import Parquet
+
+
+@hookimpl
+def plaflow_components() -> list[type]:
+    return [Iris, Csv, Excel, Parquet, Arff, Libsvm, Npy, Inline, Line, Curve, Hyperplane]

@@ -1,0 +1,71 @@
+import re
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, Field, field_validator
+
+from pla_flow import Context
+from pla_flow_plugins.tables.grid import GridLoader
+from pla_flow_plugins.tables.loader import shown
+from pla_flow_plugins.tables.separators import BLANKS, choose_separator, split_lines
+from pla_flow_plugins.tables.table import Table
+from pla_flow_plugins.tables.text_file import known_encoding, open_text
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(
+    (" ", "space", "whitespace", "\\s+", BLANKS), BLANKS
+)
+_ARROW_FROM_BYTES = 1 << 21  # below this, importing Arrow takes longer than it saves
+
+
+class Csv(GridLoader, name="csv"):
+    """Any delimited text. It works out the encoding, separator, decimal mark and header.
+
+    Columns go by name or 0-based position. Row numbers, ids, dates and free text are left out unless
+    `features` names them. `plaflow inspect FILE` shows how a file is read.
+    """
+
+    format_options: ClassVar[tuple[str, ...]] = (*GridLoader.format_options, "separator", "encoding")
+
+    separator: str | None = Field(None, description="One character, `tab`, or `blanks` for runs of them.")
+    encoding: Annotated[str | None, AfterValidator(known_encoding)] = Field(None, description="Such as utf-8 or cp1250.")
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        separator = _SEPARATOR_NAMES.get(separator or "", separator)
+        if separator not in (None, BLANKS) and (len(separator or "") != 1 or separator in '"\r\n'):
+            raise ValueError("expected one character, `tab` or `blanks`")
+        return separator
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> float:
+        return 0.1
+
+    def read(self, context: Context) -> Table:
+        with open_text(self.path, self.encoding) as (file, encoding):
+            for _ in islice(file, self.skip_rows):
+                pass
+            head, first = file.readlines(1 << 15) + list(islice(file, 10)), self.skip_rows + 1
+            separator = self.separator
+            if head and (told := re.fullmatch(r'"?sep=(.)"?', head[0].rstrip("\r\n"), re.IGNORECASE)):
+                head, first, separator = head[1:], first + 1, separator or told[1]
+            separator = separator or choose_separator(head)
+            if separator == BLANKS:
+                head = [re.sub(r"^# +(?=\S)", "#", line) for line in head]
+            rows = split_lines(chain(head, file), separator, shown(self.path), first)
+            shortcut = partial(_through_arrow, self.path, encoding, separator)
+            table = self.table_of(
+                rows, shown(self.path), "line", context, shortcut=shortcut, points_may_group=separator == ";"
+            )
+        table.read_as = {"encoding": encoding, "separator": "tab" if separator == "\t" else separator} | table.read_as
+        return table
+
+
+def _through_arrow(path: Path, *arguments: Any) -> Any:
+    if path.stat().st_size < _ARROW_FROM_BYTES:
+        return None
+    from pla_flow_plugins.tables.arrow import read_regular
+
+    return read_regular(path, *arguments)

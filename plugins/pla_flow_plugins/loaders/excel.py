@@ -1,0 +1,85 @@
+import datetime
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from pla_flow import Context, DataError, PlaflowError, fold, listing
+from pla_flow_plugins.tables.grid import GridLoader
+from pla_flow_plugins.tables.header import trimmed
+from pla_flow_plugins.tables.loader import shown
+from pla_flow_plugins.tables.numbers import EXACT_SUFFIX
+from pla_flow_plugins.tables.separators import Row
+from pla_flow_plugins.tables.table import Table
+
+_MOST_UNPACKED_BYTES = 2 << 30
+
+
+class Excel(GridLoader, name="excel"):
+    """A sheet of an .xlsx workbook, read as `csv` reads text. Formulas give their saved values."""
+
+    format_options: ClassVar[tuple[str, ...]] = (*GridLoader.format_options, "sheet")
+
+    path: Path = Field(description="The workbook.", examples=["data.xlsx"])
+    sheet: int | str | None = Field(None, description="By name or 0-based position. Default: the first with a table.")
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> float:
+        packed = head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+        return 0.9 if path.suffix.lower() in (".xlsx", ".xlsm") or (packed and path.suffix.lower() != ".npz") else 0
+
+    def read(self, context: Context) -> Table:
+        import openpyxl
+
+        name = shown(self.path)
+        with self.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            try:
+                if (size := sum(part.file_size for part in zipfile.ZipFile(file).infolist())) > _MOST_UNPACKED_BYTES:
+                    raise DataError(f"{name} unpacks to {size / 1e9:.1f} GB, and the limit is 2 GB. Save it as CSV.")
+                sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+                sheet = self._choose(sheets, name)
+                table = self.table_of(_rows(sheet), name, "row", context, points_may_group=True)
+            except PlaflowError:
+                raise
+            except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+                raise DataError(
+                    f"{name} cannot be read as a workbook ({error}). Save it as .xlsx with no password, or as CSV."
+                ) from error
+        table.read_as["sheet"] = sheet.title
+        if others := [other.title for other in sheets if other is not sheet and self.sheet is None]:
+            table.notes.append(f"Read the sheet {sheet.title!r}, not {listing(map(repr, others))}: `sheet` chooses.")
+        return table
+
+    def _choose(self, sheets: list[Any], name: str) -> Any:
+        if self.sheet is None:
+            visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+            sizes = [sum(sum(map(bool, cells)) > 1 for _, cells in islice(_rows(sheet), 40)) for sheet in visible]
+            return next(sheet for sheet, size in zip(visible, sizes, strict=True) if size >= max(sizes) / 2)
+        if named := [sheet for sheet in sheets if fold(sheet.title) == fold(str(self.sheet))]:
+            return named[0]
+        if isinstance(self.sheet, int) and 0 <= self.sheet < len(sheets):
+            return sheets[self.sheet]
+        raise DataError(f"{name} has no sheet {self.sheet!r}. Its sheets are {listing(s.title for s in sheets)}.")
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs state the size wrongly, which would cut the table
+    rows = ((number, list(map(_text, values))) for number, values in enumerate(sheet.iter_rows(values_only=True), 1))
+    head = list(islice(rows, 200))
+    width = max((trimmed(cells) for _, cells in head), default=0)
+    for part in (head, rows):
+        for number, cells in part:
+            yield number, cells[: max(width, trimmed(cells))] + [""] * (width - len(cells))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        text = repr(value).removesuffix(".0")
+        return text + EXACT_SUFFIX if "." in text and "e" not in text else text
+    return "" if value is None else value.isoformat() if isinstance(value, datetime.date) else str(value)

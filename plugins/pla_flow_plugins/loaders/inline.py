@@ -1,0 +1,30 @@
+from typing import Annotated, ClassVar
+
+from pydantic import Field, field_validator
+
+from pla_flow import Context, Dataset, Loader, Source
+
+
+class Inline(Loader, name="inline"):
+    """Rows typed into the workflow, each with its label last. The features are `c0`, `c1`, ..."""
+
+    self_contained: ClassVar[bool] = True
+
+    rows: list[Annotated[list[bool | int | float | str], Field(min_length=2)]] = Field(
+        min_length=1, description="Each row's features, then its label.", examples=[[[1, 4, 1], [0, 1, -1]]]
+    )
+
+    @field_validator("rows")
+    @classmethod
+    def _a_table_of_numbers(cls, rows: list[list[float | str]]) -> list[list[float | str]]:
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(rows[0]):
+                raise ValueError(f"row {number} has {len(row)} values and the first has {len(rows[0])}. Even them out.")
+            if words := [cell for cell in row[:-1] if isinstance(cell, str)]:
+                raise ValueError(f"row {number}: {words[0]!r} is not a number. Only the label, last, may be text.")
+        return rows
+
+    def load(self, context: Context) -> Dataset:
+        labels = [str(row[-1]).lower() if isinstance(row[-1], bool) else str(row[-1]) for row in self.rows]
+        columns = tuple(f"c{position}" for position in range(len(self.rows[0])))
+        return Dataset([row[:-1] for row in self.rows], labels, source=Source("inline", label=columns[-1], columns=columns))

@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from pla_flow import Array, Context, DataError, Dataset, Loader, Source, dense, require_memory
+from pla_flow_plugins.tables.loader import opening, shown
+
+
+class Npy(Loader, name="npy"):
+    """A NumPy array on disk. It is memory-mapped, and copied only by `features` or a transform."""
+
+    self_contained: ClassVar[bool] = True
+
+    path: Path = Field(description="The features, one row each.", examples=["X.npy"])
+    labels: Path | None = Field(None, description="An array of labels. Default: the last column of `path`.")
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> float:
+        return 0.9 if head.startswith(b"\x93NUMPY") else 0
+
+    def load(self, context: Context) -> Dataset:
+        X, name = _mapped(self.path), shown(self.path)
+        if X.ndim != 2 or X.dtype.kind not in "fiub":
+            raise DataError(f"{name} must hold numbers in rows and columns, not {X.dtype} of the shape {X.shape}")
+        y, like = None, context.like
+        if self.labels:
+            y = np.array(_mapped(self.labels))
+            y = y.astype(str) if y.dtype.kind == "S" else y[:, 0] if y.shape[1:] == (1,) else y
+        elif context.labelled or (like and X.shape[1] == len(like.columns)):
+            X, y = X[:, :-1], np.array(X[:, -1])
+        if not X.dtype.isnative or (X.dtype.kind == "f" and X.itemsize not in (4, 8)):
+            require_memory(8 * X.size, f"converting {name} from {X.dtype}")
+            X = dense(X)
+        columns = (*(f"c{position}" for position in range(X.shape[1])), "label" if self.labels else f"c{X.shape[1]}")
+        if like and len(like.columns) not in (0, len(columns)):
+            raise DataError(f"{name} has {X.shape[1]} features, and the training data had {len(like.columns) - 1}")
+        names = [column for column in like.columns if column != like.label] if like and like.columns else None
+        source = Source(name, label=columns[-1], columns=columns)
+        return Dataset(X, y if context.labelled else None, feature_names=names, source=source)
+
+
+def _mapped(path: Path) -> Array:
+    with opening(path):
+        try:
+            return np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-any-return,no-untyped-call]
+        except (ValueError, EOFError) as error:
+            raise DataError(f"{shown(path)} is not a plain .npy array ({error}). Write it with numpy.save.") from error

@@ -1,0 +1,58 @@
+"""Kernel values, from arithmetic that rounds the same on every CPU."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pla_flow import Array
+from pla_flow_plugins.loops.jit import Loop, helper
+from pla_flow_plugins.loops.rows import DenseRows
+
+KERNELS = ("linear", "poly", "rbf")
+LINEAR, POLY, RBF = range(3)
+
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has zeros enough to multiply exactly
+_HALVINGS = np.ldexp(1.0, -np.arange(1100))
+
+
+class Kernel(NamedTuple):
+    kind: int
+    gamma: float
+    coef0: float
+    degree: int
+    halvings: Array = _HALVINGS
+
+
+@helper()
+def _decay(x: float, halvings: Array) -> float:
+    """Give exp(-x) to within one or two last bits. The system's own differs between machines, and is slower."""
+    x = x if x < 750.0 else 750.0
+    k = int(x * 1.4426950408889634 + 0.5)
+    r = (k * _LN2_HIGH - x) + k * _LN2_LOW
+    tail = 1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r * (1 / 479001600 + r * (1 / 6227020800))))
+    tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * tail))))
+    return (1 + (r + r * r * (1 / 2 + r * (1 / 6 + r * tail)))) * halvings[k]  # type: ignore[no-any-return]
+
+
+@Loop
+def kernel_row(kernel: Kernel, points: DenseRows, i: int, columns: Array, values: Array) -> None:
+    """Fill `values` with the kernel of point `i` and each column."""
+    count = len(values)
+    for k in range(count):
+        values[k] = 0.0
+    if kernel.kind == RBF:
+        for j in range(len(columns)):
+            x = points.X[i, j]
+            for k in range(count):
+                gap = columns[j, k] - x
+                values[k] += gap * gap
+        for k in range(count):
+            values[k] = _decay(kernel.gamma * values[k], kernel.halvings)
+        return
+    points.add_products(i, columns, count, values)
+    if kernel.kind == POLY:
+        for k in range(count):
+            power = base = kernel.gamma * values[k] + kernel.coef0
+            for _ in range(kernel.degree - 1):
+                power *= base
+            values[k] = power

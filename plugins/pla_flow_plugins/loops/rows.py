@@ -1,0 +1,116 @@
+"""Dense and sparse feature rows behind the same few operations. `w[k]` is one vector of weights."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from pla_flow import Array, Matrix, is_sparse
+from pla_flow_plugins.loops.jit import helper, prefetch, record
+
+_WIDE = 16  # below this, vector instructions gain nothing
+_ROUNDING = 2.0**-50  # for each term, several times what two orders of adding can differ by
+
+
+@record
+class DenseRows(NamedTuple):
+    X: Array
+
+    def score(self, i: int, w: Array, k: int, bias: float) -> float:
+        """The definition: products added from left to right, then the bias."""
+        total = 0.0
+        for j in range(self.X.shape[1]):
+            total += self.X[i, j] * w[k, j]
+        return total + bias
+
+    def score_beside(self, i: int, w: Array, bias: float, edge: float) -> float:
+        """Give a score that is on the same side of `edge` as the definition's."""
+        if self.X.shape[1] >= _WIDE:
+            total, size = _sum_in_any_order(self.X, i, w)
+            size += abs(bias)
+            if size < 1e300 and abs(total + bias - edge) > size * self.X.shape[1] * _ROUNDING + 1e-300:
+                return total + bias
+        return self.score(i, w, 0, bias)
+
+    def add_to(self, i: int, w: Array, k: int, step: float) -> None:
+        for j in range(self.X.shape[1]):
+            w[k, j] += step * self.X[i, j]
+
+    def add_products(self, i: int, columns: Array, count: int, sums: Array) -> None:
+        """Score a row by `count` weight vectors at once, one to a column, each from left to right."""
+        X, width = self.X, self.X.shape[1]
+        for j in range(0, width - 3, 4):
+            a, b, c, d = X[i, j], X[i, j + 1], X[i, j + 2], X[i, j + 3]
+            for k in range(count):
+                sums[k] = (
+                    sums[k] + a * columns[j, k] + b * columns[j + 1, k] + c * columns[j + 2, k]
+                ) + d * columns[j + 3, k]
+        for j in range(width - width % 4, width):
+            a = X[i, j]
+            for k in range(count):
+                sums[k] += a * columns[j, k]
+
+    def fetch(self, i: int) -> None:
+        for j in range(0, min(self.X.shape[1], 128), 8):
+            prefetch(self.X, i, j)
+        prefetch(self.X, i, self.X.shape[1] - 1)
+
+
+@helper(fastmath={"reassoc", "contract"})
+def _sum_in_any_order(X: Array, i: int, w: Array) -> tuple[float, float]:
+    total = size = 0.0
+    for j in range(X.shape[1]):
+        product = X[i, j] * w[0, j]
+        total += product
+        size += abs(product)
+    return total, size
+
+
+@record
+class SparseRows(NamedTuple):
+    """Adding a zero changes no sum, so these give the same bits as their dense form."""
+
+    values: Array
+    places: Array
+    starts: Array
+
+    def score(self, i: int, w: Array, k: int, bias: float) -> float:
+        total = 0.0
+        for at in range(self.starts[i], self.starts[i + 1]):
+            total += self.values[at] * w[k, self.places[at]]
+        return total + bias
+
+    def score_beside(self, i: int, w: Array, bias: float, edge: float) -> float:
+        return self.score(i, w, 0, bias)
+
+    def add_to(self, i: int, w: Array, k: int, step: float) -> None:
+        for at in range(self.starts[i], self.starts[i + 1]):
+            w[k, self.places[at]] += step * self.values[at]
+
+    def add_products(self, i: int, columns: Array, count: int, sums: Array) -> None:
+        for at in range(self.starts[i], self.starts[i + 1]):
+            value, j = self.values[at], self.places[at]
+            for k in range(count):
+                sums[k] += value * columns[j, k]
+
+    def fetch(self, i: int) -> None:
+        for at in range(self.starts[i], self.starts[i + 1], 8):
+            prefetch(self.values, at, 0)
+            prefetch(self.places, at, 0)
+
+
+Rows: TypeAlias = DenseRows | SparseRows
+
+
+def rows_of(X: Matrix) -> Rows:
+    if is_sparse(X):
+        # Unsigned, so that compiled code need not allow for negative indices.
+        places, starts = (array.view(f"u{array.itemsize}") for array in (X.indices, X.indptr))
+        return SparseRows(frozen(X.data), frozen(places), frozen(starts))
+    return DenseRows(frozen(np.asarray(X) if isinstance(X, np.memmap) else np.require(X, requirements="CA")))
+
+
+def frozen(array: Array) -> Array:
+    """numba compiles again for each mix of writable and read-only arrays, so inputs are all read-only."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

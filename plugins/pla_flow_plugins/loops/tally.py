@@ -1,0 +1,70 @@
+"""Scores many weight vectors at once: the pocket's count of errors, and the vote."""
+
+from typing import NamedTuple
+
+from pla_flow import Array
+from pla_flow_plugins.loops.jit import Loop, helper
+from pla_flow_plugins.loops.rows import Rows
+
+_CULL_EVERY = 64
+
+
+class Panel(NamedTuple):
+    columns: Array  # one weight vector to a column, with its bias last
+    floor: float  # a score above this is positive
+    sums: Array  # scratch, one cell a column
+
+
+class Tally(NamedTuple):
+    y: Array
+    costs: Array  # of each row's error; empty if they are all 1
+    errors: Array  # of each column so far
+    ids: Array  # which candidate each column holds
+
+
+@helper()
+def _sum_up(rows: Rows, i: int, panel: Panel, count: int) -> None:
+    for k in range(count):
+        panel.sums[k] = 0.0
+    rows.add_products(i, panel.columns, count, panel.sums)
+
+
+@Loop
+def count_errors(rows: Rows, visits: Array, panel: Panel, tally: Tally, alive: int, most: float) -> int:
+    """Add up the errors of the first `alive` columns, dropping each that passes `most`. Give how many are left."""
+    columns, errors, last = panel.columns, tally.errors, len(panel.columns) - 1
+    for position in range(len(visits)):
+        if position + 4 < len(visits):
+            rows.fetch(visits[position + 4])
+        i = visits[position]
+        _sum_up(rows, i, panel, alive)
+        cost = tally.costs[i] if len(tally.costs) else 1.0
+        if_above, if_below = (0.0, cost) if tally.y[i] > 0 else (cost, 0.0)
+        for k in range(alive):
+            errors[k] += if_above if panel.sums[k] + columns[last, k] > panel.floor else if_below
+        if position % _CULL_EVERY == _CULL_EVERY - 1 or position == len(visits) - 1:
+            for k in range(alive - 1, -1, -1):
+                if errors[k] > most:
+                    alive -= 1
+                    errors[k], tally.ids[k] = errors[alive], tally.ids[alive]
+                    for j in range(last + 1):
+                        columns[j, k] = columns[j, alive]
+            if alive == 0:
+                break
+    return alive
+
+
+@Loop
+def add_votes(rows: Rows, panel: Panel, counts: Array, votes: Array) -> None:
+    """Each column adds its count to the rows that it calls positive, and takes it from the others."""
+    last = len(panel.columns) - 1
+    for i in range(len(votes)):
+        _sum_up(rows, i, panel, len(counts))
+        total = 0
+        for k in range(len(counts)):
+            total += counts[k] if panel.sums[k] + panel.columns[last, k] > panel.floor else -counts[k]
+        votes[i] += total
+
+
+def floor_for(tie: str) -> float:
+    return -5e-324 if tie == "positive" else 0.0

@@ -1,0 +1,101 @@
+"""Recognises columns that are not features (row numbers, ids, dates, free text) and rows that are not data."""
+
+import re
+
+import numpy as np
+
+from pla_flow import Array, DataError
+from pla_flow_plugins.tables.reading import Reading
+from pla_flow_plugins.tables.table import Table
+
+_ID_WORDS = {"id", "uuid", "guid", "编号", "序号"}
+_ID_NAMES = {"idx", "key", "pk", "rowid", "userid", "identifier", "sample code number"}
+# These name an id only if the column really counts the rows.
+_COUNTER_WORDS = {
+    *("#", "№", "n°", "case", "customer", "entry", "idx", "index", "instance", "item", "line", "no", "nr", "num"),
+    *("number", "obs", "observation", "participant", "patient", "record", "respondent", "row", "rownames"),
+    *("sample", "seq", "serial", "sno", "student", "subject", "unnamed"),
+}
+_DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob", "created", "updated", "日期"}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = (
+    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)|(?:19|20)\d\d-(?:0\d|1[0-2])|\d{4}年\d\d?月(?:\d\d?日)?"
+    rf"|(?:[a-z]+,? )?(?:\d\d?(?:\.|st|nd|rd|th)?[ -]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),?[ -]?(?:\d{{4}}|\d\d)"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?(?:\d\d)?)?"
+_DATE = re.compile(rf"(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME}", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|合计|总计|итого", re.IGNORECASE)
+_MOST_CATEGORIES = 1000
+
+
+def _words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+°?|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def why_not_numbers(name: str, values: Array, *, named: bool, first: bool) -> str | None:
+    """Being unique or sorted is never enough: it takes the name, or the first place in a nameless table."""
+    words = _words_of(name)
+    flat = "".join(words)
+    id_name = bool({*words[:1], *words[-1:]} & _ID_WORDS) or " ".join(words) in _ID_NAMES
+    counter_name = bool(words) and words[-1] in _COUNTER_WORDS and set(words) <= {*_COUNTER_WORDS, "s", "sr", "sl", "level"}
+    suspect = id_name or counter_name or flat.startswith("indexlevel") or (first and flat.endswith("id"))
+    if _DATE_WORDS.intersection(words) and np.nanmin(values) > 10_000:
+        return "dates"
+    if not (suspect or (first and not named)) or not (np.isnan(values) | (values % 1 == 0)).all():
+        return None
+    different = len(np.unique(values))
+    counts_rows = different == len(values) and np.nanmax(values) - np.nanmin(values) == len(values) - 1
+    if not named:
+        steps = np.diff(values)
+        if counts_rows and len(values) >= 20 and values[0] in (0, 1) and (steps == 1).all():
+            return "row numbers"
+        # Long numbers in nearly rising order were issued one after another. A measurement is sorted or is not.
+        issued = len(values) >= 50 and np.nanmedian(values) >= 1e5 and 0.7 < np.mean(steps > 0) and (steps < 0).any()
+        return "an id" if issued and different > 0.9 * len(values) else None
+    if counts_rows and (id_name or len(values) > 2):
+        return "row numbers"
+    if id_name:
+        return "an id" if different > min(20, len(values) / 2) else None
+    nameless = words == ["unnamed"] or flat.startswith("indexlevel")
+    rising = first and counter_name and bool((np.diff(values) > 0).all())
+    return "row numbers" if different == len(values) and (nameless or rising) else None
+
+
+def why_not_text(reading: Reading) -> str | None:
+    words = [reading.words[at] for at in reading.present]
+    sample = words[:: 1 + len(words) // 200]
+    if sample and sum(_DATE.fullmatch(word) is not None for word in sample) >= 0.8 * len(sample):
+        return "dates"
+    if reading.looks_numeric:
+        return None
+    different = len({word.casefold() for word in words})
+    cells = int(reading.counts[reading.present].sum()) + reading.plain_count
+    if reading.plain_count:
+        different += len(np.unique(reading.column.values))
+    id_name = _ID_WORDS.intersection(_words_of(reading.name)) or reading.name.startswith("Unnamed: ")
+    if (different > 20 and different > cells / 2) or (different == cells >= (3 if id_name else 8)):
+        return "an id" if id_name else f"free text: {different:,} different values"
+    return f"{different:,} different values" if different > _MOST_CATEGORIES else None
+
+
+def refuse_totals_row(table: Table, numbers: list[Array]) -> None:
+    """A last row that sums the others up would be trained on as if it were one of them."""
+    if not table.can_skip or (last := len(table.lines) - 1) < 2:
+        return
+    titled = any(
+        _TOTAL.fullmatch(column.cell(last).strip(" :")) and column.word_counts()[column.codes[last]] == 1
+        for column in table.columns
+        if column.codes is not None and column.codes[last] >= 0
+    )
+    filled = (values for values in numbers if abs(values[last]) > 0)
+    summed = 0
+    for values in filled:
+        if abs(np.nansum(values[:last]) - values[last]) > 1e-6 * abs(values[last]) or np.count_nonzero(values) < 5:
+            summed = 0
+            break
+        summed += 1
+    if titled or (summed and last >= 5):
+        raise DataError(
+            f"{table.place(last)} looks like a row of totals. To leave it out, set `skip_lines: [-1]`. "
+            "If it is data, set `skip_lines: []`."
+        )

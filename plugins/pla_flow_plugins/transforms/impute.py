@@ -1,0 +1,42 @@
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from pla_flow import Array, Context, Dataset, FittedTransform, Matrix, Transform, is_sparse
+
+
+class Filling(FittedTransform, name="filling"):
+    fill: Array
+
+    def apply(self, X: Matrix) -> Matrix:
+        if is_sparse(X):
+            values = np.where(np.isnan(X.data), self.fill[X.indices], X.data)
+            return type(X)((values, X.indices, X.indptr), shape=X.shape)
+        missing = np.isnan(X)
+        return np.where(missing, self.fill, X) if missing.any() else X
+
+
+class Impute(Transform, name="impute"):
+    """Fill each missing number with its column's mean or median. A column with no values gets 0."""
+
+    strategy: Literal["mean", "median"] = Field("mean", description="What to fill with.")
+
+    def fit(self, data: Dataset, context: Context) -> Filling:
+        typical = np.mean if self.strategy == "mean" else np.median
+        columns = data.X.tocsc() if is_sparse(data.X) else data.X
+        fill = np.zeros(data.width)
+        for at in range(data.width):
+            if not is_sparse(columns):
+                values = np.array(columns[:, at], dtype=np.float64)
+                known, zeros = values[np.isfinite(values)], 0
+            else:
+                values = columns.data[columns.indptr[at] : columns.indptr[at + 1]]
+                known, zeros = values[np.isfinite(values)], len(data) - len(values)
+            if len(known) and not zeros:
+                fill[at] = typical(known)
+            elif len(known) and self.strategy == "mean":
+                fill[at] = known.sum() / (len(known) + zeros)
+            elif len(known) >= zeros > 0:  # with more zeros than that, the median is 0
+                fill[at] = np.median(np.concatenate([known, np.zeros(zeros)]))
+        return Filling(fill)

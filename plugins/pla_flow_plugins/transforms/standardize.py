@@ -1,0 +1,43 @@
+import numpy as np
+
+from pla_flow import Array, Context, Dataset, Transform, is_sparse
+from pla_flow_plugins.scaling import Scaling, blocks_of, extremes
+
+
+class Standardize(Transform, name="standardize"):
+    """Give each feature a mean of 0 and a standard deviation of 1. Sparse data is scaled but not centred."""
+
+    def fit(self, data: Dataset, context: Context) -> Scaling:
+        low, high = extremes(data)
+        # Dividing by a power of two changes no digit, and keeps the squares of huge values finite.
+        unit = np.ldexp(0.5, np.frexp(np.maximum(np.abs(low), np.abs(high)))[1])
+        sparse = is_sparse(data.storage)
+        mean, variance = _sparse_moments(data, unit) if sparse else _dense_moments(data, unit)
+        constant = (low == high) | (variance == 0)
+        centre = np.zeros(data.width) if sparse else np.where(constant, low, mean * unit)
+        return Scaling(centre, np.where(constant, 1.0, np.sqrt(variance) * unit))
+
+
+def _dense_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
+    counts, sums, squares = np.zeros((3, data.width))
+    for block in blocks_of(data):
+        missing = np.isnan(block)
+        gaps = missing.any()
+        counts += len(block) - (missing.sum(axis=0) if gaps else 0)
+        sums += (np.nansum if gaps else np.sum)(block / unit, axis=0)
+    complete, counts = (counts == len(data)).all(), np.maximum(counts, 1)
+    mean = sums / counts
+    for block in blocks_of(data):
+        squares += (np.sum if complete else np.nansum)(np.square(block / unit - mean), axis=0)
+    return mean, squares / counts
+
+
+def _sparse_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
+    X = data.storage
+    known = ~np.isnan(X.data)
+    columns = X.indices[known]
+    values = X.data[known] / unit[columns]
+    counts = np.maximum(len(data) - np.bincount(X.indices[~known], minlength=data.width), 1)
+    mean = np.bincount(columns, values, data.width) / counts
+    zeros = counts - np.bincount(columns, minlength=data.width)
+    return mean, (np.bincount(columns, np.square(values - mean[columns]), data.width) + zeros * mean**2) / counts

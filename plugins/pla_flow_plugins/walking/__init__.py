@@ -1,0 +1,1 @@
+"""What the trainers that walk over the rows share: options, state, and the driver of the loop."""
