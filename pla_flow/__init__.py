@@ -3,9 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from pla_flow.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from pla_flow.api import Picture as Picture
+    from pla_flow.api import Run as Run
+    from pla_flow.api import fit as fit
+    from pla_flow.api import load_model as load_model
+    from pla_flow.api import run as run
     from pla_flow.core.arrays import Array as Array
     from pla_flow.core.arrays import Matrix as Matrix
     from pla_flow.core.arrays import dense as dense
@@ -26,12 +31,14 @@ if TYPE_CHECKING:
     from pla_flow.core.errors import StepError as StepError
     from pla_flow.core.errors import WorkflowError as WorkflowError
     from pla_flow.core.fit import Fit as Fit
+    from pla_flow.core.history import Detail as Detail
     from pla_flow.core.history import History as History
     from pla_flow.core.history import Update as Update
     from pla_flow.core.hooks import hookimpl as hookimpl
     from pla_flow.core.layout import Layout as Layout
     from pla_flow.core.model import LinearModel as LinearModel
     from pla_flow.core.model import Model as Model
+    from pla_flow.core.names import counted as counted
     from pla_flow.core.names import find_column as find_column
     from pla_flow.core.names import fold as fold
     from pla_flow.core.names import label_text as label_text
@@ -48,17 +55,18 @@ if TYPE_CHECKING:
     from pla_flow.core.wording import summary_table as summary_table
 
 _HOMES = {
+    "api": "Picture Run fit load_model run",
     "core.arrays": "Array Matrix dense distinct is_sparse require_memory row_blocks",
     "core.components": "Loader Options Reporter Trainer Transform",
     "core.context": "Context",
     "core.dataset": "Dataset Source",
     "core.errors": "DataError PlaflowError StepError WorkflowError",
     "core.fit": "Fit",
-    "core.history": "History Update",
+    "core.history": "Detail History Update",
     "core.hooks": "hookimpl",
     "core.layout": "Layout",
     "core.model": "LinearModel Model",
-    "core.names": "find_column fold label_text listing",
+    "core.names": "counted find_column fold label_text listing",
     "core.predictor": "Predictor overflow",
     "core.report": "Kept Report",
     "core.sampling": "hold_out",

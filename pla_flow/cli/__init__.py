@@ -8,14 +8,17 @@ from typing import Any
 
 import click
 
-from pla_flow import __version__
 from pla_flow.core.errors import PlaflowError, describe_crash
+from pla_flow.core.version import __version__
 
 _COMMANDS = {
     "run": "Run a workflow.",
     "validate": "Check a workflow without running it.",
+    "inspect": "Show how a data file is read.",
+    "predict": "Apply a saved model to a data file.",
     "new": "Write examples, a workflow for your data, or a plugin.",
     "plugins": "List the components, or show one's options.",
+    "schema": "Print the JSON Schema of a workflow, for editors.",
 }
 
 

@@ -1,10 +1,11 @@
+import shlex
 from importlib import resources
 from pathlib import Path
 
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.terminal import show
+from pla_flow.cli.terminal import show, tell
 from pla_flow.core.errors import WorkflowError
 from pla_flow.core.names import listing
 
@@ -35,3 +36,36 @@ def _create(files: dict[Path, bytes]) -> None:
         with path.open("xb") as file:
             file.write(content)
         show(f"Wrote {path}")
+
+
+@command.command()
+@click.argument("path", metavar="DATA", type=options.PATH)
+@options.loader_settings
+@options.plugin
+@click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Default: DATA's name with .yaml, here.")
+def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], output: Path | None) -> None:
+    """Write a commented workflow that trains a good model on DATA."""
+    from pla_flow.cli.drafts import draft_workflow
+    from pla_flow.registry import Registry
+    from pla_flow.runner.advice import about_reading
+    from pla_flow.runner.reading import loader_options, read_labelled
+
+    output = output or Path(f"{path.stem}.yaml")
+    given = loader_options(settings)
+    loader, data = read_labelled(path, given, Registry(plugins))
+    tell("\n".join(about_reading(data)))
+    _create({output: draft_workflow(output, loader, list(given), data, plugins).encode()})
+    show(f"Next: {shlex.join(['plaflow', 'run', str(output)])}")
+
+
+@command.command()
+@click.argument("name")
+@click.option("--kind", type=click.Choice(["loader", "transform", "trainer", "reporter"]), required=True)
+@click.option("--package", is_flag=True, help="Write an installable project with a test, not a single file.")
+def plugin(name: str, kind: str, package: bool) -> None:
+    """Write a plugin called NAME, and a workflow that uses it."""
+    from pla_flow.cli.scaffolds import plugin_files
+
+    files, next_step = plugin_files(name, kind, package=package)
+    _create({path: text.encode() for path, text in files.items()})
+    show(f"Next: {next_step}")

@@ -4,6 +4,7 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show
+from pla_flow.core.names import counted
 from pla_flow.workflow import read_workflow
 
 
@@ -13,4 +14,4 @@ from pla_flow.workflow import read_workflow
 def command(file: Path, settings: tuple[str, ...]) -> None:
     """Check a workflow, and list every problem. It reads no data."""
     trials = read_workflow(file, settings).plan.trials
-    show(f"{file} is valid: {trials:,} trial{'s' if trials > 1 else ''}.")
+    show(f"{file} is valid: {counted(trials, 'trial')}.")

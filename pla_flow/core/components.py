@@ -96,6 +96,8 @@ class Trainer(Component):
     multiclass: ClassVar[bool] = False
     # True if `fit` takes sparse features. Otherwise it gets them dense.
     sparse: ClassVar[bool] = False
+    # True if `fit` starts from `context.start` when there is one.
+    can_continue: ClassVar[bool] = False
 
     def fit(self, data: Dataset, context: Context) -> Fit[Any]:
         raise NotImplementedError

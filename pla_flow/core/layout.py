@@ -47,6 +47,15 @@ class Layout:
             )
         return [position for position in found if position is not None]
 
+    def unseen(self, data: Dataset) -> dict[str, list[str]]:
+        """Give each text feature's values that training did not have."""
+        found = {
+            name: [value for value, at in zip(values, match_names(values, known), strict=True) if at is None]
+            for name, known in self.categories.items()
+            if (values := data.categories.get(name))
+        }
+        return {name: values for name, values in found.items() if values}
+
     def encode(self, data: Dataset) -> Dataset:
         """Put the features in training order and one-hot code the text. An unseen category is all zeros."""
         if not self.categories and not data.categories and tuple(self.features) == data.feature_names:
@@ -55,9 +64,7 @@ class Layout:
         if not self.categories and not data.categories:
             return data.replace(X=data.X[:, positions], feature_names=tuple(self.features))
         groups = [
-            [f"{name}={value or '(missing)'}" for value in self.categories[name]]
-            if name in self.categories
-            else [name]
+            [f"{name}={value or '(missing)'}" for value in self.categories[name]] if name in self.categories else [name]
             for name in self.features
         ]
         names = tuple(name for group in groups for name in group)

@@ -34,9 +34,12 @@ class Predictor(Model):
     """Takes raw rows (an array, a sparse matrix or a DataFrame) and answers in the user's own labels."""
 
     model: Model
-    preparation: Preparation = field(repr=False)
+    preparation: Preparation
     classes: Sequence[Any]  # for two classes, the negative and then the positive
-    loader: dict[str, Any] = field(default_factory=dict, repr=False)  # how the training file was read
+    loader: dict[str, Any] = field(default_factory=dict)  # how the training file was read
+
+    def __repr__(self) -> str:
+        return f"Predictor({self.model!r}, classes={self.classes!r})"
 
     @property
     def weights(self) -> Array:

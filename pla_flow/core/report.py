@@ -24,12 +24,12 @@ class Kept:
     params: dict[str, Any]
     trainer: Trainer
     fit: Fit[Model]
+    setup: int  # the same for those that trained on the same rows and features
     train: Dataset  # as the trainer saw it
     test: Dataset | None
     raw_train: Dataset  # before one-hot coding and transforms
     raw_test: Dataset | None
     preparation: Preparation
-    setup: int  # the same for those that trained on the same rows and features
 
     @property
     def title(self) -> str:

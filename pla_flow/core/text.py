@@ -7,15 +7,17 @@ from typing import Any
 from pla_flow.core.names import is_number
 
 # What spreadsheets and editors really write. Among all encodings, short files are misjudged.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "euc_kr"]
 
 
 def detect_encoding(raw: bytes) -> str | None:
     """Name the encoding of some text, or give None if it is not text."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1, steps=1, chunk_size=len(raw) + 1).best()
-    return best.encoding if best is not None else None
+    # Tables are too unlike prose for its threshold of mess, or for it to rank UTF-8 first when it fits.
+    fitting = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100)
+    names = [name for match in fitting for name in (match.encoding, *match.could_be_from_charset)]
+    return "utf_8" if "utf_8" in names else next(iter(names), None)
 
 
 def _plain(value: Any) -> Any:

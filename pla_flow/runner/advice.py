@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pla_flow.core.dataset import Dataset
-from pla_flow.core.names import listing
+from pla_flow.core.names import counted, listing
 from pla_flow.core.wording import title_of
 from pla_flow.runner.workbench import Trial
 from pla_flow.workflow.plan import Plan
@@ -18,13 +18,16 @@ def about_reading(data: Dataset) -> Iterator[str]:
     source = data.source
     sizes = zip(data.class_names, np.bincount(data.y), strict=False)
     yield (
-        f"{source.name}: {len(data):,} rows, {data.width:,} features. "
+        f"{source.name}: {counted(len(data), 'row')}, {counted(data.width, 'feature')}. "
         + (f"The label is {source.label!r}: " if source.label else "The classes are ")
         + listing((f"{name} ({size:,})" for name, size in sizes), 10)
         + "."
     )
     if source.ignored:
-        yield "  Left out: " + listing((f"{name!r} ({why})" for name, why in source.ignored.items()), 30) + "."
+        reasons: dict[str, list[str]] = {}
+        for name, why in source.ignored.items():
+            reasons.setdefault(why, []).append(repr(name))
+        yield ("  Left out: " + "; ".join(f"{listing(names, 30)} ({why})" for why, names in reasons.items()) + ".")
     yield from (f"  {note}" for note in source.notes)
 
 
@@ -45,7 +48,8 @@ def about_convergence(plan: Plan, results: dict[Trial, dict[str, Any]]) -> Itera
             stuck = [part["class"] for part in first["details"].get("classes", []) if not part["converged"]]
             text += f" for {listing(stuck)} against the rest" if stuck else ""
             text += (
-                f": {first['stop']} ended it after {first['updates']:,} updates in {first['epochs']:,} epochs, "
+                f": {first['stop']} ended it after {counted(first['updates'], 'update')} "
+                f"in {counted(first['epochs'], 'epoch')}, "
                 f"with {first['train']['errors']:,} of {first['train']['rows']:,} training rows wrong."
             )
         advice = variant.trainer.advice(first)

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from pla_flow import __version__
 from pla_flow.core.errors import StepError, WorkflowError
+from pla_flow.core.version import __version__
 from pla_flow.runner.executors import Batch, Pool, Progress, run_batch, run_in_batches
 from pla_flow.runner.parcel import Parcel
 from pla_flow.runner.workbench import Outcome, Trial

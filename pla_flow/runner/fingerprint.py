@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow import __version__
 from pla_flow.core.arrays import is_sparse, row_blocks
 from pla_flow.core.dataset import Dataset
 from pla_flow.core.errors import DataError
 from pla_flow.core.text import json_line
+from pla_flow.core.version import __version__
 from pla_flow.registry.local import imported_names
 from pla_flow.runner.sources import Sources
 from pla_flow.runner.starts import model_file
@@ -107,7 +107,9 @@ def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
             group = own if provider.name == "plaflow" else installed
             if top.__name__ not in group:
                 group[top.__name__] = _package_sources(*map(Path, getattr(top, "__path__", [top.__file__])))
-    code = {"plaflow": [source for _, sources in sorted(own.items()) for source in sources]} | dict(sorted(installed.items()))
+    code = {"plaflow": [source for _, sources in sorted(own.items()) for source in sources]} | dict(
+        sorted(installed.items())
+    )
     for plugin in workflow.registry.local:
         code |= {_name(path, workflow.base): [source] for path, source in plugin.sources.items()}
     foreign = {name for key, sources in code.items() if key != "plaflow" for s in sources for name in imported_names(s)}
@@ -122,7 +124,13 @@ def _package_sources(*places: Path) -> list[bytes]:
 
 def _versions(modules: set[str]) -> dict[str, str]:
     names = list(_LIBRARIES)
-    if others := modules - {*_LIBRARIES, *sys.stdlib_module_names, "pla_flow", "pla_flow_plugins", "pydantic"}:
+    if others := modules - {
+        *_LIBRARIES,
+        *sys.stdlib_module_names,
+        "pla_flow",
+        "pla_flow_plugins",
+        "pydantic",
+    }:
         homes = metadata.packages_distributions()
         names += sorted({name for module in others for name in homes.get(module, [])})
     return {name: metadata.version(name) for name in names}

@@ -23,7 +23,7 @@ class Parcel:
     @classmethod
     def of(cls, bench: Workbench, registry: Registry) -> "Parcel":
         sources = {path: source for plugin in registry.local for path, source in plugin.sources.items()}
-        root = os.path.commonpath([path.parent for path in sources] or ["."])
+        root = os.path.commonpath([path.parent for path in sources] or [Path()])
         files = {path.relative_to(root).as_posix(): source for path, source in sources.items()}
         plugins = {plugin.module_name: plugin.path.relative_to(root).as_posix() for plugin in registry.local}
         return cls(files, plugins, pickle.dumps(bench, pickle.HIGHEST_PROTOCOL))

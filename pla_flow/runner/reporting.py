@@ -55,8 +55,13 @@ class Reporting:
                     self.fits[number] = self._trained_again(number)
                 rows = self.bench.prepared(variant.setup, 0, None)
                 yield Kept(
-                    *(variant.id, variant.step, variant.params, variant.trainer, self.fits[number]),
-                    *(rows.train, rows.test, rows.raw_train, rows.raw_test, rows.preparation, variant.setup),
+                    variant.id,
+                    variant.step,
+                    variant.params,
+                    variant.trainer,
+                    self.fits[number],
+                    variant.setup,
+                    **vars(rows),
                 )
 
     def _trained_again(self, number: int) -> Fit[Model]:

@@ -88,7 +88,9 @@ def _unchanged(shelf: Shelf, current: Fingerprint) -> Finished | None:
         log.info("Running: there is no complete run yet.")
         return None
     reasons = list(changes(last.manifest["fingerprint"], current))
-    reasons += [f"{name} is gone from the last run" for name in last.manifest["files"] if not (last.path / name).exists()]
+    reasons += [
+        f"{name} is gone from the last run" for name in last.manifest["files"] if not (last.path / name).exists()
+    ]
     if reasons:
         log.info(f"Running: {'; '.join(reasons)}.")
         return None

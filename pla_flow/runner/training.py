@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow.core.arrays import dense, is_sparse
+from pla_flow.core.arrays import Array, dense, is_sparse
 from pla_flow.core.components import Trainer
 from pla_flow.core.context import Context
 from pla_flow.core.dataset import Dataset
@@ -31,7 +31,8 @@ def train(trainer: Trainer, data: Dataset, context: Context, threads: int = 1) -
         # A row of weight 0 could never be put right, and should not count.
         if not data.row_weights.any():
             raise DataError(f"{data.source.name}: every training row has weight 0. Give some a weight.")
-        data = data.take(np.flatnonzero(data.row_weights))
+        rows = np.flatnonzero(data.row_weights)
+        return _renumbered(train(trainer, data.take(rows), context, threads), rows)
     if is_sparse(data.storage) and not trainer.sparse:
         data = data.replace(X=dense(data.storage))
     if trainer.multiclass:
@@ -39,6 +40,11 @@ def train(trainer: Trainer, data: Dataset, context: Context, threads: int = 1) -
     if len(data.class_names) == 2:
         return _fit(trainer, data.against_rest(1), context)
     return _joined(_each_class(trainer, data, context, threads), data.class_names)
+
+
+def _renumbered(fit: Fit[Model], rows: Array) -> Fit[Model]:
+    history = fit.history.mapped(lambda update: replace(update, row=int(rows[update.row])))
+    return replace(fit, history=history, parts=tuple(_renumbered(part, rows) for part in fit.parts))
 
 
 def _fit(trainer: Trainer, data: Dataset, context: Context) -> Fit[Model]:

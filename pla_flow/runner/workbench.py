@@ -123,12 +123,23 @@ class Workbench:
         outcome = Outcome(trial)
         if trial.kept:
             classes = label_values(rows.train.class_names)
-            outcome.fit, outcome.predictor = fit, Predictor(fit.model, rows.preparation, classes, memo_of(setup.load))
+            outcome.fit, outcome.predictor = (
+                fit,
+                Predictor(fit.model, rows.preparation, classes, memo_of(setup.load)),
+            )
         if trial.fold is not None or not setup.folds:
             with blame(variant.trainer):
-                result = {"trainer": variant.step, "params": variant.params, "repeat": trial.repeat, "fold": trial.fold}
+                result: dict[str, Any] = {
+                    "trainer": variant.step,
+                    "params": variant.params,
+                    "repeat": trial.repeat,
+                    "fold": trial.fold,
+                }
                 result |= course_of(fit)
-                result |= {"train": score(fit.model, rows.train), "test": rows.test and score(fit.model, rows.test)}
+                result |= {
+                    "train": score(fit.model, rows.train),
+                    "test": rows.test and score(fit.model, rows.test),
+                }
             if result["converged"] and result["train"]["errors"] and rows.train.row_weights is None and not fit.parts:
                 result["converged"] = False  # whatever the trainer claimed
                 result["stop"] = "finished" if fit.stop == "converged" else fit.stop

@@ -27,6 +27,7 @@ class Shelf:
     @classmethod
     def find(cls, out: Path, name: str, file: Path | None) -> "Shelf":
         """Give a workflow's folder, which may not exist yet. If another file has the name, it is `name-N`."""
+        name = os.fsdecode(name.encode(errors="surrogateescape"))  # the same folder in any locale
         candidates = (cls(out / (name if number == 1 else f"{name}-{number}")) for number in count(1))
         return next(shelf for shelf in candidates if shelf.owner is None or shelf.belongs_to(file))
 
@@ -38,7 +39,7 @@ class Shelf:
                 shelf.path.mkdir(exist_ok=True)
                 owner = {"workflow": file and str(file), "relative": file and shelf.relative(file)}
                 write_json(shelf.path / ".owner.json", owner)
-        if shelf.path.name != name:
+        if os.fsencode(shelf.path.name) != name.encode(errors="surrogateescape"):
             logging.getLogger("plaflow").warning(
                 f"{out / name} holds the runs of {cls(out / name).owner_text}, so those of this workflow go to "
                 f"{shelf.path}. Give it its own `name` to choose the folder."
@@ -65,7 +66,7 @@ class Shelf:
         owner = self.owner or {}
         if file is None:
             return owner["workflow"] is None
-        return str(file) == owner["workflow"] or self.relative(file) == owner["relative"]
+        return bool(str(file) == owner["workflow"] or self.relative(file) == owner["relative"])
 
     def runs(self) -> Iterator[RunFolder]:
         """Give the runs, newest first. Anything else in the folder is not ours, and is passed over."""

@@ -1,6 +1,6 @@
 """A validated workflow, with its sweep laid out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,12 @@ from pla_flow.registry import Registry
 from pla_flow.workflow.sections import Bounds, Schedule, Split
 
 SCORES = ("errors", "error_rate", "accuracy", "precision", "recall", "f1")
-METRICS = ("converged", "updates", "epochs", *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
+METRICS = (
+    "converged",
+    "updates",
+    "epochs",
+    *(f"{part}.{name}" for part in ("train", "test") for name in SCORES),
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,9 @@ class Workflow:
     schedule: Schedule | None
     resolved: dict[str, Any]  # with overrides applied and defaults spelt out
     registry: Registry
+
+    def reporting_with(self, reporters: tuple[Reporter, ...]) -> "Workflow":
+        return replace(self, reporters=reporters, plan=replace(self.plan, history=history_for(reporters)))
 
     def components(self) -> list[Component]:
         found: list[Component] = [variant.trainer for variant in self.plan.variants]

@@ -63,7 +63,9 @@ def _type_of(about: dict[str, Any], schema: dict[str, Any]) -> str:
     if "enum" in about or "const" in about:
         return " | ".join(map(_as_yaml, about.get("enum") or [about["const"]]))
     if "properties" in about:
-        return "{" + ", ".join(f"{name}: {_type_of(inner, schema)}" for name, inner in about["properties"].items()) + "}"
+        return (
+            "{" + ", ".join(f"{name}: {_type_of(inner, schema)}" for name, inner in about["properties"].items()) + "}"
+        )
     if about.get("type") == "array":
         return f"[{_type_of(about.get('items') or about.get('prefixItems', [{}])[0], schema)}, ...]"
     kind = "path" if about.get("format") == "path" else about.get("type", "anything")

@@ -17,7 +17,7 @@ _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|[.\s]$')
 def _file_name(name: str) -> str:
     if not name or len(name.encode(errors="replace")) > 150 or _UNSAFE.search(name):
         raise ValueError(
-            f"{name!r} cannot name a file. Keep it short, with none of / \\ : * ? \" < > | and no dot at an end."
+            f'{name!r} cannot name a file. Keep it short, with none of / \\ : * ? " < > | and no dot at an end.'
         )
     return unicodedata.normalize("NFC", name)
 

@@ -99,7 +99,7 @@ def _setup(root: Node, steps: Steps) -> Setup | None:
     load_node, test_node, split_node = root.get("load"), root.get("test"), root.get("split")
     if test_node and split_node:
         steps.problems.add(test_node.key_place or test_node.place, "give `split` or `test`, not both")
-    load = load_node and steps.build("loader", load_node, "load")
+    load = steps.build("loader", load_node, "load") if load_node else None
     test = steps.build_test(test_node, load_node, load) if test_node and load_node else None
     split = check(Split, split_node, "split", steps.problems) if split_node else None
     listed = root.get("transform")

@@ -15,6 +15,7 @@ from pla_flow.workflow.nodes import Node, Place, Problems
 _MOST_BYTES = 1 << 20
 _MOST_LEVELS = 50
 _MOST_NODES = 100_000
+_TOO_DEEP = f"a workflow may nest at most {_MOST_LEVELS} levels. Flatten it."
 _INTEGER = re.compile(r"[+-]?(0|[1-9]\d{0,99})", re.ASCII)
 _FLOAT = re.compile(r"[+-]?((\d+\.\d*|\.\d+)([eE][+-]?\d+)?|\d+[eE][+-]?\d+)", re.ASCII)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -50,6 +51,8 @@ def parse_yaml(text: str, source: str, problems: Problems, *, lines: bool = True
         usual = "Check the indentation and brackets, and quote text that has a colon in it."
         hint = next((hint for sign, hint in _SYNTAX_HINTS.items() if sign in near), usual)
         place = Place(source, line + 1, column + 1) if lines else Place(source)
+        if "nesting depth" in str(error.problem):  # the parser looks ahead, and may notice first
+            raise WorkflowError(f"{place}: {_TOO_DEEP}") from error
         raise WorkflowError(f"{place}: this is not valid YAML: {error.problem}. {hint}") from error
     except (yaml.YAMLError, UnicodeError) as error:
         raise WorkflowError(f"{source}: {str(error).splitlines()[0]}. Save it as UTF-8 text.") from error
@@ -120,7 +123,7 @@ class _Composer:
         self.count += size
         self.deepest = max(self.deepest, level)
         if level > _MOST_LEVELS:
-            raise WorkflowError(f"{place}: a workflow may nest at most {_MOST_LEVELS} levels. Flatten it.")
+            raise WorkflowError(f"{place}: {_TOO_DEEP}")
         if self.count > _MOST_NODES:
             raise WorkflowError(
                 f"{place}: a workflow may have at most {_MOST_NODES:,} values, aliases expanded. "

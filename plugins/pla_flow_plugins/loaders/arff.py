@@ -23,7 +23,9 @@ class Arff(TableLoader, name="arff"):
     format_options: ClassVar[tuple[str, ...]] = (*TableLoader.format_options, "encoding")
 
     path: Path = Field(description="The file.", examples=["data.arff"])
-    encoding: Annotated[str | None, AfterValidator(known_encoding)] = Field(None, description="Such as utf-8 or cp1250.")
+    encoding: Annotated[str | None, AfterValidator(known_encoding)] = Field(
+        None, description="Such as utf-8 or cp1250."
+    )
 
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> float:

@@ -29,7 +29,9 @@ class Csv(GridLoader, name="csv"):
     format_options: ClassVar[tuple[str, ...]] = (*GridLoader.format_options, "separator", "encoding")
 
     separator: str | None = Field(None, description="One character, `tab`, or `blanks` for runs of them.")
-    encoding: Annotated[str | None, AfterValidator(known_encoding)] = Field(None, description="Such as utf-8 or cp1250.")
+    encoding: Annotated[str | None, AfterValidator(known_encoding)] = Field(
+        None, description="Such as utf-8 or cp1250."
+    )
 
     @field_validator("separator")
     @classmethod
@@ -59,7 +61,12 @@ class Csv(GridLoader, name="csv"):
             table = self.table_of(
                 rows, shown(self.path), "line", context, shortcut=shortcut, points_may_group=separator == ";"
             )
-        table.read_as = {"encoding": encoding, "separator": "tab" if separator == "\t" else separator} | table.read_as
+        table.read_as = {
+            "encoding": encoding,
+            "separator": "tab" if separator == "\t" else separator,
+        } | table.read_as
+        if not encoding.startswith("utf") and not self.encoding:
+            table.notes.append(f"Read as {encoding}. If its letters look wrong, set `encoding`.")
         return table
 
 

@@ -27,4 +27,8 @@ class Inline(Loader, name="inline"):
     def load(self, context: Context) -> Dataset:
         labels = [str(row[-1]).lower() if isinstance(row[-1], bool) else str(row[-1]) for row in self.rows]
         columns = tuple(f"c{position}" for position in range(len(self.rows[0])))
-        return Dataset([row[:-1] for row in self.rows], labels, source=Source("inline", label=columns[-1], columns=columns))
+        return Dataset(
+            [row[:-1] for row in self.rows],
+            labels,
+            source=Source("inline", label=columns[-1], columns=columns),
+        )

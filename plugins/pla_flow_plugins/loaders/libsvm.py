@@ -54,9 +54,16 @@ class Libsvm(Loader, name="libsvm"):
         parts.clear()
         indices, highest = numbers[::2], numbers[::2].max(initial=1)
         require_memory(int(min(highest, 1e300)) * _BYTES_PER_FEATURE, f"{name}: the index {highest:,.0f}")
-        known = [int(found[1]) for f in (context.like.columns if context.like else []) if (found := re.fullmatch(r"f(\d+)", f))]
+        known = [
+            int(found[1])
+            for f in (context.like.columns if context.like else [])
+            if (found := re.fullmatch(r"f(\d+)", f))
+        ]
         first, last = (known[0], known[-1]) if known else (int(min(1, indices.min(initial=1))), int(highest))
-        X = csr_array((numbers[1::2].copy(), indices.astype(np.int32), starts), (len(lines), int(max(highest, last)) + 1))
+        X = csr_array(
+            (numbers[1::2].copy(), indices.astype(np.int32), starts),
+            (len(lines), int(max(highest, last)) + 1),
+        )
         X.sum_duplicates()
         if X.nnz < len(indices):
             row = int(np.argmax(X.indptr != starts)) - 1
@@ -80,4 +87,6 @@ def _numbers(texts: list[str], lines: list[int], name: str) -> Array:
         if len(texts) > 1:
             for text, line in zip(texts, lines, strict=True):
                 _numbers([text], [line], name)
-        raise DataError(f"{name}, line {lines[0]}: expected index:value pairs of numbers, not {texts[0][:60].strip()!r}") from None
+        raise DataError(
+            f"{name}, line {lines[0]}: expected index:value pairs of numbers, not {texts[0][:60].strip()!r}"
+        ) from None

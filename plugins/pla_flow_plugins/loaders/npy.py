@@ -33,7 +33,10 @@ class Npy(Loader, name="npy"):
         if not X.dtype.isnative or (X.dtype.kind == "f" and X.itemsize not in (4, 8)):
             require_memory(8 * X.size, f"converting {name} from {X.dtype}")
             X = dense(X)
-        columns = (*(f"c{position}" for position in range(X.shape[1])), "label" if self.labels else f"c{X.shape[1]}")
+        columns = (
+            *(f"c{position}" for position in range(X.shape[1])),
+            "label" if self.labels else f"c{X.shape[1]}",
+        )
         if like and len(like.columns) not in (0, len(columns)):
             raise DataError(f"{name} has {X.shape[1]} features, and the training data had {len(like.columns) - 1}")
         names = [column for column in like.columns if column != like.label] if like and like.columns else None
@@ -44,6 +47,6 @@ class Npy(Loader, name="npy"):
 def _mapped(path: Path) -> Array:
     with opening(path):
         try:
-            return np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-any-return,no-untyped-call]
+            return np.lib.format.open_memmap(path, mode="r")
         except (ValueError, EOFError) as error:
             raise DataError(f"{shown(path)} is not a plain .npy array ({error}). Write it with numpy.save.") from error

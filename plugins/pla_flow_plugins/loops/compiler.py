@@ -61,17 +61,20 @@ def _teach_numba() -> None:
         if function not in _taught:
             _taught.add(function)
             register_jitable(**_INLINED, **options)(function)
-    methods = {name for cls in jit.records for name, value in vars(cls).items() if inspect.isfunction(value)}
-    for name in methods - _taught:
-        if not name.startswith("_"):
+    methods = {name: value for cls in jit.records for name, value in vars(cls).items() if inspect.isfunction(value)}
+    for name, method in methods.items():
+        if name not in _taught and not name.startswith("_"):
             _taught.add(name)
-            overload_method(types.BaseNamedTuple, name, strict=False, jit_options=_INLINED)(_method_called(name))
+            overload_method(types.BaseNamedTuple, name, strict=False, jit_options=_INLINED)(_finder_of(method))
 
 
-def _method_called(name: str) -> Any:
+def _finder_of(method: Any) -> Any:
+    """Give what numba asks for the method of that name in whichever record it meets."""
+
     def find(self: Any, *arguments: Any) -> Any:
-        return getattr(self.instance_class, name, None) if self.instance_class in jit.records else None
+        return getattr(self.instance_class, method.__name__, None) if self.instance_class in jit.records else None
 
+    find.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
     return find
 
 

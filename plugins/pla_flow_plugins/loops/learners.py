@@ -22,7 +22,7 @@ class Rule(NamedTuple):
         return (signed > self.margin) | ((signed == 0) & (label == self.favoured))
 
     def stride(self, i: int) -> float:
-        return self.eta * self.gains[i] if len(self.gains) else self.eta  # type: ignore[no-any-return]
+        return self.eta * self.gains[i] if len(self.gains) else self.eta
 
 
 @record

@@ -41,9 +41,9 @@ class DenseRows(NamedTuple):
         for j in range(0, width - 3, 4):
             a, b, c, d = X[i, j], X[i, j + 1], X[i, j + 2], X[i, j + 3]
             for k in range(count):
-                sums[k] = (
-                    sums[k] + a * columns[j, k] + b * columns[j + 1, k] + c * columns[j + 2, k]
-                ) + d * columns[j + 3, k]
+                sums[k] = (sums[k] + a * columns[j, k] + b * columns[j + 1, k] + c * columns[j + 2, k]) + d * columns[
+                    j + 3, k
+                ]
         for j in range(width - width % 4, width):
             a = X[i, j]
             for k in range(count):
@@ -106,7 +106,7 @@ def rows_of(X: Matrix) -> Rows:
         # Unsigned, so that compiled code need not allow for negative indices.
         places, starts = (array.view(f"u{array.itemsize}") for array in (X.indices, X.indptr))
         return SparseRows(frozen(X.data), frozen(places), frozen(starts))
-    return DenseRows(frozen(np.asarray(X) if isinstance(X, np.memmap) else np.require(X, requirements="CA")))
+    return DenseRows(frozen(np.asarray(X) if isinstance(X, np.memmap) else np.require(X, requirements=["C", "A"])))
 
 
 def frozen(array: Array) -> Array:

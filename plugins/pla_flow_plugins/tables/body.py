@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from pla_flow import Array, DataError
+from pla_flow import Array, DataError, counted
 from pla_flow_plugins.tables.header import trimmed
 from pla_flow_plugins.tables.separators import Row, is_comment
 from pla_flow_plugins.tables.table import MISSING_SPELLINGS, Column
@@ -27,7 +27,9 @@ def plain_numbers(cells: Sequence[str], decimal: str | None) -> Array | None:
         return None
 
 
-def gather(rows: Iterable[Row], width: int, decimal: str | None, place: str, way_out: str) -> tuple[list[Column], Array]:
+def gather(
+    rows: Iterable[Row], width: int, decimal: str | None, place: str, way_out: str
+) -> tuple[list[Column], Array]:
     """Give the columns and each row's line. `place` names a line when its number is added."""
     even = _evened(rows, width, place, way_out)
     values: list[list[Array]] = [[np.zeros(0)] for _ in range(width)]
@@ -62,6 +64,6 @@ def _evened(rows: Iterable[Row], width: int, place: str, way_out: str) -> Iterat
         elif not is_comment(cells):
             count = trimmed(cells) if len(cells) > width else len(cells)
             raise DataError(
-                f"{place} {line} has {count} cell{'s' if count > 1 else ''} where the table has {width}: "
+                f"{place} {line} has {counted(count, 'cell')} where the table has {width}: "
                 f"{' | '.join(cells)[:80]!r}. " + way_out.format(line=line)
             )

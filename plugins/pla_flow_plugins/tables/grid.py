@@ -35,7 +35,14 @@ class GridLoader(TableLoader):
     skip_lines: list[int] = Field([], description="Lines that are not data, from 1. The last row is -1.")
 
     def table_of(
-        self, rows: Iterable[Row], source: str, unit: str, context: Context, *, points_may_group: bool, shortcut: Shortcut | None = None
+        self,
+        rows: Iterable[Row],
+        source: str,
+        unit: str,
+        context: Context,
+        *,
+        points_may_group: bool,
+        shortcut: Shortcut | None = None,
     ) -> Table:
         """`shortcut` may read the data another way, once its shape is known."""
         rows = self._wanted(rows)
@@ -58,7 +65,12 @@ class GridLoader(TableLoader):
         held: deque[Row] = deque()  # the rows that may turn out to be among the last
         reach = -min([0, *skipped])
         for row in rows:
-            if row[0] > self.skip_rows and row[0] not in skipped and row[1] and (row[1][0].strip() or "".join(row[1]).strip()):
+            if (
+                row[0] > self.skip_rows
+                and row[0] not in skipped
+                and row[1]
+                and (row[1][0].strip() or "".join(row[1]).strip())
+            ):
                 held.append(row)
                 if len(held) > reach:
                     yield held.popleft()

@@ -97,7 +97,9 @@ class _Sample:
                 continue
             words = sum(_is_word(cells[column]) for column in self.numeric)
             familiar, strange = self._text_cells(at)
-            if words <= len(self.numeric) / 2 or (familiar and not strange and len(self.numeric) == 1):
+            # One word among cells that recur below is a spoilt row, unless the names are letters, as in `x,y`.
+            spoilt = familiar and not strange and len(self.numeric) == 1 and max(map(len, cells)) > 1
+            if words <= len(self.numeric) / 2 or spoilt:
                 if not is_comment(cells) and sum(map(bool, cells)) >= min(3, len(self.used)):
                     break
             elif not is_comment(cells) or trimmed(cells) <= self.used[-1] + 1:

@@ -10,7 +10,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from pla_flow import Array, Context, DataError, Dataset, Layout, Loader, Source, find_column, listing, row_blocks
+from pla_flow import (
+    Array,
+    Context,
+    DataError,
+    Dataset,
+    Layout,
+    Loader,
+    Source,
+    find_column,
+    listing,
+    row_blocks,
+)
 from pla_flow_plugins.tables.reading import Reading, Rules
 from pla_flow_plugins.tables.roles import refuse_totals_row, why_not_numbers, why_not_text
 from pla_flow_plugins.tables.table import Table
@@ -43,7 +54,9 @@ class TableLoader(Loader):
     ignore: Columns = Field([], description="Columns to leave out.")
     text: Columns = Field([], description="Columns that hold categories, though they look like numbers.")
     weight: int | str | None = Field(None, description="A column of row weights.")
-    missing: Annotated[list[str], _one_or_more] = Field([], description="More spellings of a missing cell, such as -999.")
+    missing: Annotated[list[str], _one_or_more] = Field(
+        [], description="More spellings of a missing cell, such as -999."
+    )
     drop_missing: bool = Field(False, description="Leave out rows that lack the label or a feature.")
     match_case: bool | None = Field(None, description="Whether `Yes` and `yes` differ. Default: they do not.")
 
@@ -87,7 +100,10 @@ class _Conversion:
         if y is not None:
             y = y[rows]
             used = np.bincount(y, minlength=len(classes)) > 0
-            y, classes = (np.cumsum(used) - 1)[y], [name for name, there in zip(classes, used, strict=True) if there]
+            y, classes = (
+                (np.cumsum(used) - 1)[y],
+                [name for name, there in zip(classes, used, strict=True) if there],
+            )
         source = Source(
             *(table.source, table.unit, None if label is None else self.names[label], tuple(self.names)),
             *(table.header is not None, self.ignored, table.read_as, tuple(table.notes)),
@@ -124,7 +140,11 @@ class _Conversion:
             self._add(name, self._reading(position), as_text=name in like.categories)
 
     def _read_features(self, taken: dict[int | None, str]) -> None:
-        asked, unwanted, text = self._positions("features"), self._positions("ignore"), self._positions("text")
+        asked, unwanted, text = (
+            self._positions("features"),
+            self._positions("ignore"),
+            self._positions("text"),
+        )
         if clash := [position for position in asked if position in taken]:
             raise DataError(f"features: {self.names[clash[0]]!r} is {taken[clash[0]]}. Remove it, or set `label`.")
         if clash := [position for position in unwanted if position in taken]:
@@ -140,7 +160,11 @@ class _Conversion:
                 self.ignored[name] = why
         self.ignored |= {self.names[p]: "not in `features`" for p in others if asked and p not in asked}
         if not self.features:
-            left = f" Left out: {listing(f'{name} ({why})' for name, why in self.ignored.items())}." if self.ignored else ""
+            left = (
+                f" Left out: {listing(f'{name} ({why})' for name, why in self.ignored.items())}."
+                if self.ignored
+                else ""
+            )
             hint = " Name some with `features`." if self.ignored else " Check the file's `separator`."
             raise DataError(f"there is no feature column beside the label.{left}{hint}")
 
@@ -189,7 +213,11 @@ class _Conversion:
 
 def _column_names(table: Table, like: Layout | None, labelled: bool) -> list[str]:
     if table.header is not None:
-        while len(table.columns) > 1 and not table.header[0] and not any(table.columns[0].cell(r) for r in range(len(table.lines))):
+        while (
+            len(table.columns) > 1
+            and not table.header[0]
+            and not any(table.columns[0].cell(r) for r in range(len(table.lines)))
+        ):
             del table.header[0], table.columns[0]  # the table starts further right
     count = len(table.columns)
     names = [name or f"Unnamed: {at}" for at, name in enumerate(table.header or [])]

@@ -95,7 +95,9 @@ class Reading:
             other = under("," if usual == "." else ".")
             if None not in other and None not in reads and other != reads:
                 at = next(at for at in range(len(words)) if other[at] != reads[at])
-                raise self._fault(at, 'could have a decimal mark or a thousands mark. Set `decimal: "."` or `decimal: ","`.')
+                raise self._fault(
+                    at, 'could have a decimal mark or a thousands mark. Set `decimal: "."` or `decimal: ","`.'
+                )
             reads = other if other.count(None) < reads.count(None) else reads
         units = Counter(read[1].lower() for read in reads if read)
         units[""] += self.plain_count
@@ -112,7 +114,9 @@ class Reading:
 
     def _fault(self, at: int, what: str) -> DataError:
         word = self.present[at]
-        return DataError(f"{self.table.place(self.column.first_row_of(word), self.name)}: {self.words[word][:60]!r} {what}")
+        return DataError(
+            f"{self.table.place(self.column.first_row_of(word), self.name)}: {self.words[word][:60]!r} {what}"
+        )
 
     def categories(self) -> tuple[Array, list[str]]:
         """Give each cell's index among the categories, or -1 where it is missing."""

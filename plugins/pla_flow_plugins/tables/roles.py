@@ -12,15 +12,31 @@ _ID_WORDS = {"id", "uuid", "guid", "编号", "序号"}
 _ID_NAMES = {"idx", "key", "pk", "rowid", "userid", "identifier", "sample code number"}
 # These name an id only if the column really counts the rows.
 _COUNTER_WORDS = {
-    *("#", "№", "n°", "case", "customer", "entry", "idx", "index", "instance", "item", "line", "no", "nr", "num"),
+    *(
+        "#",
+        "№",
+        "n°",
+        "case",
+        "customer",
+        "entry",
+        "idx",
+        "index",
+        "instance",
+        "item",
+        "line",
+        "no",
+        "nr",
+        "num",
+    ),
     *("number", "obs", "observation", "participant", "patient", "record", "respondent", "row", "rownames"),
     *("sample", "seq", "serial", "sno", "student", "subject", "unnamed"),
 }
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob", "created", "updated", "日期"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_NTH = r"\d\d?(?:\.|st|nd|rd|th)?"
 _DAY = (
     r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)|(?:19|20)\d\d-(?:0\d|1[0-2])|\d{4}年\d\d?月(?:\d\d?日)?"
-    rf"|(?:[a-z]+,? )?(?:\d\d?(?:\.|st|nd|rd|th)?[ -]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),?[ -]?(?:\d{{4}}|\d\d)"
+    rf"|(?:[a-z]+,? )?(?:{_NTH}[ -]?{_MONTH}|{_MONTH}(?: {_NTH})?),?[ -]?(?:\d{{4}}|\d\d)"
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?(?:\d\d)?)?"
 _DATE = re.compile(rf"(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME}", re.IGNORECASE)
@@ -37,7 +53,9 @@ def why_not_numbers(name: str, values: Array, *, named: bool, first: bool) -> st
     words = _words_of(name)
     flat = "".join(words)
     id_name = bool({*words[:1], *words[-1:]} & _ID_WORDS) or " ".join(words) in _ID_NAMES
-    counter_name = bool(words) and words[-1] in _COUNTER_WORDS and set(words) <= {*_COUNTER_WORDS, "s", "sr", "sl", "level"}
+    counter_name = (
+        bool(words) and words[-1] in _COUNTER_WORDS and set(words) <= {*_COUNTER_WORDS, "s", "sr", "sl", "level"}
+    )
     suspect = id_name or counter_name or flat.startswith("indexlevel") or (first and flat.endswith("id"))
     if _DATE_WORDS.intersection(words) and np.nanmin(values) > 10_000:
         return "dates"
@@ -50,7 +68,7 @@ def why_not_numbers(name: str, values: Array, *, named: bool, first: bool) -> st
         if counts_rows and len(values) >= 20 and values[0] in (0, 1) and (steps == 1).all():
             return "row numbers"
         # Long numbers in nearly rising order were issued one after another. A measurement is sorted or is not.
-        issued = len(values) >= 50 and np.nanmedian(values) >= 1e5 and 0.7 < np.mean(steps > 0) and (steps < 0).any()
+        issued = len(values) >= 50 and np.nanmedian(values) >= 1e5 and np.mean(steps > 0) > 0.7 and (steps < 0).any()
         return "an id" if issued and different > 0.9 * len(values) else None
     if counts_rows and (id_name or len(values) > 2):
         return "row numbers"
@@ -72,6 +90,8 @@ def why_not_text(reading: Reading) -> str | None:
     cells = int(reading.counts[reading.present].sum()) + reading.plain_count
     if reading.plain_count:
         different += len(np.unique(reading.column.values))
+    if different == 1 and cells == len(reading.column.values):
+        return "the same text in every row"
     id_name = _ID_WORDS.intersection(_words_of(reading.name)) or reading.name.startswith("Unnamed: ")
     if (different > 20 and different > cells / 2) or (different == cells >= (3 if id_name else 8)):
         return "an id" if id_name else f"free text: {different:,} different values"

@@ -24,11 +24,13 @@ class Column:
 
     def cell(self, row: int) -> str:
         if self.codes is not None and self.codes[row] >= 0:
-            return self.words[self.codes[row]]
+            return self.words[int(self.codes[row])]
         return "" if np.isnan(self.values[row]) else label_text(self.values[row])
 
     def word_counts(self) -> Array:
-        return np.zeros(0, int) if self.codes is None else np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
+        return (
+            np.zeros(0, int) if self.codes is None else np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
+        )
 
     def first_row_of(self, word: int) -> int:
         return int(np.argmax(self.codes == word))

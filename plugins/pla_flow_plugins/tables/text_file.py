@@ -9,8 +9,15 @@ from typing import TextIO
 from pla_flow import DataError, detect_encoding
 from pla_flow_plugins.tables.loader import shown
 
-_NOT_TEXT = {b"PK\x03\x04": "a workbook or a zip archive", b"\xd0\xcf\x11\xe0": "an old .xls workbook", b"PAR1": "Parquet",
-             b"\x93NUMPY": "a NumPy array", b"\x1f\x8b": "compressed", b"%PDF": "a PDF", b"\x89PNG": "a picture"}  # fmt: skip
+_NOT_TEXT = {
+    b"PK\x03\x04": "a workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook",
+    b"PAR1": "Parquet",
+    b"\x93NUMPY": "a NumPy array",
+    b"\x1f\x8b": "compressed",
+    b"%PDF": "a PDF",
+    b"\x89PNG": "a picture",
+}
 
 
 @contextmanager

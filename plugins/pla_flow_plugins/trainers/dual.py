@@ -1,4 +1,4 @@
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +20,8 @@ class Dual(Walker, name="dual"):
 
     With no limit set, it stops at `max_epochs: 1000`.
     """
+
+    can_continue: ClassVar[bool] = False
 
     kernel: Literal["linear", "poly", "rbf"] = Field(
         "linear", description="`poly` is (gamma x·z + coef0)^degree, and `rbf` is exp(-gamma ‖x-z‖²)."

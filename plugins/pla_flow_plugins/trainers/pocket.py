@@ -19,7 +19,8 @@ class Pocket(Walker, name="pocket"):
 
     keep: Literal["first", "last"] = Field("first", description="Which to keep among equally good weights.")
     ratchet: bool = Field(
-        False, description="Gallant's rule: consider only weights with a longer run of correct visits than the pocket's."
+        False,
+        description="Gallant's rule: consider only weights with a longer run of correct visits than the pocket's.",
     )
     order: Order = order_option("random")
 
@@ -28,4 +29,4 @@ class Pocket(Walker, name="pocket"):
         return fit_by_walking(self, data, context, course)
 
     def way_forward(self, stop: str) -> str:
-        return f"That is usual when no line separates the rows: it returned the best that it met. Raising {stop} may find a better one."
+        return f"That is usual when no line separates the rows, and it kept its best. Raising {stop} may improve it."

@@ -21,7 +21,10 @@ class Products(FittedTransform, name="products"):
     def apply(self, X: Matrix) -> Matrix:
         rows, width = X.shape
         count = math.comb(width + self.degree, self.degree) - 1
-        require_memory(count * (8 * rows + _BYTES_PER_NAME), f"`polynomial` of degree {self.degree} on {width:,} features")
+        require_memory(
+            count * (8 * rows + _BYTES_PER_NAME),
+            f"`polynomial` of degree {self.degree} on {width:,} features",
+        )
         products = np.empty((rows, count))
         with np.errstate(over="ignore", invalid="ignore"):
             for part in row_blocks(rows, count, 1 << 20):

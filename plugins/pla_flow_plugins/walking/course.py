@@ -75,7 +75,9 @@ class WeightCourse(Course):
         self.lag = np.zeros((vectors if averaging else 0, data.width + 1))
         self.runs_to_its_limit = averaging
         weights = Weights(rows_of(data.storage), self.w, self.lag)
-        self.learner = Argmax(self.rule, weights, np.zeros(1, int)) if trainer.multiclass else Primal(self.rule, weights)
+        self.learner = (
+            Argmax(self.rule, weights, np.zeros(1, int)) if trainer.multiclass else Primal(self.rule, weights)
+        )
         self.update_work = 1 + (data.storage.nnz // len(data) if is_sparse(data.storage) else data.width)
         self.step_work = vectors * self.update_work
 

@@ -36,8 +36,15 @@ def fit_by_walking(trainer: Walker, data: Dataset, context: Context, start: Call
         converged = checked or makes_no_mistake(model, data, walk.course)
     if stop == "converged" and not converged:
         stop = "early_stopping"
-    counts = {"updates": walk.updates, "epochs": walk.epochs}
-    return Fit(model, stop=stop, converged=converged, details=details, history=history, **counts)
+    return Fit(
+        model,
+        stop=stop,
+        converged=converged,
+        details=details,
+        history=history,
+        updates=walk.updates,
+        epochs=walk.epochs,
+    )
 
 
 class _Walk:

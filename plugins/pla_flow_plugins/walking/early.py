@@ -42,7 +42,11 @@ class Referee:
             alpha = np.zeros(self._rows)
             alpha[self._walked_rows] = details["alpha"]
             details = details | {"alpha": alpha}
-        return model, details | {"best_epoch": epoch, "validation_rows": len(self._held), "validation_error": error}
+        return model, details | {
+            "best_epoch": epoch,
+            "validation_rows": len(self._held),
+            "validation_error": error,
+        }
 
     def renumbered(self, history: History) -> History:
         """Give the history with its rows counted among all the training rows."""

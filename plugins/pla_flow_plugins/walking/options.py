@@ -30,6 +30,7 @@ class EarlyStopping(Options):
 
 class Walker(Trainer):
     sparse: ClassVar[bool] = True
+    can_continue: ClassVar[bool] = True
     # The limit that applies when the workflow sets none.
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 1000)
 
@@ -71,7 +72,7 @@ class Walker(Trainer):
         if result["stop"] == "early_stopping":
             return "That is what `early_stopping` is for."
         if not result["train"]["errors"]:
-            return f"No row is predicted wrongly, but some lie on the boundary or within `margin`: raise {result['stop']}."
+            return f"No row is wrong, but some lie on the boundary or within `margin`: raise {result['stop']}."
         return self.way_forward(result["stop"])
 
     def way_forward(self, stop: str) -> str:
@@ -79,3 +80,14 @@ class Walker(Trainer):
             f"If a line can separate the rows, raise {stop} or add `transform: standardize`. If none can, "
             "use `pocket` for a line with few errors, or `dual` with a kernel. `report: separability` tells which."
         )
+
+
+class FixedEpochs(Walker):
+    """For trainers that sum up a whole walk, and so need not converge."""
+
+    default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 20)
+
+    order: Order = order_option("shuffle")
+
+    def way_forward(self, stop: str) -> str:
+        return "That is usual for it: it aims to do well on new rows, not to fit every training row."

@@ -19,7 +19,13 @@ _RANKED_FROM = 2000  # rows; with fewer, sorting them costs more than it saves
 
 class PocketCourse(WeightCourse):
     def __init__(
-        self, trainer: Walker, data: Dataset, context: Context, *, keep_last: bool = False, ratchet: bool = False
+        self,
+        trainer: Walker,
+        data: Dataset,
+        context: Context,
+        *,
+        keep_last: bool = False,
+        ratchet: bool = False,
     ) -> None:
         super().__init__(trainer, data, context)
         self.keep_last, self.ratchet = keep_last, ratchet

@@ -1,0 +1,136 @@
+"""The Python entry points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pla_flow.core.components import Trainer
+from pla_flow.core.context import Context
+from pla_flow.core.fit import Fit
+from pla_flow.core.history import Detail
+from pla_flow.core.predictor import Predictor
+from pla_flow.core.wording import summary_table
+from pla_flow.registry import Registry
+from pla_flow.runner.arrays import fit_arrays, trainer_from
+from pla_flow.runner.executors import CAN_FORK
+from pla_flow.runner.ledger import by_trial, in_order
+from pla_flow.runner.run import How, run_workflow
+from pla_flow.runner.starts import open_model
+from pla_flow.store.run_folder import RunFolder
+from pla_flow.workflow import Workflow, read_workflow
+
+if TYPE_CHECKING:
+    import pandas
+
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure on disk, which a notebook displays."""
+
+    path: Path
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from base64 import b64encode
+
+        if self.path.suffix == ".svg":
+            return {"image/svg+xml": self.path.read_text(encoding="utf-8")}
+        content = b64encode(self.path.read_bytes()).decode()
+        if self.path.suffix == ".gif":
+            return {"text/html": f'<img src="data:image/gif;base64,{content}">'}
+        return {"application/pdf" if self.path.suffix == ".pdf" else "image/png": content}
+
+    def _repr_png_(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.suffix == ".png" else None
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. Its status is `ok`, `unchanged` or `unmet`."""
+
+    run_dir: Path
+    status: str
+    notes: list[str] = field(repr=False)  # what the command line would say about it
+    _workflow: Workflow = field(repr=False)
+
+    @cached_property
+    def results(self) -> list[dict[str, Any]]:
+        """One for each trainer, sweep point, repeat and fold, as in `metrics.json`."""
+        return in_order(by_trial(self._workflow.plan, RunFolder(self.run_dir).results()))
+
+    @cached_property
+    def summary(self) -> list[dict[str, Any]]:
+        return list(RunFolder(self.run_dir).manifest["summary"])
+
+    @cached_property
+    def frame(self) -> pandas.DataFrame:
+        """The results, with columns such as `updates`, `test.accuracy` and `params.train.pla.eta`."""
+        import pandas
+
+        flat = [{key: value for key, value in result.items() if key != "test" or value} for result in self.results]
+        return pandas.json_normalize(flat, max_level=1)
+
+    @cached_property
+    def models(self) -> dict[str, Predictor]:
+        """The kept models, by id."""
+        ids = RunFolder(self.run_dir).manifest["models"]
+        return {id: open_model(self.run_dir, id, self._workflow.registry) for id in ids}
+
+    @cached_property
+    def figures(self) -> dict[str, Picture]:
+        """The figures, by file name less its ending: `playback-pla`, say."""
+        files = RunFolder(self.run_dir).files()
+        return {file.stem: Picture(file) for file in files if file.suffix in (".png", ".svg", ".pdf", ".gif")}
+
+    def _repr_html_(self) -> str:
+        import pandas
+
+        heading, *rows = summary_table(self.summary)
+        return pandas.DataFrame(rows, columns=heading).to_html(index=False)
+
+
+def run(
+    workflow: File | Mapping[str, Any],
+    *,
+    out: File = "runs",
+    set: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    resume: bool = False,
+    if_changed: bool = False,
+) -> Run:
+    """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values."""
+    checked = read_workflow(workflow, set or {})
+    # Without fork, a worker imports the caller's script again, which the caller must choose to allow.
+    jobs = jobs or (None if CAN_FORK else 1)
+    finished = run_workflow(checked, How(Path(out), jobs, cluster, resume, if_changed))
+    if finished.error:
+        raise finished.error
+    return Run(finished.folder.path.resolve(), finished.status, finished.notes, checked)
+
+
+def fit(
+    trainer: str | Trainer,
+    X: Any,
+    y: Any,
+    *,
+    seed: int = 0,
+    row_weights: Any = None,
+    history: Detail = "none",
+    plugins: Iterable[File] = (),
+    **options: Any,
+) -> Fit[Predictor]:
+    """Train on an array, a DataFrame or a sparse matrix. The model answers in the labels of `y`."""
+    context = Context(seed, history=history)
+    return fit_arrays(trainer_from(trainer, options, plugins), X, y, context, row_weights=row_weights)
+
+
+def load_model(path: File, *, model: str | None = None, plugins: Iterable[File] = ()) -> Predictor:
+    """Load a model file, or a run's model. `plugins` are the local files that its types come from."""
+    return open_model(Path(path), model, Registry(map(Path, plugins)))

@@ -1,0 +1,70 @@
+"""The JSON Schema of a workflow, from the same classes that validate it."""
+
+from typing import Any
+
+from pla_flow.core.components import Options
+from pla_flow.registry import Registry
+from pla_flow.workflow.reference import SECTIONS, help_of
+from pla_flow.workflow.sections import Bounds, Heading, Split
+
+Schema = dict[str, Any]
+
+
+def workflow_schema(registry: Registry) -> Schema:
+    definitions: Schema = {}
+
+    def of(cls: type[Options], prefix: str = "") -> Schema:
+        schema = cls.model_json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
+        definitions.update({prefix + name: inner for name, inner in schema.pop("$defs", {}).items()})
+        return _as_typed(schema)  # type: ignore[no-any-return]
+
+    root = of(Heading)
+    for kind, section in SECTIONS.items():
+        classes = [registry.entries[kind, name][0].cls for name in registry.names(kind)]
+        definitions[kind] = _step({cls: of(cls, f"{kind}.{cls.name}.") for cls in classes})
+        step = {"$ref": f"#/$defs/{kind}"}
+        root["properties"][section] |= step if kind == "loader" else _one_or_more(step)
+    for key, schema in {
+        # Without `use`, the test rows come through the same loader.
+        "test": {"anyOf": [{"$ref": "#/$defs/loader"}, {"type": "object", "not": {"required": ["use"]}}]},
+        "plugins": _one_or_more({"type": "string"}),
+        "split": of(Split),
+        "sweep": {"type": "object", "additionalProperties": {"type": "array", "minItems": 1}},
+        "require": {
+            "type": "object",
+            "additionalProperties": {"anyOf": [{"type": ["number", "boolean"]}, of(Bounds)]},
+        },
+    }.items():
+        root["properties"][key] |= schema
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    about = {"title": "plaflow workflow", "description": "A plaflow workflow.", "required": ["load", "train"]}
+    return head | root | about | {"$defs": definitions}
+
+
+def _step(schemas: dict[Any, Schema]) -> Schema:
+    names = {"anyOf": [{"const": cls.name, "description": help_of(cls)} for cls in schemas]}
+    cases = []
+    for cls, schema in schemas.items():
+        schema["properties"] |= {"use": {}, "id": {"type": "string"}}
+        cases.append({"if": {"properties": {"use": {"const": cls.name}}}, "then": schema})
+    return {
+        "anyOf": [
+            names,
+            {"type": "object", "required": ["use"], "properties": {"use": names}, "allOf": cases},
+        ]
+    }
+
+
+def _one_or_more(schema: Schema) -> Schema:
+    return {"anyOf": [schema, {"type": "array", "items": schema}]}
+
+
+def _as_typed(schema: Any) -> Any:
+    """We take `positive: 5` as text, so an editor must not mark it as wrong."""
+    if isinstance(schema, list):
+        return list(map(_as_typed, schema))
+    if not isinstance(schema, dict):
+        return schema
+    free_text = schema.get("type") == "string" and not {"enum", "const", "format"} & set(schema)
+    typed = {key: _as_typed(value) for key, value in schema.items()}
+    return typed | {"type": ["string", "number", "boolean"]} if free_text else typed

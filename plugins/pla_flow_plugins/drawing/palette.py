@@ -1,0 +1,16 @@
+"""Colours and markers. The colours are Okabe and Ito's."""
+
+INK, GREY = "#222222", "#888888"
+ORANGE, BLUE, GREEN, PURPLE = "#D55E00", "#0072B2", "#009E73", "#CC79A7"
+
+_COLOURS = (ORANGE, BLUE, GREEN, PURPLE, "#E69F00", "#56B4E9", "#444444")
+_MARKERS = ("X", "o", "^", "s", "D", "v", "P", "*", "<", ">")
+
+
+def colour_of(index: int) -> str:
+    """With two classes, the negative one is always orange and the positive one blue."""
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def marker_of(index: int) -> str:
+    return _MARKERS[index % len(_MARKERS)]

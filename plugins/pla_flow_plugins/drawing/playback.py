@@ -1,0 +1,106 @@
+"""Updates as pictures: one frame, and the grid of them."""
+
+from dataclasses import dataclass
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pla_flow import Kept, Update, counted
+from pla_flow_plugins.drawing.boundary import boundary_figure
+from pla_flow_plugins.drawing.canvas import sheet, short
+from pla_flow_plugins.drawing.cloud import MOST_POINTS, Cloud
+from pla_flow_plugins.drawing.panel import Line, draw_panel, key_for, lines_for, view_for
+from pla_flow_plugins.drawing.views import View
+
+MOST_CLASSES = 10
+
+
+@dataclass(frozen=True)
+class Frame:
+    cloud: Cloud
+    update: Update
+    lines: list[Line]
+    view: View
+
+    @classmethod
+    def of(cls, cloud: Cloud, update: Update) -> "Frame":
+        lines = lines_for(cloud, update.model, "after the update", update.kept, cloud.kept.trainer.name)
+        return cls(cloud, update, lines, view_for(cloud, lines))
+
+    @property
+    def problem(self) -> str:
+        return "" if self.cloud.against_rest is None else f"{short(self.cloud.class_names[1], 18)} against the rest"
+
+    @property
+    def caption(self) -> str:
+        cloud, update, train = self.cloud, self.update, self.cloud.kept.train
+        caption = f"update {update.number:,}: {counted(cloud.errors(update.model, train), 'error')}"
+        if update.kept is not None:
+            caption += f", {cloud.kept.trainer.name} {cloud.errors(update.kept, train):,}"
+        return caption
+
+    def draw(self, axes: Axes) -> None:
+        draw_panel(axes, self.cloud, self.view, self.lines, self.update.row)
+        caption = self.caption
+        axes.set_title(f"{self.problem}\n{caption}".strip(), size=10 if len(caption) < 40 else 8)
+
+
+def frames_of(kept: Kept, count: int, most_points: int = MOST_POINTS) -> list[list[Frame]]:
+    """Give up to `count` frames of the fit or, under one-vs-rest, of each class's fit."""
+    walks = []
+    for index, fit in enumerate(kept.fit.parts[:MOST_CLASSES] or [kept.fit]):
+        if updates := fit.history.evenly(count):
+            ringed = tuple(update.row for update in updates)
+            cloud = Cloud(kept, against_rest=index if kept.fit.parts else None, ringed=ringed, most=most_points)
+            walks.append([Frame.of(cloud, update) for update in updates])
+    return walks
+
+
+def note_for(kept: Kept, frame: Frame) -> str:
+    moving = "" if frame.view.fixed else "The projection follows each update."
+    classes = len(kept.fit.parts)
+    cut = f"The first {MOST_CLASSES} of {classes} classes are shown." if classes > MOST_CLASSES else ""
+    return " ".join(filter(None, (frame.view.note, moving, frame.cloud.note, cut)))
+
+
+def key_of(frame: Frame) -> list[tuple[Artist, str]]:
+    key = key_for(frame.cloud, frame.lines, ringed=True)
+    if frame.problem:
+        key[1] = (key[1][0], "the class")
+    return key
+
+
+def playback_figure(kept: Kept) -> Figure:
+    """With no updates to show, it shows the model."""
+    if not (walks := frames_of(kept, 3 if kept.fit.parts else 9)):
+        return boundary_figure(kept)
+    across = 2 if len(walks[0]) == 4 else min(3, max(map(len, walks)))
+    rows = [walk[start : start + across] for walk in walks for start in range(0, len(walk), across)]
+    first, fit = rows[0][0], kept.fit
+    ending = "converged" if fit.converged else "did not converge"
+    title = f"{short(kept.title, 44)}: {counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}, {ending}"
+    width, row_height = (6.5, 8.0, 10.0)[across - 1], (4.2, 3.2, 2.55)[across - 1] + 0.2 * bool(fit.parts)
+    size = (width, row_height * len(rows) + 0.55)
+    figure, bottom, top = sheet(title, size, note=note_for(kept, first), key=key_of(first))
+    inch, shared = 1 / figure.get_figheight(), first.view.fixed
+    grid = figure.add_gridspec(
+        *(len(rows), across),
+        left=1.0 / width,
+        right=1 - 0.15 / width,
+        bottom=bottom + 0.58 * inch,
+        top=top - (0.5 if fit.parts else 0.3) * inch,
+        wspace=0.05 if shared else 0.2,
+        hspace=(0.16 if shared else 0.3) + 0.1 * bool(fit.parts),
+    )
+    for row, frames in enumerate(rows):
+        for column, frame in enumerate(frames):
+            frame.draw(axes := figure.add_subplot(grid[row, column]))
+            # Ticks are most of matplotlib's time, and a shared scale needs them only at the edges.
+            if shared and column:
+                axes.set_yticks([])
+            if shared and row + 1 < len(rows) and column < len(rows[row + 1]):
+                axes.set_xticks([])
+    figure.text(0.5 + 0.4 / width, bottom + 0.1 * inch, short(first.view.labels[0], 70), ha="center", va="bottom")
+    figure.text(0.15 / width, (bottom + top) / 2, short(first.view.labels[1], 48), rotation=90, va="center")
+    return figure

@@ -1,0 +1,16 @@
+from typing import TYPE_CHECKING
+
+from pla_flow import Kept
+from pla_flow_plugins.drawing.options import FigureReporter
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Boundary(FigureReporter, name="boundary"):
+    """Draw the final model among the training and test rows, beside the true boundary where that is known."""
+
+    def draw(self, kept: Kept) -> "Figure":
+        from pla_flow_plugins.drawing.boundary import boundary_figure
+
+        return boundary_figure(kept)

@@ -1,0 +1,31 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import DATA
+
+settings.register_profile(
+    "plaflow",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=80,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("plaflow")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(params=["never", "always"], ids=["interpreted", "compiled"])
+def either_way(request, monkeypatch):
+    monkeypatch.setenv("PLAFLOW_JIT", request.param)

@@ -1,0 +1,98 @@
+"""Drives plaflow as its users do."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yaml
+from click.testing import CliRunner
+
+from pla_flow.cli import cli
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "workflows"
+DATA = ROOT.parent / "shared" / "data"
+COMMAND = [sys.executable, "-m", "pla_flow"]
+
+
+def plaflow(*arguments, code=0):
+    result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    assert "Traceback" not in result.output or "--debug" in arguments
+    return result
+
+
+def process(*arguments, code=0, env=None, **more):
+    """Run the command in a process of its own."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, env=os.environ | (env or {}), **more
+    )
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def start(*arguments, **more):
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **more
+    )
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return found
+
+
+def write(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return Path(name)
+
+
+def workflow(file="flow.yaml", **keys):
+    plain = json.loads(json.dumps(keys, default=str))
+    return write(file, yaml.safe_dump(plain, sort_keys=False, allow_unicode=True))
+
+
+def run_dir(file=None, *arguments, **keys):
+    return Path(json.loads(plaflow("run", file or workflow(**keys), "--json", *arguments).stdout)["run_dir"])
+
+
+def stored(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def metrics(file=None, *arguments, **keys):
+    return stored(run_dir(file, *arguments, **keys) / "metrics.json")
+
+
+def result(file=None, *arguments, **keys):
+    [only] = metrics(file, *arguments, **keys)["results"]
+    return only
+
+
+def refusal(code=2, **keys):
+    return plaflow("run", workflow(**keys), code=code).stderr
+
+
+def settings(options):
+    return [part for key, value in options.items() for part in ("--set", f"{key}={value}")]
+
+
+def inspect(file, **options):
+    return json.loads(plaflow("inspect", file, "--json", *settings(options)).stdout)
+
+
+def predictions(model, file, *arguments):
+    return list(csv.DictReader(io.StringIO(plaflow("predict", model, file, *arguments).stdout)))
+
+
+def inline(X, y):
+    return {"use": "inline", "rows": [[*row, label] for row, label in zip(X, y, strict=True)]}

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.linear_model import Perceptron
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import pla_flow
+from pla_flow.sklearn import Classifier
+from support import EXAMPLES, stored
+
+X, Y = load_iris(return_X_y=True)
+
+
+def test_run_gives_results_models_and_figures():
+    run = pla_flow.run(EXAMPLES / "iris.yaml", set={"repeat": 3})
+    assert run.status == "ok" and run.results == stored(run.run_dir / "metrics.json")["results"]
+    assert run.frame["test.accuracy"].tolist() == [result["test"]["accuracy"] for result in run.results]
+    assert run.models["pla"].predict([[5, 1.4], [7, 6]]).tolist() == ["setosa", "not setosa"]
+    assert run.figures["playback-pla"]._repr_png_().startswith(b"\x89PNG") and "<table" in run._repr_html_()
+
+
+def test_run_takes_a_mapping_and_raises_what_the_command_would_say():
+    assert pla_flow.run({"load": {"use": "inline", "rows": np.eye(3)}, "train": "pla"}).results[0]["converged"]
+    with pytest.raises(pla_flow.WorkflowError, match="Did you mean 'eta'"):
+        pla_flow.run({"load": "iris", "train": {"use": "pla", "etta": 1}})
+
+
+def test_fit_takes_a_frame_with_text_and_answers_in_its_labels():
+    frame = pd.DataFrame({"size": [1, 2, 8, 9], "colour": ["red", None, "red", "blue"]})
+    model = pla_flow.fit("pla", frame, pd.Series([False, False, True, True])).model
+    assert model.predict(frame[["colour", "size"]].assign(extra=0)).tolist() == [False, False, True, True]
+    assert len(model.weights) == 4
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "expected"),
+    [
+        ([[1], [np.nan]], [0, 1], "row 2, column 'c0'"),
+        ([[1], [np.inf]], [0, 1], "infinite"),
+        ([[1], [2]], [0, None], "row 2: the label is missing"),
+        ([[1], [2], [3]], [0, 1, np.nan], "row 3: the label is missing"),
+        ([[1], [2]], [1, 1], "one class"),
+        ([[1], [2]], [1], "2 rows need"),
+        ([1, 2], [0, 1], "rows and columns"),
+        ([["a"], ["b"]], [0, 1], "numbers"),
+    ],
+)
+def test_fit_refuses_bad_arrays(X, y, expected):
+    with pytest.raises(pla_flow.DataError, match=expected):
+        pla_flow.fit("pla", X, y, max_updates=1)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("trainer", ["pla", "pocket"])
+def test_the_adapter_passes_check_estimator(trainer):
+    assert len(check_estimator(Classifier(trainer))) > 40
+
+
+def test_the_adapter_works_in_a_pipeline_and_a_search():
+    grid = {"classifier__trainer": ["pla", "pocket"], "classifier__options__max_updates": [1, 500]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), Classifier()), grid, cv=3).fit(X, Y)
+    assert search.best_params_["classifier__options__max_updates"] == 500 and search.best_score_ > 0.85
+
+
+def test_the_adapter_takes_a_local_plugin():
+    classifier = Classifier("centroid", {"shift": 0.5}, plugins=(str(EXAMPLES / "centroid.py"),))
+    assert classifier.fit(X[:100], Y[:100]).score(X[:100], Y[:100]) == 1
+
+
+def test_partial_fit_matches_scikit_learn():
+    ours, theirs = Classifier(), Perceptron(shuffle=False)
+    for rows in np.array_split(np.random.default_rng(0).permutation(150), 30):
+        for classifier in (ours, theirs):
+            classifier.partial_fit(X[rows], Y[rows], classes=[0, 1, 2])
+    assert (ours.coef_.tolist(), ours.intercept_.tolist()) == (theirs.coef_.tolist(), theirs.intercept_.tolist())
