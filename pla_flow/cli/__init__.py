@@ -18,6 +18,10 @@ _COMMANDS = {
     "predict": "Apply a saved model to a data file.",
     "new": "Write examples, a workflow for your data, or a plugin.",
     "plugins": "List the components, or show one's options.",
+    "runs": "List, show, compare or prune past runs.",
+    "report": "Add reports to a past run.",
+    "reproduce": "Run a past run again, and compare.",
+    "schedule": "Repeat a workflow on a timetable.",
     "schema": "Print the JSON Schema of a workflow, for editors.",
 }
 

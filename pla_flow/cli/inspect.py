@@ -7,7 +7,7 @@ from pla_flow.cli.terminal import show, show_json, show_table
 from pla_flow.core.text import json_line
 from pla_flow.registry import Registry
 from pla_flow.runner.advice import about_reading
-from pla_flow.runner.reading import loader_options, read_labelled
+from pla_flow.runner.reading import options_from, read_labelled
 from pla_flow.runner.survey import survey
 
 _MOST_FEATURES = 200
@@ -20,7 +20,7 @@ _MOST_FEATURES = 200
 @options.as_json
 def command(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], as_json: bool) -> None:
     """Show how a data file is read: its label, classes and features, and what is left out."""
-    loader, data = read_labelled(path, loader_options(settings), Registry(plugins))
+    loader, data = read_labelled(path, options_from(settings), Registry(plugins))
     found = survey(data)
     if as_json:
         show_json(found | {"loader": loader.name})

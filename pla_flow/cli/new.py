@@ -48,10 +48,10 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
     from pla_flow.cli.drafts import draft_workflow
     from pla_flow.registry import Registry
     from pla_flow.runner.advice import about_reading
-    from pla_flow.runner.reading import loader_options, read_labelled
+    from pla_flow.runner.reading import options_from, read_labelled
 
     output = output or Path(f"{path.stem}.yaml")
-    given = loader_options(settings)
+    given = options_from(settings)
     loader, data = read_labelled(path, given, Registry(plugins))
     tell("\n".join(about_reading(data)))
     _create({output: draft_workflow(output, loader, list(given), data, plugins).encode()})

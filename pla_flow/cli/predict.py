@@ -11,7 +11,7 @@ from pla_flow.core.errors import WorkflowError
 from pla_flow.core.names import counted, listing
 from pla_flow.core.text import csv_text
 from pla_flow.registry import Registry
-from pla_flow.runner.reading import loader_options, read_new_rows
+from pla_flow.runner.reading import options_from, read_new_rows
 from pla_flow.runner.starts import model_file
 from pla_flow.store.files import write_text
 from pla_flow.store.models import read_model
@@ -37,7 +37,7 @@ def command(
     if output and output.exists() and any(read.exists() and output.samefile(read) for read in (path, file)):
         raise WorkflowError(f"-o {output} would overwrite the input. Choose another file.")
     predictor = read_model(file, registry)
-    data = read_new_rows(path, loader_options(settings), predictor, registry)
+    data = read_new_rows(path, options_from(settings), predictor, registry)
     for note in data.source.notes:
         tell(f"{data.source.name}: {note}")
     for name, values in predictor.preparation.layout.unseen(data).items():

@@ -24,6 +24,7 @@ class Kept:
     params: dict[str, Any]
     trainer: Trainer
     fit: Fit[Model]
+    results: list[dict[str, Any]]  # its own result or, with folds, those of the first repeat
     setup: int  # the same for those that trained on the same rows and features
     train: Dataset  # as the trainer saw it
     test: Dataset | None

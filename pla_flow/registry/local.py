@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 _imported: dict[Path, bytes] = {}  # each helper's source when it was last made importable
+_folders: list[str] = []  # of the plugins loaded so far, the newest first
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,9 @@ def import_local(path: Path, module_name: str | None = None) -> tuple[ModuleType
     sources = _with_imports(path)
     digest = hashlib.sha256(b"\0".join([str(path).encode(errors="replace"), *sources.values()])).hexdigest()
     name = module_name or f"plaflow_local_{digest[:16]}"
-    if str(path.parent) in sys.path:
-        sys.path.remove(str(path.parent))
-    # Last, so that a file of the user's called `random.py` cannot stand in for a library.
-    sys.path.append(str(path.parent))
+    # After the libraries, so that a file called `random.py` cannot stand in for one, but before earlier plugins'.
+    _folders[:] = dict.fromkeys([str(path.parent), *_folders])
+    sys.path[:] = [*(entry for entry in sys.path if entry not in _folders), *_folders]
     _forget_changed(sources, path.parent)
     module = ModuleType(name)
     module.__file__ = str(path)
@@ -52,16 +52,14 @@ def _is_installed(module: str, file: str) -> bool:
 
 def _forget_changed(sources: dict[Path, bytes], folder: Path) -> None:
     """Make the next import read the helpers afresh: bytecode misses an edit within the same second."""
-    names = {".".join(file.relative_to(folder).with_suffix("").parts) for file in sources}
-    loaded = [name for found in names if (name := found.removesuffix(".__init__")) in sys.modules]
-    files = {name: Path(getattr(sys.modules[name], "__file__", None) or "") for name in loaded}
+    tops = {file.relative_to(folder).parts[0].removesuffix(".py") for file in sources}
+    files = {name: Path(getattr(sys.modules[name], "__file__", None) or "") for name in list(sys.modules) if name.partition(".")[0] in tops}
     ours = {name: file for name, file in files.items() if file in _imported}
     if any(_imported[file] != sources.get(file) for file in ours.values()):
-        for name in ours:
-            del sys.modules[name]
-    for earlier in {file.parent for file in ours.values()} - {folder}:
-        with suppress(ValueError):
-            sys.path.remove(str(earlier))
+        stale = {name.partition(".")[0] for name in ours}
+        for name in files:
+            if name.partition(".")[0] in stale:
+                del sys.modules[name]
     for file in sources:
         with suppress(OSError):
             Path(importlib.util.cache_from_source(str(file))).unlink()

@@ -78,6 +78,8 @@ def _hash_path(path: Path) -> str:
             return _hash(f"{file.relative_to(path)!r} {_hash_path(file)}".encode() for file in files)
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return "gone"
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror}") from error
 

@@ -17,7 +17,7 @@ from pla_flow.workflow.paths import parse_setting
 from pla_flow.workflow.steps import component_from
 
 
-def loader_options(settings: Iterable[str]) -> dict[str, Node]:
+def options_from(settings: Iterable[str]) -> dict[str, Node]:
     problems = Problems()
     pairs = [parse_setting(setting, problems) for setting in settings]
     problems.raise_any()

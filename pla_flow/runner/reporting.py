@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pla_flow.core.components import Reporter
@@ -11,6 +13,7 @@ from pla_flow.core.fit import Fit
 from pla_flow.core.model import Model
 from pla_flow.core.report import Kept, Report
 from pla_flow.core.text import json_line
+from pla_flow.runner.ledger import by_trial
 from pla_flow.runner.training import cores
 from pla_flow.runner.workbench import Trial, Workbench
 from pla_flow.store.files import read_json
@@ -27,6 +30,7 @@ class Reporting:
     fits: dict[int, Fit[Model]]
     stale: str | None = None  # why the data can no longer be used, if so
     notes: list[str] = field(default_factory=list)
+    written: list[Path] = field(default_factory=list)
 
     def run(
         self, reporters: Iterable[Reporter], results: list[dict[str, Any]], summary: list[dict[str, Any]]
@@ -36,8 +40,8 @@ class Reporting:
         about = (workflow.name, results, summary, workflow.resolved, folder.manifest, folder.path)
         for reporter in sorted(reporters, key=lambda reporter: reporter.collects):
             try:
-                with blame(reporter), folder.staging() as staging:
-                    reporter.report(Report(*about, self._kept, self._say, staging))
+                with blame(reporter), folder.staging(self.written) as staging:
+                    reporter.report(Report(*about, partial(self._kept, results), self._say, staging))
             except PlaflowError as error:
                 failures.append(error)
         return failures
@@ -46,23 +50,19 @@ class Reporting:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _kept(self) -> Iterator[Kept]:
+    def _kept(self, results: list[dict[str, Any]]) -> Iterator[Kept]:
         if self.stale:
             raise DataError(self.stale)
+        firsts: dict[int, list[dict[str, Any]]] = {}
+        for trial, result in by_trial(self.bench.plan, [r for r in results if r["repeat"] == 0]).items():
+            firsts.setdefault(trial.variant, []).append(result)
         for number, variant in enumerate(self.bench.plan.variants):
             if self.folder.model_path(variant.id).exists():
                 if number not in self.fits:
                     self.fits[number] = self._trained_again(number)
                 rows = self.bench.prepared(variant.setup, 0, None)
-                yield Kept(
-                    variant.id,
-                    variant.step,
-                    variant.params,
-                    variant.trainer,
-                    self.fits[number],
-                    variant.setup,
-                    **vars(rows),
-                )
+                about = (variant.id, variant.step, variant.params, variant.trainer)
+                yield Kept(*about, self.fits[number], firsts.get(number, []), variant.setup, **vars(rows))
 
     def _trained_again(self, number: int) -> Fit[Model]:
         """Histories are not stored, so train again, and check that it gives the stored model."""

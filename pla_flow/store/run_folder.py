@@ -122,18 +122,18 @@ class RunFolder:
         raise WorkflowError(f"the run {self.path} {cause} Choose one with --model: {listing(titles)}.")
 
     @contextmanager
-    def staging(self) -> Iterator[Path]:
-        """Give a folder whose files join the run only if the block succeeds."""
+    def staging(self, written: list[Path]) -> Iterator[Path]:
+        """Give a folder whose files join the run, and `written`, only if the block succeeds."""
         folder = draft_of(self.path / "report")
         folder.mkdir()
         try:
             yield folder
-            files = list(folder.iterdir())
+            files = sorted(folder.iterdir())
             if taken := [file.name for file in files if file.name.lower() in _OWN_FILES]:
                 raise StepError(f"a report cannot be called {taken[0]}: the run has its own. Rename it.")
             for file in files:
                 sync(file)
-                file.replace(self.path / file.name)
+                written.append(file.replace(self.path / file.name))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -142,8 +142,20 @@ class RunFolder:
         return [file for file in everything if file.is_file() and not file.name.startswith(".")]
 
 
-def open_run(path: Path) -> RunFolder:
-    """Open a run's folder, a `latest`, or a workflow's folder of runs, which stands for its `latest`."""
+def open_run(path: Path, out: Path | None = None) -> RunFolder:
+    """Open a run's folder, a `latest`, or a workflow's folder of runs, which stands for its `latest`.
+
+    What is not there as a path is looked for under `out`, as NAME, NAME/ID or ID.
+    """
+    if out and not path.exists():
+        path = next(
+            (
+                found
+                for found in (out / path, *(at / path for at in out.glob("*/") if path.name != "latest"))
+                if found.exists()
+            ),
+            path,
+        )
     if (path / ".owner.json").exists():
         path = path / "latest"
     if path.name == "latest" and path.is_file():

@@ -21,9 +21,11 @@ Settings = Iterable[str] | Mapping[str, Any]
 _EXAMPLES = {"load": "load: iris", "train": "train: pla"}
 
 
-def read_workflow(source: str | PathLike[str] | Mapping[str, Any], settings: Settings = ()) -> Workflow:
+def read_workflow(
+    source: str | PathLike[str] | Mapping[str, Any], settings: Settings = (), *, check_files: bool = True
+) -> Workflow:
     """Read a file or a mapping. `settings` are PATH=VALUE texts, or a mapping from paths to values."""
-    problems = Problems()
+    problems = Problems(check_files=check_files)
     file = None if isinstance(source, Mapping) else Path(source)
     root = _root(Node.of(source, Place("workflow")) if file is None else read_yaml(file, problems), settings, problems)
     file = file and file.parent.resolve() / file.name
@@ -51,9 +53,22 @@ def read_workflow(source: str | PathLike[str] | Mapping[str, Any], settings: Set
             f"{place}: this makes {plan.trials:,} trials, and the limit is {MOST_TRIALS:,}. "
             "Use fewer repeats, folds or sweep values."
         )
-    name = heading.name or (safe_name(file.stem) if file else "workflow")
+    name = _name(heading, file)
     resolved = {"name": name, "seed": heading.seed, "base": str(base)} | _resolved(root, steps)
     return Workflow(name, file, base, plan, reporters, tuple(requirements), heading.schedule, resolved, steps.registry)
+
+
+def read_heading(file: Path) -> tuple[str, Heading]:
+    """Give a workflow's name and plain keys, without looking at its steps or importing its plugins."""
+    problems = Problems()
+    heading = check(Heading, _root(read_yaml(file, problems), (), problems), "", problems)
+    problems.raise_any()
+    assert heading is not None
+    return _name(heading, file), heading
+
+
+def _name(heading: Heading, file: Path | None) -> str:
+    return heading.name or (safe_name(file.stem) if file else "workflow")
 
 
 def _root(root: Node, settings: Settings, problems: Problems) -> Node:
@@ -89,7 +104,7 @@ def _registry(root: Node, base: Path, problems: Problems) -> Registry:
 
 def _resolved(root: Node, steps: Steps) -> dict[str, Any]:
     """Spell out each step's defaults. A step that only the sweep completes stays as it was typed."""
-    quiet = Steps(steps.registry, Problems(), steps.base)
+    quiet = Steps(steps.registry, Problems(check_files=False), steps.base)
     kinds = {"load": "loader", "transform": "transform", "train": "trainer", "report": "reporter"}
     swept = list(sweep.value) if (sweep := root.get("sweep")) else []
 

@@ -57,7 +57,8 @@ class Node:
 class Problems:
     """Collects everything that is wrong, so that it can be reported at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, check_files: bool = True) -> None:
+        self.check_files = check_files  # whether a data file that is not there is a problem
         self._found: dict[tuple[Place, str], None] = {}
 
     def __bool__(self) -> bool:

@@ -163,7 +163,7 @@ def _anchored(options: Checked, node: Node, path: str, problems: Problems, base:
         if not isinstance(value, Path):
             return value
         file = base / value.expanduser()
-        if getattr(options, "kind", "") != "reporter" and (trouble := missing_file(file)):
+        if problems.check_files and getattr(options, "kind", "") != "reporter" and (trouble := missing_file(file)):
             problems.add((node.get(key) or node).place, f"{path}.{key}: {trouble}")
         return file
 

@@ -1,0 +1,34 @@
+"""Times plaflow beside its peers: python benchmarks/run.py [GROUP ...]. docs/speed.md has the method."""
+
+import contextlib
+import sys
+import tempfile
+import warnings
+
+import beyond
+import commands
+import harness
+import training
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        training.pla,
+        training.variants,
+        beyond.pocket,
+        beyond.dual,
+        commands.iris,
+        commands.files,
+        commands.experiments,
+        commands.first_run,
+    )
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(GROUPS):
+        sys.exit(f"No group {unknown.pop()}. The groups are {', '.join(GROUPS)}.")
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name in sys.argv[1:] or GROUPS:
+            GROUPS[name]()
+    print(f"\nTargets missed: {'; '.join(harness.misses) or 'none'}.")

@@ -1,0 +1,142 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pla_flow.cli import options
+from pla_flow.cli.results import show_run
+from pla_flow.cli.terminal import show, show_json, show_table
+from pla_flow.core.errors import WorkflowError
+from pla_flow.core.names import counted, listing
+from pla_flow.core.text import json_line
+from pla_flow.store.run_folder import RunFolder, open_run
+from pla_flow.store.shelf import Shelf, shelves
+
+_name = click.argument("name", required=False, type=options.PATH)
+
+
+@click.group("runs")
+def command() -> None:
+    """Work with past runs. A RUN is a run's folder or id. A NAME is a workflow's name, file or folder of runs."""
+
+
+@command.command("list")
+@_name
+@options.out
+@options.as_json
+def list_runs(name: Path | None, out: Path, as_json: bool) -> None:
+    """List the runs, newest first."""
+    rows: list[dict[str, Any]] = []
+    for shelf in _shelves(name, out):
+        latest = shelf.latest
+        rows += [_about(run) | {"latest": latest is not None and latest.name == run.path.name} for run in shelf.runs()]
+    if as_json:
+        show_json(rows)
+    elif not rows:
+        show(f"There are no runs in {out}.")
+    else:
+        table = [["run", "status", "started (UTC)", "trials", "best accuracy"]]
+        for row in rows:
+            status, started = row["status"] + " (latest)" * row["latest"], row["started"][:19].replace("T", " ")
+            best = "" if row["accuracy"] is None else f"{row['accuracy']:.4f} {row['accuracy_on']}"
+            table.append(
+                [f"{Path(row['run_dir']).parent.name}/{row['id']}", status, started, f"{row['trials']:,}", best]
+            )
+        show_table(table, left=3)
+
+
+@command.command("show")
+@click.argument("run", type=options.PATH)
+@options.out
+@options.as_json
+def show_one(run: Path, out: Path, as_json: bool) -> None:
+    """Show a run's results and where it came from."""
+    folder = open_run(run, out)
+    about, manifest = _about(folder), folder.manifest
+    if as_json:
+        show_json(manifest | about)
+        return
+    show(f"{manifest['name']}: {about['status']}, started {manifest['started']} on {manifest['host']}")
+    git, known = manifest["git"], manifest["fingerprint"]
+    lines = [f"workflow {manifest['file'] or 'given in Python'}"]
+    lines += [f"git {git['commit']}" + ", with uncommitted changes" * git["dirty"]] if git else []
+    lines += [f"data {name} (sha256 {digest[:12]})" for name, digest in known["inputs"].items()]
+    lines += [listing(f"{name} {version}" for name, version in known["versions"].items())]
+    lines += [f"unmet: {shortfall}" for shortfall in manifest.get("unmet", [])]
+    lines += [f"error: {manifest['error']}"] if manifest.get("error") else []
+    show("".join(f"  {line}\n" for line in lines))
+    show_run(folder)
+
+
+@command.command()
+@click.argument("a", type=options.PATH)
+@click.argument("b", type=options.PATH)
+@options.out
+@options.as_json
+def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
+    """Show the settings and results that differ between two runs."""
+    from pla_flow.runner import comparison
+
+    found = comparison.compare(open_run(a, out), open_run(b, out))
+    if as_json:
+        show_json(found)
+        return
+    show(f"A: {found['a']}\nB: {found['b']}\n")
+    for part, heading, keys in (
+        ("settings", ["setting"], ["path"]),
+        ("results", ["trainer", "mean"], ["trainer", "metric"]),
+    ):
+        if rows := [[*(row[key] for key in keys), _cell(row["a"]), _cell(row["b"])] for row in found[part]]:
+            show_table([[*heading, "A", "B"], *rows], left=len(heading))
+        show("" if rows else f"The {part} are the same.\n")
+    for change in found["changes"]:
+        show(f"From A to B, {change}.")
+
+
+@command.command()
+@_name
+@click.option("--keep", type=click.IntRange(min=0), required=True, help="How many runs of each workflow to keep.")
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@options.out
+@options.as_json
+def prune(name: Path | None, keep: int, dry_run: bool, out: Path, as_json: bool) -> None:
+    """Delete old runs, but never `latest`, a run in progress, or anything that is not a run."""
+    removed = [str(path) for shelf in _shelves(name, out) for path in shelf.prune(keep, dry_run=dry_run)]
+    if as_json:
+        show_json({"removed": removed, "dry_run": dry_run})
+    else:
+        show("\n".join([*removed, f"{'Would remove' if dry_run else 'Removed'} {counted(len(removed), 'run')}."]))
+
+
+def _shelves(name: Path | None, out: Path) -> list[Shelf]:
+    everything = shelves(out)
+    if name is None:
+        return everything
+    if name.is_file():
+        found = [shelf for shelf in everything if shelf.belongs_to(name.parent.resolve() / name.name)]
+    else:
+        found = [shelf for shelf in (Shelf(out / name), Shelf(name)) if shelf.owner][:1] or shelves(name)
+    if not found:
+        known = listing(shelf.path.name for shelf in everything) or "none"
+        raise WorkflowError(f"{out} has no runs of {name}. Its workflows are: {known}.")
+    return found
+
+
+def _about(run: RunFolder) -> dict[str, Any]:
+    status, summary = run.status, run.manifest.get("summary") or []
+    part = "test" if summary and all("test.accuracy" in row for row in summary) else "train"
+    return {
+        "name": run.manifest["name"],
+        "id": run.path.name,
+        "run_dir": str(run.path.absolute()),
+        "status": status,
+        "started": run.manifest["started"],
+        "trials": run.manifest["trials"],
+        "accuracy": max((row[f"{part}.accuracy"]["mean"] for row in summary), default=None),
+        "accuracy_on": part,
+    }
+
+
+def _cell(value: Any) -> str:
+    text = "-" if value is None else f"{value:.6g}" if isinstance(value, float) else json_line(value).strip('"')
+    return text if len(text) <= 50 else text[:49] + "…"

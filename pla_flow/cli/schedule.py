@@ -1,0 +1,94 @@
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from pla_flow.cli import options
+from pla_flow.cli.terminal import show, tell
+from pla_flow.core.errors import PlaflowError
+from pla_flow.schedule import crontab
+from pla_flow.schedule.systemd import service_text
+from pla_flow.schedule.ticker import Ticker, keep_ticking
+from pla_flow.schedule.timetable import times_after
+from pla_flow.workflow import read_workflow
+
+
+def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime:
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC) if text else datetime.now(UTC)
+    except ValueError as error:
+        raise click.BadParameter("expected a time such as 2027-03-28T02:30+01:00") from error
+
+
+_now = click.option("--now", metavar="TIME", callback=_moment, help="Act as if it were this ISO time.")
+
+
+@click.group("schedule")
+def command() -> None:
+    """Repeat a workflow on the timetable in its `schedule`."""
+
+
+@command.command("next")
+@options.workflow
+@click.option("-n", "--count", type=click.IntRange(1, 10_000), default=5, show_default=True)
+@_now
+def coming(file: Path, count: int, now: datetime) -> None:
+    """Show the coming times."""
+    for time in islice(times_after(Ticker(file, Path()).read()[1], now), count):
+        show(f"{time.isoformat(timespec='minutes')}  {time:%a %Z}")
+
+
+@command.command()
+@options.workflow
+@options.out
+@_now
+def tick(file: Path, out: Path, now: datetime) -> None:
+    """Run the workflow once if it is due, and exit as that run did."""
+    code = Ticker(file, out).tick(now)
+    if code is None:
+        tell("Nothing is due.")
+    raise click.exceptions.Exit(code or 0)
+
+
+@command.command()
+@click.argument("files", metavar="WORKFLOW...", type=options.PATH, nargs=-1, required=True)
+@options.out
+def start(files: tuple[Path, ...], out: Path) -> None:
+    """Keep running workflows when they are due, until Ctrl-C or SIGTERM."""
+    tickers, errors = [Ticker(file, out) for file in files], []
+    for ticker in tickers:
+        try:
+            coming = next(times_after(ticker.read()[1], datetime.now(UTC)))
+            tell(f"{ticker.file} is next due at {coming.isoformat(timespec='minutes')}.")
+        except PlaflowError as error:
+            errors.append(error)
+    if len(errors) == len(tickers):
+        raise errors[0]
+    keep_ticking(tickers)
+
+
+@command.command()
+@options.workflow
+@options.out
+@click.option("--print", "only_print", is_flag=True, help="Show the crontab line, and change nothing.")
+@click.option("--systemd", is_flag=True, help="Show a systemd user service for `start`, and change nothing.")
+def install(file: Path, out: Path, only_print: bool, systemd: bool) -> None:
+    """Add a crontab line that calls `tick` every minute."""
+    read_workflow(file)
+    ticker = Ticker(file, out)
+    ticker.read()
+    if systemd or only_print:
+        click.echo(service_text(ticker) if systemd else crontab.line_for(ticker))
+        return
+    crontab.install(ticker)
+    ticker.begin(datetime.now(UTC))
+    show(f"Installed. Runs go to {ticker.out}, and are logged in {ticker.log_file}.")
+
+
+@command.command()
+@options.workflow
+@options.out
+def remove(file: Path, out: Path) -> None:
+    """Take the workflow's line out of the crontab."""
+    show("Removed." if crontab.remove(Ticker(file, out)) else f"The crontab has no line for {file}.")

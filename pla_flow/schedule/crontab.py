@@ -1,0 +1,60 @@
+"""A workflow's one line in the user's crontab. Every other line stays byte for byte."""
+
+import os
+import shlex
+import subprocess
+
+from pla_flow.core.errors import StepError, WorkflowError
+from pla_flow.schedule.ticker import Ticker
+
+
+def line_for(ticker: Ticker) -> str:
+    """It ticks every minute, so the workflow alone holds the timetable and its time zone."""
+    command = shlex.join(ticker.command("schedule", "tick"))
+    if "\n" in command or "\r" in command:
+        raise WorkflowError("a crontab line cannot hold a path with a line break in it. Rename the folder.")
+    # cron takes % for a line break, and some crons halve backslashes unless a quote parts them.
+    command = command.replace("\\", "\\''").replace("%", "\\%")
+    return f"* * * * * {command} >/dev/null 2>&1 {_mark(ticker)}"
+
+
+def install(ticker: Ticker) -> None:
+    line = os.fsencode(line_for(ticker))
+    _write([*_others(_read(), ticker), line])
+
+
+def remove(ticker: Ticker) -> bool:
+    lines = _read()
+    if (others := _others(lines, ticker)) != lines:
+        _write(others)
+    return others != lines
+
+
+def _mark(ticker: Ticker) -> str:
+    return f"# plaflow:{ticker.key}"
+
+
+def _others(lines: list[bytes], ticker: Ticker) -> list[bytes]:
+    return [line for line in lines if not line.rstrip().endswith(_mark(ticker).encode())]
+
+
+def _read() -> list[bytes]:
+    listed = _crontab("-l", may_be_absent=True)
+    return listed.removesuffix(b"\n").split(b"\n") if listed else []
+
+
+def _write(lines: list[bytes]) -> None:
+    _crontab("-" if lines else "-r", b"".join(line + b"\n" for line in lines))
+
+
+def _crontab(argument: str, text: bytes = b"", *, may_be_absent: bool = False) -> bytes:
+    try:
+        done = subprocess.run(["crontab", argument], input=text, capture_output=True, env=os.environ | {"LC_ALL": "C"})
+    except FileNotFoundError as error:
+        raise StepError("there is no `crontab` command. Install cron, or use `plaflow schedule start`.") from error
+    # Any other failure to list must stop us, or we would write over lines that we have not seen.
+    if done.returncode and not (may_be_absent and b"no crontab" in done.stderr.lower()):
+        raise StepError(
+            f"`crontab {argument}` failed, so nothing changed: {done.stderr.decode(errors='replace').strip()}"
+        )
+    return done.stdout

@@ -1,0 +1,168 @@
+"""Runs a workflow when it is due, each time in a process of its own."""
+
+import hashlib
+import json
+import logging
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from pla_flow.core.errors import PlaflowError, WorkflowError
+from pla_flow.schedule.timetable import due
+from pla_flow.store.files import read_json, write_json
+from pla_flow.store.run_folder import lock_on
+from pla_flow.store.shelf import Shelf
+from pla_flow.workflow.builder import read_heading
+from pla_flow.workflow.sections import Schedule
+
+_INTERRUPTED = 130
+_MOST_LOG_BYTES = 5 << 20
+
+
+class Ticker:
+    def __init__(self, file: Path, out: Path) -> None:
+        self.file, self.out = file.parent.resolve() / file.name, out.resolve()
+        self.key = hashlib.sha256(os.fsencode(self.file)).hexdigest()[:12]
+        self.log_file = self.out / "schedule.log"
+        self.stopping = threading.Event()
+        self._state_file = self.out / ".schedules" / f"{self.key}.json"
+
+    def command(self, *words: str) -> list[str]:
+        """A command on this workflow that works from any folder, with any PATH."""
+        return [sys.executable, "-P", "-m", "pla_flow", *words, str(self.file), "--out", str(self.out)]
+
+    def read(self) -> tuple[str, Schedule]:
+        """Give the name and timetable as they are now. Plugins are left to the run's own process."""
+        name, heading = read_heading(self.file)
+        if heading.schedule is None:
+            raise WorkflowError(f'{self.file} has no timetable. Add one, as in `schedule: {{cron: "0 3 * * *"}}`.')
+        return name, heading.schedule
+
+    def begin(self, now: datetime) -> None:
+        """Count missed times from now."""
+        self._state_file.parent.mkdir(parents=True, exist_ok=True)
+        self._remember(now)
+
+    def tick(self, now: datetime) -> int | None:
+        """Give the run's exit code, or None if there was none to make."""
+        self._state_file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = lock_on(self._state_file.with_suffix(".lock"), 0).acquire()
+        except TimeoutError:
+            return None
+        with lock:
+            checked, known_error = self._recall(now)
+            try:
+                name, schedule = self.read()
+            except PlaflowError as error:
+                # `checked` stays, so that what comes due meanwhile is caught up after the fix.
+                if str(error) != known_error:
+                    self._log(f"cannot be read, and waits to be fixed: {error}", echo=False)
+                    self._remember(checked, str(error))
+                raise
+            time = due(schedule, checked, now)
+            if time and any(run.status == "running" for run in Shelf.find(self.out, name, self.file).runs()):
+                self._remember(checked)
+                return None
+            self._remember(max(checked, now))
+            if time is None:
+                return None
+            code = _INTERRUPTED
+            try:
+                code = self._run(time, schedule)
+            finally:
+                if code == _INTERRUPTED:
+                    self._remember(checked)
+            if schedule.keep and code != _INTERRUPTED and (shelf := Shelf.find(self.out, name, self.file)).owner:
+                shelf.prune(schedule.keep)
+            return code
+
+    def _run(self, time: datetime, schedule: Schedule) -> int:
+        command = [*self.command("run"), "--json", *(["--if-changed"] if schedule.if_changed else [])]
+        pipes = subprocess.PIPE
+        # In its own session, a Ctrl-C reaches it only once: through us.
+        with subprocess.Popen(
+            command, cwd=self.file.parent, stdin=subprocess.DEVNULL, stdout=pipes, stderr=pipes, start_new_session=True
+        ) as child:
+            output = None
+            try:
+                while output is None and not self.stopping.is_set():
+                    with suppress(subprocess.TimeoutExpired):
+                        output = child.communicate(timeout=0.2)
+            finally:
+                output = output or _stopped(child)
+                self._log(f"due {time.isoformat(timespec='minutes')}: {_outcome(child.returncode, *output)}")
+        if child.returncode < 0:
+            return _INTERRUPTED if self.stopping.is_set() else 1
+        return child.returncode
+
+    def _recall(self, now: datetime) -> tuple[datetime, str | None]:
+        with suppress(PlaflowError, KeyError, ValueError):
+            state = read_json(self._state_file, "schedule state")
+            # A check from far in the future was made by a wrong clock, and would hold the schedule up.
+            if (checked := datetime.fromisoformat(state["checked"])) < now + timedelta(days=1):
+                return checked, state["error"]
+        return now.replace(second=0, microsecond=0) - timedelta(seconds=1), None
+
+    def _remember(self, checked: datetime, error: str | None = None) -> None:
+        write_json(self._state_file, {"workflow": str(self.file), "checked": checked.isoformat(), "error": error})
+
+    def _log(self, text: str, *, echo: bool = True) -> None:
+        entry = f"{datetime.now(UTC).isoformat(timespec='seconds')} {self.file} {text}".replace("\n", "\n    ")
+        if echo:
+            logging.getLogger("plaflow").info(entry)
+        with suppress(OSError):
+            if self.log_file.stat().st_size > _MOST_LOG_BYTES:
+                self.log_file.replace(self.log_file.with_suffix(".old.log"))
+        with suppress(OSError), self.log_file.open("a", encoding="utf-8", errors="backslashreplace") as log:
+            log.write(entry + "\n")
+
+
+def _stopped(child: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
+    child.terminate()
+    try:
+        return child.communicate(timeout=10)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        return b"", b""
+
+
+def _outcome(code: int, stdout: bytes, stderr: bytes) -> str:
+    said = stderr.decode(errors="replace").strip()[-4000:]
+    try:
+        answer = json.loads(stdout.splitlines()[-1])
+        return f"{answer['status']}, {answer['run_dir']}" + (f"\n{said}" if code else "")
+    except (ValueError, LookupError, TypeError):
+        return f"{'interrupted' if code == _INTERRUPTED else f'failed with exit code {code}'}\n{said}"
+
+
+def keep_ticking(tickers: list[Ticker]) -> None:
+    """Tick each workflow on the minute, in a thread of its own, so that a long run holds no other up."""
+
+    def loop(ticker: Ticker) -> None:
+        last_error = None
+        while not ticker.stopping.is_set():
+            began = datetime.now(UTC)
+            try:
+                ticker.tick(began)
+                last_error = None
+            except Exception as error:
+                if str(error) != last_error:
+                    logging.getLogger("plaflow").error(last_error := str(error))
+            minute = began.replace(second=0, microsecond=0) + timedelta(minutes=1)
+            ticker.stopping.wait(min(60, (minute - datetime.now(UTC)).total_seconds() + 0.01))
+
+    threads = [threading.Thread(target=loop, args=(ticker,)) for ticker in tickers]
+    try:
+        for thread in threads:
+            thread.start()
+        threading.Event().wait()
+    except KeyboardInterrupt:
+        for ticker in tickers:
+            ticker.stopping.set()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
