@@ -73,9 +73,8 @@ def race(*contestants, rounds=ROUNDS):
 
 
 def heading(title):
-    print(
-        f"\n### {title}\n\n| Work | Against | plaflow | Peer | Ratio | Target | Peak MB |\n|---|---|--:|--:|--:|--:|--:|"
-    )
+    print(f"\n### {title}\n")
+    print("| Work | Against | plaflow | Peer | Ratio | Target | Peak MB |\n|---|---|--:|--:|--:|--:|--:|")
 
 
 def row(work, against, ours, theirs, target):

@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from pla_flow.core.text import detect_encoding as detect_encoding
     from pla_flow.core.text import json_text as json_text
     from pla_flow.core.wording import summary_table as summary_table
+    from pla_flow.core.wording import title_of as title_of
 
 _HOMES = {
     "api": "Picture Run fit load_model run",
@@ -72,7 +73,7 @@ _HOMES = {
     "core.sampling": "hold_out",
     "core.stored": "FittedTransform",
     "core.text": "csv_text detect_encoding json_text",
-    "core.wording": "summary_table",
+    "core.wording": "summary_table title_of",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 

@@ -17,6 +17,7 @@ from pla_flow.cli import cli
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "workflows"
 DATA = ROOT.parent / "shared" / "data"
+TRUTHS = json.loads((DATA / "files.json").read_bytes()) if DATA.is_dir() else {"absent": {}}
 COMMAND = [sys.executable, "-m", "pla_flow"]
 
 

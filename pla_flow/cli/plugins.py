@@ -8,16 +8,20 @@ from pla_flow.core.components import KINDS
 from pla_flow.core.errors import WorkflowError
 from pla_flow.core.names import fold, suggestion
 from pla_flow.registry import Registry
-from pla_flow.workflow.reference import example_of, help_of, options_of
+from pla_flow.workflow.reference import example_of, help_of, options_of, reference_page
 
 
 @click.command("plugins")
 @click.argument("name", required=False)
 @options.plugin
-def command(name: str | None, plugins: tuple[Path, ...]) -> None:
+@click.option("--markdown", is_flag=True, help="Print the reference page of all components.")
+def command(name: str | None, plugins: tuple[Path, ...], markdown: bool) -> None:
     """List the components and who provides them, or show one's options."""
     registry = Registry(plugins)
     entries = [entry for kind in KINDS for known in registry.names(kind) for entry in registry.entries[kind, known]]
+    if markdown:
+        show(reference_page([entry.cls for entry in entries]))
+        return
     if name is None:
         rows = [[e.cls.kind, e.cls.name, str(e.provider), help_of(e.cls).partition("\n")[0]] for e in entries]
         show_table([["kind", "name", "from", "what it does"], *rows], left=4)

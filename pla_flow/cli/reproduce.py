@@ -28,7 +28,5 @@ def command(run: Path, out: Path, jobs: int | None) -> None:
         show(f"Since the run, {change}.")
     if found.differences:
         if not found.changes:
-            show(
-                "Nothing that it used changed. Were its files edited, or does a plugin not use context.rng?"
-            )
+            show("Nothing that it used changed. Were its files edited, or does a plugin not use context.rng?")
         raise click.exceptions.Exit(3)

@@ -1,5 +1,6 @@
 """Dense, memory-mapped and sparse matrices behind a few helpers that import no scipy."""
 
+import math
 import os
 import sys
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ def is_sparse(X: object) -> bool:
 def dense(X: Matrix) -> Array:
     """Give the matrix as a float64 array, refusing one that would not fit in memory."""
     if is_sparse(X):
-        require_memory(8 * X.shape[0] * X.shape[1], "the sparse data as a dense table")
+        require_memory(8 * math.prod(X.shape), "the sparse data as a dense table")
         X = X.toarray()
     return np.asarray(X, dtype=np.float64)
 

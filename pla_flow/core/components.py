@@ -106,8 +106,8 @@ class Trainer(Component):
         """The saved model that the runner should hand over as `context.start`, if any."""
         return None
 
-    def advice(self, result: dict[str, Any]) -> str | None:
-        """Say what to try after a result that did not converge."""
+    def advice(self, result: dict[str, Any], steps: set[str]) -> str | None:
+        """Say what to try after a result that did not converge. `steps` names the workflow's components."""
         return None
 
 

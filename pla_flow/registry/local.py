@@ -53,7 +53,11 @@ def _is_installed(module: str, file: str) -> bool:
 def _forget_changed(sources: dict[Path, bytes], folder: Path) -> None:
     """Make the next import read the helpers afresh: bytecode misses an edit within the same second."""
     tops = {file.relative_to(folder).parts[0].removesuffix(".py") for file in sources}
-    files = {name: Path(getattr(sys.modules[name], "__file__", None) or "") for name in list(sys.modules) if name.partition(".")[0] in tops}
+    files = {
+        name: Path(getattr(sys.modules[name], "__file__", None) or "")
+        for name in list(sys.modules)
+        if name.partition(".")[0] in tops
+    }
     ours = {name: file for name, file in files.items() if file in _imported}
     if any(_imported[file] != sources.get(file) for file in ours.values()):
         stale = {name.partition(".")[0] for name in ours}

@@ -9,7 +9,7 @@ from pla_flow.core.dataset import Dataset
 from pla_flow.core.names import counted, listing
 from pla_flow.core.wording import title_of
 from pla_flow.runner.workbench import Trial
-from pla_flow.workflow.plan import Plan
+from pla_flow.workflow import Workflow
 
 _MOST_ADVICE = 6
 
@@ -31,7 +31,8 @@ def about_reading(data: Dataset) -> Iterator[str]:
     yield from (f"  {note}" for note in source.notes)
 
 
-def about_convergence(plan: Plan, results: dict[Trial, dict[str, Any]]) -> Iterator[str]:
+def about_convergence(workflow: Workflow, results: dict[Trial, dict[str, Any]]) -> Iterator[str]:
+    plan, steps = workflow.plan, {step.name for step in workflow.components()}
     failed: dict[int, list[dict[str, Any]]] = {}
     for trial in sorted(trial for trial, result in results.items() if not result["converged"]):
         failed.setdefault(trial.variant, []).append(results[trial])
@@ -52,7 +53,7 @@ def about_convergence(plan: Plan, results: dict[Trial, dict[str, Any]]) -> Itera
                 f"in {counted(first['epochs'], 'epoch')}, "
                 f"with {first['train']['errors']:,} of {first['train']['rows']:,} training rows wrong."
             )
-        advice = variant.trainer.advice(first)
+        advice = variant.trainer.advice(first, steps)
         yield text if not advice or advice in told else f"{text} {advice}"
         told.add(advice)
     if len(failed) > _MOST_ADVICE:

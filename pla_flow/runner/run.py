@@ -141,7 +141,7 @@ def _work(workflow: Workflow, bench: Workbench, folder: RunFolder, how: How, not
         _run_trials(workflow, bench, ledger, how, notify)
     results = in_order(ledger.results)
     summary = summarise(results)
-    reporting = Reporting(workflow, folder, bench, ledger.fits, notes=list(about_convergence(plan, ledger.results)))
+    reporting = Reporting(workflow, folder, bench, ledger.fits, notes=list(about_convergence(workflow, ledger.results)))
     broken = reporting.run(workflow.reporters, results, summary) if results else []
     error = _error(ledger.failures, broken, plan.trials, folder)
     shortfalls = list(unmet(workflow.requirements, summary))

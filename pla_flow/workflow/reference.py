@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pla_flow.core.components import Component
 
 SECTIONS = {"loader": "load", "transform": "transform", "trainer": "train", "reporter": "report"}
+_LEADERS = ("csv", "pla", "metrics")
 _TYPE_WORDS = {"string": "text", "integer": "whole number", "boolean": "true | false", "object": "mapping"}
 
 
@@ -44,6 +45,26 @@ def example_of(cls: type[Component]) -> str:
             values[name] = _as_yaml(field.default)
     step = ", ".join([f"use: {cls.name}", *(f"{name}: {value}" for name, value in values.items())])
     return f"{SECTIONS[cls.kind]}: " + (f"{{{step}}}" if values else cls.name)
+
+
+def reference_page(classes: list[type[Component]]) -> str:
+    """Give Markdown. An option that several components share is explained at the first, and linked to after."""
+    lines, kind = ["# Components", "", "Made by `plaflow plugins --markdown`."], None
+    explained: dict[tuple[str, Option], str] = {}
+    for cls in sorted(classes, key=lambda cls: (list(SECTIONS).index(cls.kind), cls.name not in _LEADERS)):
+        lines += [] if cls.kind == kind else ["", f"## {cls.kind.title()}s"]
+        kind, shared, rows = cls.kind, dict[str, list[str]](), []
+        for option in options_of(cls):
+            if (first := explained.setdefault((kind, option), cls.name)) != cls.name:
+                shared.setdefault(first, []).append(f"`{option.name}`")
+            else:
+                cells = (f"`{option.name}`", option.type, option.default.removeprefix("default "), option.meaning)
+                rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+        lines += ["", f"### {cls.name}", "", help_of(cls), "", f"    {example_of(cls)}"]
+        lines += ["", "| Option | Type | Default | Meaning |", "|---|---|---|---|", *rows] if rows else []
+        for first, names in shared.items():
+            lines += ["", f"As for [{first}](#{first}): {', '.join(names)}."]
+    return "\n".join(lines)
 
 
 def _own_first(cls: type[Component]) -> list[str]:

@@ -1,18 +1,15 @@
 """Public data sets as they are found, against an independent record of their contents."""
 
-import json
 from pathlib import Path
 
 import pytest
 
-from support import DATA, inspect, metrics, plaflow, predictions, result, settings
-
-FILES = json.loads((DATA / "files.json").read_text(encoding="utf-8")) if DATA.is_dir() else {"absent": {}}
+from support import TRUTHS, inspect, metrics, plaflow, predictions, result, settings
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", TRUTHS)
 def test_a_file_loads_to_its_true_contents(data, name):
-    truth = FILES[name]
+    truth = TRUTHS[name]
     sparse = truth["label"] == "label"
     found = inspect(data / name, **({} if sparse else {"label": truth["label"]}))
     numbers = [feature for feature in found["features"] if feature["kind"] == "number"]
@@ -36,7 +33,7 @@ def test_three_commands_from_a_file_to_predictions(data, name, options, column, 
     plaflow("new", "workflow", data / name, *settings(options))
     found = metrics(f"{Path(name).stem}.yaml")["results"][0]
     assert found["test"]["accuracy"] >= accuracy
-    lines = (data / name).read_text(encoding="gbk").strip().splitlines()[-FILES[name]["rows"] :]
+    lines = (data / name).read_text(encoding="gbk").strip().splitlines()[-TRUTHS[name]["rows"] :]
     rows = predictions(f"runs/{Path(name).stem}/latest", data / name)
     wrong = sum(row["prediction"] != line.split(",")[column].strip() for row, line in zip(rows, lines, strict=True))
     assert wrong == found["train"]["errors"] + found["test"]["errors"]

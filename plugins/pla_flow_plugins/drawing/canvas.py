@@ -9,9 +9,12 @@ from typing import IO, Any
 
 import matplotlib
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
-from pla_flow import Kept
 from pla_flow_plugins.drawing.fonts import families_for
 from pla_flow_plugins.drawing.palette import GREY, INK
 
@@ -35,15 +38,6 @@ _STYLE: Any = {
     "svg.hashsalt": "plaflow",
 }
 _UNDATED: dict[str, Any] = {"svg": {"metadata": {"Date": None}}, "pdf": {"metadata": {"CreationDate": None}}}
-
-
-def words_of(kept: Kept) -> list[str]:
-    return [
-        kept.title,
-        *kept.train.class_names,
-        *kept.raw_train.feature_names[:5000],
-        *kept.train.feature_names[:5000],
-    ]
 
 
 @contextmanager
@@ -94,3 +88,24 @@ def chart(title: str, size: tuple[float, float], **extras: Any) -> Figure:
     figure, bottom, top = sheet(title, size, **extras)
     figure.set_layout_engine("constrained", rect=(0.01, bottom, 0.97, top - bottom))
     return figure
+
+
+def small_multiples(title: str, count: int, height: float = 4.6, **extras: Any) -> tuple[Figure, list[Axes]]:
+    """Start a chart of one large panel, or of several smaller ones."""
+    across = min(count, 3 if count != 4 else 2)
+    down = -(-count // across)
+    figure = chart(title, (8.4 if count == 1 else 10.5, height * (1 if count == 1 else 0.75 * down)), **extras)
+    panels = [figure.add_subplot(down, across, number + 1) for number in range(count)]
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def line_key(label: str, **look: Any) -> tuple[Artist, str]:
+    return Line2D([], [], **look), label
+
+
+def count_axis(axis: Axis) -> None:
+    """Put a few ticks at whole numbers."""
+    axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_formatter("{x:,.0f}")

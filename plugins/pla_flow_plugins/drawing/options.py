@@ -1,5 +1,7 @@
-"""The base of the reporters that draw."""
+"""The bases of the reporters that draw."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -10,21 +12,34 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class FigureReporter(Reporter):
-    """Draws one figure for each trainer and sweep point, as `NAME-ID.png`."""
+class Illustrator(Reporter):
+    format: Literal["png", "svg", "pdf"] = Field("png", description="The figures' file type.")
 
-    format: Literal["png", "svg", "pdf"] = Field("png", description="The file type.")
+    @contextmanager
+    def drawing(self, run: Report, words: Iterable[str], stem: str) -> Iterator[Callable[["Figure"], None]]:
+        """Draw inside this, in the shared style. It gives the function that saves the figure."""
+        from pla_flow_plugins.drawing.canvas import save, styled
+
+        with styled(words, run.say):
+            yield lambda figure: save(figure, run.file(f"{stem}.{self.format}"), self.format)
+
+
+class FigureReporter(Illustrator):
+    """Draws one figure for each trainer and sweep point, as `NAME-ID.png`."""
 
     def draw(self, kept: Kept) -> "Figure | str":
         """Give the figure, or the reason why there is none."""
         raise NotImplementedError
 
     def report(self, run: Report) -> None:
-        from pla_flow_plugins.drawing.canvas import save, styled, words_of
-
         for kept in run.kept():
-            with styled(words_of(kept), run.say):
+            with self.drawing(run, words_of(kept), f"{self.name}-{kept.id}") as save:
                 if isinstance(figure := self.draw(kept), str):
                     run.say(f"{self.name}: no figure for {kept.title}, as {figure}.")
                 else:
-                    save(figure, run.file(f"{self.name}-{kept.id}.{self.format}"), self.format)
+                    save(figure)
+
+
+def words_of(kept: Kept) -> list[str]:
+    """The user's words that a figure may show."""
+    return [kept.title, *kept.train.class_names, *kept.raw_train.feature_names[:5000], *kept.train.feature_names[:5000]]

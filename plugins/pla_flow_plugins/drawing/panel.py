@@ -74,7 +74,7 @@ def draw_panel(axes: Axes, cloud: Cloud, view: View, lines: Sequence[Line], ring
         if number == 0 and scores.shape[2] == 1 and not scores.min() < 0 < scores.max():
             remark = "the boundary is out of view" if np.ptp(scores) else "no boundary: every score is the same"
             axes.text(0.03, 0.96, remark, transform=axes.transAxes, va="top", size=8.5, color="#555555")
-        for index, lead in _leads(scores):
+        for index, lead in leads_of(scores):
             if number == 0 and lead.max() > 0 and (view.shows_classes or index == 0):
                 shade = colour_of(index) if view.shows_classes else GREY
                 axes.contourf(x, y, lead, [0, lead.max()], colors=[shade], alpha=0.13)
@@ -99,7 +99,7 @@ def draw_panel(axes: Axes, cloud: Cloud, view: View, lines: Sequence[Line], ring
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
 
 
-def _leads(scores: Array) -> list[tuple[int, Array]]:
+def leads_of(scores: Array) -> list[tuple[int, Array]]:
     """Give, for each class, by how much it wins at each place."""
     if scores.shape[2] == 1:
         return [(0, -scores[..., 0]), (1, scores[..., 0])]

@@ -25,7 +25,7 @@ class Frame:
 
     @classmethod
     def of(cls, cloud: Cloud, update: Update) -> "Frame":
-        lines = lines_for(cloud, update.model, "after the update", update.kept, cloud.kept.trainer.name)
+        lines = lines_for(cloud, update.model, "after the update", update.kept, kept_name(cloud.kept))
         return cls(cloud, update, lines, view_for(cloud, lines))
 
     @property
@@ -37,13 +37,17 @@ class Frame:
         cloud, update, train = self.cloud, self.update, self.cloud.kept.train
         caption = f"update {update.number:,}: {counted(cloud.errors(update.model, train), 'error')}"
         if update.kept is not None:
-            caption += f", {cloud.kept.trainer.name} {cloud.errors(update.kept, train):,}"
+            caption += f", {kept_name(cloud.kept)} {cloud.errors(update.kept, train):,}"
         return caption
 
     def draw(self, axes: Axes) -> None:
         draw_panel(axes, self.cloud, self.view, self.lines, self.update.row)
         caption = self.caption
         axes.set_title(f"{self.problem}\n{caption}".strip(), size=10 if len(caption) < 40 else 8)
+
+
+def kept_name(kept: Kept) -> str:
+    return str(getattr(kept.trainer, "keeps", "kept"))
 
 
 def frames_of(kept: Kept, count: int, most_points: int = MOST_POINTS) -> list[list[Frame]]:

@@ -68,3 +68,9 @@ def add_votes(rows: Rows, panel: Panel, counts: Array, votes: Array) -> None:
 
 def floor_for(tie: str) -> float:
     return -5e-324 if tie == "positive" else 0.0
+
+
+@Loop
+def score_rows(rows: Rows, members: Array, w: Array, bias: float, scores: Array) -> None:
+    for position in range(len(members)):
+        scores[position] = rows.score(members[position], w, 0, bias)

@@ -33,6 +33,7 @@ class GridLoader(TableLoader):
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. The other marks thousands.")
     skip_rows: int = Field(0, ge=0, description="How many lines to pass over at the top.")
     skip_lines: list[int] = Field([], description="Lines that are not data, from 1. The last row is -1.")
+    last_row_is_data: bool = Field(False, description="Keep a last row that looks like totals.")
 
     def table_of(
         self,
@@ -55,6 +56,7 @@ class GridLoader(TableLoader):
         body = shortcut(shape, sample, decimal) if shortcut and sample and not self.skip_lines else None
         columns, lines = body or gather(chain(sample, rows), shape.width, decimal, f"{source}, {unit}", _WAY_OUT)
         table = Table(source, shape.header, columns, lines, unit, decimal, can_skip=True)
+        table.may_have_totals = not self.last_row_is_data
         table.read_as |= {"header": shape.header is not None, "decimal": decimal or "."}
         if shape.passed_over:
             table.notes.append(f"Passed over above the table: {unit} {listing(shape.passed_over)}.")

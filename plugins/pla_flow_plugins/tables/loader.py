@@ -92,7 +92,7 @@ class _Conversion:
             self._read_like(self.like)
         else:
             self._read_features({label: "the label", weight: "the row weights"})
-        if self.labelled and "skip_lines" not in loader.model_fields_set:
+        if self.labelled:
             refuse_totals_row(table, [values for name, values in self.features.items() if name not in self.categories])
         y, classes = (None, []) if label is None else self._reading(label).categories()
         weights = None if weight is None else self._reading(weight).numbers()

@@ -100,7 +100,7 @@ def why_not_text(reading: Reading) -> str | None:
 
 def refuse_totals_row(table: Table, numbers: list[Array]) -> None:
     """A last row that sums the others up would be trained on as if it were one of them."""
-    if not table.can_skip or (last := len(table.lines) - 1) < 2:
+    if not table.may_have_totals or (last := len(table.lines) - 1) < 2:
         return
     titled = any(
         _TOTAL.fullmatch(column.cell(last).strip(" :")) and column.word_counts()[column.codes[last]] == 1
@@ -117,5 +117,5 @@ def refuse_totals_row(table: Table, numbers: list[Array]) -> None:
     if titled or (summed and last >= 5):
         raise DataError(
             f"{table.place(last)} looks like a row of totals. To leave it out, set `skip_lines: [-1]`. "
-            "If it is data, set `skip_lines: []`."
+            "If it is data, set `last_row_is_data: true`."
         )

@@ -48,6 +48,7 @@ class Table:
     unit: str = "line"
     decimal: str | None = "."  # the mark that the file uses; None if its numbers could be read either way
     can_skip: bool = False  # whether the loader has `skip_lines`
+    may_have_totals: bool = False
     read_as: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

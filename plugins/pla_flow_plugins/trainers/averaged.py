@@ -1,4 +1,5 @@
 from functools import partial
+from typing import ClassVar
 
 from pla_flow import Context, Dataset, Fit, Model
 from pla_flow_plugins.walking.course import WeightCourse
@@ -11,6 +12,8 @@ class Averaged(FixedEpochs, name="averaged"):
 
     It runs all its epochs: with no limit set, `max_epochs: 20`.
     """
+
+    keeps: ClassVar[str] = "mean"
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:
         return fit_by_walking(self, data, context, partial(WeightCourse, averaging=True))

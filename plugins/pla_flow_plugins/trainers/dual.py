@@ -34,10 +34,13 @@ class Dual(Walker, name="dual"):
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:
         return fit_by_walking(self, data, context, DualCourse)
 
-    def way_forward(self, stop: str) -> str:
+    def outside_theorem(self) -> str | None:
+        return super().outside_theorem() if self.kernel == "linear" else "its `kernel`"
+
+    def way_forward(self, go_on: str) -> str:
         if self.kernel == "linear":
-            return super().way_forward(stop)
-        return f"Raise {stop}, add `transform: standardize`, or bend it more with a higher `degree` or `gamma`."
+            return super().way_forward(go_on)
+        return f"Bend it more with a higher `degree` or `gamma`, or {go_on}."
 
 
 class DualCourse(Course):

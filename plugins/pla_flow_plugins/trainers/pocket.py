@@ -16,6 +16,7 @@ class Pocket(Walker, name="pocket"):
     """
 
     default_limit: ClassVar[tuple[str, int]] = ("max_updates", 10_000)
+    keeps: ClassVar[str] = "pocket"
 
     keep: Literal["first", "last"] = Field("first", description="Which to keep among equally good weights.")
     ratchet: bool = Field(
@@ -28,5 +29,5 @@ class Pocket(Walker, name="pocket"):
         course = partial(PocketCourse, keep_last=self.keep == "last", ratchet=self.ratchet)
         return fit_by_walking(self, data, context, course)
 
-    def way_forward(self, stop: str) -> str:
-        return f"That is usual when no line separates the rows, and it kept its best. Raising {stop} may improve it."
+    def way_forward(self, go_on: str) -> str:
+        return f"That is usual when no line separates the rows: it kept its best. To improve it, {go_on}."

@@ -18,6 +18,7 @@ class Course:
     size: int  # how many numbers one model holds
     step_work: int  # how many products one step takes, and one update
     update_work: int
+    shows_returned = True  # whether the history has the model to return beside the walk's
     runs_to_its_limit = False  # whether steps after the last mistake still count
 
     def __init__(self, trainer: Walker, data: Dataset, context: Context) -> None:

@@ -114,7 +114,8 @@ class _Walk:
         (step, row), course = self._last, self.course
         details = course.details() if self.history.detail == "all" else {}
         place = (self.updates, -(-step // self.n), self._position_of(row))
-        self.history.add(Update(*place, course.current(), course.returned(self.steps), details))
+        kept = course.returned(self.steps) if course.shows_returned else None
+        self.history.add(Update(*place, course.current(), kept, details))
 
     def _position_of(self, stored_row: int) -> int:
         picks = self.course.data.picks

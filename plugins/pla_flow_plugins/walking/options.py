@@ -33,6 +33,8 @@ class Walker(Trainer):
     can_continue: ClassVar[bool] = True
     # The limit that applies when the workflow sets none.
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 1000)
+    # What figures call the model that it keeps beside the walk's.
+    keeps: ClassVar[str] = "kept"
 
     eta: float = Field(1.0, gt=0, description="The step size.")
     init: Literal["zeros", "ones", "random"] | list[float] | SavedModel = Field(
@@ -68,17 +70,32 @@ class Walker(Trainer):
     def continues_from(self) -> Path | None:
         return self.init.model if isinstance(self.init, SavedModel) else None
 
-    def advice(self, result: dict[str, Any]) -> str | None:
-        if result["stop"] == "early_stopping":
+    def outside_theorem(self) -> str | None:
+        """Name a setting under which Novikoff's bound on the updates need not hold."""
+        unusual = {
+            "init": self.init != "zeros",
+            "x0": self.x0 != 1,
+            "margin": self.margin,
+            "class_weight": self.class_weight,
+        }
+        return next((f"its `{name}`" for name, is_set in unusual.items() if is_set), None)
+
+    def advice(self, result: dict[str, Any], steps: set[str]) -> str | None:
+        if (stop := result["stop"]) == "early_stopping":
             return "That is what `early_stopping` is for."
         if not result["train"]["errors"]:
-            return f"No row is wrong, but some lie on the boundary or within `margin`: raise {result['stop']}."
-        return self.way_forward(result["stop"])
+            return f"No row is wrong, but some lie on the boundary or within `margin`: raise {stop}."
+        scaled = steps & {"standardize", "minmax"}
+        way = self.way_forward(f"raise {stop}" + " or add `transform: standardize`" * (not scaled))
+        return way + " `report: separability` tells whether one can." * (
+            way.startswith("If") and "separability" not in steps
+        )
 
-    def way_forward(self, stop: str) -> str:
+    def way_forward(self, go_on: str) -> str:
+        """`go_on` says how to give the walk a better chance."""
         return (
-            f"If a line can separate the rows, raise {stop} or add `transform: standardize`. If none can, "
-            "use `pocket` for a line with few errors, or `dual` with a kernel. `report: separability` tells which."
+            f"If a line can separate the rows, {go_on}. "
+            "If none can, use `pocket` for a line with few errors, or `dual` with a kernel."
         )
 
 
@@ -89,5 +106,5 @@ class FixedEpochs(Walker):
 
     order: Order = order_option("shuffle")
 
-    def way_forward(self, stop: str) -> str:
+    def way_forward(self, go_on: str) -> str:
         return "That is usual for it: it aims to do well on new rows, not to fit every training row."

@@ -31,7 +31,7 @@ class PocketCourse(WeightCourse):
         self.keep_last, self.ratchet = keep_last, ratchet
         # A twin repeats the walk's updates, to give the weights after each.
         self._twin = Primal(self.rule, self.learner.weights._replace(w=self.w.copy()))
-        self.costs = None if self.gains is None else _exactly_addable(self.gains)
+        self.costs = None if self.gains is None else exactly_addable(self.gains)
         self._costs = self.rule.gains if self.costs is None else self.by_stored_row(self.costs)
         self._members = np.arange(len(data)) if data.picks is None else data.picks
         self._visits = frozen(self._members.astype(np.uint32))
@@ -107,6 +107,6 @@ class PocketCourse(WeightCourse):
         return self.model_of(self.best)
 
 
-def _exactly_addable(gains: Array) -> Array:
+def exactly_addable(gains: Array) -> Array:
     """Round row weights to whole multiples of a tiny power of two, so that any order adds them alike."""
     return np.asarray(np.ceil(np.ldexp(gains, 51 - math.frexp(math.fsum(gains))[1])))

@@ -82,6 +82,7 @@ def test_a_file_reads_the_same_however_it_was_saved(way):
     [
         (CLEAN + "29.75,53088.0,Total,yes\n", "line 16", {"skip_lines": "[-1]"}),
         (CLEAN + "29.75,53088.0,Rome,yes\n", "line 16", {"skip_lines": "[-1]"}),
+        (CLEAN + "29.75,53088.0,Rome,yes\n", "line 16", {"last_row_is_data": "true"}),
         (CLEAN + "Source: the shop\n", "line 16", {"skip_lines": "[16]"}),
         (CLEAN.replace("kind\n", "kind\ncm,EUR,,\n"), "line 2, column 'size'", {"skip_lines": "[2]"}),
         (CLEAN.replace("-3.50", "large"), "line 4, column 'size'", {"missing": "large"}),

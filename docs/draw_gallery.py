@@ -1,0 +1,36 @@
+"""Draws the gallery's pictures again, by the commands in gallery.md. The page's picture needs Chromium."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+DOCS = Path(__file__).parent
+ENTRIES = re.findall(r"    plaflow (.+)\n\n!\[(.+)\]\((.+)\)", (DOCS / "gallery.md").read_text())
+
+
+def photograph(page_file, picture):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 960, "height": 1330})
+        page.goto(page_file.as_uri())
+        page.select_option("#walk", "pocket")
+        page.fill("#slider", "40")
+        page.screenshot(path=picture)
+
+
+with tempfile.TemporaryDirectory() as out:
+    for arguments, stem, target in ENTRIES:
+        command = [sys.executable, "-m", "pla_flow", *shlex.split(arguments), "--out", out, "--json"]
+        folder = Path(json.loads(subprocess.check_output(command, cwd=DOCS.parent))["run_dir"])
+        [made] = (file for file in folder.glob(f"{stem}.*") if file.suffix != ".json")
+        (photograph if made.suffix == ".html" else shutil.copy)(made, picture := DOCS / target)
+        if picture.suffix == ".png":
+            Image.open(picture).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)

@@ -1,0 +1,60 @@
+"""The figure of a hyperplane's weights."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pla_flow import Array, Kept
+from pla_flow_plugins.drawing.canvas import line_key, short, small_multiples
+from pla_flow_plugins.drawing.palette import BLUE, INK, ORANGE
+from pla_flow_plugins.scaling import Scaling
+
+_MOST_PANELS = 12
+
+
+def weights_figure(kept: Kept) -> Figure | str:
+    if kept.hyperplane is None:
+        return "its model is not a hyperplane"
+    trained, classes = np.atleast_2d(kept.hyperplane[0]), kept.train.class_names
+    weights, biases, units = _unscaled(kept, trained, np.atleast_1d(kept.hyperplane[1]))
+    count, most = min(len(weights), _MOST_PANELS), 30 if len(weights) == 1 else 12
+    shown = min(most, kept.train.width)
+    note = f"{units} The largest weights as trained come first."
+    note += f" The first {most} of {kept.train.width:,} are shown." * (shown < kept.train.width)
+    note += f" The first {count} classes are shown." * (count < len(weights))
+    towards = classes if len(weights) == 1 else ("the rest", "the class")
+    key = [
+        line_key(f"towards {name}", color=colour, linewidth=8)
+        for name, colour in zip(towards, (ORANGE, BLUE), strict=True)
+    ]
+    height = (1.3 + 0.27 * shown) / (1 if count == 1 else 0.75)
+    figure, panels = small_multiples(f"{short(kept.title, 50)}: weights", count, height, note=note, key=key)
+    for index, axes in enumerate(panels):
+        order = np.argsort(-np.abs(trained[index]), kind="stable")[:shown][::-1]
+        values = weights[index, order]
+        bars = axes.barh(range(shown), values, color=[BLUE if value > 0 else ORANGE for value in values])
+        axes.bar_label(
+            bars,
+            [f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}" for value in values],
+            padding=3,
+            size=8.5,
+        )
+        axes.set_yticks(range(shown), [short(kept.train.feature_names[j], 30 if count == 1 else 18) for j in order])
+        low, high = min(0, values.min()), max(0, values.max())
+        room = (high - low or 1) * (0.13 if count == 1 else 0.6)
+        axes.set(xlim=(low - room * (low < 0), high + room), ylim=(-0.7, shown - 0.3))
+        axes.axvline(0, color=INK, linewidth=0.8)
+        axes.xaxis.set_major_locator(MaxNLocator(6 if count == 1 else 3))
+        axes.set_title((f"{short(classes[index], 16)}: " if len(weights) > 1 else "") + f"bias {biases[index]:.4g}")
+    return figure
+
+
+def _unscaled(kept: Kept, weights: Array, biases: Array) -> tuple[Array, Array, str]:
+    """Undo scaling from the last transform back, as far as that keeps the model a hyperplane."""
+    left = [step for step in kept.preparation.transforms if step.name != "filling"]
+    while left and isinstance(last := left[-1], Scaling):
+        weights = weights / last.scale
+        biases = biases - weights @ last.centre
+        left.pop()
+    original = all(step.name == "products" for step in left)
+    return weights, biases, f"Each bar is the change in score for one {'original' if original else 'transformed'} unit."

@@ -1,0 +1,24 @@
+from typing import ClassVar
+
+from pydantic import Field
+
+from pla_flow import Detail, Report, Reporter
+from pla_flow_plugins.drawing.options import words_of
+
+
+class Animation(Reporter, name="animation"):
+    """Play the updates as a GIF. Under one-vs-rest, the classes follow each other."""
+
+    history: ClassVar[Detail] = "sample"
+
+    frames: int = Field(40, ge=2, le=256, description="The most updates to show, evenly spaced.")
+    seconds: float = Field(0.4, ge=0.02, le=60, description="How long each is shown.")
+
+    def report(self, run: Report) -> None:
+        from pla_flow_plugins.drawing.animation import write_animation
+        from pla_flow_plugins.drawing.canvas import styled
+
+        for kept in run.kept():
+            with styled(words_of(kept), run.say):
+                if not write_animation(kept, run.file(f"animation-{kept.id}.gif"), self.frames, self.seconds):
+                    run.say(f"animation: nothing to play for {kept.title}, as it recorded no updates.")

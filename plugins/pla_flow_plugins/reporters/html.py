@@ -1,0 +1,19 @@
+from typing import ClassVar
+
+from pla_flow import Detail, Report, Reporter
+
+
+class Html(Reporter, name="html"):
+    """Write `report.html`: one page, under 3 MB, that works offline and on a phone.
+
+    It has the results, a player of the updates, the figures, the data, the verdict of `separability` if that
+    ran, the workflow and its provenance. It shows a sample of the rows as points, and names no host.
+    """
+
+    history: ClassVar[Detail] = "sample"
+    collects: ClassVar[bool] = True
+
+    def report(self, run: Report) -> None:
+        from pla_flow_plugins.page.compose import page_of
+
+        run.write("report.html", page_of(run))

@@ -1,0 +1,124 @@
+import math
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pla_flow import Dataset, Detail, Fit, Kept, Model, Report, counted, json_text, listing
+from pla_flow_plugins.drawing.options import Illustrator, words_of
+from pla_flow_plugins.margins.verdict import Verdict, judge
+from pla_flow_plugins.walking.options import Walker
+
+_MOST_SAID = 12
+
+
+class Separability(Illustrator, name="separability"):
+    """Prove that a hyperplane can separate the training rows, or show the few rows that rule it out.
+
+    `separability.json` has the widest margin and Novikoff's bound on the updates, or a witness. Where the rows
+    are separable, a figure shows each trainer's weights turning towards the separator, as in the proof.
+    """
+
+    history: ClassVar[Detail] = "sample"
+
+    def report(self, run: Report) -> None:
+        verdicts: dict[tuple[int, int], Verdict] = {}
+        results: dict[tuple[int, int], dict[str, Any]] = {}
+        for kept in run.kept():
+            walks = []
+            for index, data, fit in _problems(kept):
+                if (key := (kept.setup, index)) not in verdicts:
+                    verdicts[key] = judge(data)
+                    results[key] = _result(verdicts[key], data, kept)
+                if fit is not None:
+                    results[key]["trainers"].append(about := _about_fit(verdicts[key], kept, fit))
+                    if verdicts[key].separable and len(fit.history) and hasattr(fit.history[0].model, "weights"):
+                        walks.append((data.class_names, fit.history, verdicts[key], about["outside_theorem"]))
+            if walks:
+                from pla_flow_plugins.drawing.proof import proof_figure
+
+                with self.drawing(run, words_of(kept), f"{self.name}-{kept.id}") as save:
+                    save(proof_figure(kept, walks))
+        run.write("separability.json", json_text({"format": 1, "results": list(results.values())}))
+        for result in list(results.values())[:_MOST_SAID]:
+            run.say(
+                "\n".join([result["verdict"], *(f"  {about['remark']}" for about in result["trainers"][:_MOST_SAID])])
+            )
+
+
+def _problems(kept: Kept) -> Iterator[tuple[int, Dataset, Fit[Model] | None]]:
+    """Give each two-class problem, with the fit that was made of it, if any."""
+    data, count = kept.train, len(kept.train.class_names)
+    if data.row_weights is not None:
+        data = data.take(np.flatnonzero(data.row_weights))
+    if count == 2:
+        yield 1, data.against_rest(1), kept.fit
+        return
+    for index in range(count):
+        yield index, data.against_rest(index), kept.fit.parts[index] if kept.fit.parts else None
+
+
+def _result(verdict: Verdict, data: Dataset, kept: Kept) -> dict[str, Any]:
+    separator, (rows, shares) = verdict.separator, verdict.witness or (None, None)
+    params = {path: value for path, value in kept.params.items() if not path.startswith("train.")}
+    negative, positive = data.class_names
+    which = f"{positive} against {negative}" + (
+        f" ({listing(f'{k}={v}' for k, v in params.items())})" if params else ""
+    )
+    if rows is not None:
+        words = (
+            f"{which}: not separable. The classes overlap at {data.source.unit}s {listing(data.rows[rows])} "
+            f"of {data.source.name}: a weighted mean of one class's rows there is a weighted mean of the other's."
+        )
+    elif separator is not None:
+        words = (
+            f"{which}: separable, with a margin of {verdict.margin:.6g} and a radius of {verdict.radius:.6g}. "
+            f"From zero, the perceptron needs at most {_whole(verdict.mistake_bound)} updates."
+        )
+    else:
+        words = f"{which}: cannot tell whether it is separable, as {verdict.doubt}."
+    return {
+        "classes": list(data.class_names),
+        "params": params,
+        "separable": verdict.separable,
+        "radius": _finite(verdict.radius),
+        "margin": verdict.margin,
+        "widest": verdict.widest,
+        "mistake_bound": _finite(verdict.mistake_bound),
+        "weights": None if separator is None else separator[:-1],
+        "bias": None if separator is None else separator[-1],
+        "witness_rows": None if rows is None else data.positions[rows],
+        "witness_lines": None if rows is None else data.rows[rows],
+        "witness_weights": shares,
+        "verdict": words,
+        "trainers": [],
+    }
+
+
+def _about_fit(verdict: Verdict, kept: Kept, fit: Fit[Model]) -> dict[str, Any]:
+    outside = kept.trainer.outside_theorem() if isinstance(kept.trainer, Walker) else "its own rule"
+    outside = outside or (None if kept.train.row_weights is None else "its row weights")
+    ending = "converged" if fit.converged else "did not converge"
+    remark = f"{kept.title} made {counted(fit.updates, 'update')} and {ending}."
+    if verdict.separable and outside and fit.updates:
+        remark += f" The bound does not cover {outside}."
+    if not fit.converged and isinstance(kept.trainer, Walker) and getattr(kept.trainer, "kernel", "linear") == "linear":
+        if verdict.separable is False:
+            remark += " No number of epochs can make it converge."
+        elif verdict.separable and kept.trainer.x0:
+            remark += " With enough epochs its walk will converge; `max_margin` gives a separator at once."
+    return {
+        "trainer": kept.id,
+        "updates": fit.updates,
+        "converged": fit.converged,
+        "outside_theorem": outside,
+        "remark": remark,
+    }
+
+
+def _finite(number: float | None) -> float | None:
+    return number if number is not None and math.isfinite(number) else None
+
+
+def _whole(bound: float | None) -> str:
+    return f"{math.floor(bound + 1e-6):,}" if bound and bound < 1e15 else f"{bound:.3g}"

@@ -1,0 +1,102 @@
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from pla_flow import Array, Context, Dataset, Fit, LinearModel, Model, dense, is_sparse
+from pla_flow_plugins.loops.rows import frozen
+from pla_flow_plugins.loops.tally import score_rows
+from pla_flow_plugins.trainers.pocket import Pocket
+from pla_flow_plugins.walking.course import WeightCourse
+from pla_flow_plugins.walking.driver import makes_no_mistake
+from pla_flow_plugins.walking.pocket import exactly_addable
+
+
+class Rcd(Pocket, name="rcd"):
+    """Random coordinate descent (Li and Lin): from the pocket, exact line searches for the fewest training errors.
+
+    The limits, with `max_updates: 10000` if none is set, apply to the pocket that it starts from.
+    """
+
+    searches: int = Field(10_000, ge=0, description="How many random directions to search along.")
+    early_stopping: Literal[False] = Field(False, description="Not available: it minimises the training errors.")
+
+    def fit(self, data: Dataset, context: Context) -> Fit[Model]:
+        start = super().fit(data, context)
+        if start.converged:
+            return start
+        assert isinstance(start.model, LinearModel)
+        descent = _Descent(WeightCourse(self, data, context), start.model, self.searches)
+        made = 0
+        while made < self.searches and descent.errors:
+            descent.search()
+            made += 1
+            context.progress(made / self.searches)
+        converged = makes_no_mistake(descent.model, data, descent.course)
+        stop = "searches" if made == self.searches else "converged" if converged else start.stop
+        return replace(start, model=descent.model, stop=stop, converged=converged, details={"searches": made})
+
+    def way_forward(self, go_on: str) -> str:
+        return "That is usual when no line separates the rows. More `searches` may find one with fewer errors."
+
+
+class _Descent:
+    def __init__(self, course: WeightCourse, model: LinearModel, searches: int) -> None:
+        self.course, self.model, self.rng = course, model, course.context.rng
+        data = course.data
+        self.positive = data.y > 0
+        self.costs = np.ones(len(data)) if course.gains is None else exactly_addable(course.gains)
+        self._members = frozen((np.arange(len(data)) if data.picks is None else data.picks).astype(np.uint32))
+        self._score = score_rows.sized(searches * len(data) * course.step_work)
+        self.scores = self._scores_of(model.weights, model.bias)
+        self.errors = self._errors_of(self.scores)
+        # Directions are drawn as if the features were standardised, so that their units do not matter.
+        sample = data.part(slice(None, None, 1 + len(data) // 2000))
+        mean = np.ravel(dense(sample.mean(axis=0)))
+        squares = sample.multiply(sample) if is_sparse(sample) else np.square(dense(sample) - mean)
+        self._centre = np.zeros(data.width) if is_sparse(sample) or not course.rule.x0 else mean
+        spread = np.sqrt(np.ravel(squares.mean(axis=0)))
+        self._spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
+
+    def _scores_of(self, weights: Array, bias: float) -> Array:
+        scores = np.empty(len(self._members))
+        self._score(self.course.learner.weights.rows, self._members, frozen(weights[None]), float(bias), scores)
+        return scores
+
+    def _errors_of(self, scores: Array) -> float:
+        wrong = (self.model.decide(scores) > 0) != self.positive
+        return float(self.costs[wrong].sum()) if np.isfinite(scores).all() else np.inf
+
+    def _direction(self) -> tuple[Array, float]:
+        """Most move only a few weights, since a step along all of them at once upsets too many rows."""
+        size = len(self._spread) + 1
+        direction = np.zeros(size)
+        chosen = self.rng.integers(0, size, min(2 * size, 1 << int(self.rng.integers(0, 5))))
+        direction[chosen] = self.rng.random(len(chosen)) - 0.5
+        weights = direction[:-1] / self._spread
+        return weights, (direction[-1] - (weights * self._centre).sum()) * bool(self.course.rule.x0)
+
+    def search(self) -> None:
+        """Move to a step with the fewest errors along one direction. Equal ones count, to get across plateaus."""
+        weights, bias = self._direction()
+        slopes = self._scores_of(weights, bias)
+        if not len(moving := np.flatnonzero(slopes)):
+            return
+        with np.errstate(all="ignore"):
+            crossings = -self.scores[moving] / slopes[moving]
+            order = np.argsort(crossings)
+            crossings, moving = crossings[order], moving[order]
+            # As the step grows past its crossing, a row turns right if its slope has its label's sign.
+            changes = np.where((slopes[moving] > 0) == self.positive[moving], -1, 1) * self.costs[moving]
+            totals = np.concatenate([[0], np.cumsum(changes)])
+            reach = 1 + crossings[-1] - crossings[0]
+            edges = np.concatenate([[crossings[0] - reach], crossings, [crossings[-1] + reach]])
+            totals[edges[1:] <= edges[:-1]] = np.inf
+            best = np.flatnonzero(totals == totals.min())
+            gap = best[self.rng.integers(len(best))]
+            step = edges[gap] + (edges[gap + 1] - edges[gap]) * (0.05 + 0.9 * self.rng.random())
+            moved = LinearModel(self.model.weights + step * weights, self.model.bias + step * bias, self.model.tie)
+        scores = self._scores_of(moved.weights, moved.bias)
+        if (errors := self._errors_of(scores)) <= self.errors:
+            self.model, self.scores, self.errors = moved, scores, errors

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import numpy as np
+
+from support import process, workflow, write
+
+ALWAYS = {"PLAFLOW_JIT": "always"}
+
+
+def test_the_cpu_the_threads_and_the_compiler_change_no_bit():
+    rng = np.random.default_rng(0)
+    for name, X in {"ties": rng.integers(-1, 2, (40, 33)) * 0.1, "reals": rng.normal(size=(40, 33))}.items():
+        write(f"{name}.csv", "".join(",".join(map(repr, row)) + f",{i % 2}\n" for i, row in enumerate(X.tolist())))
+    steps = [{"use": name, "max_epochs": 12} for name in ("pla", "pocket", "dual", "averaged", "voted", "multiclass")]
+    steps += [{"use": "dual", "id": "rbf", "kernel": "rbf", "gamma": 0.1}, "max_margin"]
+    steps += [{"use": "rcd", "max_updates": 9, "searches": 20}]
+    file = workflow(load={"use": "csv"}, sweep={"load.path": ["ties.csv", "reals.csv"]}, train=steps)
+    outputs = set()
+    for env in (
+        ALWAYS | {"OPENBLAS_NUM_THREADS": "2"},
+        ALWAYS | {"NUMBA_CPU_NAME": "generic", "OPENBLAS_NUM_THREADS": "1", "NUMBA_CACHE_DIR": "cache"},
+        {"NUMBA_DISABLE_JIT": "1"},
+    ):
+        process("run", file, "--jobs", 1, env=env)
+        files = [Path("runs/flow/latest/metrics.json"), *sorted(Path("runs/flow/latest/models").iterdir())]
+        outputs.add(b"".join(file.read_bytes() for file in files))
+    assert len(outputs) == 1
+
+
+def test_compiling_is_announced_once_and_survives_a_damaged_or_unwritable_cache():
+    file, env = workflow(load="line", train="pla"), ALWAYS | {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
+    first = process("run", file, env=env)
+    assert "Compiling" in first.stderr and "Compiling" not in process("run", file, env=env).stderr
+    [index] = Path("cache").rglob("*.nbi")
+    index.write_bytes(index.read_bytes()[:30])
+    nowhere = {"NUMBA_CACHE_DIR": f"{file}/cache", "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
+    for again in (process("run", file, env=env), process("run", file, env=env | nowhere)):
+        assert "Compiling" in again.stderr and again.stdout.splitlines()[:4] == first.stdout.splitlines()[:4]

@@ -1,0 +1,27 @@
+name: flow
+seed: 0
+base: /project
+load:
+  use: csv
+  many_classes: false
+  path: rows.csv
+  ignore: []
+  text: []
+  missing: []
+  drop_missing: false
+  skip_rows: 0
+  skip_lines: []
+split: {test: 6}
+transform:
+- {use: impute, strategy: mean}
+- {use: standardize}
+- {use: polynomial, degree: 2}
+train:
+- {use: pla, eta: 1.0, init: zeros, x0: 1.0, order: cyclic, tie: mistake, margin: 0.0,
+  early_stopping: false}
+- {use: dual, eta: 1.0, init: zeros, x0: 1.0, order: cyclic, tie: mistake, margin: 0.0,
+  early_stopping: false, kernel: rbf, degree: 2, gamma: 1.0, coef0: 1.0}
+- {use: voted, eta: 1.0, init: zeros, x0: 1.0, order: shuffle, tie: mistake, margin: 0.0,
+  max_epochs: 2, early_stopping: false}
+report:
+- {use: metrics}

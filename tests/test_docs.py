@@ -1,0 +1,93 @@
+"""The manual's code runs, and the package works as it is installed."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support import EXAMPLES, ROOT, plaflow, write
+
+DOCS = ROOT / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_reference_is_current():
+    assert (DOCS / "reference.md").read_text(encoding="utf-8") == plaflow("plugins", "--markdown").stdout
+
+
+def test_the_readme_shows_the_iris_workflow():
+    [shown] = blocks(ROOT / "README.md", "yaml")
+    assert yaml.safe_load(shown) | {"name": "iris"} == yaml.safe_load((EXAMPLES / "iris.yaml").read_text())
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_the_python_page_runs():
+    names = {}
+    exec("\n".join(blocks(DOCS / "python.md", "python")), names)
+    assert names["search"].best_score_ > 0.6
+
+
+def test_the_workflow_page_is_valid():
+    write("flowers.csv", "")
+    write("my_plugin.py", (EXAMPLES / "centroid.py").read_text())
+    assert "1,600 trials" in plaflow("validate", write("flow.yaml", blocks(DOCS / "workflows.md", "yaml")[0])).stdout
+
+
+@pytest.fixture
+def python():
+    """A new environment that borrows this one's packages, so that installing a plugin touches nothing else."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "../" + Path.cwd().name + "-venv"], check=True)
+    folder = Path.cwd().with_name(Path.cwd().name + "-venv")
+    site = sysconfig.get_path("purelib", vars={"base": folder})
+    write(Path(site, "borrowed.pth"), f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
+    return folder / Path(sys.executable).relative_to(sys.prefix)
+
+
+def run_with(python, line):
+    program, *words = shlex.split(line)
+    command = [python, *(["-P", "-m", "pla_flow"] if program == "plaflow" else []), *words]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTEST_ADDOPTS": ""})
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_tutorial_ends_with_an_installed_plugin(python):
+    page = DOCS / "plugins.md"
+    for name, code in re.findall(r"this as `(\S+)`:\n\n```\w+\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        write(name, code)
+    for line in "".join(blocks(page, "sh")).splitlines():
+        run_with(python, line)
+    assert "plaflow-centroid 0.1.0" in run_with(python, "plaflow plugins")
+
+
+def test_a_packaged_scaffold_installs_and_is_found(python):
+    plaflow("new", "plugin", "clouds", "--kind", "loader", "--package")
+    run_with(python, "python -m pip install ./plaflow-clouds")
+    assert "pocket" in run_with(python, "plaflow run plaflow-clouds/clouds.yaml")
+
+
+def test_the_wheel_has_the_examples_and_no_stray_package():
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", ROOT], check=True, capture_output=True)
+    [wheel] = Path().glob("*.whl")
+    names = set(zipfile.ZipFile(wheel).namelist())
+    assert {name.split("/")[0] for name in names if "dist-info" not in name} == {
+        "pla_flow",
+        "pla_flow_plugins",
+        "pla_flow_examples",
+    }
+    assert {"pla_flow/py.typed", *(f"pla_flow_examples/{file.name}" for file in EXAMPLES.glob("*.*"))} <= names
