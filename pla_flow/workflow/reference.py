@@ -26,7 +26,7 @@ def options_of(cls: type[Component]) -> list[Option]:
     """Give the options, the component's own first."""
     schema = cls.model_json_schema()
     options = []
-    for name in _own_first(cls):
+    for name in sorted(_own_first(cls), key=lambda name: name not in schema.get("required", [])):
         about = schema["properties"][name]
         default = "optional" if about.get("default") is None else f"default {_as_yaml(about['default'])}"
         default = "required" if name in schema.get("required", []) else default
@@ -37,11 +37,11 @@ def options_of(cls: type[Component]) -> list[Option]:
 def example_of(cls: type[Component]) -> str:
     """Give a workflow line that sets the required options, and the first few that have a default."""
     values = {}
-    for name in _own_first(cls):
+    for name in sorted(_own_first(cls), key=lambda name: not cls.model_fields[name].is_required()):
         field = cls.model_fields[name]
         if field.is_required():
             values[name] = _as_yaml(field.examples[0]) if field.examples else "..."
-        elif len(values) < 2 and isinstance(field.default, str | float | int) and field.default is not False:
+        elif len(values) < 2 and isinstance(field.default, str | float | int) and field.default:
             values[name] = _as_yaml(field.default)
     step = ", ".join([f"use: {cls.name}", *(f"{name}: {value}" for name, value in values.items())])
     return f"{SECTIONS[cls.kind]}: " + (f"{{{step}}}" if values else cls.name)

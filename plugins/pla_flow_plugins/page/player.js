@@ -76,7 +76,7 @@ function drawKey(walk) {
 function show() {
   const walk = walks[byId("walk").selectedIndex], frame = walk.frames[slider.value], state = byId("state");
   const facts = [["epoch", frame.epoch], ["caused by", `${walk.unit} ${frame.row}`]];
-  frame.weights.forEach((weight, column) => facts.push([walk.features[column], weight]));
+  frame.weights.forEach((weight, column) => facts.push([`weight of ${walk.features[column]}`, weight]));
   if (frame.weights.length && walk.more) facts.push(["…", `${walk.more} more weights`]);
   if (frame.bias !== null) facts.push(["bias", frame.bias]);
   state.replaceChildren();

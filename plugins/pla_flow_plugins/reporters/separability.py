@@ -1,5 +1,6 @@
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -68,7 +69,7 @@ def _result(verdict: Verdict, data: Dataset, kept: Kept) -> dict[str, Any]:
     if rows is not None:
         words = (
             f"{which}: not separable. The classes overlap at {data.source.unit}s {listing(data.rows[rows])} "
-            f"of {data.source.name}: a weighted mean of one class's rows there is a weighted mean of the other's."
+            f"of {Path(data.source.name).name}: a weighted mean of one class's rows there is a weighted mean of the other's."
         )
     elif separator is not None:
         words = (
