@@ -98,6 +98,8 @@ class Trainer(Component):
     sparse: ClassVar[bool] = False
     # True if `fit` starts from `context.start` when there is one.
     can_continue: ClassVar[bool] = False
+    # True if `fit` fails on a cell that is not finite, or else calls `context.check_rows`. It saves a pass.
+    checks_rows: ClassVar[bool] = False
 
     def fit(self, data: Dataset, context: Context) -> Fit[Any]:
         raise NotImplementedError

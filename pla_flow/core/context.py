@@ -12,7 +12,7 @@ from pla_flow.core.layout import Layout
 from pla_flow.core.model import Model
 
 
-def _unwatched(done: float) -> None:
+def _nothing(*_: float) -> None:
     pass
 
 
@@ -27,7 +27,8 @@ class Context:
     labelled: bool = True  # False when rows are loaded to be predicted: drop none, and read no labels
     start: Model | None = None  # for a trainer that continues: the model to continue from
     trials: int = 1  # how many trials the run has, so that a trainer can tell whether compiling pays
-    progress: Callable[[float], None] = _unwatched  # call it now and then with the share of the work done
+    progress: Callable[[float], None] = _nothing  # call it now and then with the share of the work done
+    check_rows: Callable[[], None] = _nothing  # refuses missing cells, if that has not been done yet
 
     @cached_property
     def rng(self) -> "np.random.Generator":

@@ -119,7 +119,9 @@ class Dataset:
 
     def part(self, rows: slice | Array) -> Matrix:
         """Give the features of some rows."""
-        return self.storage[rows if self.picks is None else self.picks[rows]]
+        X, rows = self.storage, rows if self.picks is None else self.picks[rows]
+        quick = not isinstance(rows, slice) and isinstance(X, np.ndarray) and X.flags.c_contiguous and X.flags.aligned
+        return np.asarray(X).take(rows, axis=0) if quick else X[rows]
 
     def map(self, function: Callable[[Matrix], Array]) -> Array:
         """Give `function(X)` for a function that answers row by row, without copying mapped data whole."""
@@ -148,7 +150,7 @@ class Dataset:
             row_weights=None if self.row_weights is None else read_only(self.row_weights[rows]),
         )
         if not isinstance(self.storage, np.memmap):
-            return other.replace(X=self.storage[rows])
+            return other.replace(X=self.part(rows))
         vars(other).pop("X", None)
         return other.replace(picks=rows if self.picks is None else self.picks[rows])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from pla_flow.core.components import Trainer
 from pla_flow.core.context import Context
-from pla_flow.core.errors import DataError, WorkflowError
+from pla_flow.core.errors import DataError, StepError, WorkflowError
 from pla_flow.core.fit import Fit
 from pla_flow.core.frames import as_dataset
 from pla_flow.core.layout import Layout
@@ -65,7 +65,13 @@ def fit_arrays(
         classes = [name.item() if isinstance(name, np.generic) else name for name in classes]
     preparation = start.preparation if start else Preparation(Layout.of(data))
     data = preparation.apply(data)
-    require_finite(data, "Fill it in, or leave its row out.")
     context.start = start.model if start else None
-    done: Fit[Any] = train(trainer, data, context, cores())
+    check = context.check_rows = cache(partial(require_finite, data, "Fill it in, or leave its row out."))
+    if not trainer.checks_rows or data.row_weights is not None:
+        check()
+    try:
+        done: Fit[Any] = train(trainer, data, context, cores())
+    except StepError:
+        check()  # a missing cell is the likelier cause
+        raise
     return replace(done, model=Predictor(done.model, preparation, classes))

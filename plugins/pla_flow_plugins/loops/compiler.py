@@ -1,4 +1,4 @@
-"""The only module that imports numba."""
+"""Compiles loops with numba, and survives a cache that is damaged or cannot be written."""
 
 import hashlib
 import inspect
@@ -10,11 +10,10 @@ from types import FunctionType
 from typing import Any
 
 import numba
-from llvmlite import ir
-from numba.core import cgutils, event, types
-from numba.extending import intrinsic, overload, overload_method, register_jitable
+from numba.core import event, types
+from numba.extending import overload, overload_method, register_jitable
 
-from pla_flow_plugins.loops import jit
+from pla_flow_plugins.loops import instructions, jit
 
 # Without numba's reference counting, passing arrays to a helper costs nothing.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -78,21 +77,8 @@ def _finder_of(method: Any) -> Any:
     return find
 
 
-def _prefetch_instruction(typing_context: Any, array: Any, row: Any, column: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        made = context.make_array(array)(context, builder, values[0])
-        indices = [context.cast(builder, *pair, types.intp) for pair in zip(values[1:], (row, column), strict=True)]
-        pointer = cgutils.get_item_pointer(context, builder, array, made, indices[: array.ndim])
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
-        return context.get_dummy_value()
-
-    return types.void(array, row, column), generate
-
-
-_prefetch = intrinsic(_prefetch_instruction)
-overload(jit.prefetch, strict=False, jit_options=_INLINED)(lambda *_: lambda array, i, j: _prefetch(array, i, j))
+for _plain, _chooser in instructions.FOR.items():
+    overload(_plain, strict=False, jit_options=_INLINED)(_chooser)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -39,10 +39,6 @@ def record(cls: Marked) -> Marked:
     return cls
 
 
-def prefetch(array: Any, row: int, column: int) -> None:
-    """Compiled, asks the CPU to start fetching `array[row, column]`, or `array[row]` of a flat one."""
-
-
 def compiles(work: float) -> bool:
     """Say whether `work` more products are worth compiling for. PLAFLOW_JIT=always or never overrules."""
     choice = "never" if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0" else os.environ.get("PLAFLOW_JIT")

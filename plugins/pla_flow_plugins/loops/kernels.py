@@ -23,18 +23,17 @@ class Kernel(NamedTuple):
     gamma: float
     coef0: float
     degree: int
-    halvings: Array = _HALVINGS
 
 
 @helper()
-def _decay(x: float, halvings: Array) -> float:
+def _decay(x: float) -> float:
     """Give exp(-x) to within one or two last bits. The system's own differs between machines, and is slower."""
     x = x if x < 750.0 else 750.0
     k = int(x * 1.4426950408889634 + 0.5)
     r = (k * _LN2_HIGH - x) + k * _LN2_LOW
     tail = 1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r * (1 / 479001600 + r * (1 / 6227020800))))
     tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * tail))))
-    return (1 + (r + r * r * (1 / 2 + r * (1 / 6 + r * tail)))) * halvings[k]  # type: ignore[no-any-return]
+    return (1 + (r + r * r * (1 / 2 + r * (1 / 6 + r * tail)))) * _HALVINGS[k]  # type: ignore[no-any-return]
 
 
 @Loop
@@ -44,13 +43,18 @@ def kernel_row(kernel: Kernel, points: DenseRows, i: int, columns: Array, values
     for k in range(count):
         values[k] = 0.0
     if kernel.kind == RBF:
-        for j in range(len(columns)):
-            x = points.X[i, j]
+        X, width = points.X, len(columns)
+        for j in range(0, width - 1, 2):
+            a, b = X[i, j], X[i, j + 1]
             for k in range(count):
-                gap = columns[j, k] - x
-                values[k] += gap * gap
+                one, two = columns[j, k] - a, columns[j + 1, k] - b
+                values[k] = values[k] + one * one + two * two
+        for j in range(width - width % 2, width):
+            a = X[i, j]
+            for k in range(count):
+                values[k] += (columns[j, k] - a) * (columns[j, k] - a)
         for k in range(count):
-            values[k] = _decay(kernel.gamma * values[k], kernel.halvings)
+            values[k] = _decay(kernel.gamma * values[k])
         return
     points.add_products(i, columns, count, values)
     if kernel.kind == POLY:

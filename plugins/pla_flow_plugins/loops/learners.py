@@ -4,8 +4,9 @@ from math import inf, nan
 from typing import Any, NamedTuple, TypeAlias
 
 from pla_flow import Array
-from pla_flow_plugins.loops.jit import prefetch, record
+from pla_flow_plugins.loops.jit import record
 from pla_flow_plugins.loops.rows import Rows
+from pla_flow_plugins.loops.vectors import prefetch
 
 
 @record

@@ -4,10 +4,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pla_flow import Array, Matrix, is_sparse
-from pla_flow_plugins.loops.jit import helper, prefetch, record
+from pla_flow import Array, Matrix, is_sparse, row_blocks
+from pla_flow_plugins.loops.jit import record
+from pla_flow_plugins.loops.vectors import LANES, prefetch, sum_in_any_order
 
-_WIDE = 16  # below this, vector instructions gain nothing
 _ROUNDING = 2.0**-50  # for each term, several times what two orders of adding can differ by
 
 
@@ -24,8 +24,8 @@ class DenseRows(NamedTuple):
 
     def score_beside(self, i: int, w: Array, bias: float, edge: float) -> float:
         """Give a score that is on the same side of `edge` as the definition's."""
-        if self.X.shape[1] >= _WIDE:
-            total, size = _sum_in_any_order(self.X, i, w)
+        if self.X.shape[1] >= LANES:
+            total, size = sum_in_any_order(self.X, i, w)
             size += abs(bias)
             if size < 1e300 and abs(total + bias - edge) > size * self.X.shape[1] * _ROUNDING + 1e-300:
                 return total + bias
@@ -50,19 +50,9 @@ class DenseRows(NamedTuple):
                 sums[k] += a * columns[j, k]
 
     def fetch(self, i: int) -> None:
-        for j in range(0, min(self.X.shape[1], 128), 8):
+        for j in range(0, min(self.X.shape[1], 256), 8):
             prefetch(self.X, i, j)
         prefetch(self.X, i, self.X.shape[1] - 1)
-
-
-@helper(fastmath={"reassoc", "contract"})
-def _sum_in_any_order(X: Array, i: int, w: Array) -> tuple[float, float]:
-    total = size = 0.0
-    for j in range(X.shape[1]):
-        product = X[i, j] * w[0, j]
-        total += product
-        size += abs(product)
-    return total, size
 
 
 @record
@@ -106,7 +96,11 @@ def rows_of(X: Matrix) -> Rows:
         # Unsigned, so that compiled code need not allow for negative indices.
         places, starts = (array.view(f"u{array.itemsize}") for array in (X.indices, X.indptr))
         return SparseRows(frozen(X.data), frozen(places), frozen(starts))
-    return DenseRows(frozen(np.asarray(X) if isinstance(X, np.memmap) else np.require(X, requirements=["C", "A"])))
+    if not isinstance(X, np.memmap) and not (X.flags.c_contiguous and X.flags.aligned):
+        X, strided = np.empty(X.shape, X.dtype), X
+        for rows in row_blocks(len(X), X.shape[1], 1 << 14):  # several times quicker than one copy of it all
+            X[rows] = strided[rows]
+    return DenseRows(frozen(np.asarray(X)))
 
 
 def frozen(array: Array) -> Array:

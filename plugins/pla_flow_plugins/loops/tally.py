@@ -17,7 +17,7 @@ class Panel(NamedTuple):
 
 class Tally(NamedTuple):
     y: Array
-    costs: Array  # of each row's error; empty if they are all 1
+    costs: Array  # of each row's error
     errors: Array  # of each column so far
     ids: Array  # which candidate each column holds
 
@@ -38,7 +38,7 @@ def count_errors(rows: Rows, visits: Array, panel: Panel, tally: Tally, alive: i
             rows.fetch(visits[position + 4])
         i = visits[position]
         _sum_up(rows, i, panel, alive)
-        cost = tally.costs[i] if len(tally.costs) else 1.0
+        cost = tally.costs[i]
         if_above, if_below = (0.0, cost) if tally.y[i] > 0 else (cost, 0.0)
         for k in range(alive):
             errors[k] += if_above if panel.sums[k] + columns[last, k] > panel.floor else if_below
@@ -74,3 +74,12 @@ def floor_for(tie: str) -> float:
 def score_rows(rows: Rows, members: Array, w: Array, bias: float, scores: Array) -> None:
     for position in range(len(members)):
         scores[position] = rows.score(members[position], w, 0, bias)
+
+
+@Loop
+def add_sure_errors(signed: Array, costs: Array, doubt: float, errors: Array) -> None:
+    """`signed` has a row of rough signed scores for each cost, and a column for each count of errors."""
+    for i in range(len(signed)):
+        cost = costs[i]
+        for k in range(len(errors)):
+            errors[k] += cost if signed[i, k] < -doubt else 0.0

@@ -16,14 +16,13 @@ PAUSED, CLEAN, OVERFLOW, NOT_READY = range(4)
 STEPS, UPDATES, POSITION, STREAK, DICE = range(5)
 
 _DICE_MASK = (1 << 62) - 1
-_LOOK_AHEAD = 12
 
 
 class Route(NamedTuple):
     order: int
     members: Array  # the training rows, in their own order
     visits: Array  # this epoch's rows
-    scattered: bool  # whether visits jump about in more data than the CPU's cache holds
+    look_ahead: int  # how many visits ahead to fetch rows into the CPU's cache; 0 for not at all
 
 
 class Limits(NamedTuple):
@@ -44,43 +43,41 @@ def walk(learner: Learner, route: Route, limits: Limits, state: Array, log: Arra
             position = 0
             if route.order >= SHUFFLE or (route.order == SHUFFLE_ONCE and steps == 0):
                 state[DICE] = _draw(route, state[DICE])
-        end = position + min(n - position, limits.steps - steps)
-        while position < end and streak < limits.streak:
-            if route.scattered and position + _LOOK_AHEAD < n:
-                learner.fetch(route.visits[position + _LOOK_AHEAD])
-            i = route.visits[position]
-            signed = learner.signed_score(i)
-            if learner.rule.is_right(signed, learner.rule.y[i]) and signed < inf:
-                steps, position, streak = steps + 1, position + 1, streak + 1
-                continue
-            if not abs(signed) < inf:
-                outcome = OVERFLOW
-                break
-            if not learner.learn(i, steps):
-                outcome = NOT_READY
-                break
-            steps, position, streak = steps + 1, position + 1, 0
-            log[logged, 0], log[logged, 1] = steps, i
-            logged += 1
-            if route.order == RESTART:
-                position = 0
-            if route.order == RESTART or logged == room:
-                break
-        # Random draws can miss rows, so there a clean epoch only earns a check of them all.
-        if position == n and streak >= n and (route.order != RANDOM or _all_right(learner, route.members)):
-            outcome = CLEAN
+        end = position + min(n - position, limits.steps - steps, limits.streak - streak)
+        found, signed = _first_mistake(learner, route.visits, position, end, route.look_ahead)
+        steps, streak, position = steps + found - position, streak + found - position, found
+        if position == end:
+            # Random draws can miss rows, so there a clean epoch only earns a check of them all.
+            if position == n <= streak and (
+                route.order != RANDOM or _first_mistake(learner, route.members, 0, n, 0)[0] == n
+            ):
+                outcome = CLEAN
+        elif not abs(signed) < inf:
+            outcome = OVERFLOW
+        elif not learner.learn(route.visits[position], steps):
+            outcome = NOT_READY
+        else:
+            log[logged, 0], log[logged, 1] = steps + 1, route.visits[position]
+            steps, streak, logged = steps + 1, 0, logged + 1
+            position = 0 if route.order == RESTART else position + 1
     state[STEPS], state[POSITION], state[STREAK] = steps, position, streak
     state[UPDATES] += logged
     return outcome
 
 
 @helper()
-def _all_right(learner: Learner, members: Array) -> bool:
-    for position in range(len(members)):
-        i = members[position]
-        if not learner.rule.is_right(learner.signed_score(i), learner.rule.y[i]):
-            return False
-    return True
+def _first_mistake(learner: Learner, visits: Array, start: int, end: int, look_ahead: int) -> tuple[int, float]:
+    """Give its position, or `end`, and its label times its score."""
+    for position in range(max(0, start), end):  # with the `max`, compiled code need not allow for a negative index
+        if look_ahead and position + look_ahead < len(visits):
+            learner.fetch(visits[position + look_ahead])
+        i = visits[position]
+        signed = learner.signed_score(i)
+        if not (learner.rule.margin < signed < inf) and not (
+            signed < inf and learner.rule.is_right(signed, learner.rule.y[i])
+        ):
+            return position, signed
+    return end, 0.0
 
 
 @helper()

@@ -13,6 +13,7 @@ class Averaged(FixedEpochs, name="averaged"):
     It runs all its epochs: with no limit set, `max_epochs: 20`.
     """
 
+    checks_rows: ClassVar[bool] = True
     keeps: ClassVar[str] = "mean"
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:

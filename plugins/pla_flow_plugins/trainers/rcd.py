@@ -10,7 +10,7 @@ from pla_flow_plugins.loops.tally import score_rows
 from pla_flow_plugins.trainers.pocket import Pocket
 from pla_flow_plugins.walking.course import WeightCourse
 from pla_flow_plugins.walking.driver import makes_no_mistake
-from pla_flow_plugins.walking.pocket import exactly_addable
+from pla_flow_plugins.walking.judge import exactly_addable
 
 
 class Rcd(Pocket, name="rcd"):

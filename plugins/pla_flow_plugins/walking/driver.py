@@ -26,6 +26,9 @@ def fit_by_walking(trainer: Walker, data: Dataset, context: Context, start: Call
     walk = _Walk(start(trainer, referee.walked if referee else data, context), dice)
     with np.errstate(over="ignore", invalid="ignore"):
         stop = walk.run(referee)
+        # A missing or infinite cell spoils its row's score, so a walk that has met every row has checked them all.
+        if referee or not walk.met_every_row:
+            context.check_rows()
         model, details = walk.model(), walk.course.details()
         history = walk.history
         if referee:
@@ -53,8 +56,8 @@ class _Walk:
         trainer, data = course.trainer, course.data
         order = loop.ORDERS.index(trainer.order)
         members = np.arange(self.n, dtype=np.uint32) if data.picks is None else data.picks.astype(np.uint32)
-        scattered = order >= loop.SHUFFLE_ONCE and self.n * course.step_work > _CACHED_CELLS
-        self.route = loop.Route(order, frozen(members), members.copy() if order == loop.RANDOM else members, scattered)
+        look_ahead = _look_ahead(self.n, course.step_work, shuffled=order >= loop.SHUFFLE_ONCE)
+        self.route = loop.Route(order, frozen(members), members.copy() if order == loop.RANDOM else members, look_ahead)
         self.state = np.array([0, 0, self.n, 0, dice], dtype=np.int64)
         self.steps = self.updates = 0
         self.history = History(course.context.history, course.size)
@@ -67,6 +70,10 @@ class _Walk:
     @property
     def epochs(self) -> int:
         return -(-self.steps // self.n)
+
+    @property
+    def met_every_row(self) -> bool:
+        return self.steps >= self.n and self.route.order not in (loop.RESTART, loop.RANDOM)
 
     def model(self) -> Model:
         return self.course.returned(self.steps) or self.course.current()
@@ -139,6 +146,13 @@ class _Walk:
             self.steps += left
             self.state[loop.STREAK] += left
         return self._limit_reached() or "max_updates"
+
+
+def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int:
+    """Fetching by hand pays on data too large for the CPU's cache, where it cannot foresee the next row itself."""
+    if rows * width < _CACHED_CELLS or not (shuffled or 32 < width < 256):
+        return 0
+    return max(2, min(48, 2000 // width))
 
 
 def makes_no_mistake(model: Model, data: Dataset, course: Course) -> bool:

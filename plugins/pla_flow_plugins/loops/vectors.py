@@ -1,0 +1,19 @@
+"""Two operations that change no result. Compiled, they become the instructions in instructions.py."""
+
+from pla_flow import Array
+
+LANES = 8
+
+
+def prefetch(array: Array, row: int, column: int) -> None:
+    """Ask the CPU to start fetching `array[row, column]`, or `array[row]` of a flat one."""
+
+
+def sum_in_any_order(X: Array, i: int, w: Array) -> tuple[float, float]:
+    """Give the sum of a row's products with `w[0]`, and the sum of their sizes. It has at least LANES."""
+    total = size = 0.0
+    for j in range(X.shape[1]):
+        product = X[i, j] * w[0, j]
+        total += product
+        size += abs(product)
+    return total, size
