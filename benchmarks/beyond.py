@@ -1,10 +1,15 @@
 """What the peers lack, against NumPy and SciPy versions."""
 
+import tracemalloc
+from functools import partial
+
 import numpy as np
 from harness import call, heading, race, row
 from inputs import SEED, points
+from scipy.optimize import linprog
 
 import pla_flow
+from pla_flow_plugins.margins.verdict import judge
 
 
 def numpy_pocket(X, y, updates):
@@ -71,12 +76,35 @@ def dual():
     rng = np.random.default_rng(SEED)
     X = rng.standard_normal((300, 10)) @ rng.standard_normal((10, 50_000)) + 0.02 * rng.standard_normal((300, 50_000))
     y = rng.integers(0, 2, 300)
-    ours, theirs = race(*(call(lambda n=n: pla_flow.fit(n, X, y, max_epochs=2000)) for n in ("dual", "pla")), rounds=1)
+    ours, theirs = race(*(call(lambda n=n: pla_flow.fit(n, X, y, max_epochs=2000), warm=False) for n in ("dual", "pla")), rounds=1)
     assert ours.result.updates == theirs.result.updates
     row(f"linear, 300 x 50,000, {ours.result.epochs:,} epochs", "plaflow's `pla`", ours, theirs, 1)
 
     X, y = rings(100_000)
-    large = call(lambda: pla_flow.fit("dual", X, y, kernel="rbf", gamma=0.1, max_epochs=10))()
+    large = call(lambda: pla_flow.fit("dual", X, y, kernel="rbf", gamma=0.1, max_epochs=10), warm=False)()
     print(
         f"\nrbf on 100,000 x 10, 10 epochs: {large.seconds:.3g} s and {large.megabytes:.0f} MB (target: under 1,000)."
     )
+
+
+def separability():
+    heading("The separability verdict, with the widest margin or a witness")
+
+    def verdict(X, y):
+        return judge(pla_flow.Dataset(X, 2 * y - 1)).separable
+
+    def whole_program(X, y):
+        Z = np.column_stack([X, np.ones(len(X))]) * (1 - 2 * y)[:, None]
+        return linprog(np.zeros(Z.shape[1]), Z, -np.ones(len(Z)), bounds=(None, None)).success
+
+    for kind, noise in (("separable", 0), ("one wrong label in 10,000", 1e-4), ("5% noise", 0.05)):
+        rows = points(100_000, 20, noise)
+        ours, theirs = race(call(partial(verdict, *rows)), call(partial(whole_program, *rows), warm=False), rounds=1)
+        assert ours.result == theirs.result
+        row(f"100,000 x 20, {kind}", "one `linprog`", ours, theirs, 20)
+    tracemalloc.start()
+    X, y = points(1_000_000, 20)
+    tracemalloc.reset_peak()
+    assert verdict(X, y)
+    print(f"\nOn 1,000,000 x 20 its peak, data included, is {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f}x the data.")
+    tracemalloc.stop()

@@ -1,11 +1,16 @@
 """Whole commands against the plain scripts in peers/."""
 
 import json
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from harness import HERE, heading, plaflow, race, row, script
+from harness import HERE, call, heading, plaflow, race, row, script
 from inputs import DATA, csv_file, metrics, workflow
+
+from pla_flow import Context
+from pla_flow_plugins.loaders.csv import Csv
 
 IRIS = HERE.parent / "workflows" / "iris.yaml"
 
@@ -24,10 +29,14 @@ def iris():
 def files():
     heading("A CSV file of 1,000,000 x 20")
     large, small = csv_file(1_000_000), csv_file(100_000)
-    ours, theirs, tenth = race(plaflow("inspect", large, "--json"), script("read.py", large), plaflow("inspect", small))
+    loads = (call(partial(Csv(path=path).load, Context())) for path in (large, small))
+    ours, tenth, theirs = race(*loads, call(lambda: pd.read_csv(large)), rounds=5)
+    assert np.array_equal(ours.result.X, theirs.result.iloc[:, :-1])
+    row("load it, in one process", "`pandas.read_csv`", ours, theirs, 1 / 1.3)
+    growth = ours.seconds / tenth.seconds
+    ours, theirs = race(plaflow("inspect", large, "--json"), script("read.py", large))
     assert json.loads(ours.result)["rows"] == int(theirs.result)
-    row("load it (`inspect`)", "`pandas.read_csv`", ours, theirs, 1 / 1.3)
-    row("load a tenth of it", "loading all of it", tenth, ours, 1)
+    row("`inspect`, whole command", "a script that only reads it", ours, theirs, 1 / 1.3)
 
     train = {"use": "pla", "max_epochs": 50}
     file = workflow("large", load={"use": "csv", "path": large}, train=train)
@@ -38,6 +47,7 @@ def files():
     ours, theirs = race(plaflow("predict", "runs/large/latest", large, "-o", "ours.csv"), script("predict.py", large))
     assert pd.read_csv("ours.csv")["prediction"].equals(pd.read_csv("theirs.csv")["prediction"])
     row("`predict`", "pandas and scikit-learn", ours, theirs, 1.5)
+    print(f"\nLoading it takes {growth:.1f}x as long as loading a tenth of it.")
 
 
 def experiments():

@@ -26,10 +26,15 @@ def _resident(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-def call(function):
-    """A call in this process. Its memory is the peak above what was in use before."""
+def call(function, *, warm=True):
+    """A call in this process. Its memory is the peak above what was in use before.
+
+    An untimed call goes first, so that none pays for the threads or the freed memory that another left behind.
+    """
 
     def timed():
+        if warm:
+            function()
         Path("/proc/self/clear_refs").write_text("5")
         before, began = _resident("VmRSS"), time.perf_counter()
         result = function()

@@ -7,6 +7,7 @@ import warnings
 
 import beyond
 import commands
+import growth
 import harness
 import training
 
@@ -16,11 +17,11 @@ GROUPS = {
         training.pla,
         training.variants,
         beyond.pocket,
-        beyond.dual,
+        beyond.dual, beyond.separability,
         commands.iris,
         commands.files,
         commands.experiments,
-        commands.first_run,
+        commands.first_run, growth.figures, growth.tenfold, growth.handover,
     )
 }
 

@@ -16,7 +16,7 @@ from pla_flow.core.history import Detail
 from pla_flow.core.predictor import Predictor
 from pla_flow.core.wording import summary_table
 from pla_flow.registry import Registry
-from pla_flow.runner.arrays import fit_arrays, trainer_from
+from pla_flow.runner.arrays import fit_arrays, plugin_files, trainer_from
 from pla_flow.runner.executors import CAN_FORK
 from pla_flow.runner.ledger import by_trial, in_order
 from pla_flow.runner.run import How, run_workflow
@@ -112,7 +112,9 @@ def run(
     finished = run_workflow(checked, How(Path(out), jobs, cluster, resume, if_changed))
     if finished.error:
         raise finished.error
-    return Run(finished.folder.path.resolve(), finished.status, finished.notes, checked)
+    return Run(
+        finished.folder.path.resolve(), finished.status, [*finished.notes, *finished.folder.manifest["unmet"]], checked
+    )
 
 
 def fit(
@@ -133,4 +135,4 @@ def fit(
 
 def load_model(path: File, *, model: str | None = None, plugins: Iterable[File] = ()) -> Predictor:
     """Load a model file, or a run's model. `plugins` are the local files that its types come from."""
-    return open_model(Path(path), model, Registry(map(Path, plugins)))
+    return open_model(Path(path), model, Registry(plugin_files(plugins)))

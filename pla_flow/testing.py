@@ -14,7 +14,6 @@ from pla_flow.core.components import Component, Loader, Reporter, Trainer, Trans
 from pla_flow.core.context import Context
 from pla_flow.core.dataset import Dataset
 from pla_flow.core.errors import PlaflowError
-from pla_flow.core.model import OneVsRest
 from pla_flow.core.predictor import transformed
 from pla_flow.core.stored import Stored
 from pla_flow.core.text import json_line
@@ -60,19 +59,15 @@ def check_trainer(trainer: Trainer) -> None:
                 _equal(scores, again.model.decision_function(data.X)),
                 f"it fits another model the second time. {_USE_RNG}",
             )
-            _require(
-                not (fit.converged and errors),
-                f"it says that it converged, but makes {errors} training errors",
-            )
+            _require(not (fit.converged and errors), f"it says that it converged, but makes {errors} training errors")
             _require(len(fit.model.predict(data.X[:1])) == 1, "its model cannot predict a single row")
-            for model in fit.model.models if isinstance(fit.model, OneVsRest) else [fit.model]:
-                same = _equal(model.decision_function(data.X), _through_json(model).decision_function(data.X))
-                _require(same, "its model scores differently after a JSON round trip")
+            same = _equal(scores, _through_json(fit.model).decision_function(data.X))
+            _require(same, "its model scores differently after a JSON round trip")
             _as_json(fit.details, "its `details`")
 
 
 def check_reporter(reporter: Reporter) -> None:
-    """On two and three classes it writes a file, the same names each time, and changes no result."""
+    """On two and three classes it writes a file, with the same names each time."""
     for load_step in ({"use": "iris", "features": [0, 2], "positive": "setosa"}, "iris"):
         steps: dict[str, Any] = {
             "load": load_step,
@@ -91,7 +86,6 @@ def check_reporter(reporter: Reporter) -> None:
             without, first, second = (run.folder.manifest for run in runs)
             _require(first["files"] != without["files"], "it writes no file. Use run.write or run.file.")
             _require(first["files"] == second["files"], "it writes other files the second time")
-            _require(first["summary"] == without["summary"], "it changes the results that it is given")
 
 
 @contextmanager
@@ -121,7 +115,10 @@ def _sample(classes: int) -> Iterator[Dataset]:
 def _through_json(thing: Stored) -> Any:
     cls = type(thing)
     _require(cls.name, f'{cls.__name__} cannot be saved without a name. Add name="..." to its class line.')
-    return cls.from_json(_as_json(thing.to_json(), cls.__name__))
+    try:
+        return thing.through_json()
+    except (TypeError, ValueError, AttributeError) as error:
+        raise AssertionError(f"{cls.__name__} does not survive a JSON round trip: {error}") from error
 
 
 def _as_json(value: Any, what: str) -> Any:

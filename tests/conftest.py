@@ -4,12 +4,7 @@ from hypothesis import HealthCheck, settings
 from support import DATA
 
 settings.register_profile(
-    "plaflow",
-    derandomize=True,
-    deadline=None,
-    database=None,
-    max_examples=80,
-    suppress_health_check=list(HealthCheck),
+    "plaflow", derandomize=True, deadline=None, database=None, max_examples=80, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("plaflow")
 

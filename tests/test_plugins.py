@@ -156,3 +156,73 @@ class Idle(Reporter, name="idle"):
 def test_the_conformance_checks_catch_faults(cls, expected):
     with pytest.raises(AssertionError, match=expected):
         getattr(testing, f"check_{cls.kind}")(cls())
+
+
+OWN_MODEL = """
+from __future__ import annotations
+import time
+import numpy as np
+from pla_flow import *
+
+class Means(Model, name="means"):
+    means: np.ndarray | None = None
+
+    def decision_function(self, X):
+        return np.zeros(len(X)) if self.means is None else X @ (self.means[1] - self.means[0]) / self.means.size
+
+class Mine(Trainer, name="mine"):
+    def fit(self, data, context):
+        self._means = np.array([data.X[data.y == sign].mean(axis=0) for sign in (-1, 1)])
+        time.sleep(0.02)
+        return Fit(Means(self._means))
+
+class Meddling(Reporter, name="meddling"):
+    def report(self, run):
+        run.summary[0]["train.accuracy"]["mean"] = run.results[0]["updates"] = 100
+
+@hookimpl
+def plaflow_trial_finished(result, run_dir=None):
+    assert run_dir.exists()
+    result.clear()
+
+plaflow_components = hookimpl(lambda: [Mine, Means, Meddling])
+"""
+
+
+def test_what_a_plugin_does_to_itself_or_its_arguments_changes_no_result():
+    file = workflow(plugins=write("mine.py", OWN_MODEL), load="iris", train="mine", report=["meddling", "metrics"])
+    assert "failed" not in plaflow("run", file, "--jobs", 1).stderr
+    assert result(file, "--jobs", 1) == result(file, "--jobs", 2) == result(file, "--set", "report=metrics")
+    assert len(predictions("runs/flow/latest", write("new.csv", IRIS_ROWS), "--plugin", "mine.py")) == 2
+
+
+def test_a_model_that_would_not_survive_saving_fails_the_run():
+    forgetful = OWN_MODEL.replace(
+        "means: np.ndarray | None = None", "def __init__(self, means=None): self.means = means"
+    )
+    said = refusal(1, plugins=write("mine.py", forgetful), load="iris", train="mine")
+    assert "Means scores differently once it is saved" in said and not Path("runs/flow/latest").exists()
+
+
+def test_helpers_elsewhere_and_every_path_option_are_watched():
+    code = CENTROID.replace("shift: float = 0.5", "files: dict[str, Path]").replace("self.shift", "far_helper.SHIFT")
+    code = code.replace("        low,", "        import far_helper\n        low,")
+    write(
+        "p/centroid.py",
+        f"import sys\nfrom pathlib import Path\nsys.path.append({str(Path('lib').resolve())!r})\n{code}",
+    )
+    file = workflow(
+        "p/flow.yaml", plugins="centroid.py", load="line", train={"use": "centroid", "files": {"a": "a.txt"}}
+    )
+    biases = []
+    for shift, text in [(0.5, "a"), (0.5, "a"), (0.7, "a"), (0.7, "b")]:
+        write("lib/far_helper.py", f"SHIFT = {shift}"), write("p/a.txt", text)
+        biases.append(result(file, "--if-changed")["bias"])
+    assert biases[0] == biases[1] != biases[2] and len(list(Path("runs/flow").glob("2*"))) == 3
+
+
+def test_two_helpers_with_one_name_are_refused():
+    for folder in "ab":
+        write(f"{folder}/shared_helper.py", "")
+        write(f"{folder}/{folder}.py", "import shared_helper\n" + CENTROID.replace('"centroid"', f'"{folder}"'))
+    assert "both the module 'shared_helper'" in refusal(plugins=["a/a.py", "b/b.py"], load="line", train="a")

@@ -129,3 +129,31 @@ def test_install_and_remove_touch_only_their_line(crontab):
 def test_the_service_quotes_its_paths():
     text = plaflow("schedule", "install", scheduled('100% "$x"/flow.yaml'), "--systemd").stdout
     assert '100%% \\"$$x\\"/flow.yaml" "--out"' in text and '"schedule" "start"' in text
+
+
+@pytest.mark.parametrize("child_dies_too", [True, False])
+def test_a_killed_tick_leads_to_exactly_one_complete_run(child_dies_too):
+    write("waiting.py", WAITING)
+    file = workflow(plugins="waiting.py", load="line", train="pla", schedule={"cron": "0 3 * * *", "timezone": "UTC"})
+    with start("schedule", "tick", file, "--now", "2027-06-01T03:00Z") as ticking:
+        child = int(wait_until(lambda: Path("pid").exists() and Path("pid").read_text()))
+        ticking.kill()
+    if child_dies_too:
+        os.kill(child, signal.SIGKILL)
+    write("go", "")
+    wait_until(lambda: "running" not in statuses())
+    for minute in (5, 6):
+        tick(file, f"2027-06-01T03:0{minute}Z")
+    assert statuses() == ["ok", *["incomplete"] * child_dies_too]
+
+
+WAITING = """
+import os, pathlib, time
+from pla_flow import hookimpl
+
+@hookimpl
+def plaflow_run_started():
+    pathlib.Path("pid").write_text(str(os.getpid()))
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+"""

@@ -1,5 +1,7 @@
+import hashlib
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -7,7 +9,7 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.terminal import tell
 from pla_flow.core.arrays import Array, row_blocks
-from pla_flow.core.errors import WorkflowError
+from pla_flow.core.errors import PlaflowError, WorkflowError, blame
 from pla_flow.core.names import counted, listing
 from pla_flow.core.text import csv_text
 from pla_flow.registry import Registry
@@ -15,6 +17,7 @@ from pla_flow.runner.reading import options_from, read_new_rows
 from pla_flow.runner.starts import model_file
 from pla_flow.store.files import write_text
 from pla_flow.store.models import read_model
+from pla_flow.store.run_folder import RunFolder
 
 
 @click.command("predict")
@@ -25,12 +28,7 @@ from pla_flow.store.models import read_model
 @options.loader_settings
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write here, and not to the screen.")
 def command(
-    source: Path,
-    path: Path,
-    id: str | None,
-    plugins: tuple[Path, ...],
-    settings: tuple[str, ...],
-    output: Path | None,
+    source: Path, path: Path, id: str | None, plugins: tuple[Path, ...], settings: tuple[str, ...], output: Path | None
 ) -> None:
     """Write CSV with the prediction and score of each row of DATA."""
     registry, file = Registry(plugins), model_file(source, id)
@@ -44,7 +42,9 @@ def command(
         tell(
             f"{data.source.name}: in {name!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing."
         )
-    indices, scores = predictor.classify(data)
+    _warn_of_edits(file.parent.parent, registry)
+    with blame("the model"):
+        indices, scores = predictor.classify(data)
     parts = _lines([csv_text(str(name)) for name in predictor.classes], indices, scores)
     if output is None:
         sys.stdout.flush()
@@ -55,6 +55,16 @@ def command(
         output.parent.mkdir(parents=True, exist_ok=True)
         write_text(output.resolve(), "".join(parts))
         tell(f"Wrote {counted(len(data), 'prediction')} to {output}")
+
+
+def _warn_of_edits(run: Path, registry: Registry) -> None:
+    with suppress(PlaflowError):
+        then = {Path(name).name: digest for name, digest in RunFolder(run).manifest["fingerprint"]["plugins"].items()}
+        for path, source in (pair for plugin in registry.local for pair in plugin.sources.items()):
+            if then.get(path.name) not in (None, hashlib.sha256(source).hexdigest()):
+                tell(
+                    f"{path.name} has changed since the model was trained, and may score differently.", label="warning"
+                )
 
 
 def _lines(names: list[str], indices: Array, scores: Array) -> Iterator[str]:

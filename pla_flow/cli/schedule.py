@@ -47,7 +47,7 @@ def tick(file: Path, out: Path, now: datetime) -> None:
     """Run the workflow once if it is due, and exit as that run did."""
     code = Ticker(file, out).tick(now)
     if code is None:
-        tell("Nothing is due.")
+        tell("Nothing is due, or a run is still in progress.")
     raise click.exceptions.Exit(code or 0)
 
 

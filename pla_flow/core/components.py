@@ -26,12 +26,21 @@ class Options(BaseModel):
 
     def paths(self) -> Iterator[Path]:
         """Every file that the options name."""
-        for _, value in self:
-            for item in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(item, Path):
-                    yield item
-                elif isinstance(item, Options):
-                    yield from item.paths()
+        return _paths_in(self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"options are read-only, so `self.{name} = ...` cannot be. Use a local variable.")
+        super().__setattr__(name, value)
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, BaseModel | dict):
+        yield from _paths_in(list(dict(value).values()))
+    elif isinstance(value, list | tuple):
+        yield from (path for item in value if not isinstance(item, float | int | str) for path in _paths_in(item))
 
 
 class Component(Options):
@@ -58,9 +67,8 @@ class Loader(Component):
     picks_features: ClassVar[bool] = False
     # The options that a `test` step with this loader takes from `load`, unless it sets them.
     shared_with_test: ClassVar[tuple[str, ...]] = ()
-    # The options that a model remembers for reading new files, and those that it tries only if it must.
+    # The options that a model remembers, to try first on new files.
     format_options: ClassVar[tuple[str, ...]] = ()
-    skip_options: ClassVar[tuple[str, ...]] = ()
 
     features: list[int | str] | None = Field(
         None, min_length=1, description="The feature columns, by name or 0-based position."

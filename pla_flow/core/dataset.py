@@ -28,6 +28,7 @@ class Source:
     ignored: Mapping[str, str] = field(default_factory=dict)  # column -> why it was left out
     read_as: Mapping[str, Any] = field(default_factory=dict)  # the options that the loader worked out
     notes: tuple[str, ...] = ()
+    memory: Mapping[str, Any] = field(default_factory=dict)  # saved with the model, and given back in Layout
 
 
 class Dataset:
@@ -120,8 +121,9 @@ class Dataset:
     def part(self, rows: slice | Array) -> Matrix:
         """Give the features of some rows."""
         X, rows = self.storage, rows if self.picks is None else self.picks[rows]
-        quick = not isinstance(rows, slice) and isinstance(X, np.ndarray) and X.flags.c_contiguous and X.flags.aligned
-        return np.asarray(X).take(rows, axis=0) if quick else X[rows]
+        if not isinstance(rows, slice) and isinstance(X, np.ndarray) and X.flags.c_contiguous and X.flags.aligned:
+            return np.asarray(X).take(rows, axis=0)  # several times quicker than indexing
+        return X[rows]
 
     def map(self, function: Callable[[Matrix], Array]) -> Array:
         """Give `function(X)` for a function that answers row by row, without copying mapped data whole."""

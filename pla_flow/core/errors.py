@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_OUR_FOLDERS = {"pla_flow", "pla_flow_plugins", "pluggy"}
+_OUR_FOLDERS = {"pla_flow", "pla_flow_plugins", "pluggy", "click"}
 
 
 class PlaflowError(Exception):

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import Any, Literal, TypeAlias
 
 from pla_flow.core.errors import StepError
@@ -37,9 +38,10 @@ class History:
     def __init__(self, detail: Detail = "none", size: int = 1) -> None:
         self.detail = detail
         self._updates: list[Update] = []
-        self._stride = 1
+        self.next_wanted = 1 << 62 if detail == "none" else 1  # the number of the next update that would be kept
+        self._halvings, self._last_is_spare = 0, False
         if detail == "all":
-            self._room = min(_MOST_UPDATES, _MOST_NUMBERS // size)
+            self._room = max(18, min(_MOST_UPDATES, _MOST_NUMBERS // size))
         else:
             self._room = max(18, min(_SAMPLE_SIZE, _MOST_NUMBERS // 10 // size))
 
@@ -52,30 +54,31 @@ class History:
     def __getitem__(self, position: int) -> Update:
         return self._updates[position]
 
-    @property
-    def next_wanted(self) -> int:
-        """The number of the next update that would be kept."""
-        if self.detail == "none":
-            return 1 << 62
-        last = self._updates[-1].number if self._updates else 0
-        return last + self._stride - (last - 1) % self._stride
+    def _pick(self, stretch: int) -> int:
+        """The update that stands for one stretch of the walk. A fixed place in it would lock onto a cycle."""
+        for level in range(self._halvings, 0, -1):
+            stretch = 2 * stretch + (blake2b(b"%d %d" % (level, stretch)).digest()[0] & 1 if stretch else 0)
+        return stretch + 1
+
+    def _is_picked(self, update: Update) -> bool:
+        return update.number == self._pick((update.number - 1) >> self._halvings)
 
     def add(self, update: Update) -> None:
         if self.detail == "none":
             return
         kept = self._updates
-        if kept and (kept[-1].number == update.number or (kept[-1].number - 1) % self._stride):
+        if self._last_is_spare or (kept and kept[-1].number == update.number):
             kept.pop()
-        if len(kept) >= self._room and self.detail == "sample":
-            self._stride *= 2
-            kept[:] = [old for old in kept if (old.number - 1) % self._stride == 0]
-        elif len(kept) >= self._room:
+        if len(kept) >= self._room and self.detail == "all":
             # The fit is still good, so only the reporter that needs every update may fail.
-            self.detail = "sample"
-            self._stride = 1 << (len(kept) // _SAMPLE_SIZE).bit_length()
-            kept[:] = kept[:: self._stride]
-            self._room = _SAMPLE_SIZE
+            self.detail, self._room = "sample", min(self._room, _SAMPLE_SIZE)
+        while len(kept) >= self._room:
+            self._halvings += 1
+            kept[:] = filter(self._is_picked, kept)
         kept.append(update)
+        self._last_is_spare = not self._is_picked(update)
+        stretch = (update.number - 1) >> self._halvings
+        self.next_wanted = self._pick(stretch + (self._pick(stretch) <= update.number))
 
     def mapped(self, change: Callable[[Update], Update]) -> "History":
         other = copy.copy(self)
@@ -84,7 +87,7 @@ class History:
 
     def complete(self) -> list[Update]:
         """Give every update, or fail if there were too many to keep."""
-        if self._stride > 1:
+        if self._halvings:
             raise StepError(
                 f"{self._updates[-1].number:,} updates are too many to list: the limit is {_MOST_UPDATES:,} "
                 f"updates or {_MOST_NUMBERS:,} numbers. Set max_updates lower, or use learning_curve."

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Layout:
     label: str | None = None
     columns: Sequence[str] = ()  # every column of the training table, used or not
     named: bool = False  # whether the training file named its columns
+    memory: Mapping[str, Any] = field(default_factory=dict)  # what its loader noted for reading later files
     boundary: Model | None = None  # a generator's true boundary; not saved
 
     @classmethod
@@ -31,7 +33,9 @@ class Layout:
             codes = np.unique(data.X[:, data.feature_names.index(name)])
             categories[name] = in_order(MISSING if np.isnan(code) else values[int(code)] for code in codes)
         source = data.source
-        return cls(data.feature_names, categories, source.label, source.columns, source.named, data.boundary)
+        return cls(
+            data.feature_names, categories, source.label, source.columns, source.named, source.memory, data.boundary
+        )
 
     def find(self, columns: Sequence[str], names: Sequence[str] | None = None) -> list[int | None]:
         """Give the position among `columns` of each feature, or of other names."""

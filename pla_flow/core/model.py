@@ -59,6 +59,9 @@ class OneVsRest(Model, name="one_vs_rest"):
     def decision_function(self, X: Matrix) -> Array:
         return np.column_stack([model.decision_function(X) for model in self.models])
 
+    def through_json(self) -> "OneVsRest":
+        return OneVsRest([model.through_json() for model in self.models])
+
 
 def hyperplane(model: Model) -> tuple[Array, Any] | None:
     """Give a model's weights and bias if it has them: a row for each class when there are more than two."""

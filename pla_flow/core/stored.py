@@ -1,12 +1,14 @@
 """Small objects that are saved as JSON: the base of models and fitted transforms."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self, dataclass_transform, get_origin, get_type_hints
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
 from pla_flow.core.arrays import Matrix
+from pla_flow.core.text import json_line
 
 
 @dataclass_transform(eq_default=False)
@@ -17,17 +19,28 @@ class Stored:
     name: ClassVar[str] = ""
 
     def __init_subclass__(cls, name: str = "") -> None:
-        cls.name = name
+        cls.name = name or vars(cls).get("name", "")
         dataclass(cls, eq=False, init="__init__" not in vars(cls))
 
     def to_json(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+        values = {field.name: getattr(self, field.name) for field in fields(self) if field.init}  # type: ignore[arg-type]
         return {name: value.tolist() if hasattr(value, "tolist") else value for name, value in values.items()}
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        arrays = {name for name, hint in get_type_hints(cls).items() if (get_origin(hint) or hint) is np.ndarray}
-        return cls(**{name: np.asarray(value) if name in arrays else value for name, value in state.items()})
+        # An annotation may be a string that cannot be evaluated, so go by how it is spelt.
+        hints = {field.name: str(field.type).lower() for field in fields(cls)}  # type: ignore[arg-type]
+
+        def restored(hint: str, value: Any) -> Any:
+            if "array" not in hint or not isinstance(value, list):
+                return value
+            return list(map(np.asarray, value)) if hint.startswith("list[") else np.asarray(value)
+
+        return cls(**{name: restored(hints.get(name, ""), value) for name, value in state.items()})
+
+    def through_json(self) -> Self:
+        """Give what saving and loading would."""
+        return self.from_json(json.loads(json_line(self.to_json())))
 
 
 class FittedTransform(Stored):

@@ -6,8 +6,8 @@ from typing import Any
 
 from pla_flow.core.names import is_number
 
-# What spreadsheets and editors really write. Among all encodings, short files are misjudged.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "euc_kr"]
+# Each further encoding, even GBK in place of its core, makes it misread more short Western files.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb2312"]
 
 
 def detect_encoding(raw: bytes) -> str | None:

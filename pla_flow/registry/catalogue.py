@@ -3,9 +3,11 @@
 import inspect
 import logging
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -72,6 +74,10 @@ class Registry:
             raise
         except (Exception, SystemExit) as error:
             raise WorkflowError(f"the plugin {path.name} failed to load:\n{describe_crash(error)}") from error
+        for earlier in self.local:
+            for ours, theirs in product(list(plugin.sources)[1:], earlier.sources):
+                if ours != theirs and ours.parent == plugin.path.parent and theirs == earlier.path.with_name(ours.name):
+                    raise WorkflowError(f"{ours} and {theirs} are both the module {ours.stem!r}. Rename one.")
         self.local.append(plugin)
         for cls in added:
             self.find(cls.kind, cls.name)
@@ -114,7 +120,9 @@ class Registry:
         """Call a life-cycle hook. A listener that fails is reported, and stops neither the others nor the run."""
         for listener in getattr(self._manager.hook, hook).get_hookimpls():
             try:
-                listener.function(*(arguments[name] for name in listener.argnames))
+                names = (*listener.argnames, *listener.kwargnames)
+                # Copies, so that a listener cannot alter what is stored.
+                listener.function(**{n: arguments[n] if n == "error" else deepcopy(arguments[n]) for n in names})
             except (Exception, SystemExit) as error:
                 plugin = listener.plugin_name.rpartition(" ")[0]
                 logging.getLogger("plaflow").warning(f"{hook} of {plugin} failed:\n{describe_crash(error)}")
@@ -171,6 +179,10 @@ def _checked(found: Any, provider: Provider) -> list[Any]:
         if issubclass(cls, Component):
             if getattr(cls, cls.method) is getattr(KINDS[cls.kind], cls.method):
                 raise WorkflowError(f"{start} the {cls.kind} {cls.__name__} needs a method `{cls.method}`")
+            if "__init__" in vars(cls):
+                raise WorkflowError(
+                    f"{start} {cls.__name__} needs no __init__. Declare options as in `shift: float = 0.5`."
+                )
             if taken := {"use", "id"} & set(cls.model_fields):
                 raise WorkflowError(f"{start} {cls.__name__} cannot have an option {taken.pop()!r}: rename it")
     return list(found)

@@ -26,11 +26,17 @@ from pla_flow.workflow.steps import component_from
 _installed = cache(Registry)
 
 
+def plugin_files(plugins: Any) -> list[Path]:
+    return list(map(Path, [plugins] if isinstance(plugins, str | Path) else plugins))
+
+
 def _registry(plugins: Iterable[Any]) -> Registry:
-    return Registry(files) if (files := list(map(Path, plugins))) else _installed()
+    return Registry(files) if (files := plugin_files(plugins)) else _installed()
 
 
 def trainer_from(trainer: str | Trainer, options: dict[str, Any], plugins: Iterable[Any]) -> Trainer:
+    if isinstance(trainer, type):
+        trainer, options = trainer(**options), {}
     if isinstance(trainer, Trainer):
         if options:
             raise WorkflowError(f"give {listing(options)} to the trainer itself, or name the trainer")

@@ -52,7 +52,7 @@ def require_classes(data: Dataset, *, many: bool) -> None:
         )
     likely = _class_like_columns(data) if source.label else []
     way_out = f" These columns look like classes: {listing(likely)}. Name one with `label`." if likely else ""
-    raise DataError(f"{source.name}: {trouble}{way_out}")
+    raise DataError(f"{source.name}: {trouble}{way_out}" + "".join(f"\n{note}" for note in source.notes))
 
 
 def _class_like_columns(data: Dataset) -> list[str]:

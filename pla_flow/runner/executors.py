@@ -94,9 +94,14 @@ def run_in_batches(pool: Pool, trials: deque[Trial], progress: Progress) -> Iter
             finished, running = wait(running, 0.1, FIRST_COMPLETED)
             batches = [future.result() for future in finished]
         except Exception as error:
+            way_out = (
+                "--resume --jobs 1, as a plugin's model cannot leave its process"
+                if "pickle" in str(error)
+                else "--resume"
+            )
             raise StepError(
                 f"a worker failed or was killed ({type(error).__name__}: {error}). "
-                "The finished trials are kept: continue with --resume."
+                f"The finished trials are kept: continue with {way_out}."
             ) from error
         for outcomes, seconds in batches:
             size = max(1, min(4 * size, int(_BATCH_SECONDS * len(outcomes) / max(seconds, 1e-6))))
@@ -131,12 +136,15 @@ def _processes(bench: Workbench, parcel: Callable[[], Parcel], workers: int) -> 
 def _start_worker(given: Any) -> None:
     import multiprocessing
 
+    from threadpoolctl import threadpool_limits
+
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
     global _bench
+    threadpool_limits(1)  # the workers already fill the cores
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=die_with_parent, daemon=True).start()

@@ -22,17 +22,16 @@ from pla_flow.workflow import Workflow
 
 Fingerprint = dict[str, Any]
 
-_LIBRARIES = ("charset-normalizer", "matplotlib", "numba", "numpy", "openpyxl", "pyarrow", "scipy")
+_LIBRARIES = ("charset-normalizer", "matplotlib", "numba", "numpy", "openpyxl", "pandas", "scipy")
 _ENGINE = Path(__file__).parent.parent
 
 
 def fingerprint(workflow: Workflow, sources: Sources) -> Fingerprint:
     """Data is loaded only for a loader that may read more than the files that its options name."""
     settings = {key: value for key, value in workflow.resolved.items() if key != "base"}
-    steps = [step for step in workflow.components() if step.kind != "reporter"]
     inputs = {
         _name(path, workflow.base): _hash_path(model_file(path) if path in sources.starts else path)
-        for path in sorted({path for step in steps for path in step.paths()})
+        for path in sorted({path for step in workflow.components() for path in step.paths()})
     }
     for number, setup in enumerate(workflow.plan.setups):
         if not (setup.load.self_contained and (setup.test is None or setup.test.self_contained)):
@@ -126,13 +125,7 @@ def _package_sources(*places: Path) -> list[bytes]:
 
 def _versions(modules: set[str]) -> dict[str, str]:
     names = list(_LIBRARIES)
-    if others := modules - {
-        *_LIBRARIES,
-        *sys.stdlib_module_names,
-        "pla_flow",
-        "pla_flow_plugins",
-        "pydantic",
-    }:
+    if others := modules - {*_LIBRARIES, *sys.stdlib_module_names, "pla_flow", "pla_flow_plugins", "pydantic"}:
         homes = metadata.packages_distributions()
         names += sorted({name for module in others for name in homes.get(module, [])})
     return {name: metadata.version(name) for name in names}

@@ -73,6 +73,6 @@ def loader_for(path: Path, registry: Registry) -> type[Loader]:
 
 def memo_of(loader: Loader) -> dict[str, Any]:
     """What a model remembers of how its training file was read."""
-    options = loader.model_dump(mode="json", include={*loader.format_options, *loader.skip_options})
+    options = loader.model_dump(mode="json", include=set(loader.format_options))
     defaults = type(loader).model_fields
     return {"use": loader.name} | {key: value for key, value in options.items() if value != defaults[key].default}

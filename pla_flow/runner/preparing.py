@@ -1,6 +1,7 @@
 """Fits the coding and transforms on the training rows, and applies them to both parts."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from pla_flow.core.components import Transform
@@ -47,7 +48,7 @@ def prepare(
 
 def fit_transform(transform: Transform, data: Dataset, context: Context) -> FittedTransform:
     with blame(transform):
-        fitted = transform.fit(data, context)
+        fitted = copy(transform).fit(data, context)
     if not isinstance(fitted, FittedTransform):
         raise StepError(f"{transform} returned {type(fitted).__name__}. Its `fit` must return a FittedTransform.")
     return fitted

@@ -1,6 +1,7 @@
 """Reads a file that no workflow describes: to inspect it, or to predict its rows."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,23 +52,15 @@ def read_new_rows(path: Path, options: dict[str, Node], predictor: Predictor, re
         name = _silent_plugin(trained_with, registry) or name
     cls = registry.find("loader", name).cls
     memo = {key: value for key, value in memo.items() if key in cls.model_fields}
-    # Lines are skipped only if the file cannot be read with them, since in another file they could be rows.
-    keeping_rows = {key: value for key, value in memo.items() if key not in cls.skip_options}
-    spelling = {key: value for key, value in memo.items() if key in cls.shared_with_test}
-    attempts = [
-        keeping_rows,
-        memo,
-        spelling,
-        {key: value for key, value in spelling.items() if key != "decimal"},
-    ]
-    errors = []
-    for attempt in (attempt for at, attempt in enumerate(attempts) if attempt not in attempts[:at]):
-        context = Context(stage="test", like=predictor.preparation.layout, labelled=False)
-        try:
-            return load(_loader(name, path, attempt | options, registry), context)
-        except DataError as error:
-            errors.append(error)
-    raise errors[0]
+    context = Context(stage="test", like=predictor.preparation.layout, labelled=False)
+    try:
+        return load(_loader(name, path, memo | options, registry), context)
+    except DataError:
+        if (spelling := {key: value for key, value in memo.items() if key in cls.shared_with_test}) == memo:
+            raise
+        with suppress(DataError):
+            return load(_loader(name, path, spelling | options, registry), context)
+        raise
 
 
 def _silent_plugin(name: str | None, registry: Registry) -> str | None:

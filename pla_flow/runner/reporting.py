@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -37,11 +38,14 @@ class Reporting:
     ) -> list[PlaflowError]:
         failures = []
         workflow, folder = self.workflow, self.folder
-        about = (workflow.name, results, summary, workflow.resolved, folder.manifest, folder.path)
+        stored = (results, summary, workflow.resolved, folder.manifest)
         for reporter in sorted(reporters, key=lambda reporter: reporter.collects):
             try:
                 with blame(reporter), folder.staging(self.written) as staging:
-                    reporter.report(Report(*about, partial(self._kept, results), self._say, staging))
+                    # A plugin gets copies, so that it cannot alter what is stored.
+                    given = stored if type(reporter).__module__.startswith("pla_flow") else deepcopy(stored)
+                    kept = partial(self._kept, given[0])
+                    reporter.report(Report(workflow.name, *given, folder.path, kept, self._say, staging))
             except PlaflowError as error:
                 failures.append(error)
         return failures

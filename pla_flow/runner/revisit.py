@@ -95,7 +95,8 @@ def add_reports(
         try:
             bench = workbench_for(workflow)
             then = run.manifest["fingerprint"]
-            reasons = list(changes(then, then | {"inputs": fingerprint(workflow, bench.sources)["inputs"]}))
+            data = fingerprint(workflow.reporting_with(()), bench.sources)["inputs"]
+            reasons = list(changes(then, then | {"inputs": then["inputs"] | data}))
         except PlaflowError as error:
             bench, reasons = Workbench(workflow.plan, {}), [str(error)]
         stale = f"this report needs the run's data, and {'; '.join(reasons)}. Restore it, or run the workflow again."

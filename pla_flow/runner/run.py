@@ -106,16 +106,19 @@ def _folder_for(
     workflow: Workflow, shelf: Shelf, current: Fingerprint, resume: bool
 ) -> AbstractContextManager[RunFolder]:
     if resume:
-        if last := next((run for run in shelf.runs() if not run.complete), None):
-            return _resumed(last, current)
+        runs = list(shelf.runs())
+        same = next((run for run in runs if run.manifest["fingerprint"] == current), None)
+        if same and not same.complete:
+            return _resumed(same)
+        if runs and not same and not runs[0].complete:
+            reasons = "; ".join(changes(runs[0].manifest["fingerprint"], current))
+            raise WorkflowError(f"cannot resume {runs[0].path}: {reasons}. Run without --resume to start afresh.")
         log.info("There is no unfinished run to resume, so this is a new one.")
     return shelf.new_run(manifest_for(workflow, shelf, current), yaml_text(workflow.resolved))
 
 
 @contextmanager
-def _resumed(run: RunFolder, current: Fingerprint) -> Iterator[RunFolder]:
-    if reasons := list(changes(run.manifest["fingerprint"], current)):
-        raise WorkflowError(f"cannot resume {run.path}: {'; '.join(reasons)}. Run without --resume to start afresh.")
+def _resumed(run: RunFolder) -> Iterator[RunFolder]:
     with run.held():
         if run.complete:
             raise WorkflowError(f"{run.path} has just been completed by another process")

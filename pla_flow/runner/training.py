@@ -1,6 +1,7 @@
 """Calls a trainer: on two classes, on all at once, or on each against the rest."""
 
 import os
+from copy import copy
 from dataclasses import replace
 from threading import Event
 from typing import Any
@@ -49,7 +50,7 @@ def _renumbered(fit: Fit[Model], rows: Array) -> Fit[Model]:
 
 def _fit(trainer: Trainer, data: Dataset, context: Context) -> Fit[Model]:
     with blame(trainer):
-        fit = trainer.fit(data, context)
+        fit = copy(trainer).fit(data, context)  # so that nothing it notes on itself reaches another fit
         if not isinstance(fit, Fit) or not isinstance(fit.model, Model):
             what = f"a Fit of {type(fit.model).__name__}" if isinstance(fit, Fit) else type(fit).__name__
             raise StepError(

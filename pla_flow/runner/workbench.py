@@ -17,6 +17,7 @@ from pla_flow.core.predictor import Predictor, Preparation, label_values
 from pla_flow.core.text import json_line
 from pla_flow.runner.loading import memo_of
 from pla_flow.runner.preparing import Prepared, prepare
+from pla_flow.runner.saving import check_saving
 from pla_flow.runner.scores import score
 from pla_flow.runner.sources import Sources
 from pla_flow.runner.splitting import split
@@ -123,10 +124,10 @@ class Workbench:
         outcome = Outcome(trial)
         if trial.kept:
             classes = label_values(rows.train.class_names)
-            outcome.fit, outcome.predictor = (
-                fit,
-                Predictor(fit.model, rows.preparation, classes, memo_of(setup.load)),
-            )
+            outcome.fit, outcome.predictor = (fit, Predictor(fit.model, rows.preparation, classes, memo_of(setup.load)))
+        if outcome.predictor:
+            with blame(variant.trainer):
+                check_saving(outcome.predictor, rows.raw_train)
         if trial.fold is not None or not setup.folds:
             with blame(variant.trainer):
                 result: dict[str, Any] = {
@@ -136,10 +137,7 @@ class Workbench:
                     "fold": trial.fold,
                 }
                 result |= course_of(fit)
-                result |= {
-                    "train": score(fit.model, rows.train),
-                    "test": rows.test and score(fit.model, rows.test),
-                }
+                result |= {"train": score(fit.model, rows.train), "test": rows.test and score(fit.model, rows.test)}
             if result["converged"] and result["train"]["errors"] and rows.train.row_weights is None and not fit.parts:
                 result["converged"] = False  # whatever the trainer claimed
                 result["stop"] = "finished" if fit.stop == "converged" else fit.stop

@@ -9,15 +9,19 @@ import sys
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from pathlib import Path
 
 from pla_flow.core.errors import PlaflowError, WorkflowError
 from pla_flow.schedule.timetable import due
 from pla_flow.store.files import read_json, write_json
 from pla_flow.store.run_folder import lock_on
+from pla_flow.store.run_folder import now as stamp
 from pla_flow.store.shelf import Shelf
 from pla_flow.workflow.builder import read_heading
 from pla_flow.workflow.sections import Schedule
+
+Attempt = dict[str, str] | None  # a run that was started and not seen to end
 
 _INTERRUPTED = 130
 _MOST_LOG_BYTES = 5 << 20
@@ -55,31 +59,39 @@ class Ticker:
         except TimeoutError:
             return None
         with lock:
-            checked, known_error = self._recall(now)
+            checked, known_error, attempt = self._recall(now)
             try:
                 name, schedule = self.read()
             except PlaflowError as error:
                 # `checked` stays, so that what comes due meanwhile is caught up after the fix.
                 if str(error) != known_error:
                     self._log(f"cannot be read, and waits to be fixed: {error}", echo=False)
-                    self._remember(checked, str(error))
+                    self._remember(checked, str(error), attempt)
                 raise
-            time = due(schedule, checked, now)
-            if time and any(run.status == "running" for run in Shelf.find(self.out, name, self.file).runs()):
-                self._remember(checked)
+            shelf = Shelf.find(self.out, name, self.file)
+            if (time := due(schedule, checked, now)) is None:
+                self._remember(max(checked, now))
                 return None
-            self._remember(max(checked, now))
-            if time is None:
+            if any(run.status == "running" for run in shelf.runs()):
+                self._remember(checked, attempt=attempt)
                 return None
-            code = _INTERRUPTED
-            try:
-                code = self._run(time, schedule)
-            finally:
-                if code == _INTERRUPTED:
-                    self._remember(checked)
+            if attempt and self._outlived_its_tick(shelf, attempt):
+                self._remember(checked := datetime.fromisoformat(attempt["for"]))
+                if (time := due(schedule, checked, now)) is None:
+                    return None
+            elif attempt:
+                self._log("the last run was cut short, so it runs again")
+            # `checked` moves on only after the run, so that one lost to a power cut is made again.
+            self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
+            code = self._run(time, schedule)
+            self._remember(checked if code == _INTERRUPTED else now)
             if schedule.keep and code != _INTERRUPTED and (shelf := Shelf.find(self.out, name, self.file)).owner:
                 shelf.prune(schedule.keep)
             return code
+
+    def _outlived_its_tick(self, shelf: Shelf, attempt: dict[str, str]) -> bool:
+        since = takewhile(lambda run: run.manifest["started"] >= attempt["began"], shelf.runs())
+        return any(run.status in ("ok", "unmet", "failed") for run in since)
 
     def _run(self, time: datetime, schedule: Schedule) -> int:
         command = [*self.command("run"), "--json", *(["--if-changed"] if schedule.if_changed else [])]
@@ -100,16 +112,19 @@ class Ticker:
             return _INTERRUPTED if self.stopping.is_set() else 1
         return child.returncode
 
-    def _recall(self, now: datetime) -> tuple[datetime, str | None]:
+    def _recall(self, now: datetime) -> tuple[datetime, str | None, Attempt]:
         with suppress(PlaflowError, KeyError, ValueError):
             state = read_json(self._state_file, "schedule state")
             # A check from far in the future was made by a wrong clock, and would hold the schedule up.
             if (checked := datetime.fromisoformat(state["checked"])) < now + timedelta(days=1):
-                return checked, state["error"]
-        return now.replace(second=0, microsecond=0) - timedelta(seconds=1), None
+                return checked, state["error"], state["attempt"]
+        return now.replace(second=0, microsecond=0) - timedelta(seconds=1), None, None
 
-    def _remember(self, checked: datetime, error: str | None = None) -> None:
-        write_json(self._state_file, {"workflow": str(self.file), "checked": checked.isoformat(), "error": error})
+    def _remember(self, checked: datetime, error: str | None = None, attempt: Attempt = None) -> None:
+        write_json(
+            self._state_file,
+            {"workflow": str(self.file), "checked": checked.isoformat(), "error": error, "attempt": attempt},
+        )
 
     def _log(self, text: str, *, echo: bool = True) -> None:
         entry = f"{datetime.now(UTC).isoformat(timespec='seconds')} {self.file} {text}".replace("\n", "\n    ")

@@ -11,7 +11,7 @@ from pla_flow.core.stored import FittedTransform, Stored
 from pla_flow.registry import Registry
 from pla_flow.store.files import read_json
 
-_LAYOUT = ("features", "categories", "label", "columns", "named")
+_LAYOUT = ("features", "categories", "label", "columns", "named", "memory")
 
 
 def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:

@@ -156,6 +156,10 @@ def open_run(path: Path, out: Path | None = None) -> RunFolder:
             ),
             path,
         )
+    if out and path == Path("latest") and not path.exists():
+        raise WorkflowError(
+            f"say whose `latest`, as in {out / 'NAME' / 'latest'}. `plaflow runs list` shows the names."
+        )
     if (path / ".owner.json").exists():
         path = path / "latest"
     if path.name == "latest" and path.is_file():

@@ -66,7 +66,10 @@ class Shelf:
         owner = self.owner or {}
         if file is None:
             return owner["workflow"] is None
-        return bool(str(file) == owner["workflow"] or self.relative(file) == owner["relative"])
+        if self.relative(file) == owner["relative"]:
+            return True
+        # The runs were moved without the workflow, unless another file now stands where it did.
+        return str(file) == owner["workflow"] and not (self.path.resolve() / owner["relative"]).exists()
 
     def runs(self) -> Iterator[RunFolder]:
         """Give the runs, newest first. Anything else in the folder is not ours, and is passed over."""

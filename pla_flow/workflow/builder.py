@@ -83,8 +83,9 @@ def _root(root: Node, settings: Settings, problems: Problems) -> Node:
     for path, value in changes:
         root = assign(root, path, value, problems)
         # A value given outright replaces the sweep over it, which would otherwise win unnoticed.
-        if (sweep := root.get("sweep")) and sweep.get(path):
-            root = root.holding(root.value | {"sweep": sweep.without(path)})
+        if (sweep := root.get("sweep")) and isinstance(sweep.value, dict):
+            replaced = [swept for swept in sweep.value if f"{swept}.".startswith(f"{path}.")]
+            root = root.holding(root.value | {"sweep": sweep.without(*replaced)})
     return root
 
 

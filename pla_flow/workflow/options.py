@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from pla_flow.core.components import Options
 from pla_flow.core.errors import blame
@@ -13,6 +13,7 @@ from pla_flow.core.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 
 Checked = TypeVar("Checked", bound=Options)
+Model = TypeVar("Model", bound=BaseModel)
 Steps = tuple[str | int, ...]
 
 _WANTS_TEXT = {"string_type", "path_type", "literal_error"}
@@ -154,22 +155,32 @@ def _shown(node: Node) -> str:
     return "a mapping" if isinstance(node.value, dict) else repr(node.text[:60]) if node.text else "nothing"
 
 
-def _anchored(options: Checked, node: Node, path: str, problems: Problems, base: Path) -> Checked:
+def _anchored(options: Model, node: Node, path: str, problems: Problems, base: Path) -> Model:
     def anchor(value: Any, key: str) -> Any:
-        if isinstance(value, list):
-            return [anchor(item, key) for item in value]
-        if isinstance(value, Options):
+        if type(value) in (list, tuple):
+            return type(value)(anchor(item, key) for item in value)
+        if isinstance(value, dict):
+            return {name: anchor(item, key) for name, item in value.items()}
+        if isinstance(value, BaseModel):
             return _anchored(value, node.get(key) or node, f"{path}.{key}", problems, base)
         if not isinstance(value, Path):
             return value
         file = base / value.expanduser()
+        if "latest" in value.parts:
+            file = _pinned(file)
         if problems.check_files and getattr(options, "kind", "") != "reporter" and (trouble := missing_file(file)):
             problems.add((node.get(key) or node).place, f"{path}.{key}: {trouble}")
         return file
 
-    if next(options.paths(), None) is None:
+    if isinstance(options, Options) and next(options.paths(), None) is None:
         return options
     return options.model_copy(update={key: new for key, old in options if (new := anchor(old, key)) != old})
+
+
+def _pinned(file: Path) -> Path:
+    """Give the run that a `latest` stands for now, since this very run may replace it."""
+    is_run = any((folder / "manifest.json").exists() for folder in (file, *file.parents[:2]))
+    return file.resolve() if is_run else file
 
 
 def missing_file(file: Path) -> str | None:

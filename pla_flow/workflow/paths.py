@@ -72,4 +72,4 @@ def _put(node: Node, keys: list[str], value: Node) -> Node:
     entries = node.value if isinstance(node.value, dict) else {}
     if len(keys) > 1:
         value = _put(entries.get(keys[0], replace(value, value={})), keys[1:], value)
-    return node.holding(entries | {keys[0]: value})
+    return node.holding(entries).without(keys[0]) if value.value is None else node.holding(entries | {keys[0]: value})

@@ -10,12 +10,7 @@ from pla_flow.registry import Registry
 from pla_flow.workflow.sections import Bounds, Schedule, Split
 
 SCORES = ("errors", "error_rate", "accuracy", "precision", "recall", "f1")
-METRICS = (
-    "converged",
-    "updates",
-    "epochs",
-    *(f"{part}.{name}" for part in ("train", "test") for name in SCORES),
-)
+METRICS = ("converged", "updates", "epochs", *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
 
 
 @dataclass(frozen=True)

@@ -30,10 +30,7 @@ def workflow_schema(registry: Registry) -> Schema:
         "plugins": _one_or_more({"type": "string"}),
         "split": of(Split),
         "sweep": {"type": "object", "additionalProperties": {"type": "array", "minItems": 1}},
-        "require": {
-            "type": "object",
-            "additionalProperties": {"anyOf": [{"type": ["number", "boolean"]}, of(Bounds)]},
-        },
+        "require": {"type": "object", "additionalProperties": {"anyOf": [{"type": ["number", "boolean"]}, of(Bounds)]}},
     }.items():
         root["properties"][key] |= schema
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -47,12 +44,7 @@ def _step(schemas: dict[Any, Schema]) -> Schema:
     for cls, schema in schemas.items():
         schema["properties"] |= {"use": {}, "id": {"type": "string"}}
         cases.append({"if": {"properties": {"use": {"const": cls.name}}}, "then": schema})
-    return {
-        "anyOf": [
-            names,
-            {"type": "object", "required": ["use"], "properties": {"use": names}, "allOf": cases},
-        ]
-    }
+    return {"anyOf": [names, {"type": "object", "required": ["use"], "properties": {"use": names}, "allOf": cases}]}
 
 
 def _one_or_more(schema: Schema) -> Schema:

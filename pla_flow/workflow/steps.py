@@ -66,7 +66,8 @@ def described(component: Component, node: Node) -> dict[str, Any]:
     """Spell a step out with all its options, and with paths as they were typed."""
     options = component.model_dump(mode="json")
     for key, value in component:
-        if key in node.value and next(component.model_construct(**{key: value}).paths(), None):
+        pinned = key in node.value and "latest" in str(node.value[key].plain())
+        if key in node.value and not pinned and next(component.model_construct(**{key: value}).paths(), None):
             options[key] = node.value[key].plain()
     unset = [key for key, value in options.items() if value is None and key not in node.value]
     id = {"id": step_id(node)} if node.get("id") else {}

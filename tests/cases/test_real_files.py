@@ -40,10 +40,7 @@ def test_three_commands_from_a_file_to_predictions(data, name, options, column, 
 
 
 def test_a1a_trains_and_its_wider_test_file_tests(data):
-    steps = {
-        "load": {"use": "libsvm", "path": data / "a1a"},
-        "test": {"use": "libsvm", "path": data / "a1a.t"},
-    }
+    steps = {"load": {"use": "libsvm", "path": data / "a1a"}, "test": {"use": "libsvm", "path": data / "a1a.t"}}
     found = result(train="pocket", **steps)
     assert found["test"]["rows"] == 30956 and found["test"]["accuracy"] > 0.8
     assert len(predictions("runs/flow/latest", data / "a1a.t")) == 30956

@@ -69,12 +69,7 @@ def test_raschka(data):
 def test_sonar(data):
     load = {"use": "csv", "path": data / "sonar.all-data", "positive": "M"}
     found = result(load=load, train={"use": "pla", "max_epochs": 300_000})
-    assert (found["stop"], found["epochs"], found["updates"], found["bias"]) == (
-        "converged",
-        275_227,
-        2_729_231,
-        -219,
-    )
+    assert (found["stop"], found["epochs"], found["updates"], found["bias"]) == ("converged", 275_227, 2_729_231, -219)
 
 
 @pytest.mark.parametrize(("rows", "width", "eta"), [(300, 2, 1), (200, 20, 0.1), (60, 131, 0.37)])

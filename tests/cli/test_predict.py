@@ -50,6 +50,8 @@ def test_no_row_is_dropped_whatever_training_skipped():
     write("train.csv", "x,y\ncm,\n1,a\n2,a\n,a\n8,b\n")
     model = run_dir(load={"use": "csv", "path": "train.csv", "skip_lines": [2], "drop_missing": True}, train="pla")
     assert len(predictions(model, write("new.csv", "x\n1\n2\n3\n"))) == 3
+    assert len(predictions(model, write("units.csv", "x,y\ncm,\n1,a\n"))) == 1
+    assert "line 2" in plaflow("predict", model, write("bad.csv", "x\noops\n2\n"), code=2).stderr
     assert "line 3" in plaflow("predict", model, write("gap.csv", "x,y\n1,a\n,a\n"), code=2).stderr
 
 
@@ -57,6 +59,23 @@ def test_the_training_options_settle_an_ambiguous_file():
     write("train.csv", "x;y\n1.000;a\n2.000;a\n8.000;b\n")
     model = run_dir(load={"use": "csv", "path": "train.csv", "decimal": ","}, transform="standardize", train="pla")
     assert [row["prediction"] for row in predictions(model, "train.csv")] == ["a", "a", "b"]
+    assert predictions(model, write("tabs.csv", "z\tx\n0\t8.000\n")) == predictions(model, "train.csv")[2:]
+    assert predictions(model, write("commas.csv", "z,x\n0,8.000\n"))[0]["prediction"] == "a"
+
+
+def test_a_first_row_of_unseen_words_is_not_taken_for_a_header():
+    write("train.csv", "sunny,hot,no\nsunny,cold,no\nrain,hot,yes\nrain,cold,yes\n")
+    model = run_dir(load={"use": "csv", "path": "train.csv"}, train="pla")
+    for first in ("Sunny,Hot", "fog,mild", "sunny,"):
+        assert len(predictions(model, write("new.csv", f"{first}\nrain,cold\n"))) == 2
+
+
+@pytest.mark.parametrize("row", ["1000 g,10%", "1 kg,0.1", "1 kg,10%,0"])
+def test_another_unit_or_a_cell_too_many_is_an_error(row):
+    write("train.csv", "w,rate,y\n1 kg,10%,a\n2 kg,20%,a\n8 kg,80%,b\n")
+    model = run_dir(load={"use": "csv", "path": "train.csv"}, train="pla")
+    assert predictions(model, write("new.csv", "w,rate\n1,10\n")) == predictions(model, "train.csv")[:1]
+    plaflow("predict", model, write("new.csv", f"w,rate\n{row}\n1 kg,{row[-3:]}\n"), code=2)
 
 
 def test_several_models_need_a_choice():

@@ -204,3 +204,15 @@ def test_a_run_of_format_1_opens():
         assert wrong == result["train"]["errors"] + result["test"]["errors"]
     assert plaflow("reproduce", folder).stdout.startswith("identical")
     plaflow("report", folder, "confusion")
+
+
+def test_a_run_that_continues_from_its_own_latest_can_be_reproduced():
+    for init in ("zeros", {"model": "runs/flow/latest"}):
+        folder = run_dir(load="iris", train={"use": "pla", "max_epochs": 1, "init": init})
+    assert plaflow("reproduce", folder).stdout == "identical\n"
+
+
+def test_a_copied_project_and_its_original_keep_apart():
+    run_dir(workflow("p/flow.yaml", load="line", train="pla"), "--out", "p/runs")
+    shutil.copytree("p", "q", symlinks=True)
+    assert [run_dir(f"{at}/flow.yaml", "--out", "q/runs").parent.name for at in "qp"] == ["flow", "flow-2"]

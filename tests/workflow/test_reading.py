@@ -59,3 +59,11 @@ def test_the_schema_accepts_the_examples_and_refuses_mistakes():
         {"use": "centroid", "shift": "x"},
     ):
         assert not validator.is_valid({"load": "iris", "train": train})
+
+
+def test_an_empty_value_removes_a_key_and_what_is_swept_under_it():
+    write(
+        "flow.yaml", "load: line\nsplit: {}\ntrain: {use: pla, max_updates: 1, eta: 3}\nsweep: {split.test: [5, 9]}\n"
+    )
+    found = result("flow.yaml", "--set", "split=", "--set", "train.pla.eta=")
+    assert found["test"] is None and abs(found["bias"]) == 1

@@ -31,6 +31,7 @@ _STYLE: Any = {
     "axes.edgecolor": GREY,
     "axes.formatter.limits": (-4, 7),
     "axes.formatter.use_mathtext": False,
+    "axes.formatter.useoffset": False,
     "xtick.labelsize": 9.5,
     "ytick.labelsize": 9.5,
     "legend.frameon": False,
@@ -60,7 +61,8 @@ def save(figure: Figure, target: Path | IO[bytes], format: str) -> None:
 
 def short(text: str, most: int = 32) -> str:
     text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
-    return text if len(text) <= most else text[: most - 1] + "…"
+    # Long names that differ usually do so at the end.
+    return text if len(text) <= most else text[: (most - 1) // 2] + "…" + text[-(most // 2) :]
 
 
 def sheet(

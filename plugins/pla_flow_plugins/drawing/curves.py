@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from pla_flow import Array, Dataset, Kept, Model
 from pla_flow_plugins.drawing.canvas import count_axis, line_key, short, small_multiples
 from pla_flow_plugins.drawing.palette import BLUE, GREEN, ORANGE, PURPLE
-from pla_flow_plugins.drawing.playback import kept_name
+from pla_flow_plugins.drawing.playback import ending_note, kept_name
 
 _MOST_PANELS = 12
 _MOST_ROWS = 10_000
@@ -42,7 +42,7 @@ def curve_figure(kept: Kept, by: str) -> Figure | str:
     )
     notes += [f"The first {_MOST_PANELS} classes are shown."] * (len(kept.fit.parts) > _MOST_PANELS)
     figure, panels = small_multiples(
-        f"{short(kept.title, 50)}: errors by {by}", len(fits), note=" ".join(notes), key=key
+        f"{short(kept.title, 50)}: errors by {by}", len(fits), note=" ".join([*notes, ending_note(kept)]), key=key
     )
     for axes, (index, fit) in zip(panels, fits, strict=True):
         # An epoch is represented by its last recorded update.

@@ -37,8 +37,4 @@ def _covered(font: FT2Font, characters: set[str]) -> set[str]:
 
 def _plainest_first(path: str) -> tuple[bool, bool, str]:
     name = path.lower()
-    return (
-        any(style in name for style in ("bold", "italic", "light", "black", "thin")),
-        "sans" not in name,
-        name,
-    )
+    return (any(style in name for style in ("bold", "italic", "light", "black", "thin")), "sans" not in name, name)

@@ -1,9 +1,9 @@
-"""Colours and markers. The colours are Okabe and Ito's."""
+"""Colours and markers. The first six colours are Okabe and Ito's."""
 
 INK, GREY = "#222222", "#888888"
 ORANGE, BLUE, GREEN, PURPLE = "#D55E00", "#0072B2", "#009E73", "#CC79A7"
 
-_COLOURS = (ORANGE, BLUE, GREEN, PURPLE, "#E69F00", "#56B4E9", "#444444")
+_COLOURS = (ORANGE, BLUE, GREEN, PURPLE, "#E69F00", "#56B4E9", "#444444", "#999933", "#882255", "#332288", "#8B5A2B")
 _MARKERS = ("X", "o", "^", "s", "D", "v", "P", "*", "<", ">")
 
 

@@ -18,13 +18,7 @@ from pla_flow_plugins.drawing.views import View, view_of
 
 _GRID = 150
 _MOST_IN_KEY = 20
-_RING: Any = {
-    "marker": "o",
-    "markersize": 15,
-    "markerfacecolor": "none",
-    "markeredgecolor": INK,
-    "linestyle": "",
-}
+_RING: Any = {"marker": "o", "markersize": 15, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
 
 
 @dataclass(frozen=True)
@@ -64,7 +58,10 @@ def field_of(cloud: Cloud, view: View, model: Model, fine: int = _GRID) -> tuple
     x, y = np.linspace(*across, size), np.linspace(*up, 2 if view.lanes else size)
     with np.errstate(all="ignore"):
         scores = view.scores_at(model, np.column_stack([part.ravel() for part in np.meshgrid(x, y)]))
-    return x, y, np.nan_to_num(scores, posinf=1e300, neginf=-1e300).reshape(len(y), len(x), -1)
+    scores = np.nan_to_num(scores, posinf=1e300, neginf=-1e300)
+    if scores.ndim == 1:  # a score of 0 predicts a class too
+        scores = np.where(scores == 0, 1e-290 if getattr(model, "tie", None) == "positive" else -1e-290, scores)
+    return x, y, scores.reshape(len(y), len(x), -1)
 
 
 def draw_panel(axes: Axes, cloud: Cloud, view: View, lines: Sequence[Line], ringed: int | None = None) -> None:
@@ -72,8 +69,8 @@ def draw_panel(axes: Axes, cloud: Cloud, view: View, lines: Sequence[Line], ring
     for number, line in enumerate(lines):
         x, y, scores = field_of(cloud, view, line.model)
         if number == 0 and scores.shape[2] == 1 and not scores.min() < 0 < scores.max():
-            remark = "the boundary is out of view" if np.ptp(scores) else "no boundary: every score is the same"
-            axes.text(0.03, 0.96, remark, transform=axes.transAxes, va="top", size=8.5, color="#555555")
+            remark = "boundary out of view" if np.ptp(scores) else "all scores are equal"
+            axes.text(0.5, 0.985, remark, transform=axes.transAxes, ha="center", va="top", size=8.5, color="#555555")
         for index, lead in leads_of(scores):
             if number == 0 and lead.max() > 0 and (view.shows_classes or index == 0):
                 shade = colour_of(index) if view.shows_classes else GREY

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -61,11 +62,22 @@ def frames_of(kept: Kept, count: int, most_points: int = MOST_POINTS) -> list[li
     return walks
 
 
+def ending_note(kept: Kept) -> str:
+    """Early stopping, the vote and `rcd` return a model that is not where the walk ends."""
+    rows = kept.train.part(slice(200))
+    for fit in kept.fit.parts or [kept.fit]:
+        last = (fit.history[-1].kept or fit.history[-1].model) if len(fit.history) else fit.model
+        if not np.array_equal(last.decision_function(rows), fit.model.decision_function(rows)):
+            errors = int(np.count_nonzero(kept.classify(kept.train)[0] != kept.train.y))
+            return f"The model returned is not the last one shown: it makes {counted(errors, 'training error')}."
+    return ""
+
+
 def note_for(kept: Kept, frame: Frame) -> str:
     moving = "" if frame.view.fixed else "The projection follows each update."
     classes = len(kept.fit.parts)
     cut = f"The first {MOST_CLASSES} of {classes} classes are shown." if classes > MOST_CLASSES else ""
-    return " ".join(filter(None, (frame.view.note, moving, frame.cloud.note, cut)))
+    return " ".join(filter(None, (frame.view.note, moving, frame.cloud.note, cut, ending_note(kept))))
 
 
 def key_of(frame: Frame) -> list[tuple[Artist, str]]:

@@ -1,11 +1,12 @@
 """Ways to lay rows out on a plane so that each lies in the region that the model really gives it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pla_flow import Array, Dataset, LinearModel, Model, dense
+from pla_flow_plugins.drawing.canvas import short
 from pla_flow_plugins.drawing.cloud import Cloud
 from pla_flow_plugins.scaling import Scaling
 
@@ -31,6 +32,26 @@ class View:
 
 def view_of(cloud: Cloud, model: Model, beside: Model | None = None) -> View:
     """`beside` is a second model whose boundary should be exact too, if it can be."""
+    return _unstacked(_view(cloud, model, beside), cloud.points.y)
+
+
+def _unstacked(view: View, y: Array) -> View:
+    """Where rows of several classes share a place, one would hide the rest, so spread each heap in a spiral."""
+    _, heap, sizes = np.unique(view.xy, axis=0, return_inverse=True, return_counts=True)
+    if len(np.unique(heap * (y.max() + 1) + y)) == len(sizes):
+        return view
+    order = np.lexsort((y, heap))
+    rank = np.empty(len(y))
+    rank[order] = np.arange(len(y)) - (np.cumsum(sizes) - sizes)[heap[order]]
+    radius = np.sqrt((rank + 0.5) * (sizes[heap] > 1)) * min(0.01, 0.06 / np.sqrt(sizes.max()))
+    spans = np.array([high - low for low, high in map(_padded, view.xy.T)])
+    offsets = np.column_stack([np.cos(rank * 2.39996), np.sin(rank * 2.39996)]) * radius[:, None] * spans
+    return replace(
+        view, xy=view.xy + offsets, note=f"{view.note} Rows that share a place are spread around it.".strip()
+    )
+
+
+def _view(cloud: Cloud, model: Model, beside: Model | None) -> View:
     train = cloud.kept.train
     if cloud.in_raw_space or train.width <= 2:
         return _direct(cloud)
@@ -88,7 +109,7 @@ def _across_hyperplane(cloud: Cloud, model: LinearModel, beside: Model | None) -
     up = "the direction that shows the second line too" if second else "the direction in which the rows spread most"
     note = (
         f"{cloud.kept.train.width:,} features, projected onto the model's weights (across) and {up} (up). "
-        "Each row is on its true side of the boundary."
+        "Each row is on the side that the model gives it."
     )
     labels = ("distance from the boundary", "position along the boundary")
     return View(np.asarray(cloud.points.X @ basis) + offset, labels, scores_at, note, centred=True)
@@ -96,7 +117,7 @@ def _across_hyperplane(cloud: Cloud, model: LinearModel, beside: Model | None) -
 
 def _three_scores(cloud: Cloud, scores: Array) -> View:
     """Only the two differences between three scores decide, so a plane shows the three regions exactly."""
-    first, second, third = (name[:14] for name in cloud.class_names)
+    first, second, third = (short(name, 14) for name in cloud.class_names)
     xy = np.column_stack([scores[:, 1] - scores[:, 0], scores[:, 2] - (scores[:, 0] + scores[:, 1]) / 2])
     labels = (f"score of {second} less {first}", f"score of {third} less the others' mean")
     note = (

@@ -45,7 +45,7 @@ def weights_figure(kept: Kept) -> Figure | str:
         axes.set(xlim=(low - room * (low < 0), high + room), ylim=(-0.7, shown - 0.3))
         axes.axvline(0, color=INK, linewidth=0.8)
         axes.xaxis.set_major_locator(MaxNLocator(6 if count == 1 else 3))
-        axes.set_title((f"{short(classes[index], 16)}: " if len(weights) > 1 else "") + f"bias {biases[index]:.4g}")
+        axes.set_title((f"{short(classes[index], 16)}\n" if len(weights) > 1 else "") + f"bias {biases[index]:.4g}")
     return figure
 
 

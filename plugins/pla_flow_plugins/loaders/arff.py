@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
-from pla_flow import Context, DataError
+from pla_flow import Context, DataError, fold
 from pla_flow_plugins.tables.body import gather
 from pla_flow_plugins.tables.loader import TableLoader, shown
 from pla_flow_plugins.tables.separators import Row
@@ -41,7 +41,7 @@ class Arff(TableLoader, name="arff"):
                     attributes.append((_unquoted(found[1]), found[2]))
                 elif line.lower().startswith("@data"):
                     break
-                elif not line.lower().startswith("@relation"):
+                elif not line.lower().startswith(("@relation", "@input", "@output")):
                     raise DataError(f"{name}, line {number}: expected @relation, @attribute or @data. Is it ARFF?")
             if not attributes:
                 raise DataError(f"{name} declares no @attribute. Is it ARFF?")
@@ -49,9 +49,17 @@ class Arff(TableLoader, name="arff"):
             defaults = [(_cells(kind.strip("{} ")) or [""])[0] if kind[0] == "{" else "0" for _, kind in attributes]
             way_out = "Give it one value for each @attribute."
             columns, numbers = gather(_rows(lines, defaults, name), len(attributes), ".", f"{name}, line", way_out)
-        for column, (_, kind) in zip(columns, attributes, strict=True):
+        table = Table(name, [key for key, _ in attributes], columns, numbers, read_as={"encoding": encoding})
+        for column, (key, kind) in zip(columns, attributes, strict=True):
             column.is_text = kind[0] == "{"
-        return Table(name, [key for key, _ in attributes], columns, numbers, read_as={"encoding": encoding})
+            declared = {"?", *map(fold, _cells(kind.strip("{} ")))}
+            for code, word in enumerate(column.words if column.is_text else []):
+                if fold(word) not in declared:
+                    place = table.place(column.first_row_of(code), key)
+                    raise DataError(
+                        f"{place}: {word!r} is not among the declared values, {kind}. Correct or declare it."
+                    )
+        return table
 
 
 def _rows(lines: Iterator[tuple[int, str]], defaults: list[str], name: str) -> Iterator[Row]:

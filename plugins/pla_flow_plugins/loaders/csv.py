@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, Field, field_validator
 
-from pla_flow import Context
+from pla_flow import Context, DataError
 from pla_flow_plugins.tables.grid import GridLoader
 from pla_flow_plugins.tables.loader import shown
 from pla_flow_plugins.tables.separators import BLANKS, choose_separator, split_lines
@@ -16,7 +16,7 @@ from pla_flow_plugins.tables.text_file import known_encoding, open_text
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(
     (" ", "space", "whitespace", "\\s+", BLANKS), BLANKS
 )
-_ARROW_FROM_BYTES = 1 << 21  # below this, importing Arrow takes longer than it saves
+_BULK_FROM_BYTES = 1 << 22  # below this, importing pandas takes longer than it saves
 
 
 class Csv(GridLoader, name="csv"):
@@ -47,32 +47,30 @@ class Csv(GridLoader, name="csv"):
 
     def read(self, context: Context) -> Table:
         with open_text(self.path, self.encoding) as (file, encoding):
-            for _ in islice(file, self.skip_rows):
-                pass
+            above = list(islice(file, self.skip_rows))
             head, first = file.readlines(1 << 15) + list(islice(file, 10)), self.skip_rows + 1
+            if head and re.match(r'\s*(\{\s*"|\[\s*[\[{\d-])', head[0]) and not self.separator:
+                raise DataError(f"{shown(self.path)} looks like JSON or a program's array. Save its rows as CSV.")
             separator = self.separator
             if head and (told := re.fullmatch(r'"?sep=(.)"?', head[0].rstrip("\r\n"), re.IGNORECASE)):
                 head, first, separator = head[1:], first + 1, separator or told[1]
             separator = separator or choose_separator(head)
             if separator == BLANKS:
                 head = [re.sub(r"^# +(?=\S)", "#", line) for line in head]
-            rows = split_lines(chain(head, file), separator, shown(self.path), first)
-            shortcut = partial(_through_arrow, self.path, encoding, separator)
-            table = self.table_of(
-                rows, shown(self.path), "line", context, shortcut=shortcut, points_may_group=separator == ";"
-            )
-        table.read_as = {
-            "encoding": encoding,
-            "separator": "tab" if separator == "\t" else separator,
-        } | table.read_as
+            # Each skipped line is cut by itself, so that a stray quote in it reaches no other.
+            skipped = (row for at, line in enumerate(above, 1) for row in split_lines([line], separator, first=at))
+            rows = chain(skipped, split_lines(chain(head, file), separator, shown(self.path), first))
+            shortcut = partial(_in_bulk, self.path, encoding, separator)
+            table = self.table_of(rows, shown(self.path), "line", context, shortcut=shortcut, separator=separator)
+        table.read_as = {"encoding": encoding, "separator": "tab" if separator == "\t" else separator} | table.read_as
         if not encoding.startswith("utf") and not self.encoding:
             table.notes.append(f"Read as {encoding}. If its letters look wrong, set `encoding`.")
         return table
 
 
-def _through_arrow(path: Path, *arguments: Any) -> Any:
-    if path.stat().st_size < _ARROW_FROM_BYTES:
+def _in_bulk(path: Path, *arguments: Any) -> Any:
+    if path.stat().st_size < _BULK_FROM_BYTES:
         return None
-    from pla_flow_plugins.tables.arrow import read_regular
+    from pla_flow_plugins.tables.bulk import read_regular
 
     return read_regular(path, *arguments)

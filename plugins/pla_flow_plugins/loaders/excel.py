@@ -12,7 +12,7 @@ from pla_flow import Context, DataError, PlaflowError, fold, listing
 from pla_flow_plugins.tables.grid import GridLoader
 from pla_flow_plugins.tables.header import trimmed
 from pla_flow_plugins.tables.loader import shown
-from pla_flow_plugins.tables.numbers import EXACT_SUFFIX
+from pla_flow_plugins.tables.numbers import EXACT_SUFFIX, is_number
 from pla_flow_plugins.tables.separators import Row
 from pla_flow_plugins.tables.table import Table
 
@@ -42,7 +42,7 @@ class Excel(GridLoader, name="excel"):
                     raise DataError(f"{name} unpacks to {size / 1e9:.1f} GB, and the limit is 2 GB. Save it as CSV.")
                 sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
                 sheet = self._choose(sheets, name)
-                table = self.table_of(_rows(sheet), name, "row", context, points_may_group=True)
+                table = self.table_of(_rows(sheet), name, "row", context, separator=";")
             except PlaflowError:
                 raise
             except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -57,7 +57,7 @@ class Excel(GridLoader, name="excel"):
     def _choose(self, sheets: list[Any], name: str) -> Any:
         if self.sheet is None:
             visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-            sizes = [sum(sum(map(bool, cells)) > 1 for _, cells in islice(_rows(sheet), 40)) for sheet in visible]
+            sizes = list(map(_likeness_to_data, visible))
             return next(sheet for sheet, size in zip(visible, sizes, strict=True) if size >= max(sizes) / 2)
         if named := [sheet for sheet in sheets if fold(sheet.title) == fold(str(self.sheet))]:
             return named[0]
@@ -66,9 +66,15 @@ class Excel(GridLoader, name="excel"):
         raise DataError(f"{name} has no sheet {self.sheet!r}. Its sheets are {listing(s.title for s in sheets)}.")
 
 
+def _likeness_to_data(sheet: Any) -> float:
+    """Count the first rows that have several cells. Notes and lists of variables seldom have numbers."""
+    rows = [cells for _, cells in islice(_rows(sheet), 40) if sum(map(bool, cells)) > 1]
+    return sum(1 if any(map(is_number, cells)) else 0.2 for cells in rows)
+
+
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state the size wrongly, which would cut the table
-    rows = ((number, list(map(_text, values))) for number, values in enumerate(sheet.iter_rows(values_only=True), 1))
+    rows = ((number, list(map(_text, cells))) for number, cells in enumerate(sheet.iter_rows(), 1))
     head = list(islice(rows, 200))
     width = max((trimmed(cells) for _, cells in head), default=0)
     for part in (head, rows):
@@ -76,7 +82,10 @@ def _rows(sheet: Any) -> Iterator[Row]:
             yield number, cells[: max(width, trimmed(cells))] + [""] * (width - len(cells))
 
 
-def _text(value: Any) -> str:
+def _text(cell: Any) -> str:
+    value = cell.value
+    if type(value) in (int, float) and cell.has_style and cell.number_format.endswith("%"):
+        return f"{100 * value:.14e}%"  # as the sheet shows it, and as it would be saved as text
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):

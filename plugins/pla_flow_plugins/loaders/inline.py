@@ -28,7 +28,5 @@ class Inline(Loader, name="inline"):
         labels = [str(row[-1]).lower() if isinstance(row[-1], bool) else str(row[-1]) for row in self.rows]
         columns = tuple(f"c{position}" for position in range(len(self.rows[0])))
         return Dataset(
-            [row[:-1] for row in self.rows],
-            labels,
-            source=Source("inline", label=columns[-1], columns=columns),
+            [row[:-1] for row in self.rows], labels, source=Source("inline", label=columns[-1], columns=columns)
         )

@@ -61,8 +61,7 @@ class Libsvm(Loader, name="libsvm"):
         ]
         first, last = (known[0], known[-1]) if known else (int(min(1, indices.min(initial=1))), int(highest))
         X = csr_array(
-            (numbers[1::2].copy(), indices.astype(np.int32), starts),
-            (len(lines), int(max(highest, last)) + 1),
+            (numbers[1::2].copy(), indices.astype(np.int32), starts), (len(lines), int(max(highest, last)) + 1)
         )
         X.sum_duplicates()
         if X.nnz < len(indices):

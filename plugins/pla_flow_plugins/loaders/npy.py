@@ -28,19 +28,20 @@ class Npy(Loader, name="npy"):
         if self.labels:
             y = np.array(_mapped(self.labels))
             y = y.astype(str) if y.dtype.kind == "S" else y[:, 0] if y.shape[1:] == (1,) else y
+            if y.shape != X.shape[:1] and context.labelled:
+                raise DataError(f"{shown(self.labels)} needs the shape ({len(X)},), not {y.shape}")
         elif context.labelled or (like and X.shape[1] == len(like.columns)):
             X, y = X[:, :-1], np.array(X[:, -1])
         if not X.dtype.isnative or (X.dtype.kind == "f" and X.itemsize not in (4, 8)):
             require_memory(8 * X.size, f"converting {name} from {X.dtype}")
             X = dense(X)
-        columns = (
-            *(f"c{position}" for position in range(X.shape[1])),
-            "label" if self.labels else f"c{X.shape[1]}",
-        )
+        columns = (*(f"c{position}" for position in range(X.shape[1])), "label" if self.labels else f"c{X.shape[1]}")
         if like and len(like.columns) not in (0, len(columns)):
             raise DataError(f"{name} has {X.shape[1]} features, and the training data had {len(like.columns) - 1}")
         names = [column for column in like.columns if column != like.label] if like and like.columns else None
-        source = Source(name, label=columns[-1], columns=columns)
+        guessed = context.labelled and not self.labels
+        notes = ("The last column is the label, unless `labels` names a file.",) * guessed
+        source = Source(name, label=columns[-1], columns=columns, notes=notes)
         return Dataset(X, y if context.labelled else None, feature_names=names, source=source)
 
 
@@ -49,4 +50,6 @@ def _mapped(path: Path) -> Array:
         try:
             return np.lib.format.open_memmap(path, mode="r")
         except (ValueError, EOFError) as error:
-            raise DataError(f"{shown(path)} is not a plain .npy array ({error}). Write it with numpy.save.") from error
+            raise DataError(
+                f"{shown(path)} is not a plain .npy array ({error}). Write it with numpy.save, and text as .astype(str)."
+            ) from error

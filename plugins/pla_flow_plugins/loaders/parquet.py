@@ -10,7 +10,7 @@ from pla_flow_plugins.tables.table import Table
 
 
 class Parquet(TableLoader, name="parquet"):
-    """A Parquet file, with columns chosen as `csv` chooses them."""
+    """A Parquet file, with columns chosen as `csv` chooses them. It needs the `parquet` extra."""
 
     path: Path = Field(description="The file.", examples=["data.parquet"])
 
@@ -19,8 +19,11 @@ class Parquet(TableLoader, name="parquet"):
         return 0.9 if head.startswith(b"PAR1") else 0
 
     def read(self, context: Context) -> Table:
-        import pyarrow as pa
-        from pyarrow.parquet import ParquetFile
+        try:
+            import pyarrow as pa
+            from pyarrow.parquet import ParquetFile
+        except ImportError as error:
+            raise DataError("reading Parquet needs pyarrow. Install plaflow with its `parquet` extra.") from error
 
         from pla_flow_plugins.tables.arrow import TEXT, columns_of
 

@@ -11,10 +11,7 @@ from pla_flow_plugins.loops.rows import DenseRows
 KERNELS = ("linear", "poly", "rbf")
 LINEAR, POLY, RBF = range(3)
 
-_LN2_HIGH, _LN2_LOW = (
-    0.6931471803691238,
-    1.9082149292705877e-10,
-)  # the first has zeros enough to multiply exactly
+_LN2_HIGH, _LN2_LOW = (0.6931471803691238, 1.9082149292705877e-10)  # the first has zeros enough to multiply exactly
 _HALVINGS = np.ldexp(1.0, -np.arange(1100))
 
 

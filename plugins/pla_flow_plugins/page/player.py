@@ -33,7 +33,8 @@ def _walk(kept: Kept, frames: list[Frame]) -> dict[str, Any]:
     )
     return {
         "title": short(f"{kept.title}: {first.problem}" if first.problem else kept.title, 80),
-        "note": note_for(kept, first),
+        "note": note_for(kept, first)
+        + " The weights are over the transformed features." * bool(kept.preparation.transforms),
         "updates": history[-1].number,
         "classes": [{"name": short(name), "colour": colour_of(k)} for k, name in enumerate(cloud.class_names)],
         "labels": cloud.points.y.tolist(),
@@ -54,7 +55,7 @@ def _scene(frame: Frame) -> dict[str, Any]:
     low, high = np.transpose(ranges)
     ticks = [
         [
-            [round(1000 * (at - a) / (b - a)), f"{at + 0.0:.6g}"]
+            [round(1000 * (at - a) / (b - a)), f"{round(at, 12 - int(np.log10(max(abs(a), abs(b))))) + 0.0:.12g}"]
             for at in MaxNLocator(5).tick_values(a, b)
             if a <= at <= b
         ]

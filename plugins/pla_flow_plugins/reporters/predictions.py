@@ -11,6 +11,7 @@ class Predictions(Reporter, name="predictions"):
     """Write each training and test row's label, prediction and score to `predictions-ID.csv`.
 
     `row` is its position from 0, and `line` its number in the file. Filter on `correct` to find the errors.
+    With folds, every row is a training row of the kept model.
     """
 
     def report(self, run: Report) -> None:
@@ -18,6 +19,10 @@ class Predictions(Reporter, name="predictions"):
             with run.file(f"predictions-{kept.id}.csv").open("w", encoding="utf-8", newline="") as file:
                 file.write("part,row,line,label,prediction,score,correct\n")
                 file.writelines(_lines(kept))
+            if len(kept.results) > 1:
+                run.say(
+                    "predictions: with folds, no row is held out from the kept model. Use `split: {test: N}`."
+                )
 
 
 def _lines(kept: Kept) -> Iterator[str]:

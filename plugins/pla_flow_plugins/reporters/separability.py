@@ -33,8 +33,10 @@ class Separability(Illustrator, name="separability"):
                     results[key] = _result(verdicts[key], data, kept)
                 if fit is not None:
                     results[key]["trainers"].append(about := _about_fit(verdicts[key], kept, fit))
-                    if verdicts[key].separable and len(fit.history) and hasattr(fit.history[0].model, "weights"):
+                    if verdicts[key].separable and _has_walked_with_a_bias(kept, fit):
                         walks.append((data.class_names, fit.history, verdicts[key], about["outside_theorem"]))
+            if kept.trainer.multiclass and len(kept.train.class_names) > 2:
+                run.say(f"The verdicts are for each class against the rest. {kept.title} can converge without that.")
             if walks:
                 from pla_flow_plugins.drawing.proof import proof_figure
 
@@ -45,6 +47,10 @@ class Separability(Illustrator, name="separability"):
             run.say(
                 "\n".join([result["verdict"], *(f"  {about['remark']}" for about in result["trainers"][:_MOST_SAID])])
             )
+
+
+def _has_walked_with_a_bias(kept: Kept, fit: Fit[Model]) -> bool:
+    return len(fit.history) > 0 and hasattr(fit.history[0].model, "weights") and getattr(kept.trainer, "x0", 1) != 0
 
 
 def _problems(kept: Kept) -> Iterator[tuple[int, Dataset, Fit[Model] | None]]:
@@ -66,18 +72,6 @@ def _result(verdict: Verdict, data: Dataset, kept: Kept) -> dict[str, Any]:
     which = f"{positive} against {negative}" + (
         f" ({listing(f'{k}={v}' for k, v in params.items())})" if params else ""
     )
-    if rows is not None:
-        words = (
-            f"{which}: not separable. The classes overlap at {data.source.unit}s {listing(data.rows[rows])} "
-            f"of {Path(data.source.name).name}: a weighted mean of one class's rows there is a weighted mean of the other's."
-        )
-    elif separator is not None:
-        words = (
-            f"{which}: separable, with a margin of {verdict.margin:.6g} and a radius of {verdict.radius:.6g}. "
-            f"From zero, the perceptron needs at most {_whole(verdict.mistake_bound)} updates."
-        )
-    else:
-        words = f"{which}: cannot tell whether it is separable, as {verdict.doubt}."
     return {
         "classes": list(data.class_names),
         "params": params,
@@ -91,9 +85,31 @@ def _result(verdict: Verdict, data: Dataset, kept: Kept) -> dict[str, Any]:
         "witness_rows": None if rows is None else data.positions[rows],
         "witness_lines": None if rows is None else data.rows[rows],
         "witness_weights": shares,
-        "verdict": words,
+        "verdict": f"{which}: {_in_words(verdict, data)}"
+        + " Rows of weight 0 are left out." * (len(data) < len(kept.train)),
         "trainers": [],
     }
+
+
+def _in_words(verdict: Verdict, data: Dataset) -> str:
+    if verdict.witness:
+        rows = f"{data.source.unit}s {listing(data.rows[verdict.witness[0]])} of {Path(data.source.name).name}"
+        return (
+            f"not separable. The classes overlap at {rows}: some mean of one class's rows there is one of the other's."
+        )
+    if not verdict.separable:
+        return f"cannot tell whether it is separable, as {verdict.doubt}."
+    if len(np.unique(data.y)) == 1:
+        return "separable, as the training rows are all of one class."
+    margin = (
+        f"{verdict.margin:.6g}"
+        if verdict.widest
+        else f"at least {verdict.margin:.6g} (scale the features for the widest)"
+    )
+    return (
+        f"separable, with a margin of {margin} and a radius of {verdict.radius:.6g}. "
+        f"From zero, the perceptron needs at most {_whole(verdict.mistake_bound)} updates."
+    )
 
 
 def _about_fit(verdict: Verdict, kept: Kept, fit: Fit[Model]) -> dict[str, Any]:
@@ -106,7 +122,9 @@ def _about_fit(verdict: Verdict, kept: Kept, fit: Fit[Model]) -> dict[str, Any]:
     if not fit.converged and isinstance(kept.trainer, Walker) and getattr(kept.trainer, "kernel", "linear") == "linear":
         if verdict.separable is False:
             remark += " No number of epochs can make it converge."
-        elif verdict.separable and kept.trainer.x0:
+        elif verdict.separable and not kept.trainer.x0:
+            remark += " With `x0: 0` it has no bias, and may never converge: remove that."
+        elif verdict.separable:
             remark += " With enough epochs its walk will converge; `max_margin` gives a separator at once."
     return {
         "trainer": kept.id,

@@ -1,11 +1,12 @@
 """Works out, from a table's first rows, which one names the columns and where the data starts."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from pla_flow import DataError, Layout, label_text
+from pla_flow import DataError, Layout, fold, label_text
 from pla_flow_plugins.tables.numbers import EXACT_SUFFIX, is_number, is_quantity, read_number
 from pla_flow_plugins.tables.separators import Row, is_comment
 from pla_flow_plugins.tables.table import NO_NUMBER
@@ -36,6 +37,8 @@ def find_shape(rows: list[Row], header: bool | None, like: Layout | None, place:
         first = sample.past_titles()
         if header or (header is None and sample.is_header(first, like, place)):
             top = first
+        else:
+            first = sample.first_of_data(first)
     start = first if top is None else top + 1
     above = [line for line, _ in rows[: start if top is None else top]]
     data = [cells for _, cells in rows[start:] if len(cells) == sample.length]
@@ -45,10 +48,21 @@ def find_shape(rows: list[Row], header: bool | None, like: Layout | None, place:
             width = sample.length
         return Shape(None, width, rows[start][0], above)
     names = _names(rows[top][1])
-    if data and len(names) == width - 1 == sample.length - 1 and all(trimmed(cells) == width for cells in data):
+    if (
+        1 < len(names) == sample.length - 1
+        and data
+        and _are_row_names([cells[0].strip() for cells in data])
+        and any(cells[-1].strip() for cells in data)
+    ):
         names.insert(0, "")  # R writes no name above its row names
     width = max(trimmed(names), min(width, len(names)))
     return Shape(names[:width], width, rows[top][0] + 1, above)
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    counting = cells == [str(number + 1) for number in range(len(cells))]
+    plausible = not any(map(is_number, cells)) or (len(cells) > 10 and all(map(str.isdigit, cells)))
+    return counting or (plausible and len(set(cells)) == len(cells))
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -90,19 +104,25 @@ class _Sample:
         """The fullest row above the data that has words where the data has numbers."""
         best, most = None, 0.0
         for at, cells in enumerate(self.rows[:50] if self.numeric else []):
-            if len(cells) == len(self.used) - 1 == self.length - 1:
+            if len(cells) == len(self.used) - 1 == self.length - 1 and not is_comment(cells):
                 cells = ["", *cells]
             filled = set(filter(None, cells))
             if len(cells) < self.used[-1] + 1 or sum(map(bool, cells)) <= len(self.used) / 2:
                 continue
             words = sum(_is_word(cells[column]) for column in self.numeric)
             familiar, strange = self._text_cells(at)
-            # One word among cells that recur below is a spoilt row, unless the names are letters, as in `x,y`.
-            spoilt = familiar and not strange and len(self.numeric) == 1 and max(map(len, cells)) > 1
+            # Among cells that recur below, one word with a digit in it is a spoilt number.
+            spoilt = (
+                familiar
+                and not strange
+                and len(self.numeric) == 1
+                and re.search(r"\d", cells[self.numeric[0]])
+                and " " in cells[self.numeric[0]]
+            )
             if words <= len(self.numeric) / 2 or spoilt:
                 if not is_comment(cells) and sum(map(bool, cells)) >= min(3, len(self.used)):
                     break
-            elif not is_comment(cells) or trimmed(cells) <= self.used[-1] + 1:
+            elif not is_comment(cells) or (trimmed(cells) <= self.used[-1] + 1 and ":" not in cells[0]):
                 fullness = len(filled) - is_comment(cells) / 2
                 after_gap = at > 0 and self.lines[at] > self.lines[at - 1] + 1
                 if fullness > most or (fullness == most and (after_gap or is_comment(cells))):
@@ -114,9 +134,16 @@ class _Sample:
             filled = list(filter(None, cells))
             too_few = len(filled) == 1 < len(self.used) or (len(cells) < self.length and len(filled) <= 2)
             remark = is_comment(cells) and (len(cells) != self.length or not any(map(is_number, cells)))
-            if not (remark and self.numeric) and not (too_few and _is_word(filled[0])):
+            if not (remark and (self.numeric or len(cells) != self.length)) and not (too_few and _is_word(filled[0])):
                 return at
         return 0
+
+    def first_of_data(self, past_titles: int) -> int:
+        """With no header below it, a row of full width is a title only if it has a word where numbers belong."""
+        for at, cells in enumerate(self.rows[:past_titles]):
+            if len(cells) == self.length and not any(_is_word(cells[column]) for column in self.numeric):
+                return at
+        return past_titles
 
     def _text_cells(self, at: int) -> tuple[int, int]:
         """In columns of repeating text, count a row's cells that recur below it, and those that do not."""
@@ -125,34 +152,46 @@ class _Sample:
             below = [cells[column].lower() for cells in self.rows[at + 1 :] if len(cells) > column]
             if column not in self.numeric and column < len(self.rows[at]) and (cell := self.rows[at][column].lower()):
                 familiar += cell in below
-                strange += cell not in below and len(set(below)) <= len(below) / 2
+                strange += cell not in below and len(set(below)) <= len(below) * 2 / 3
         return familiar, strange
 
     def is_header(self, at: int, like: Layout | None, place: str) -> bool:
         """Judge a first row that is not plainly one of words above numbers."""
-        cells = self.rows[at]
+        verdict = self._heads_numbers(at) if self.numeric else self._heads_text(at, like)
+        if verdict is None:
+            raise DataError(
+                f"{place} {self.lines[at]} could be the columns' names or a row of data: "
+                f"{', '.join(self.rows[at][:6])}. Set `header: true` or `header: false`."
+            )
+        return verdict
+
+    def _heads_text(self, at: int, like: Layout | None) -> bool | None:
         familiar, strange = self._text_cells(at)
-        if not self.numeric:
-            known = like and any(cell in values for values in like.categories.values() for cell in filter(None, cells))
-            if known or not familiar or familiar >= len(self.used) / 2:
-                return not known and not familiar
-        else:
-            words = sum(_is_word(cells[column]) for column in self.numeric if column < len(cells))
-            numbers = [read[0] for cell in cells if (read := read_number(cell, "."))]
-            counting = len(numbers) >= 2 and numbers == list(range(len(numbers))) and "." not in "".join(cells)
-            steady = len(numbers) >= 2 and len({a < b for a, b in pairwise(numbers)}) == 1
-            names_numbers = counting or (steady and len(set(numbers)) == len(numbers))
-            if not familiar and words and names_numbers and (counting or len(numbers) > 2 or numbers[0] > 1000):
-                return True
-            if len(self.rows) > 10 and not familiar and not words and (counting or (strange and names_numbers)):
-                last = cells[trimmed(cells) - 1]
-                rare = all(last not in row[trimmed(cells) - 1 :] for row in self.rows[at + 1 :])
-                if rare and counting:
-                    return True
-                words = rare
-            if familiar or not words:
-                return False
-        raise DataError(
-            f"{place} {self.lines[at]} could be the columns' names or a row of data: {', '.join(cells[:6])}. "
-            "Set `header: true` or `header: false`."
-        )
+        if like:  # it does not have the training columns' names
+            known = {fold(value) for values in like.categories.values() for value in values}
+            return False if familiar or not like.named or known & set(map(fold, self.rows[at])) else None
+        if not familiar or familiar > 2 * strange:
+            return not familiar
+        return True if strange >= familiar and len(self.rows) >= 20 else None
+
+    def _heads_numbers(self, at: int) -> bool | None:
+        """Names can be numbers: years, wavelengths, or the 0, 1, 2 of pandas."""
+        cells, (familiar, strange) = self.rows[at], self._text_cells(at)
+        words = sum(_is_word(cells[column]) for column in self.numeric if column < len(cells))
+        numbers = [read[0] for cell in cells if (read := read_number(cell, "."))]
+        if familiar or len(numbers) < 2:
+            return None if words and not familiar else False
+        whole, last = not re.search("[.,]", "".join(cells)), trimmed(cells) - 1
+        run = numbers[:-1] if len(numbers) > 3 and not numbers[-1] else numbers  # a joined label column is 0 again
+        consecutive = whole and all(b == a + 1 for a, b in pairwise(run))
+        steady = len(set(numbers)) == len(numbers) and len({a < b for a, b in pairwise(numbers)}) == 1
+        if words:
+            return True if consecutive or (steady and (len(numbers) > 2 or numbers[0] > 1000)) else None
+        rare = len(self.rows) > 2 and all(cells[last] not in row[last:] for row in self.rows[at + 1 :])
+        below = [row[column] for row in self.body for column in self.numeric[:-1] or self.numeric if row is not cells]
+        fractions = sum("." in cell or "," in cell for cell in below) > len(below) / 2
+        if consecutive and (len(numbers) > 2 or rare) and (fractions or numbers[0] > 1000):
+            return True
+        if consecutive and numbers[0] == 0 and len(numbers) > 2:
+            return True if rare and len(self.rows) > 4 else None
+        return None if rare and len(self.rows) > 10 and (consecutive or (strange and steady)) else False

@@ -23,6 +23,7 @@ class Rules:
     missing: Sequence[str] = ()
     match_case: bool | None = None
     decimal: str | None = None
+    kinds_are_fixed: bool = False  # by training
 
 
 class Reading:
@@ -30,6 +31,7 @@ class Reading:
         self.table, self.name, self.rules = table, name, rules
         self.column: Column = table.columns[position]
         self.words = [word.strip(" \t\r\n\0\xa0\u3000") for word in self.column.words]
+        self.unit = ""  # of its numbers, once they are read
         self._also_missing = {fold(word) for word in rules.missing}
 
     @cached_property
@@ -61,6 +63,9 @@ class Reading:
         scale = len(self.present) / len(sample)
         different = len(numbers) * scale + (len(np.unique(self.column.values[:5000])) if self.plain_count else 0)
         cells = self.counts[numbers].sum() * scale + self.plain_count
+        fractions = {read[0] for at in numbers if (read := reads[at]) and read[0] % 1}
+        if len(fractions) > max(1, len(numbers) / 2) or (self.plain_count and np.nanmax(self.column.values % 1) > 0):
+            return True  # codes have no fractions
         if others * scale > 20 and others * scale > different / 10:
             return False  # as many kinds of word as this make codes, such as ticket numbers
         return bool(cells >= (self.counts[self.present].sum() + self.plain_count) / 2 or different > 2 * others * scale)
@@ -74,12 +79,14 @@ class Reading:
             values = np.where(self.column.codes < 0, values, by_word[self.column.codes])
         if marks := [read[0] for word in self.rules.missing if (read := read_number(word, "."))]:
             values = np.where(np.isin(values, marks), np.nan, values)
-        if (infinite := np.isinf(values)).any() and not {"inf", "infinity"} & self._also_missing:
+        if not (infinite := np.isinf(values)).any():
+            return values
+        if not {"inf", "infinity"} & self._also_missing:
             raise DataError(
                 f"{self.table.place(int(infinite.argmax()), self.name)}: the number is infinite. "
                 "Correct it, or set `missing: [inf]`."
             )
-        return np.where(infinite, np.nan, values) if infinite.any() else values
+        return np.where(infinite, np.nan, values)
 
     def _word_numbers(self) -> list[float]:
         words = [self.words[at] for at in self.present]
@@ -101,13 +108,18 @@ class Reading:
             reads = other if other.count(None) < reads.count(None) else reads
         units = Counter(read[1].lower() for read in reads if read)
         units[""] += self.plain_count
+        self.unit = units.most_common(1)[0][0]
         for at, read in enumerate(reads):
-            if read is None or (read[1].lower() != units.most_common(1)[0][0] and read[0]):
+            if read is None or (read[1].lower() != self.unit and read[0]):
                 what = "is not a number" if read is None else "has another unit than the other numbers"
                 raise self._fault(
                     at,
-                    f"{what}. Correct it, or set `missing: [{words[at]!r}]` if it means no value, "
-                    f"or `text: [{self.name!r}]` if the column holds categories."
+                    f"{what}. Correct it, or set `missing: [{words[at]!r}]` if it means no value"
+                    + (
+                        "."
+                        if self.rules.kinds_are_fixed
+                        else f", or `text: [{self.name!r}]` if the column holds categories."
+                    )
                     + self.table.way_to_skip(self.column.first_row_of(self.present[at])),
                 )
         return [read[0] for read in reads if read]

@@ -10,28 +10,15 @@ from pla_flow_plugins.tables.table import Table
 
 _ID_WORDS = {"id", "uuid", "guid", "编号", "序号"}
 _ID_NAMES = {"idx", "key", "pk", "rowid", "userid", "identifier", "sample code number"}
-# These name an id only if the column really counts the rows.
-_COUNTER_WORDS = {
-    *(
-        "#",
-        "№",
-        "n°",
-        "case",
-        "customer",
-        "entry",
-        "idx",
-        "index",
-        "instance",
-        "item",
-        "line",
-        "no",
-        "nr",
-        "num",
-    ),
-    *("number", "obs", "observation", "participant", "patient", "record", "respondent", "row", "rownames"),
-    *("sample", "seq", "serial", "sno", "student", "subject", "unnamed"),
-}
-_DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob", "created", "updated", "日期"}
+# These name an id only if the column really counts the rows, or has a different number for each.
+_COUNTERS = "#|№|n°|idx|index|no|nr|num|number|obs|observation|row|rownames|seq|serial|sno"
+_THINGS = (
+    "account|card|case|client|customer|emp|employee|entry|example|instance|invoice|item|line|member|order"
+    "|participant|patient|record|respondent|roll|sample|student|subject|ticket|transaction|user"
+)
+_COUNTER_NAME = re.compile(rf"(s|sr|sl|row|serial|obs)?({_COUNTERS})|{_THINGS}")
+_ISSUED_NAME = re.compile(rf"({_THINGS})(id|{_COUNTERS})")
+_DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob", "日期"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _NTH = r"\d\d?(?:\.|st|nd|rd|th)?"
 _DAY = (
@@ -52,38 +39,37 @@ def why_not_numbers(name: str, values: Array, *, named: bool, first: bool) -> st
     """Being unique or sorted is never enough: it takes the name, or the first place in a nameless table."""
     words = _words_of(name)
     flat = "".join(words)
-    id_name = bool({*words[:1], *words[-1:]} & _ID_WORDS) or " ".join(words) in _ID_NAMES
-    counter_name = (
-        bool(words) and words[-1] in _COUNTER_WORDS and set(words) <= {*_COUNTER_WORDS, "s", "sr", "sl", "level"}
-    )
-    suspect = id_name or counter_name or flat.startswith("indexlevel") or (first and flat.endswith("id"))
-    if _DATE_WORDS.intersection(words) and np.nanmin(values) > 10_000:
+    ends = {*words[:1], *words[-1:]}
+    id_name = (bool(ends & _ID_WORDS) and not name.endswith((")", "]"))) or " ".join(words) in _ID_NAMES
+    if ((ends & _DATE_WORDS and "to" not in words) or words[1:] == ["at"]) and np.nanmin(values) > 10_000:
         return "dates"
-    if not (suspect or (first and not named)) or not (np.isnan(values) | (values % 1 == 0)).all():
+    nameless = flat in ("unnamed", "indexlevel", "level") and name.lower() != "level"
+    issued, counter = _ISSUED_NAME.fullmatch(flat), _COUNTER_NAME.fullmatch(flat)
+    # R calls the row names of a file that it wrote itself X.
+    unsure = first and (not named or (name in ("X", "...1") and len(values) >= 50))
+    if not (id_name or nameless or issued or counter or unsure) or not (np.isnan(values) | (values % 1 == 0)).all():
         return None
-    different = len(np.unique(values))
+    different, steps = len(np.unique(values)), np.diff(values)
     counts_rows = different == len(values) and np.nanmax(values) - np.nanmin(values) == len(values) - 1
-    if not named:
-        steps = np.diff(values)
+    if unsure:
         if counts_rows and len(values) >= 20 and values[0] in (0, 1) and (steps == 1).all():
             return "row numbers"
         # Long numbers in nearly rising order were issued one after another. A measurement is sorted or is not.
-        issued = len(values) >= 50 and np.nanmedian(values) >= 1e5 and np.mean(steps > 0) > 0.7 and (steps < 0).any()
-        return "an id" if issued and different > 0.9 * len(values) else None
-    if counts_rows and (id_name or len(values) > 2):
+        in_turn = len(values) >= 50 and np.nanmedian(values) >= 1e5 and np.mean(steps > 0) > 0.7 and (steps < 0).any()
+        return "an id" if in_turn and different > 0.9 * len(values) and not named else None
+    if counts_rows and (id_name or nameless or len(values) > 2):
         return "row numbers"
-    if id_name:
+    if id_name or (issued and different > 0.9 * len(values)):
         return "an id" if different > min(20, len(values) / 2) else None
-    nameless = words == ["unnamed"] or flat.startswith("indexlevel")
-    rising = first and counter_name and bool((np.diff(values) > 0).all())
-    return "row numbers" if different == len(values) and (nameless or rising) else None
+    index = nameless and (first or different == len(values)) and different > min(20, len(values) / 3)
+    return "row numbers" if index or (first and counter and flat != "index" and (steps > 0).all()) else None
 
 
 def why_not_text(reading: Reading) -> str | None:
     words = [reading.words[at] for at in reading.present]
     sample = words[:: 1 + len(words) // 200]
     if sample and sum(_DATE.fullmatch(word) is not None for word in sample) >= 0.8 * len(sample):
-        return "dates"
+        return "dates or times"
     if reading.looks_numeric:
         return None
     different = len({word.casefold() for word in words})

@@ -14,6 +14,7 @@ BLANKS = "blanks"
 _CANDIDATES = ("\t", ";", ",", "|", BLANKS)  # the earlier wins a tie
 _WORD = re.compile(r'"([^"]*)"|(\S+)', re.ASCII)
 _NUMBERS_SIDE_BY_SIDE = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?(?: +[-+]?[\d.,]+(?:[eE][-+]?\d+)?)+")
+_SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?")
 _LONGEST_CELL = 1 << 24
 
 
@@ -46,7 +47,8 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 
 
 def is_comment(cells: list[str]) -> bool:
-    return cells[0].lstrip().startswith(("#", "%", "//", "```"))
+    first = cells[0].lstrip()
+    return first.startswith(("#", "%", "//", "```")) and not first.upper().startswith(_SHEET_ERRORS)
 
 
 def choose_separator(lines: list[str]) -> str:

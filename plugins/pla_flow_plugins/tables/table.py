@@ -35,7 +35,7 @@ class Column:
     def first_row_of(self, word: int) -> int:
         return int(np.argmax(self.codes == word))
 
-    def take(self, rows: Array) -> "Column":
+    def take(self, rows: Array | slice) -> "Column":
         return Column(self.values[rows], None if self.codes is None else self.codes[rows], self.words, self.is_text)
 
 
@@ -49,6 +49,7 @@ class Table:
     decimal: str | None = "."  # the mark that the file uses; None if its numbers could be read either way
     can_skip: bool = False  # whether the loader has `skip_lines`
     may_have_totals: bool = False
+    memory: dict[str, Any] = field(default_factory=dict)  # what a model should know to read later files alike
     read_as: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

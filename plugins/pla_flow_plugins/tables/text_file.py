@@ -36,10 +36,13 @@ def _encoding_of(path: Path) -> str:
     """Judge by the first stretch of whole lines that is not plain ASCII."""
     with path.open("rb") as file:
         if kind := next((kind for start, kind in _NOT_TEXT.items() if file.peek(8).startswith(start)), None):
-            raise DataError(f"{shown(path)} is not text: it is {kind}. Use the loader for it, or save it as CSV.")
-        while (block := file.read(1 << 20) + file.readline(1 << 20)).isascii() and b"\0" not in block[:4]:
+            raise DataError(
+                f"{shown(path)} is not text: it is {kind}. Save it as CSV, or see `plaflow plugins` for other loaders."
+            )
+        while (block := file.read(1 << 18)).isascii() and b"\0" not in block[:4]:
             if not block:
                 return "utf_8"
+        block += file.readline(1 << 20)
         block += file.read(file.peek(1)[:1] == b"\0")  # the second byte of a line end in UTF-16
     if (encoding := detect_encoding(block)) is None:
         raise DataError(f"{shown(path)} is not text in a usual encoding. Set `encoding`, or save it as UTF-8.")

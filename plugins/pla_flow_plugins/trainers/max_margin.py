@@ -1,3 +1,4 @@
+import logging
 from typing import ClassVar
 
 from pla_flow import Context, DataError, Dataset, Fit, LinearModel, Model, Trainer, listing
@@ -18,5 +19,9 @@ class MaxMargin(Trainer, name="max_margin"):
             )
         if verdict.separator is None:
             raise DataError(f"found no separator of {positive!r} from {negative!r}: {verdict.doubt}.")
+        if not verdict.widest:
+            logging.getLogger("plaflow").warning(
+                "max_margin: the features' scales differ too much to be sure of the widest margin. Add `standardize`."
+            )
         details = {"margin": verdict.margin, "widest": verdict.widest}
         return Fit(LinearModel(verdict.separator[:-1], verdict.separator[-1]), details=details)

@@ -4,7 +4,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Array, Context, Dataset, Fit, LinearModel, Model, dense, is_sparse
+from pla_flow import Array, Context, Dataset, Fit, LinearModel, Model, dense
 from pla_flow_plugins.loops.rows import frozen
 from pla_flow_plugins.loops.tally import score_rows
 from pla_flow_plugins.trainers.pocket import Pocket
@@ -52,11 +52,9 @@ class _Descent:
         self.scores = self._scores_of(model.weights, model.bias)
         self.errors = self._errors_of(self.scores)
         # Directions are drawn as if the features were standardised, so that their units do not matter.
-        sample = data.part(slice(None, None, 1 + len(data) // 2000))
-        mean = np.ravel(dense(sample.mean(axis=0)))
-        squares = sample.multiply(sample) if is_sparse(sample) else np.square(dense(sample) - mean)
-        self._centre = np.zeros(data.width) if is_sparse(sample) or not course.rule.x0 else mean
-        spread = np.sqrt(np.ravel(squares.mean(axis=0)))
+        sample = dense(data.part(slice(None, None, 1 + len(data) // max(50, min(2000, 4_000_000 // data.width)))))
+        mean, spread = sample.mean(axis=0), sample.std(axis=0)
+        self._centre = mean * bool(course.rule.x0)
         self._spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
 
     def _scores_of(self, weights: Array, bias: float) -> Array:

@@ -22,8 +22,7 @@ class Products(FittedTransform, name="products"):
         rows, width = X.shape
         count = math.comb(width + self.degree, self.degree) - 1
         require_memory(
-            count * (8 * rows + _BYTES_PER_NAME),
-            f"`polynomial` of degree {self.degree} on {width:,} features",
+            count * (8 * rows + _BYTES_PER_NAME), f"`polynomial` of degree {self.degree} on {width:,} features"
         )
         products = np.empty((rows, count))
         with np.errstate(over="ignore", invalid="ignore"):

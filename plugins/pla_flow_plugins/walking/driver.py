@@ -37,8 +37,8 @@ def fit_by_walking(trainer: Walker, data: Dataset, context: Context, start: Call
         # A clean walk has checked its own weights on every row, but no other model.
         checked = stop == "converged" and not referee
         converged = checked or makes_no_mistake(model, data, walk.course)
-    if stop == "converged" and not converged:
-        stop = "early_stopping"
+    if stop in ("converged", "finished"):
+        stop = "converged" if converged else "early_stopping" if referee else "finished"
     return Fit(
         model,
         stop=stop,
@@ -145,7 +145,7 @@ class _Walk:
         if left < _NEVER // 2:
             self.steps += left
             self.state[loop.STREAK] += left
-        return self._limit_reached() or "max_updates"
+        return self._limit_reached() or "finished"  # only max_updates is set, and no more can come
 
 
 def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int:

@@ -16,7 +16,7 @@ class Referee:
         rules = trainer.early_stopping if isinstance(trainer.early_stopping, EarlyStopping) else EarlyStopping()
         held = hold_out(data.y, math.ceil(rules.fraction * len(data)), context.rng)
         if not held.any():
-            raise DataError(f"early_stopping: {len(data)} training rows are too few to hold any out. Remove it.")
+            raise DataError("early_stopping: there are too few training rows to hold any out. Remove it.")
         self._walked_rows = np.flatnonzero(~held)
         self.walked, self._held = data.take(self._walked_rows), data.take(np.flatnonzero(held))
         gains = row_gains(trainer, data)
@@ -42,11 +42,7 @@ class Referee:
             alpha = np.zeros(self._rows)
             alpha[self._walked_rows] = details["alpha"]
             details = details | {"alpha": alpha}
-        return model, details | {
-            "best_epoch": epoch,
-            "validation_rows": len(self._held),
-            "validation_error": error,
-        }
+        return model, details | {"best_epoch": epoch, "validation_rows": len(self._held), "validation_error": error}
 
     def renumbered(self, history: History) -> History:
         """Give the history with its rows counted among all the training rows."""

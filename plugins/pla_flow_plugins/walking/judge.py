@@ -74,7 +74,7 @@ class Judge:
         return np.asarray(candidates * np.append(np.ones(self.data.width), self.course.rule.x0))
 
     def _errors_of_one(self, w: Array, *, rank: bool = False) -> float:
-        """With `rank`, the best so far puts first the rows that it gets wrong or nearly so: worse ones show soonest there."""
+        """With `rank`, rows that it gets wrong, or nearly, go first: there, worse weights show soonest."""
         scores = np.empty(len(self.data))
         score = score_rows.sized(len(scores) * self.course.step_work)
         score(self.rows, self._members, frozen(w[None]), float(w[-1] * self.course.rule.x0), scores)

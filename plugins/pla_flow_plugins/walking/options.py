@@ -85,11 +85,15 @@ class Walker(Trainer):
             return "That is what `early_stopping` is for."
         if not result["train"]["errors"]:
             return f"No row is wrong, but some lie on the boundary or within `margin`: raise {stop}."
-        scaled = steps & {"standardize", "minmax"}
-        way = self.way_forward(f"raise {stop}" + " or add `transform: standardize`" * (not scaled))
-        return way + " `report: separability` tells whether one can." * (
-            way.startswith("If") and "separability" not in steps
+        if stop == "finished":
+            return None
+        go_on = f"raise {stop}" + " or add `transform: standardize`" * steps.isdisjoint({"standardize", "minmax"})
+        way = self.way_forward(
+            f"raise {stop}" if self.continues_from() else go_on + ", and remove `x0: 0`" * (not self.x0)
         )
+        if not way.startswith("If"):
+            return way
+        return None if "separability" in steps else f"{way} `report: separability` tells which."
 
     def way_forward(self, go_on: str) -> str:
         """`go_on` says how to give the walk a better chance."""

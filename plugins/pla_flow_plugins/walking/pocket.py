@@ -17,13 +17,7 @@ _BATCH = 2048
 
 class PocketCourse(WeightCourse):
     def __init__(
-        self,
-        trainer: Walker,
-        data: Dataset,
-        context: Context,
-        *,
-        keep_last: bool = False,
-        ratchet: bool = False,
+        self, trainer: Walker, data: Dataset, context: Context, *, keep_last: bool = False, ratchet: bool = False
     ) -> None:
         super().__init__(trainer, data, context)
         self.keep_last, self.ratchet = keep_last, ratchet

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -61,6 +63,8 @@ SAVED_AS = {
     "letter case": CLEAN.replace("yes", "Yes", 2).replace("Rome", "ROME", 1),
     "pandas index": table(header=["", *HEADER], rows=[[str(i), *row] for i, row in enumerate(ROWS)]),
     "r row names": table(rows=[[f'"{i + 1}"', *row] for i, row in enumerate(ROWS)]),
+    "rule": CLEAN.replace("kind\n", "kind\n----,-----,----,----\n"),
+    "pounds": table(cell=number_as(lambda x: f"£{x}" if x > 0 else f"-£{-x}")).encode("cp1252"),
     "numbered columns": table(header=["0", "1", "2", "3"]),
     "ids, dates and names": table(
         header=["OrderID", "day", "who", *HEADER],
@@ -88,6 +92,10 @@ def test_a_file_reads_the_same_however_it_was_saved(way):
         (CLEAN.replace("-3.50", "large"), "line 4, column 'size'", {"missing": "large"}),
         (CLEAN.replace("-3.50", "inf"), "line 4, column 'size'", {"missing": "inf"}),
         (CLEAN.replace("Rome,no", "Rome,?", 1), "line 4, column 'kind'", {"drop_missing": "true"}),
+        ("x\ty\n950\ta\n1.250\tb\n", "line 3, column 'x'", {"decimal": ","}),
+        ("0,1,2\n0,0,0\n1,1,2\n2,0,1\n", "line 1", {"header": "true"}),
+        ("link,spam\nyes,spam\nno,ham\nyes,spam\nno,ham\n", "line 1", {"header": "true"}),
+        ("x,y\n" + "".join(f"{'<' * (i < 30)}{i}.5,{i % 2}\n" for i in range(99)), "line 2", {"text": "x"}),
         ("x;y\n1,234;a\n5,678;b\n", "line 2, column 'x'", {"decimal": ","}),
         ("x,y\n1,y\n2,y\n3,Y\n4,n\n", "line 4, column 'y'", {"match_case": "false"}),
         ("kids,y\n0,a\n1,b\n2,a\n3+,b\n", "line 5, column 'kids'", {"text": "kids"}),
@@ -135,10 +143,25 @@ def test_a_missing_number_needs_a_way_out():
     assert result(load=load | {"drop_missing": True}, train="pla")["train"]["rows"] == 12
 
 
-@pytest.mark.parametrize("oddity", ["", "\n", ",,\n", "?,?,b\n", "1_0,2,a\n", '1,2,"a\nb"\n', "# note\n", '1, "2",a\n'])
+@pytest.mark.parametrize(
+    "oddity",
+    [
+        "1,2\n",
+        "1,2,a,3\n",
+        "1,2,\n",
+        "",
+        "\n",
+        ",,\n",
+        "?,?,b\n",
+        "1_0,2,a\n",
+        '1,2,"a\nb"\n',
+        "# note\n",
+        '1, "2",a\n',
+    ],
+)
 def test_a_large_file_reads_as_its_last_rows_do_alone(oddity):
     """A large file takes a quicker way through, which must give the same values and lines."""
-    X = np.random.default_rng(0).normal(size=(60_000, 2))
+    X = np.random.default_rng(0).normal(size=(120_000, 2))
     lines = [f"{x!r},{y!r},{'ab'[x > 0]}\n" for x, y in X.tolist()]
     ending = "".join(lines[-300:]) + oddity + lines[0]
 
@@ -146,10 +169,42 @@ def test_a_large_file_reads_as_its_last_rows_do_alone(oddity):
         try:
             data = Csv(path=write("rows.csv", "x,y,z\n" + text)).load(pla_flow.Context())
         except pla_flow.DataError as error:
-            return str(error).partition("column")[2].partition("Correct")[0], None
+            return re.sub(r"\d{3,}", "", str(error)), None
         labels = [data.class_names[label] for label in data.y[-300:]]
         return (str(data.X[-300:].tolist()), labels, (data.rows[-300:] - text.count("\n")).tolist()), data
 
     (small, _), (large, data) = read(ending), read("".join(lines[:-300]) + ending)
     assert large == small
-    assert data is None or np.array_equal(data.X[:60_000], X)
+    assert data is None or np.array_equal(data.X[:120_000], X)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("0,1,2,3,0\n" + "5.1,3.5,1.4,0.2,0\n6.3,3.3,6.0,2.5,1\n" * 2, 4),
+        ("0,1,2\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n", 4),
+        ("2019,2020,2021,rich\n1.5,2.5,3.5,yes\n2.5,1.5,0.5,no\n1.1,2.2,3.3,yes\n", 3),
+        ("length,spam\n120,spam\n30,ham\n150,spam\n20,ham\n", 4),
+        ("link,spam\n" + "yes,spam\nno,ham\n" * 20, 40),
+        ("1,2,1\n2,3,1\n3,1,-1\n", 3),
+        ("0,0,0\n0,1,1\n1,0,1\n1,1,0\n", 4),
+        ("0,1,a\n1,1,b\n1,0,b\n", 3),
+        (",,a\n1,2,a\n3,4,b\n", 3),
+        ("#f00,warm,yes\n#00f,cold,no\n#f00,warm,yes\n#00f,warm,no\n", 4),
+        ("# name: data\n# rows: 3\n 1 2 0\n 3 4 1\n 5 6 1\n", 3),
+    ],
+)
+def test_a_header_is_told_from_data(text, rows):
+    assert inspect(write("rows.csv", text))["rows"] == rows
+
+
+@pytest.mark.parametrize("name", ["Roll No", "empid", "EmployeeNumber", "CLIENTNUM", "X", "Unnamed: 0"])
+def test_an_id_goes_by_many_names(name):
+    write("rows.csv", f"{name},x,y\n" + "".join(f"{i + 1},{i % 7},{i > 9}\n" for i in range(60)))
+    assert [column["name"] for column in inspect("rows.csv")["ignored"]] == [name]
+
+
+@pytest.mark.parametrize("name", ["revenue_to_date", "updated_salary", "ID (mm)", "uric_acid", "atomic number", "x"])
+def test_a_measurement_may_have_a_misleading_name(name):
+    write("rows.csv", f"{name},z,y\n" + "".join(f"{i + 20_000},{i % 7},{i > 9}\n" for i in range(60)))
+    assert inspect("rows.csv")["ignored"] == []

@@ -39,7 +39,9 @@ def test_a_workbook_as_people_keep_one():
     book.save("rows.xlsx")
     found = inspect("rows.xlsx")
     assert [(f["name"], f["mean"]) for f in found["features"]] == [("size", 4.734), ("typed", 4)]
-    assert found["classes"] == {"FALSE": 4, "TRUE": 4} and found["ignored"] == [{"name": "when", "why": "dates"}]
+    assert found["classes"] == {"FALSE": 4, "TRUE": 4} and found["ignored"] == [
+        {"name": "when", "why": "dates or times"}
+    ]
 
 
 def test_sparse_arff_and_nominal_numbers():

@@ -59,14 +59,21 @@ def test_the_playback_spans_the_updates_and_counts_errors():
     assert titles[-1] == "update 34: 0 errors"
 
 
-def test_a_long_walk_keeps_a_bounded_even_sample():
+def test_a_long_walk_keeps_a_bounded_even_sample_that_shows_its_whole_cycle():
     X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
-    numbers = [update.number for update in pla_flow.fit("pla", X, y, max_updates=100_000, history="sample").history]
-    assert (
-        (numbers[0], numbers[-1]) == (1, 100_000)
-        and 128 <= len(numbers) <= 257
-        and len(set(np.diff(numbers[:-1]))) == 1
-    )
+    history = pla_flow.fit("pla", X, y, max_updates=100_000, history="sample").history
+    numbers = np.array([update.number for update in history])
+    assert (numbers[0], numbers[-1]) == (1, 100_000) and 128 <= len(numbers) <= 257
+    assert ((numbers[:-1] - 1) // 512).tolist() == list(range(len(numbers) - 1))
+    assert np.bincount([update.row for update in history]).min() > len(numbers) / 8
+
+
+def test_a_figure_says_when_the_returned_model_is_not_the_last_one_shown():
+    steps = {"load": {"use": "line", "noise": 0.2}, "train": {"use": "rcd", "max_updates": 3, "searches": 50}}
+    folder = run_dir(report=[svg("playback"), svg("learning_curve"), "metrics"], **steps)
+    errors = stored(folder / "metrics.json")["results"][0]["train"]["errors"]
+    for name in ("playback", "learning_curve"):
+        assert f"makes {errors} training errors" in " ".join(words_in(folder / f"{name}-rcd.svg"))
 
 
 def test_a_vertical_boundary_is_drawn_and_zero_weights_draw_none():

@@ -31,10 +31,7 @@ def assert_same_line(fit, w, X, y, given):
 @given(problems(), options(), st.integers(0, 5), st.sampled_from([np.array, np.asfortranarray, csr_array]))
 def test_pla(problem, given, seed, form):
     X, y = problem
-    fit, walk = (
-        pla_flow.fit("pla", form(X), y, seed=seed, history="all", **given),
-        naive.pla(X, y, given, seed=seed),
-    )
+    fit, walk = (pla_flow.fit("pla", form(X), y, seed=seed, history="all", **given), naive.pla(X, y, given, seed=seed))
     assert_same_walk(fit, walk, len(X))
     assert_same_line(fit, walk.states[-1], X, y, given)
 

@@ -11,6 +11,7 @@ load:
   drop_missing: false
   skip_rows: 0
   skip_lines: []
+  last_row_is_data: false
 split: {test: 6}
 transform:
 - {use: impute, strategy: mean}
