@@ -76,7 +76,9 @@ def dual():
     rng = np.random.default_rng(SEED)
     X = rng.standard_normal((300, 10)) @ rng.standard_normal((10, 50_000)) + 0.02 * rng.standard_normal((300, 50_000))
     y = rng.integers(0, 2, 300)
-    ours, theirs = race(*(call(lambda n=n: pla_flow.fit(n, X, y, max_epochs=2000), warm=False) for n in ("dual", "pla")), rounds=1)
+    ours, theirs = race(
+        *(call(lambda n=n: pla_flow.fit(n, X, y, max_epochs=2000), warm=False) for n in ("dual", "pla")), rounds=1
+    )
     assert ours.result.updates == theirs.result.updates
     row(f"linear, 300 x 50,000, {ours.result.epochs:,} epochs", "plaflow's `pla`", ours, theirs, 1)
 
@@ -106,5 +108,6 @@ def separability():
     X, y = points(1_000_000, 20)
     tracemalloc.reset_peak()
     assert verdict(X, y)
-    print(f"\nOn 1,000,000 x 20 its peak, data included, is {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f}x the data.")
+    factor = tracemalloc.get_traced_memory()[1] / X.nbytes
+    print(f"\nOn 1,000,000 x 20 its peak, data included, is {factor:.2f}x the data.")
     tracemalloc.stop()

@@ -1,16 +1,11 @@
 """Whole commands against the plain scripts in peers/."""
 
 import json
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from harness import HERE, call, heading, plaflow, race, row, script
+from harness import HERE, heading, plaflow, race, row, script, timed_inside
 from inputs import DATA, csv_file, metrics, workflow
-
-from pla_flow import Context
-from pla_flow_plugins.loaders.csv import Csv
 
 IRIS = HERE.parent / "workflows" / "iris.yaml"
 
@@ -29,14 +24,11 @@ def iris():
 def files():
     heading("A CSV file of 1,000,000 x 20")
     large, small = csv_file(1_000_000), csv_file(100_000)
-    loads = (call(partial(Csv(path=path).load, Context())) for path in (large, small))
-    ours, tenth, theirs = race(*loads, call(lambda: pd.read_csv(large)), rounds=5)
-    assert np.array_equal(ours.result.X, theirs.result.iloc[:, :-1])
-    row("load it, in one process", "`pandas.read_csv`", ours, theirs, 1 / 1.3)
+    readers = [("plaflow", large), ("plaflow", small), ("pandas", large)]
+    ours, tenth, theirs = race(*(timed_inside(script("read.py", *reader)) for reader in readers), rounds=7)
+    assert ours.result == theirs.result
+    row("load it, timed after the imports", "`pandas.read_csv`", ours, theirs, 1 / 1.3)
     growth = ours.seconds / tenth.seconds
-    ours, theirs = race(plaflow("inspect", large, "--json"), script("read.py", large))
-    assert json.loads(ours.result)["rows"] == int(theirs.result)
-    row("`inspect`, whole command", "a script that only reads it", ours, theirs, 1 / 1.3)
 
     train = {"use": "pla", "max_epochs": 50}
     file = workflow("large", load={"use": "csv", "path": large}, train=train)

@@ -17,11 +17,15 @@ GROUPS = {
         training.pla,
         training.variants,
         beyond.pocket,
-        beyond.dual, beyond.separability,
+        beyond.dual,
+        beyond.separability,
         commands.iris,
         commands.files,
         commands.experiments,
-        commands.first_run, growth.figures, growth.tenfold, growth.handover,
+        commands.first_run,
+        growth.figures,
+        growth.tenfold,
+        growth.handover,
     )
 }
 

@@ -1,5 +1,7 @@
 """The command line: the only part of plaflow that prints."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -101,5 +103,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    # Collecting garbage while libraries load, and once more at exit, is a sixth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     cli(prog_name="plaflow")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import click
+import numpy as np
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import tell
@@ -70,7 +71,8 @@ def _warn_of_edits(run: Path, registry: Registry) -> None:
 def _lines(names: list[str], indices: Array, scores: Array) -> Iterator[str]:
     """Among more than two classes, the score is the winner's."""
     best = scores if scores.ndim == 1 else scores.max(axis=1)
+    patterns = np.array([name.replace("%", "%%") + ",%.12g\n" for name in names], dtype=object)
     yield "prediction,score\n"
     for rows in row_blocks(len(best), 1):
-        pairs = zip(indices[rows].tolist(), best[rows].tolist(), strict=True)
-        yield "".join([f"{names[index]},{score:.12g}\n" for index, score in pairs])
+        # One formatting for a whole block is much quicker than one for each line.
+        yield "".join(patterns[indices[rows]].tolist()) % tuple(best[rows].tolist())

@@ -3,9 +3,12 @@
 import hashlib
 import platform
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from importlib import metadata
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -26,13 +29,10 @@ _LIBRARIES = ("charset-normalizer", "matplotlib", "numba", "numpy", "openpyxl", 
 _ENGINE = Path(__file__).parent.parent
 
 
-def fingerprint(workflow: Workflow, sources: Sources) -> Fingerprint:
+def fingerprint(workflow: Workflow, sources: Sources, file_hashes: dict[str, str] | None = None) -> Fingerprint:
     """Data is loaded only for a loader that may read more than the files that its options name."""
     settings = {key: value for key, value in workflow.resolved.items() if key != "base"}
-    inputs = {
-        _name(path, workflow.base): _hash_path(model_file(path) if path in sources.starts else path)
-        for path in sorted({path for step in workflow.components() for path in step.paths()})
-    }
+    inputs = _file_hashes(workflow, sources) if file_hashes is None else file_hashes
     for number, setup in enumerate(workflow.plan.setups):
         if not (setup.load.self_contained and (setup.test is None or setup.test.self_contained)):
             data, test, _ = sources.rows(number, 0)
@@ -44,6 +44,36 @@ def fingerprint(workflow: Workflow, sources: Sources) -> Fingerprint:
         "plugins": plugins,
         "versions": {"plaflow": __version__, "python": platform.python_version()} | _versions(foreign),
     }
+
+
+def fingerprint_while(work: Callable[[], None], workflow: Workflow, sources: Sources) -> Fingerprint:
+    """Hash the files while `work` reads them, and make sure that both saw the same."""
+    files = [path for path in _files(workflow, sources).values() if path.exists()]
+
+    def stamps() -> list[tuple[int, int, int]]:
+        return [(found.st_mtime_ns, found.st_size, found.st_ino) for found in map(Path.stat, files)]
+
+    before, hashes = stamps(), dict[str, str]()
+
+    def hash_files() -> None:
+        with suppress(DataError):  # met again below, where it can be raised
+            hashes.update(_file_hashes(workflow, sources))
+
+    (hasher := Thread(target=hash_files, daemon=True)).start()
+    work()
+    hasher.join()
+    if moved := [str(file) for file, old, new in zip(files, before, stamps(), strict=True) if old != new]:
+        raise DataError(f"{moved[0]} changed while it was being read. Run again once it is written.")
+    return fingerprint(workflow, sources, hashes or None)
+
+
+def _files(workflow: Workflow, sources: Sources) -> dict[str, Path]:
+    paths = sorted({path for step in workflow.components() for path in step.paths()})
+    return {_name(path, workflow.base): model_file(path) if path in sources.starts else path for path in paths}
+
+
+def _file_hashes(workflow: Workflow, sources: Sources) -> dict[str, str]:
+    return {name: _hash_path(path) for name, path in _files(workflow, sources).items()}
 
 
 def changes(old: Fingerprint, new: Fingerprint) -> Iterator[str]:
@@ -75,8 +105,8 @@ def _hash_path(path: Path) -> str:
         if path.is_dir():
             files = sorted(file for file in path.rglob("*") if file.is_file())
             return _hash(f"{file.relative_to(path)!r} {_hash_path(file)}".encode() for file in files)
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with path.open("rb") as file:  # in large reads, since after each this thread may wait for the interpreter
+            return _hash(iter(partial(file.read, 1 << 24), b""))
     except FileNotFoundError:
         return "gone"
     except OSError as error:

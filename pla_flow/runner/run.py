@@ -12,7 +12,7 @@ from pla_flow.core.errors import PlaflowError, StepError, WorkflowError
 from pla_flow.core.wording import title_of
 from pla_flow.runner.advice import about_convergence, about_reading
 from pla_flow.runner.executors import run_locally
-from pla_flow.runner.fingerprint import Fingerprint, changes, fingerprint
+from pla_flow.runner.fingerprint import Fingerprint, changes, fingerprint, fingerprint_while
 from pla_flow.runner.ledger import Ledger, in_order
 from pla_flow.runner.parcel import Parcel
 from pla_flow.runner.provenance import manifest_for
@@ -56,11 +56,11 @@ def run_workflow(workflow: Workflow, how: How) -> Finished:
 
     try:
         bench = workbench_for(workflow)
-        # Taken before the data is read: if a file changes meanwhile, the next check finds it changed.
-        current = fingerprint(workflow, bench.sources)
-        if how.if_changed and (same := _unchanged(Shelf.find(how.out, workflow.name, workflow.file), current)):
-            return same
-        bench.check_data()
+        if how.if_changed:
+            shelf = Shelf.find(how.out, workflow.name, workflow.file)
+            if same := _unchanged(shelf, fingerprint(workflow, bench.sources)):
+                return same
+        current = fingerprint_while(bench.check_data, workflow, bench.sources)
         for line in dict.fromkeys("\n".join(about_reading(data)) for data in bench.sources.files()):
             log.info(line)
         shelf = Shelf.claim(how.out, workflow.name, workflow.file)

@@ -216,3 +216,12 @@ def test_a_copied_project_and_its_original_keep_apart():
     run_dir(workflow("p/flow.yaml", load="line", train="pla"), "--out", "p/runs")
     shutil.copytree("p", "q", symlinks=True)
     assert [run_dir(f"{at}/flow.yaml", "--out", "q/runs").parent.name for at in "qp"] == ["flow", "flow-2"]
+
+
+def test_a_file_that_changes_while_it_is_read_is_refused():
+    code = 'from pathlib import Path\nfrom pla_flow import *\nclass L(Loader, name="racing"):\n    path: Path\n'
+    code += '    def load(self, context):\n        self.path.write_text("new")\n'
+    code += "        return Dataset([[0], [1]], [0, 1])\n"
+    plugin = write("racing.py", code + "plaflow_components = hookimpl(lambda: [L])\n")
+    file = workflow(plugins=plugin, load={"use": "racing", "path": write("rows", "")}, train="pla")
+    assert "changed while it was being read" in plaflow("run", file, code=2).stderr

@@ -51,5 +51,5 @@ def _mapped(path: Path) -> Array:
             return np.lib.format.open_memmap(path, mode="r")
         except (ValueError, EOFError) as error:
             raise DataError(
-                f"{shown(path)} is not a plain .npy array ({error}). Write it with numpy.save, and text as .astype(str)."
+                f"{shown(path)} is not a plain .npy array ({error}). Use numpy.save, and .astype(str) for text."
             ) from error

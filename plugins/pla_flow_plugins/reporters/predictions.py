@@ -20,9 +20,7 @@ class Predictions(Reporter, name="predictions"):
                 file.write("part,row,line,label,prediction,score,correct\n")
                 file.writelines(_lines(kept))
             if len(kept.results) > 1:
-                run.say(
-                    "predictions: with folds, no row is held out from the kept model. Use `split: {test: N}`."
-                )
+                run.say("predictions: with folds, no row is held out from the kept model. Use `split: {test: N}`.")
 
 
 def _lines(kept: Kept) -> Iterator[str]:

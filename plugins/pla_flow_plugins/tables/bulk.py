@@ -1,6 +1,8 @@
 """pandas as the quick way through a large, regular text file."""
 
+import ctypes
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -41,6 +43,7 @@ def read_regular(
             )
     except ValueError:
         return None
+    _return_freed_memory()
     columns = [_column(frame[at]) for at in range(length)]
     words = [word for column in columns for word in column.words]
     if not isinstance(frame.index, pd.RangeIndex) or any("\n" in w or "\r" in w or w[:2] == "# " for w in words):
@@ -54,6 +57,12 @@ def read_regular(
         return None
     rows = np.flatnonzero(~np.isin(lines, empty)) if empty else slice(None)
     return [column.take(rows) for column in columns[: shape.width]], lines[rows]
+
+
+def _return_freed_memory() -> None:
+    """glibc would hold on to what pandas' threads have freed, which is twice the size of the data."""
+    with suppress(OSError, AttributeError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _column(cells: "pd.Series[float]") -> Column:

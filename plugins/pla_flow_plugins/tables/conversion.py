@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -189,8 +190,15 @@ def _column_names(table: Table, like: Layout | None, labelled: bool) -> list[str
 
 def _side_by_side(columns: list[Array]) -> Array:
     X = np.empty((len(columns[0]), len(columns)))
-    for rows in row_blocks(*X.shape, max(1 << 16, 1000 * len(columns))):
-        block = X[rows]
-        for at, column in enumerate(columns):
-            block[:, at] = column[rows]
+    blocks = list(row_blocks(*X.shape, max(1 << 17, 1000 * len(columns))))
+
+    def fill(part: list[slice]) -> None:
+        for rows in part:
+            X[rows] = np.array([column[rows] for column in columns]).T
+
+    # Most of the time goes on first touching fresh memory, which two threads do twice as fast.
+    with ThreadPoolExecutor(1) as other:
+        second_half = other.submit(fill, blocks[len(blocks) // 2 :])
+        fill(blocks[: len(blocks) // 2])
+        second_half.result()
     return X

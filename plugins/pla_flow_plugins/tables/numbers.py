@@ -19,6 +19,7 @@ def _spelling(decimal: str, group: str) -> re.Pattern[str]:
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _LONGEST = 60
+_PLAINLY_A_POINT = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})")
 _WHOLE = re.compile(r"[^\d.,]*\d{2,3}[^\d.,]*")
 # Added to a number that a workbook stores as one, so that its point cannot be taken for a thousands mark.
 EXACT_SUFFIX = "e0"
@@ -56,6 +57,9 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str, before: str |
         # 1.234 is an ordinary number, except where decimal commas are usual or it stands among whole numbers.
         may_group = separator == ";" or (separator != "," and (before == "," or any(map(_WHOLE.fullmatch, cells))))
         for cell in {cell for cell in cells if ("," in cell or "." in cell) and not _EXACT.search(cell)}:
+            if _PLAINLY_A_POINT.fullmatch(cell):  # the usual case, spared the full reading
+                points += 1
+                continue
             with_point, with_comma = read_number(cell, "."), read_number(cell, ",")
             if with_point and with_comma:
                 doubt = doubt or "," in cell or may_group
