@@ -1,8 +1,6 @@
 """pandas as the quick way through a large, regular text file."""
 
-import ctypes
 import warnings
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -24,6 +22,8 @@ def read_regular(
     if length < shape.width or any(len(cells) != length for _, cells in sample) or not separator.isascii():
         return None
     plain = [at for at in range(shape.width) if plain_numbers([cells[at] for _, cells in sample], decimal) is not None]
+    with path.open(encoding=encoding) as file:
+        padded = f"{separator} " in file.read(1 << 16)  # allowing for it slows pandas down by a fifth
     try:
         with warnings.catch_warnings(action="ignore"):
             frame = pd.read_csv(
@@ -32,10 +32,10 @@ def read_regular(
                 header=None,
                 names=range(length),
                 skiprows=shape.first_line - 1,
-                dtype=dict.fromkeys(range(length), "category") | dict.fromkeys(plain, "float64"),
+                dtype=dict.fromkeys(set(range(length)) - set(plain), "category"),
                 keep_default_na=False,
                 na_values=cast(Any, dict.fromkeys(plain, MISSING_SPELLINGS)),
-                skipinitialspace=True,
+                skipinitialspace=padded,
                 skip_blank_lines=False,
                 decimal=decimal or ".",
                 encoding="utf_8_sig" if encoding == "utf_8" else encoding,
@@ -43,10 +43,13 @@ def read_regular(
             )
     except ValueError:
         return None
-    _return_freed_memory()
+    if any(frame[at].dtype.kind not in "fi" for at in plain):
+        return None
     columns = [_column(frame[at]) for at in range(length)]
     words = [word for column in columns for word in column.words]
-    if not isinstance(frame.index, pd.RangeIndex) or any("\n" in w or "\r" in w or w[:2] == "# " for w in words):
+    if not isinstance(frame.index, pd.RangeIndex) or any(
+        "\n" in w or "\r" in w or w.startswith(("# ", ' "')) for w in words
+    ):
         return None
     if any(word.strip() for column in columns[shape.width :] for word in column.words):
         return None
@@ -59,15 +62,9 @@ def read_regular(
     return [column.take(rows) for column in columns[: shape.width]], lines[rows]
 
 
-def _return_freed_memory() -> None:
-    """glibc would hold on to what pandas' threads have freed, which is twice the size of the data."""
-    with suppress(OSError, AttributeError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def _column(cells: "pd.Series[float]") -> Column:
     if not isinstance(cells.dtype, pd.CategoricalDtype):
-        return Column(cells.to_numpy())
+        return Column(cells.to_numpy(np.float64))
     codes = cells.cat.codes.to_numpy().astype(np.int32)
     return Column(np.broadcast_to(np.nan, len(cells)), codes, list(map(str, cells.cat.categories)))
 

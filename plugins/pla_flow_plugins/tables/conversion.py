@@ -39,7 +39,7 @@ class Conversion:
         y, classes = (None, []) if label is None else self._reading(label).categories()
         weights = None if weight is None else self._reading(weight).numbers()
         rows: Any = slice(None) if y is None or label is None else self._complete_rows(y, label, weights)
-        if y is not None:
+        if y is not None and not isinstance(rows, slice):
             y = y[rows]
             used = np.bincount(y, minlength=len(classes)) > 0
             y, classes = ((np.cumsum(used) - 1)[y], [name for name, there in zip(classes, used, strict=True) if there])

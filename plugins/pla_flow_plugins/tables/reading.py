@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,12 @@ class Reading:
 
     @cached_property
     def plain_count(self) -> int:
-        return len(self.column.values) - int(np.count_nonzero(np.isnan(self.column.values)))
+        return len(self.column.values) - (0 if self._is_full else int(np.count_nonzero(np.isnan(self.column.values))))
+
+    @cached_property
+    def _is_full(self) -> bool:
+        """Whether every cell is a plain, finite number: the usual case, which needs no other pass."""
+        return bool(np.isfinite(self.column.values).all())
 
     @cached_property
     def looks_numeric(self) -> bool:
@@ -79,7 +85,7 @@ class Reading:
             values = np.where(self.column.codes < 0, values, by_word[self.column.codes])
         if marks := [read[0] for word in self.rules.missing if (read := read_number(word, "."))]:
             values = np.where(np.isin(values, marks), np.nan, values)
-        if not (infinite := np.isinf(values)).any():
+        if self._is_full or not (infinite := np.isinf(values)).any():
             return values
         if not {"inf", "infinity"} & self._also_missing:
             raise DataError(
@@ -135,9 +141,9 @@ class Reading:
         spellings = [self._spelling(word) if count else "" for word, count in zip(self.words, self.counts, strict=True)]
         codes = np.full(len(self.column.values), -1) if self.column.codes is None else self.column.codes
         if self.plain_count:
-            plain = ~np.isnan(self.column.values)
+            plain: Any = slice(None) if self._is_full else ~np.isnan(self.column.values)
             numbers, inverse = distinct(self.column.values[plain])
-            codes = codes.astype(np.int64)
+            codes = codes.astype(np.int64, copy=codes is self.column.codes)
             codes[plain] = inverse + len(spellings)
             spellings += [self._spelling(repr(number), plain=True) for number in numbers.tolist()]
         totals: Counter[str] = Counter()
