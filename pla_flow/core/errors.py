@@ -4,9 +4,11 @@ import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 
 _OUR_FOLDERS = {"pla_flow", "pla_flow_plugins", "pluggy", "click"}
+_LIBRARIES = {"PIL", "jinja2", "llvmlite", "matplotlib", "numba", "numpy", "pandas", "pydantic", "scipy"}
 
 
 class PlaflowError(Exception):
@@ -36,6 +38,7 @@ def describe_crash(error: BaseException) -> str:
         for frame in traceback.extract_tb(error.__traceback__)
         if _OUR_FOLDERS.isdisjoint(Path(frame.filename).parts) and not _is_python_itself(frame.filename)
     ]
+    frames = list(dropwhile(lambda frame: not _LIBRARIES.isdisjoint(Path(frame.filename).parts), frames))
     lines = traceback.format_list(frames[:6]) + traceback.format_exception_only(error)
     return "".join(lines).rstrip()
 

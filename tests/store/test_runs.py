@@ -180,14 +180,15 @@ def test_fifty_kills_damage_nothing():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on file size")
-@pytest.mark.parametrize("room", [0, 700, 3000, 9000])
+@pytest.mark.parametrize("room", [0, 700, 3000, 9000, 30_000])
 def test_running_out_of_room_loses_nothing(room):
     import resource
 
     file = workflow(load="line", train="pla", repeat=20, report=["metrics", "boundary"])
     good = run_dir(file)
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
-    assert "too large" in process("run", file, "--jobs", 1, code=1, preexec_fn=limit).stderr
+    said = process("run", file, "--jobs", 1, code=1, preexec_fn=limit).stderr
+    assert "too large" in said and '.py", line' not in said
     assert assert_sound((good / "metrics.json").read_bytes()) == [good]
 
 
