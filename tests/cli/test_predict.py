@@ -93,3 +93,10 @@ def test_the_output_never_replaces_the_input(model):
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 1}', '{"format": 99}'])
 def test_a_file_that_is_no_model_is_refused(text):
     assert "model.json" in plaflow("predict", write("model.json", text), write("train.csv", TRAIN), code=2).stderr
+
+
+def test_one_column_of_decimal_commas_is_not_split():
+    load = {"use": "csv", "path": write("train.csv", "x;y\n1,9;-\n2,1;-\n2,8;+\n2,9;+\n")}
+    model = run_dir(load=load, transform="standardize", train="pla")
+    for text in ("2,8\n", "x\n2,8\n"):
+        assert [row["prediction"] for row in predictions(model, write("new.csv", text))] == ["+"]

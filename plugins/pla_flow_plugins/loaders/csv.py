@@ -6,9 +6,10 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, Field, field_validator
 
-from pla_flow import Context, DataError
+from pla_flow import Context, DataError, Layout
 from pla_flow_plugins.tables.grid import GridLoader
 from pla_flow_plugins.tables.loader import shown
+from pla_flow_plugins.tables.numbers import read_number
 from pla_flow_plugins.tables.separators import BLANKS, choose_separator, split_lines
 from pla_flow_plugins.tables.table import Table
 from pla_flow_plugins.tables.text_file import known_encoding, open_text
@@ -54,7 +55,7 @@ class Csv(GridLoader, name="csv"):
             separator = self.separator
             if head and (told := re.fullmatch(r'"?sep=(.)"?', head[0].rstrip("\r\n"), re.IGNORECASE)):
                 head, first, separator = head[1:], first + 1, separator or told[1]
-            separator = separator or choose_separator(head)
+            separator = separator or _separator_of_one_column(head, context.like) or choose_separator(head)
             if separator == BLANKS:
                 head = [re.sub(r"^# +(?=\S)", "#", line) for line in head]
             # Each skipped line is cut by itself, so that a stray quote in it reaches no other.
@@ -66,6 +67,15 @@ class Csv(GridLoader, name="csv"):
         if not encoding.startswith("utf") and not self.encoding:
             table.notes.append(f"Read as {encoding}. If its letters look wrong, set `encoding`.")
         return table
+
+
+def _separator_of_one_column(head: list[str], like: Layout | None) -> str | None:
+    """One number a line, for a model of one feature that was trained on decimal commas, has no separator."""
+    if like and len(like.features) == 1 and like.memory.get("decimal") == ",":
+        lines = [line for line in head if line.strip()]
+        if all(read_number(line, ",") for line in lines[1:] or lines):
+            return ";"
+    return None
 
 
 def _in_bulk(path: Path, *arguments: Any) -> Any:

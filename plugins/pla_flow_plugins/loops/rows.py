@@ -83,9 +83,11 @@ class SparseRows(NamedTuple):
                 sums[k] += value * columns[j, k]
 
     def fetch(self, i: int) -> None:
-        for at in range(self.starts[i], self.starts[i + 1], 8):
-            prefetch(self.values, at, 0)
-            prefetch(self.places, at, 0)
+        # A fixed amount, since a loop of varying length would cost a mispredicted branch for each row.
+        for at in range(0, 64, 16):
+            prefetch(self.values, self.starts[i] + at, 0)
+            prefetch(self.values, self.starts[i] + at + 8, 0)
+            prefetch(self.places, self.starts[i] + at, 0)
 
 
 Rows: TypeAlias = DenseRows | SparseRows

@@ -1,6 +1,6 @@
 """Scores many weight vectors at once: the pocket's count of errors, and the vote."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pla_flow import Array
 from pla_flow_plugins.loops.jit import Loop, helper
@@ -77,9 +77,9 @@ def score_rows(rows: Rows, members: Array, w: Array, bias: float, scores: Array)
 
 
 @Loop
-def add_sure_errors(signed: Array, costs: Array, doubt: float, errors: Array) -> None:
+def add_sure_errors(signed: Array, costs: Array, doubt: Any, errors: Array) -> None:
     """`signed` has a row of rough signed scores for each cost, and a column for each count of errors."""
     for i in range(len(signed)):
         cost = costs[i]
         for k in range(len(errors)):
-            errors[k] += cost if signed[i, k] < -doubt else 0.0
+            errors[k] += cost * (signed[i, k] < -doubt)

@@ -32,6 +32,8 @@ def find_shape(rows: list[Row], header: bool | None, like: Layout | None, place:
     sample = _Sample(rows)
     top = sample.row_naming(like) if like and header is not False else None
     if top is None and header is not False:
+        top = sample.row_above_index()
+    if top is None and header is not False:
         top = sample.wordy_row()
     if top is None:
         first = sample.past_titles()
@@ -49,7 +51,8 @@ def find_shape(rows: list[Row], header: bool | None, like: Layout | None, place:
         return Shape(None, width, rows[start][0], above)
     names = _names(rows[top][1])
     if (
-        1 < len(names) == sample.length - 1
+        (like or len(names) > 1)
+        and len(names) == sample.length - 1
         and data
         and _are_row_names([cells[0].strip() for cells in data])
         and any(cells[-1].strip() for cells in data)
@@ -59,10 +62,13 @@ def find_shape(rows: list[Row], header: bool | None, like: Layout | None, place:
     return Shape(names[:width], width, rows[top][0] + 1, above)
 
 
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(number + first) for number in range(len(cells))] for first in (0, 1))
+
+
 def _are_row_names(cells: list[str]) -> bool:
-    counting = cells == [str(number + 1) for number in range(len(cells))]
     plausible = not any(map(is_number, cells)) or (len(cells) > 10 and all(map(str.isdigit, cells)))
-    return counting or (plausible and len(set(cells)) == len(cells))
+    return _counts(cells) or (plausible and len(set(cells)) == len(cells))
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -81,7 +87,7 @@ class _Sample:
         self.rows = [[cell.strip() for cell in cells] for _, cells in rows]
         later = [cells for cells in self.rows if not is_comment(cells)] or self.rows
         later = later[len(later) // 2 :]
-        self.length = Counter(map(len, later)).most_common(1)[0][0]
+        self.length = Counter(map(len, reversed(later))).most_common(1)[0][0]
         self.body = [cells for cells in later if len(cells) == self.length]
         self.used = [at for at in range(self.length) if any(cells[at] for cells in self.body)]
 
@@ -98,6 +104,22 @@ class _Sample:
             found = [position for position in like.find(_names(cells)) if position is not None]
             if len(found) > len(like.features) / 2 and (like.named or len(found) == len(like.features)):
                 return at
+        return None
+
+    def row_above_index(self) -> int | None:
+        """pandas and R write a first column of row numbers with no name above it."""
+        for at, cells in enumerate(self.rows[: min(30, len(self.rows) - 1)]):
+            unnamed = len(cells) == self.length and not cells[0]
+            if len(cells) == self.length and all(cells[:2]) and not is_comment(cells):
+                return None  # the table has begun
+            names = cells[1:] if unnamed else cells
+            if len(names) == self.length - 1 >= 2 - unnamed and all(names[: trimmed(names)]) and not is_comment(cells):
+                index = [below[0] for below in self.rows[at + 1 :]]
+                if _counts(index) and len(index) > 1:
+                    return at
+                shuffled = all(map(str.isdigit, index)) and len(set(index)) == len(index) > 1
+                if shuffled and unnamed and any(map(_is_word, names)) and not self._text_cells(at)[0]:
+                    return at
         return None
 
     def wordy_row(self) -> int | None:
@@ -170,6 +192,8 @@ class _Sample:
         if like:  # it does not have the training columns' names
             known = {fold(value) for values in like.categories.values() for value in values}
             return False if familiar or not like.named or known & set(map(fold, self.rows[at])) else None
+        if len(set(self.rows[at])) < trimmed(self.rows[at]) and familiar:
+            return False
         if not familiar or familiar > 2 * strange:
             return not familiar
         return True if strange >= familiar and len(self.rows) >= 20 else None
@@ -190,7 +214,7 @@ class _Sample:
         rare = len(self.rows) > 2 and all(cells[last] not in row[last:] for row in self.rows[at + 1 :])
         below = [row[column] for row in self.body for column in self.numeric[:-1] or self.numeric if row is not cells]
         fractions = sum("." in cell or "," in cell for cell in below) > len(below) / 2
-        if consecutive and (len(numbers) > 2 or rare) and (fractions or numbers[0] > 1000):
+        if consecutive and (rare or (len(numbers) > 2 and numbers[0] == 0)) and (fractions or numbers[0] > 1000):
             return True
         if consecutive and numbers[0] == 0 and len(numbers) > 2:
             return True if rare and len(self.rows) > 4 else None

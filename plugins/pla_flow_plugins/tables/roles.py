@@ -93,15 +93,18 @@ def refuse_totals_row(table: Table, numbers: list[Array]) -> None:
         for column in table.columns
         if column.codes is not None and column.codes[last] >= 0
     )
-    filled = (values for values in numbers if abs(values[last]) > 0)
-    summed = 0
-    for values in filled:
-        if abs(np.nansum(values[:last]) - values[last]) > 1e-6 * abs(values[last]) or np.count_nonzero(values) < 5:
-            summed = 0
-            break
-        summed += 1
-    if titled or (summed and last >= 5):
+    filled = [values for values in numbers if abs(values[last]) > 0]
+    summed = last >= 5 and all(_ends_in_its_sum(values) for values in filled)
+    # In one column alone, a small sum comes about by chance.
+    convincing = len(filled) > 1 or any(
+        abs(values[last]) > 3 * np.nanmax(np.abs(values[:last]), initial=0) for values in filled
+    )
+    if titled or (summed and convincing):
         raise DataError(
             f"{table.place(last)} looks like a row of totals. To leave it out, set `skip_lines: [-1]`. "
             "If it is data, set `last_row_is_data: true`."
         )
+
+
+def _ends_in_its_sum(values: Array) -> bool:
+    return bool(abs(np.nansum(values[:-1]) - values[-1]) <= 1e-6 * abs(values[-1]) and np.count_nonzero(values) >= 5)

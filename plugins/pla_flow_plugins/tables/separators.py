@@ -63,7 +63,7 @@ def _score(lines: list[str], separator: str) -> float:
     rows = [cells for _, cells in split_lines(lines, separator) if "".join(cells).strip()]
     rows = [cells for cells in rows if not is_comment(cells)] or rows
     rows = rows[len(rows) // 3 :]  # past any title
-    if not rows or (width := Counter(map(len, rows)).most_common(1)[0][0]) < 2:
+    if not rows or (width := Counter(map(len, reversed(rows))).most_common(1)[0][0]) < 2:
         return 0
     others = {"\t", ";", *(",|" if separator == BLANKS else "")} - {separator}
 

@@ -5,12 +5,10 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Context, Dataset, Fit, LinearModel, Model, dense
-from pla_flow_plugins.loops.rows import frozen
-from pla_flow_plugins.loops.tally import score_rows
 from pla_flow_plugins.trainers.pocket import Pocket
 from pla_flow_plugins.walking.course import WeightCourse
 from pla_flow_plugins.walking.driver import makes_no_mistake
-from pla_flow_plugins.walking.judge import exactly_addable
+from pla_flow_plugins.walking.judge import Judge
 
 
 class Rcd(Pocket, name="rcd"):
@@ -27,7 +25,7 @@ class Rcd(Pocket, name="rcd"):
         if start.converged:
             return start
         assert isinstance(start.model, LinearModel)
-        descent = _Descent(WeightCourse(self, data, context), start.model, self.searches)
+        descent = _Descent(WeightCourse(self, data, context), start.model)
         made = 0
         while made < self.searches and descent.errors:
             descent.search()
@@ -42,29 +40,17 @@ class Rcd(Pocket, name="rcd"):
 
 
 class _Descent:
-    def __init__(self, course: WeightCourse, model: LinearModel, searches: int) -> None:
+    def __init__(self, course: WeightCourse, model: LinearModel) -> None:
         self.course, self.model, self.rng = course, model, course.context.rng
         data = course.data
-        self.positive = data.y > 0
-        self.costs = np.ones(len(data)) if course.gains is None else exactly_addable(course.gains)
-        self._members = frozen((np.arange(len(data)) if data.picks is None else data.picks).astype(np.uint32))
-        self._score = score_rows.sized(searches * len(data) * course.step_work)
-        self.scores = self._scores_of(model.weights, model.bias)
-        self.errors = self._errors_of(self.scores)
+        self.judge, self.positive = Judge(course), data.y > 0
+        self.scores = self.judge.scores_of(model.weights, model.bias)
+        self.errors = self.judge.errors_in(self.scores)
         # Directions are drawn as if the features were standardised, so that their units do not matter.
         sample = dense(data.part(slice(None, None, 1 + len(data) // max(50, min(2000, 4_000_000 // data.width)))))
         mean, spread = sample.mean(axis=0), sample.std(axis=0)
         self._centre = mean * bool(course.rule.x0)
         self._spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
-
-    def _scores_of(self, weights: Array, bias: float) -> Array:
-        scores = np.empty(len(self._members))
-        self._score(self.course.learner.weights.rows, self._members, frozen(weights[None]), float(bias), scores)
-        return scores
-
-    def _errors_of(self, scores: Array) -> float:
-        wrong = (self.model.decide(scores) > 0) != self.positive
-        return float(self.costs[wrong].sum()) if np.isfinite(scores).all() else np.inf
 
     def _direction(self) -> tuple[Array, float]:
         """Most move only a few weights, since a step along all of them at once upsets too many rows."""
@@ -78,7 +64,7 @@ class _Descent:
     def search(self) -> None:
         """Move to a step with the fewest errors along one direction. Equal ones count, to get across plateaus."""
         weights, bias = self._direction()
-        slopes = self._scores_of(weights, bias)
+        slopes = self.judge.scores_of(weights, bias)
         if not len(moving := np.flatnonzero(slopes)):
             return
         with np.errstate(all="ignore"):
@@ -86,7 +72,7 @@ class _Descent:
             order = np.argsort(crossings)
             crossings, moving = crossings[order], moving[order]
             # As the step grows past its crossing, a row turns right if its slope has its label's sign.
-            changes = np.where((slopes[moving] > 0) == self.positive[moving], -1, 1) * self.costs[moving]
+            changes = np.where((slopes[moving] > 0) == self.positive[moving], -1, 1) * self.judge.costs[moving]
             totals = np.concatenate([[0], np.cumsum(changes)])
             reach = 1 + crossings[-1] - crossings[0]
             edges = np.concatenate([[crossings[0] - reach], crossings, [crossings[-1] + reach]])
@@ -95,6 +81,6 @@ class _Descent:
             gap = best[self.rng.integers(len(best))]
             step = edges[gap] + (edges[gap + 1] - edges[gap]) * (0.05 + 0.9 * self.rng.random())
             moved = LinearModel(self.model.weights + step * weights, self.model.bias + step * bias, self.model.tie)
-        scores = self._scores_of(moved.weights, moved.bias)
-        if (errors := self._errors_of(scores)) <= self.errors:
+        scores = self.judge.scores_of(moved.weights, moved.bias)
+        if np.isfinite(scores).all() and (errors := self.judge.errors_in(scores)) <= self.errors:
             self.model, self.scores, self.errors = moved, scores, errors
