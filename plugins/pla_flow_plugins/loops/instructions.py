@@ -23,16 +23,20 @@ def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: A
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments, **flags)
 
 
+def _fetch(builder: Any, pointer: Any) -> None:
+    for_reading = map(cgutils.int32_t, (0, 3, 1))
+    _call(builder, "prefetch.p0", ir.VoidType(), [builder.bitcast(pointer, cgutils.voidptr_t), *for_reading])
+
+
 def _prefetch(typing_context: Any, array: Any, row: Any, column: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = builder.bitcast(_pointer(context, builder, array, values[0], list(values[1:])), cgutils.voidptr_t)
-        _call(builder, "prefetch.p0", ir.VoidType(), [pointer, *map(cgutils.int32_t, (0, 3, 1))])
+        _fetch(builder, _pointer(context, builder, array, values[0], list(values[1:])))
         return context.get_dummy_value()
 
     return types.void(array, types.intp, types.intp), generate
 
 
-def _sum(typing_context: Any, X: Any, i: Any, w: Any) -> Any:
+def _sum(typing_context: Any, X: Any, i: Any, w: Any, coming: Any) -> Any:
     """LLVM's own vectoriser spends longer on a short row's leftovers than on the row, so this has none."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -63,21 +67,23 @@ def _sum(typing_context: Any, X: Any, i: Any, w: Any) -> Any:
         for total, part in zip(sums, with_sizes(builder.select(fresh, products(last), _VECTOR(None))), strict=True):
             builder.store(part, total)
         with cgutils.for_range_slice(builder, number(0), last, number(LANES)) as (start, _):
+            with builder.if_then(builder.icmp_signed(">=", values[3], number(0))):
+                _fetch(builder, _pointer(context, builder, X, values[0], [values[3], start]))
             for total, part in zip(sums, with_sizes(products(start)), strict=True):
                 builder.store(builder.fadd(builder.load(total), part), total)
         name, zero = f"vector.reduce.fadd.v{LANES}f64", ir.DoubleType()(0)
         both = [_call(builder, name, zero.type, [zero, builder.load(total)], fastmath=_ANY_ORDER) for total in sums]
         return context.make_tuple(builder, signature.return_type, both)
 
-    return types.UniTuple(types.float64, 2)(X, types.intp, w), generate
+    return types.UniTuple(types.float64, 2)(X, types.intp, w, types.intp), generate
 
 
 _prefetch_instruction, _sum_instructions = intrinsic(_prefetch), intrinsic(_sum)
 
 
-def _choose_sum(X: Any, i: Any, w: Any) -> Any:
+def _choose_sum(X: Any, i: Any, w: Any, coming: Any) -> Any:
     if X.layout == "C" and isinstance(X.dtype, types.Float):
-        return lambda X, i, w: _sum_instructions(X, i, w)
+        return lambda X, i, w, coming: _sum_instructions(X, i, w, coming)
     return vectors.sum_in_any_order
 
 

@@ -51,10 +51,10 @@ class Primal(NamedTuple):
     rule: Rule
     weights: Weights
 
-    def signed_score(self, i: int) -> float:
+    def signed_score(self, i: int, coming: int) -> float:
         label: float = self.rule.y[i]
         bias = self.weights.bias(0, self.rule.x0)
-        return label * self.weights.rows.score_beside(i, self.weights.w, bias, label * self.rule.margin)
+        return label * self.weights.rows.score_beside(i, self.weights.w, bias, label * self.rule.margin, coming)
 
     def learn(self, i: int, steps: int) -> bool:
         self.weights.move(i, 0, self.rule.stride(i) * self.rule.y[i], self.rule.x0, steps)
@@ -73,7 +73,7 @@ class Argmax(NamedTuple):
     weights: Weights
     rival: Array  # one cell: the best other class of the row last scored
 
-    def signed_score(self, i: int) -> float:
+    def signed_score(self, i: int, coming: int) -> float:
         own, best = 0.0, -inf
         for k in range(len(self.weights.w)):
             score = self.weights.rows.score(i, self.weights.w, k, self.weights.bias(k, self.rule.x0))
@@ -106,7 +106,7 @@ class Dual(NamedTuple):
     cached: Array  # kernel rows
     slot_of: Array  # where each row's kernel row is cached, or -1
 
-    def signed_score(self, i: int) -> float:
+    def signed_score(self, i: int, coming: int) -> float:
         return self.rule.y[i] * (self.sums[i] + self.constant[0] * self.rule.x0)  # type: ignore[no-any-return]
 
     def learn(self, i: int, steps: int) -> bool:

@@ -8,6 +8,7 @@ from pla_flow import Array, Matrix, is_sparse, row_blocks
 from pla_flow_plugins.loops.jit import record
 from pla_flow_plugins.loops.vectors import LANES, prefetch, sum_in_any_order
 
+_FETCHED_AT_ONCE = 64  # a wider row's requests would clog the CPU, so they are spread through the sum before it
 _ROUNDING = 2.0**-50  # for each term, several times what two orders of adding can differ by
 
 
@@ -22,10 +23,10 @@ class DenseRows(NamedTuple):
             total += self.X[i, j] * w[k, j]
         return total + bias
 
-    def score_beside(self, i: int, w: Array, bias: float, edge: float) -> float:
+    def score_beside(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
         """Give a score that is on the same side of `edge` as the definition's."""
         if self.X.shape[1] >= LANES:
-            total, size = sum_in_any_order(self.X, i, w)
+            total, size = sum_in_any_order(self.X, i, w, coming if self.X.shape[1] > _FETCHED_AT_ONCE else -1)
             size += abs(bias)
             if size < 1e300 and abs(total + bias - edge) > size * self.X.shape[1] * _ROUNDING + 1e-300:
                 return total + bias
@@ -50,8 +51,9 @@ class DenseRows(NamedTuple):
                 sums[k] += a * columns[j, k]
 
     def fetch(self, i: int) -> None:
-        for j in range(0, min(self.X.shape[1], 256), 8):
-            prefetch(self.X, i, j)
+        if self.X.shape[1] <= _FETCHED_AT_ONCE:
+            for j in range(0, self.X.shape[1], 8):
+                prefetch(self.X, i, j)
         prefetch(self.X, i, self.X.shape[1] - 1)
 
 
@@ -69,7 +71,7 @@ class SparseRows(NamedTuple):
             total += self.values[at] * w[k, self.places[at]]
         return total + bias
 
-    def score_beside(self, i: int, w: Array, bias: float, edge: float) -> float:
+    def score_beside(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
         return self.score(i, w, 0, bias)
 
     def add_to(self, i: int, w: Array, k: int, step: float) -> None:

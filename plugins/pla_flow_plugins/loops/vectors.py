@@ -9,8 +9,11 @@ def prefetch(array: Array, row: int, column: int) -> None:
     """Ask the CPU to start fetching `array[row, column]`, or `array[row]` of a flat one."""
 
 
-def sum_in_any_order(X: Array, i: int, w: Array) -> tuple[float, float]:
-    """Give the sum of a row's products with `w[0]`, and the sum of their sizes. It has at least LANES."""
+def sum_in_any_order(X: Array, i: int, w: Array, coming: int) -> tuple[float, float]:
+    """Give the sum of a row's products with `w[0]`, and the sum of their sizes. It has at least LANES.
+
+    Compiled, it fetches the row `coming` on the way, unless that is -1.
+    """
     total = size = 0.0
     for j in range(X.shape[1]):
         product = X[i, j] * w[0, j]

@@ -69,10 +69,12 @@ def walk(learner: Learner, route: Route, limits: Limits, state: Array, log: Arra
 def _first_mistake(learner: Learner, visits: Array, start: int, end: int, look_ahead: int) -> tuple[int, float]:
     """Give its position, or `end`, and its label times its score."""
     for position in range(max(0, start), end):  # with the `max`, compiled code need not allow for a negative index
+        coming = -1
         if look_ahead and position + look_ahead < len(visits):
-            learner.fetch(visits[position + look_ahead])
+            coming = visits[position + look_ahead]
+            learner.fetch(coming)
         i = visits[position]
-        signed = learner.signed_score(i)
+        signed = learner.signed_score(i, coming)
         if not (learner.rule.margin < signed < inf) and not (
             signed < inf and learner.rule.is_right(signed, learner.rule.y[i])
         ):

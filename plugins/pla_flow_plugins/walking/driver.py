@@ -149,10 +149,10 @@ class _Walk:
 
 
 def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int:
-    """Fetching by hand pays on data too large for the CPU's cache, where it cannot foresee the next row itself."""
-    if rows * width < _CACHED_CELLS or not (shuffled or 32 < width < 256):
+    """Fetching by hand pays on data too large for the CPU's cache, if rows are shuffled or wide."""
+    if rows * width < _CACHED_CELLS or not (shuffled or width > 32):
         return 0
-    return max(2, min(48, 2000 // width))
+    return max(1, min(48, 800 // width))
 
 
 def makes_no_mistake(model: Model, data: Dataset, course: Course) -> bool:
