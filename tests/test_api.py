@@ -41,6 +41,7 @@ def test_fit_takes_a_frame_with_text_and_answers_in_its_labels():
     [
         ([[1], [np.nan]], [0, 1], "row 2, column 'c0'"),
         ([[1], [np.inf]], [0, 1], "infinite"),
+        ([[1], [2], [3], [np.nan]], [0, 1, 1, 0], "row 4, column 'c0'"),
         ([[1], [2]], [0, None], "row 2: the label is missing"),
         ([[1], [2], [3]], [0, 1, np.nan], "row 3: the label is missing"),
         ([[1], [2]], [1, 1], "one class"),
@@ -49,9 +50,10 @@ def test_fit_takes_a_frame_with_text_and_answers_in_its_labels():
         ([["a"], ["b"]], [0, 1], "numbers"),
     ],
 )
-def test_fit_refuses_bad_arrays(X, y, expected):
+@pytest.mark.parametrize("limit", ["max_updates", "max_epochs"])
+def test_fit_refuses_bad_arrays(X, y, expected, limit):
     with pytest.raises(pla_flow.DataError, match=expected):
-        pla_flow.fit("pla", X, y, max_updates=1)
+        pla_flow.fit("pla", X, y, **{limit: 1})
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

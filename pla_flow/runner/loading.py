@@ -52,6 +52,8 @@ def loader_for(path: Path, registry: Registry) -> type[Loader]:
     """Ask the loaders which of them reads a file."""
     if trouble := missing_file(path):
         raise DataError(trouble.partition(" In a workflow")[0])
+    if not path.is_file():
+        raise DataError(f"{path} is a folder or a pipe. Give a file, since it is read more than once.")
     try:
         with path.open("rb") as file:
             head = file.read(1 << 16)

@@ -1,6 +1,7 @@
 """Calls a trainer: on two classes, on all at once, or on each against the rest."""
 
 import os
+import sys
 from copy import copy
 from dataclasses import replace
 from threading import Event
@@ -100,7 +101,8 @@ def _each_class(trainer: Trainer, data: Dataset, context: Context, threads: int)
         return [future.result() for future in futures]
     finally:
         abandoned.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+        # Workers may be forked next, and would inherit the locks of a thread that still ran.
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
 
 
 def _joined(fits: list[Fit[Model]], names: tuple[str, ...]) -> Fit[Model]:

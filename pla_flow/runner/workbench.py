@@ -122,28 +122,26 @@ class Workbench:
         context.start = self.sources.starts[setup.start].model if setup.start else None
         fit = train(variant.trainer, rows.train, context, threads)
         outcome = Outcome(trial)
-        if trial.kept:
-            classes = label_values(rows.train.class_names)
-            outcome.fit, outcome.predictor = (fit, Predictor(fit.model, rows.preparation, classes, memo_of(setup.load)))
-        if outcome.predictor:
-            with blame(variant.trainer):
+        with blame(variant.trainer):
+            if trial.kept:
+                classes = label_values(rows.train.class_names)
+                outcome.predictor = Predictor(fit.model, rows.preparation, classes, memo_of(setup.load))
+                outcome.fit = fit
                 check_saving(outcome.predictor, rows.raw_train)
-        if trial.fold is not None or not setup.folds:
-            with blame(variant.trainer):
-                result: dict[str, Any] = {
-                    "trainer": variant.step,
-                    "params": variant.params,
-                    "repeat": trial.repeat,
-                    "fold": trial.fold,
-                }
-                result |= course_of(fit)
-                result |= {"train": score(fit.model, rows.train), "test": rows.test and score(fit.model, rows.test)}
-            if result["converged"] and result["train"]["errors"] and rows.train.row_weights is None and not fit.parts:
-                result["converged"] = False  # whatever the trainer claimed
-                result["stop"] = "finished" if fit.stop == "converged" else fit.stop
-            result["details"] = _as_json(fit.details, variant.trainer) if fit.details else {}
-            outcome.result = result
+            if trial.fold is not None or not setup.folds:
+                which = {"trainer": variant.step, "params": variant.params, "repeat": trial.repeat, "fold": trial.fold}
+                outcome.result = which | _result_of(fit, rows, variant.trainer)
         return outcome
+
+
+def _result_of(fit: Fit[Model], rows: Prepared, trainer: object) -> dict[str, Any]:
+    result = course_of(fit)
+    result |= {"train": score(fit.model, rows.train), "test": rows.test and score(fit.model, rows.test)}
+    if result["converged"] and result["train"]["errors"] and rows.train.row_weights is None and not fit.parts:
+        result["converged"] = False  # whatever the trainer claimed
+        result["stop"] = "finished" if fit.stop == "converged" else fit.stop
+    result["details"] = _as_json(fit.details, trainer) if fit.details else {}
+    return result
 
 
 def _as_json(details: dict[str, Any], trainer: object) -> Any:

@@ -126,3 +126,9 @@ def test_ctrl_c_stops_a_compiled_loop(load, repeat):
         said = running.communicate(timeout=30)[1]
     assert running.returncode == 130 and "Traceback" not in said
     assert stored(manifest)["status"] == "interrupted"
+
+
+def test_a_first_run_moves_to_workers_while_its_threads_compile():
+    file = workflow(load="iris", train={"use": "pocket", "max_updates": 3000}, repeat=3)
+    done = process("run", file, env={"PLAFLOW_JIT": "always", "NUMBA_CACHE_DIR": "empty"}, timeout=120)
+    assert "0 of 3" in done.stdout

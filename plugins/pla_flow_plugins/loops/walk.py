@@ -75,9 +75,8 @@ def _first_mistake(learner: Learner, visits: Array, start: int, end: int, look_a
             learner.fetch(coming)
         i = visits[position]
         signed = learner.signed_score(i, coming)
-        if not (learner.rule.margin < signed < inf) and not (
-            signed < inf and learner.rule.is_right(signed, learner.rule.y[i])
-        ):
+        plainly_right = learner.rule.margin < signed < inf  # nearly every row, spared the full rule
+        if not plainly_right and not (signed < inf and learner.rule.is_right(signed, learner.rule.y[i])):
             return position, signed
     return end, 0.0
 

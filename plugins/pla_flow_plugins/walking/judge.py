@@ -19,7 +19,7 @@ _HEATS = ((512, 64), (4096, 1))  # how many rows, and how many candidates go on
 
 
 class Judge:
-    """Every count is exact, or may be infinite if above the limit. Rough arithmetic only picks the order of work."""
+    """Every count is exact, or may be infinite if above the limit. Rough sums only rule out the hopeless."""
 
     def __init__(self, course: WeightCourse) -> None:
         self.course, self.data = course, course.data

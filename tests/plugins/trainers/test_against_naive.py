@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
@@ -59,17 +59,36 @@ def test_pocket(problem, given, history, form):
     assert_same_line(fit, best, X, y, given)
 
 
-@pytest.mark.parametrize("keep", ["first", "last"])
-def test_pocket_on_enough_rows_to_rank_them(keep):
-    rng = np.random.default_rng(1)
-    X = rng.integers(-3, 4, (2100, 2)).astype(float)
-    y = np.where((X[:, 0] + X[:, 1] > 0) ^ (rng.random(len(X)) < 0.1), 1, -1)
-    given = {"order": "random", "max_updates": 200, "keep": keep}
-    states = np.array(naive.pla(X.tolist(), y.tolist(), given).states)
-    errors = ((X @ states[:, :2].T + states[:, 2] > 0) != (y[:, None] > 0)).sum(axis=0)
-    best = states[np.flatnonzero(errors == errors.min())[0 if keep == "first" else -1]]
-    model = pla_flow.fit("pocket", X, y, **given).model
-    assert [*model.weights, model.bias] == best.tolist()
+@settings(max_examples=12)
+@given(
+    st.integers(0, 99),
+    st.sampled_from([[1, 1], [0.1, 0.1], [1e-9, 1e9], [1e-120, 1e-120], [1e120, 1]]),
+    options(without=["max_steps", "stop_after_correct"], keep=st.sampled_from(["first", "last"])),
+    st.booleans(),
+)
+def test_pocket_on_enough_rows_to_rank_and_screen_them(seed, scales, given, weighted):
+    rng = np.random.default_rng(seed)
+    whole = rng.integers(-3, 4, (2100, 2))
+    X, y = whole * np.array(scales, dtype=float), np.where((whole.sum(axis=1) > 0) ^ (rng.random(2100) < 0.1), 1, -1)
+    gains = rng.integers(1, 4, 2100) if weighted else np.ones(2100, int)
+    given, x0 = given | {"max_updates": 100}, given.get("x0", 1)
+    w = np.array(naive.pla(X.tolist(), y.tolist(), given, gains.tolist()).states)
+    scores = X[:, :1] * w[:, 0] + X[:, 1:] * w[:, 1] + w[:, 2] * x0
+    errors = gains @ ((scores >= 0 if given.get("tie") == "positive" else scores > 0) != (y[:, None] > 0))
+    best = w[np.flatnonzero(errors == errors.min())[-1 if given.get("keep") == "last" else 0]]
+    model = pla_flow.fit("pocket", X, y, row_weights=gains if weighted else None, **given).model
+    assert [*model.weights, model.bias] == [*best[:2], best[2] * x0]
+
+
+def test_a_large_shuffled_walk_over_wide_rows():
+    """Only data beyond the CPU's cache is fetched ahead."""
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-2, 3, (1500, 101)) * 0.1, rng.choice([-1, 1], 1500)
+    given = {"order": "shuffle", "max_epochs": 2}
+    expected = naive.pla(X.tolist(), y.tolist(), given).states[-1]
+    for form in (np.array, csr_array):
+        model = pla_flow.fit("pla", form(X), y, **given).model
+        assert [*model.weights, model.bias] == expected
 
 
 @given(
