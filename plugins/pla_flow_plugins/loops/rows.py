@@ -25,11 +25,6 @@ class DenseRows(NamedTuple):
 
     def score_beside(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
         """Give a score that is on the same side of `edge` as the definition's."""
-        if self.X.shape[1] >= LANES:
-            total, size = sum_in_any_order(self.X, i, w, coming if self.X.shape[1] > _FETCHED_AT_ONCE else -1)
-            size += abs(bias)
-            if size < 1e300 and abs(total + bias - edge) > size * self.X.shape[1] * _ROUNDING + 1e-300:
-                return total + bias
         return self.score(i, w, 0, bias)
 
     def add_to(self, i: int, w: Array, k: int, step: float) -> None:
@@ -55,6 +50,18 @@ class DenseRows(NamedTuple):
             for j in range(0, self.X.shape[1], 8):
                 prefetch(self.X, i, j)
         prefetch(self.X, i, self.X.shape[1] - 1)
+
+
+@record
+class WideRows(DenseRows):
+    """Rows that fill a vector. As a type of their own, they add nothing to the loop that narrow rows get."""
+
+    def score_beside(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
+        total, size = sum_in_any_order(self.X, i, w, coming if self.X.shape[1] > _FETCHED_AT_ONCE else -1)
+        size += abs(bias)
+        if size < 1e300 and abs(total + bias - edge) > size * (self.X.shape[1] * _ROUNDING) + 1e-300:
+            return total + bias
+        return self.score(i, w, 0, bias)
 
 
 @record
@@ -104,7 +111,7 @@ def rows_of(X: Matrix) -> Rows:
         X, strided = np.empty(X.shape, X.dtype), X
         for rows in row_blocks(len(X), X.shape[1], 1 << 14):  # several times quicker than one copy of it all
             X[rows] = strided[rows]
-    return DenseRows(frozen(np.asarray(X)))
+    return (WideRows if X.shape[1] >= LANES else DenseRows)(frozen(np.asarray(X)))
 
 
 def frozen(array: Array) -> Array:

@@ -22,7 +22,7 @@ class Route(NamedTuple):
     order: int
     members: Array  # the training rows, in their own order
     visits: Array  # this epoch's rows
-    look_ahead: int  # how many visits ahead to fetch rows into the CPU's cache; 0 for not at all
+    look_ahead: int | None  # how many visits ahead to fetch rows into the CPU's cache; None compiles that out
 
 
 class Limits(NamedTuple):
@@ -49,7 +49,7 @@ def walk(learner: Learner, route: Route, limits: Limits, state: Array, log: Arra
         if position == end:
             # Random draws can miss rows, so there a clean epoch only earns a check of them all.
             if position == n <= streak and (
-                route.order != RANDOM or _first_mistake(learner, route.members, 0, n, 0)[0] == n
+                route.order != RANDOM or _first_mistake(learner, route.members, 0, n, None)[0] == n
             ):
                 outcome = CLEAN
         elif not abs(signed) < inf:
@@ -66,12 +66,12 @@ def walk(learner: Learner, route: Route, limits: Limits, state: Array, log: Arra
 
 
 @helper()
-def _first_mistake(learner: Learner, visits: Array, start: int, end: int, look_ahead: int) -> tuple[int, float]:
+def _first_mistake(learner: Learner, visits: Array, start: int, end: int, look_ahead: int | None) -> tuple[int, float]:
     """Give its position, or `end`, and its label times its score."""
     for position in range(max(0, start), end):  # with the `max`, compiled code need not allow for a negative index
         coming = -1
-        if look_ahead and position + look_ahead < len(visits):
-            coming = visits[position + look_ahead]
+        if look_ahead is not None:
+            coming = visits[max(0, min(position + look_ahead, end - 1))]
             learner.fetch(coming)
         i = visits[position]
         signed = learner.signed_score(i, coming)

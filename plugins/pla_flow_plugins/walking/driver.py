@@ -148,10 +148,10 @@ class _Walk:
         return self._limit_reached() or "finished"  # only max_updates is set, and no more can come
 
 
-def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int:
+def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int | None:
     """Fetching by hand pays on data too large for the CPU's cache, if rows are shuffled or wide."""
     if rows * width < _CACHED_CELLS or not (shuffled or width > 32):
-        return 0
+        return None
     return max(1, min(48, 800 // width))
 
 
