@@ -1,5 +1,6 @@
 """Times two or more contestants in turn, and prints how they compare."""
 
+import ctypes
 import math
 import os
 import re
@@ -29,16 +30,20 @@ def _resident(field):
 def call(function, *, warm=True):
     """A call in this process. Its memory is the peak above what was in use before.
 
-    An untimed call goes first, so that none pays for the threads or the freed memory that another left behind.
+    With `warm`, memory is taken from a first call and time from a second, so that none pays for the threads
+    or the freed memory that another left behind.
     """
 
     def timed():
         if warm:
-            function()
+            ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")
-        before, began = _resident("VmRSS"), time.perf_counter()
+        before = _resident("VmRSS")
+        if warm:
+            function()
+        peak, began = _resident("VmHWM"), time.perf_counter()
         result = function()
-        return Timing(time.perf_counter() - began, _resident("VmHWM") - before, result)
+        return Timing(time.perf_counter() - began, (peak if warm else _resident("VmHWM")) - before, result)
 
     return timed
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pla_flow import Array, Matrix, is_sparse, row_blocks
 from pla_flow_plugins.loops.jit import record
-from pla_flow_plugins.loops.vectors import LANES, prefetch, sum_in_any_order
+from pla_flow_plugins.loops.vectors import LANES, add_in_lanes, add_row, prefetch, sum_in_any_order
 
 _FETCHED_AT_ONCE = 64  # a wider row's requests would clog the CPU, so they are spread through the sum before it
 _ROUNDING = 2.0**-50  # for each term, several times what two orders of adding can differ by
@@ -28,8 +28,7 @@ class DenseRows(NamedTuple):
         return self.score(i, w, 0, bias)
 
     def add_to(self, i: int, w: Array, k: int, step: float) -> None:
-        for j in range(self.X.shape[1]):
-            w[k, j] += step * self.X[i, j]
+        add_row(self.X, i, w, k, step)
 
     def add_products(self, i: int, columns: Array, count: int, sums: Array) -> None:
         """Score a row by `count` weight vectors at once, one to a column, each from left to right."""
@@ -62,6 +61,9 @@ class WideRows(DenseRows):
         if size < 1e300 and abs(total + bias - edge) > size * (self.X.shape[1] * _ROUNDING) + 1e-300:
             return total + bias
         return self.score(i, w, 0, bias)
+
+    def add_to(self, i: int, w: Array, k: int, step: float) -> None:
+        add_in_lanes(self.X, i, w, k, step)
 
 
 @record

@@ -1,6 +1,7 @@
-"""Two operations that change no result. Compiled, they become the instructions in instructions.py."""
+"""Operations on rows that change no result. Compiled, they become the instructions in instructions.py."""
 
 from pla_flow import Array
+from pla_flow_plugins.loops.jit import helper
 
 LANES = 8
 
@@ -20,3 +21,14 @@ def sum_in_any_order(X: Array, i: int, w: Array, coming: int) -> tuple[float, fl
         total += product
         size += abs(product)
     return total, size
+
+
+@helper()
+def add_row(X: Array, i: int, w: Array, k: int, step: float) -> None:
+    for j in range(X.shape[1]):
+        w[k, j] += step * X[i, j]
+
+
+def add_in_lanes(X: Array, i: int, w: Array, k: int, step: float) -> None:
+    """`add_row`, for a row of at least LANES."""
+    add_row(X, i, w, k, step)

@@ -14,7 +14,7 @@ from pla_flow_plugins.walking.options import Walker
 
 _NEVER = 1 << 62
 _LOG_ROOM = 1 << 13
-_CACHED_CELLS = 1 << 17
+_NEAR_CACHE_CELLS, _LAST_CACHE_CELLS = 130_000, 2_500_000
 
 
 def fit_by_walking(trainer: Walker, data: Dataset, context: Context, start: Callable[..., Course]) -> Fit[Model]:
@@ -149,8 +149,9 @@ class _Walk:
 
 
 def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int | None:
-    """Fetching by hand pays on data too large for the CPU's cache, if rows are shuffled or wide."""
-    if rows * width < _CACHED_CELLS or not (shuffled or width > 32):
+    """Fetching by hand pays on rows that are shuffled or wide, or that stream from main memory."""
+    streaming = width > 8 and rows * width > _LAST_CACHE_CELLS
+    if rows * width < _NEAR_CACHE_CELLS or not (shuffled or width > 24 or streaming):
         return None
     return max(1, min(48, 800 // width))
 
