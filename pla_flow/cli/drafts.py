@@ -15,6 +15,7 @@ from pla_flow.workflow.sections import safe_name
 
 _MOST_SPELT_OUT = 200
 _FEWEST_TO_SPLIT = 10
+_FOR_MANY_CLASSES = "{use: multiclass, average: true, order: shuffle, max_epochs: 20}"
 
 
 def draft_workflow(file: Path, loader: Loader, given: list[str], data: Dataset, plugins: Sequence[Path]) -> str:
@@ -74,7 +75,8 @@ def _training_lines(data: Dataset, found: dict[str, Any]) -> list[str]:
         "  - impute            # fill missing numbers with their column's mean",
         "  - standardize       # put the features on one scale; text is one-hot coded by itself",
         "",
-        "train: averaged       # the perceptron that usually does best on new rows",
+        "# Of the perceptrons, this one usually does best on new rows.",
+        "train: averaged" if len(found["classes"]) == 2 else f"train: {_FOR_MANY_CLASSES}",
         "",
         "report: [metrics, boundary]",
     ]

@@ -93,3 +93,9 @@ class Napping(Trainer, name="napping"):
 def plaflow_components():
     return [Napping]
 """
+
+
+def test_a_new_workflow_for_many_classes_gives_a_good_model():
+    write("rows.csv", "".join(f"{x},{x * 7 % 10},{'abc'[(x - 100) // 30]}\n" for x in range(100, 190)))
+    plaflow("new", "workflow", "rows.csv")
+    assert result("rows.yaml")["test"]["accuracy"] > 0.85

@@ -18,6 +18,7 @@ from pla_flow_plugins.drawing.views import View, view_of
 
 _GRID = 150
 _MOST_IN_KEY = 20
+_BACKING = {"facecolor": "white", "alpha": 0.8, "edgecolor": "none", "pad": 1}
 _RING: Any = {"marker": "o", "markersize": 15, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
 
 
@@ -70,7 +71,7 @@ def draw_panel(axes: Axes, cloud: Cloud, view: View, lines: Sequence[Line], ring
         x, y, scores = field_of(cloud, view, line.model)
         if number == 0 and scores.shape[2] == 1 and not scores.min() < 0 < scores.max():
             remark = "boundary out of view" if np.ptp(scores) else "all scores are equal"
-            axes.text(0.5, 0.985, remark, transform=axes.transAxes, ha="center", va="top", size=8.5, color="#555555")
+            axes.text(0.5, 0.985, remark, transform=axes.transAxes, ha="center", va="top", size=8.5, bbox=_BACKING)
         for index, lead in leads_of(scores):
             if number == 0 and lead.max() > 0 and (view.shows_classes or index == 0):
                 shade = colour_of(index) if view.shows_classes else GREY

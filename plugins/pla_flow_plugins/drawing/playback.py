@@ -15,6 +15,7 @@ from pla_flow_plugins.drawing.panel import Line, draw_panel, key_for, lines_for,
 from pla_flow_plugins.drawing.views import View
 
 MOST_CLASSES = 10
+_POINTS_A_PANEL = 800
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def key_of(frame: Frame) -> list[tuple[Artist, str]]:
 
 def playback_figure(kept: Kept) -> Figure:
     """With no updates to show, it shows the model."""
-    if not (walks := frames_of(kept, 3 if kept.fit.parts else 9)):
+    if not (walks := frames_of(kept, 3 if kept.fit.parts else 9, _POINTS_A_PANEL)):
         return boundary_figure(kept)
     across = 2 if len(walks[0]) == 4 else min(3, max(map(len, walks)))
     rows = [walk[start : start + across] for walk in walks for start in range(0, len(walk), across)]
