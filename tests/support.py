@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -37,10 +38,19 @@ def process(*arguments, code=0, env=None, **more):
     return done
 
 
+class _Running(subprocess.Popen):
+    def __exit__(self, kind, *rest):
+        if kind:  # a failed test must not wait for an endless run
+            self.kill()
+        super().__exit__(kind, *rest)
+
+
 def start(*arguments, **more):
-    return subprocess.Popen(
-        [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **more
-    )
+    def hear_ctrl_c():  # a shell ignores it for whatever it starts in the background
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return _Running([*COMMAND, *map(str, arguments)], text=True, preexec_fn=hear_ctrl_c, **pipes, **more)
 
 
 def wait_until(condition, seconds=90):

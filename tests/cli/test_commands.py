@@ -1,5 +1,6 @@
 import os
 import pty
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -76,7 +77,9 @@ def test_long_work_shows_progress_on_a_terminal_only():
     ours, theirs = pty.openpty()
     command = [*COMMAND, "run", file, "--jobs", "1"]
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True, env=os.environ | {"TERM": "xterm"})
-    shown = os.read(ours, 1 << 16).decode(errors="replace")
+    shown = ""
+    while select.select([ours], [], [], 0)[0]:
+        shown += os.read(ours, 1 << 16).decode(errors="replace")
     assert "of 30 trials" in shown and "0:00:0" in shown
 
 

@@ -20,7 +20,7 @@ class Threshold(Model, name="threshold"):
         return X @ self.gap
 
 class Slow(Trainer, name="slow"):
-    pause: float = 0.01
+    pause: float = 0.02
     power: int = 1
 
     def fit(self, data, context):
@@ -92,7 +92,9 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(experiment, tmp_pat
     with LocalCluster(**settings) as cluster, Client(cluster, set_as_default=False) as client:
         victim = next(iter(client.run(os.getpid).values()))
         monkeypatch.chdir(project)
-        with start("run", experiment, "--cluster", cluster.scheduler_address) as running:
+        with start(
+            "run", experiment, "--cluster", cluster.scheduler_address, "--set", "train.slow.pause=0.05"
+        ) as running:
             wait_until(lambda: stored_lines("runs") > 10 or running.poll() is not None)
             # From here on, a worker that looked for the files would not find them.
             Path("project").rename("moved")

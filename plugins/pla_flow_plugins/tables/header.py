@@ -31,10 +31,9 @@ def find_shape(rows: list[Row], header: bool | None, like: Layout | None, place:
     """`rows` are the first rows that are not empty. `place` names a line when its number is added."""
     sample = _Sample(rows)
     top = sample.row_naming(like) if like and header is not False else None
-    if top is None and header is not False:
-        top = sample.row_above_index()
-    if top is None and header is not False:
-        top = sample.wordy_row()
+    for find in (sample.row_above_index, sample.wordy_row):
+        if top is None and header is not False:
+            top = find()
     if top is None:
         first = sample.past_titles()
         if header or (header is None and sample.is_header(first, like, place)):
