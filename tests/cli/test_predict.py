@@ -100,3 +100,8 @@ def test_one_column_of_decimal_commas_is_not_split():
     model = run_dir(load=load, transform="standardize", train="pla")
     for text in ("2,8\n", "x\n2,8\n"):
         assert [row["prediction"] for row in predictions(model, write("new.csv", text))] == ["+"]
+
+
+def test_a_row_of_totals_is_predicted_and_mentioned(model):
+    done = plaflow("predict", model, write("new.csv", "id,Size (cm),colour\n1,1,red\n2,9,red\nTotal,10,\n"))
+    assert len(done.stdout.splitlines()) == 4 and "looks like totals" in done.stderr

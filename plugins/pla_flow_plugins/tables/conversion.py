@@ -10,7 +10,7 @@ import numpy as np
 from pla_flow import Array, Context, DataError, Dataset, Layout, Source, find_column, listing, row_blocks
 from pla_flow_plugins.tables.options import TableOptions
 from pla_flow_plugins.tables.reading import Reading, Rules
-from pla_flow_plugins.tables.roles import refuse_totals_row, why_not_numbers, why_not_text
+from pla_flow_plugins.tables.roles import ends_in_totals, why_not_numbers, why_not_text
 from pla_flow_plugins.tables.table import Table
 
 
@@ -34,8 +34,7 @@ class Conversion:
             self._read_like(self.like)
         else:
             self._read_features({label: "the label", weight: "the row weights"})
-        if self.labelled:
-            refuse_totals_row(table, [values for name, values in self.features.items() if name not in self.categories])
+        self._check_for_totals()
         y, classes = (None, []) if label is None else self._reading(label).categories()
         weights = None if weight is None else self._reading(weight).numbers()
         rows: Any = slice(None) if y is None or label is None else self._complete_rows(y, label, weights)
@@ -67,6 +66,17 @@ class Conversion:
 
     def _reading(self, position: int) -> Reading:
         return Reading(self.table, position, self.names[position], self.rules)
+
+    def _check_for_totals(self) -> None:
+        table = self.table
+        if not ends_in_totals(table, [values for name, values in self.features.items() if name not in self.categories]):
+            return
+        if self.labelled:
+            raise DataError(
+                f"{table.place(-1)} looks like a row of totals. To leave it out, set `skip_lines: [-1]`. "
+                "If it is data, set `last_row_is_data: true`."
+            )
+        table.notes.append("The last row looks like totals, and is predicted like any other.")
 
     def _label_column(self) -> int | None:
         if not self.labelled:

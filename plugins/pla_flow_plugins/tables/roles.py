@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from pla_flow import Array, DataError
+from pla_flow import Array
 from pla_flow_plugins.tables.reading import Reading
 from pla_flow_plugins.tables.table import Table
 
@@ -84,10 +84,10 @@ def why_not_text(reading: Reading) -> str | None:
     return f"{different:,} different values" if different > _MOST_CATEGORIES else None
 
 
-def refuse_totals_row(table: Table, numbers: list[Array]) -> None:
-    """A last row that sums the others up would be trained on as if it were one of them."""
+def ends_in_totals(table: Table, numbers: list[Array]) -> bool:
+    """Whether the last row is called a total, or sums the others up."""
     if not table.may_have_totals or (last := len(table.lines) - 1) < 2:
-        return
+        return False
     titled = any(
         _TOTAL.fullmatch(column.cell(last).strip(" :")) and column.word_counts()[column.codes[last]] == 1
         for column in table.columns
@@ -99,11 +99,7 @@ def refuse_totals_row(table: Table, numbers: list[Array]) -> None:
     convincing = len(filled) > 1 or any(
         abs(values[last]) > 3 * np.nanmax(np.abs(values[:last]), initial=0) for values in filled
     )
-    if titled or (summed and convincing):
-        raise DataError(
-            f"{table.place(last)} looks like a row of totals. To leave it out, set `skip_lines: [-1]`. "
-            "If it is data, set `last_row_is_data: true`."
-        )
+    return titled or (summed and convincing)
 
 
 def _ends_in_its_sum(values: Array) -> bool:
