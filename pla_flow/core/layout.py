@@ -37,9 +37,9 @@ class Layout:
             data.feature_names, categories, source.label, source.columns, source.named, source.memory, data.boundary
         )
 
-    def find(self, columns: Sequence[str], names: Sequence[str] | None = None) -> list[int | None]:
-        """Give the position among `columns` of each feature, or of other names."""
-        return match_names(self.features if names is None else names, columns, columns=True)
+    def find(self, columns: Sequence[str]) -> list[int | None]:
+        """Give the position among `columns` of each feature."""
+        return match_names(self.features, columns, columns=True)
 
     def locate(self, columns: Sequence[str], source: str) -> list[int]:
         """Give the position among `columns` of each feature, or an error that names the missing ones."""

@@ -56,10 +56,10 @@ def _source_digest() -> str:
 
 
 def _teach_numba() -> None:
-    for function, options in jit.helpers:
+    for function in jit.helpers:
         if function not in _taught:
             _taught.add(function)
-            register_jitable(**_INLINED, **options)(function)
+            register_jitable(**_INLINED)(function)
     methods = {name: value for cls in jit.records for name, value in vars(cls).items() if inspect.isfunction(value)}
     for name, method in methods.items():
         if name not in _taught and not name.startswith("_"):

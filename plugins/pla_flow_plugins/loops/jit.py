@@ -20,18 +20,15 @@ _SECONDS_PER_PRODUCT = 8e-8
 _INTERPRETED_SLICE = 100_000
 _COMPILED_SLICE = 100_000_000  # compiled code does not see Ctrl-C, so it must return this often
 
-helpers: list[tuple[Any, dict[str, Any]]] = []
+helpers: list[Any] = []
 records: list[Any] = []
 _interpreted_seconds = 0.0
 _numba_loaded = False
 
 
-def helper(**options: Any) -> Callable[[Marked], Marked]:
-    def mark(function: Marked) -> Marked:
-        helpers.append((function, options))
-        return function
-
-    return mark
+def helper(function: Marked) -> Marked:
+    helpers.append(function)
+    return function
 
 
 def record(cls: Marked) -> Marked:

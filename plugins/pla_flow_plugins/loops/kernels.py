@@ -22,7 +22,7 @@ class Kernel(NamedTuple):
     degree: int
 
 
-@helper()
+@helper
 def _decay(x: float) -> float:
     """Give exp(-x) to within one or two last bits. The system's own differs between machines, and is slower."""
     x = x if x < 750.0 else 750.0

@@ -22,7 +22,7 @@ class Tally(NamedTuple):
     ids: Array  # which candidate each column holds
 
 
-@helper()
+@helper
 def _sum_up(rows: Rows, i: int, panel: Panel, count: int) -> None:
     for k in range(count):
         panel.sums[k] = 0.0

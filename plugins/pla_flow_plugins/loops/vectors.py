@@ -23,7 +23,7 @@ def sum_in_any_order(X: Array, i: int, w: Array, coming: int) -> tuple[float, fl
     return total, size
 
 
-@helper()
+@helper
 def add_row(X: Array, i: int, w: Array, k: int, step: float) -> None:
     for j in range(X.shape[1]):
         w[k, j] += step * X[i, j]

@@ -65,7 +65,7 @@ def walk(learner: Learner, route: Route, limits: Limits, state: Array, log: Arra
     return outcome
 
 
-@helper()
+@helper
 def _first_mistake(learner: Learner, visits: Array, start: int, end: int, look_ahead: int | None) -> tuple[int, float]:
     """Give its position, or `end`, and its label times its score."""
     for position in range(max(0, start), end):  # with the `max`, compiled code need not allow for a negative index
@@ -81,7 +81,7 @@ def _first_mistake(learner: Learner, visits: Array, start: int, end: int, look_a
     return end, 0.0
 
 
-@helper()
+@helper
 def _draw(route: Route, dice: int) -> int:
     """Fill an epoch's visits. The generator (Knuth's MMIX multiplier) is ours, so no upgrade changes it."""
     visits, n = route.visits, len(route.visits)
