@@ -77,6 +77,13 @@ class Loader(Component):
     negative: str | None = Field(None, description="The negative class. With `positive`, other rows are dropped.")
     many_classes: bool = Field(False, description="Accept labels that are nearly all different.")
 
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        promiser = next(base for base in cls.__mro__ if "self_contained" in vars(base))
+        # One package cannot promise what another's subclass reads.
+        if promiser.__module__.partition(".")[0] != cls.__module__.partition(".")[0]:
+            cls.self_contained = False
+
     def load(self, context: Context) -> Dataset:
         raise NotImplementedError
 

@@ -62,11 +62,17 @@ def component_from(registry: Registry, kind: str, name: str, options: dict[str, 
     return component
 
 
+def _goes_through_latest(typed: Any) -> bool:
+    if isinstance(typed, dict | list):
+        return any(map(_goes_through_latest, typed.values() if isinstance(typed, dict) else typed))
+    return isinstance(typed, str) and "latest" in Path(typed).parts
+
+
 def described(component: Component, node: Node) -> dict[str, Any]:
     """Spell a step out with all its options, and with paths as they were typed."""
     options = component.model_dump(mode="json")
     for key, value in component:
-        pinned = key in node.value and "latest" in str(node.value[key].plain())
+        pinned = key in node.value and _goes_through_latest(node.value[key].plain())
         if key in node.value and not pinned and next(component.model_construct(**{key: value}).paths(), None):
             options[key] = node.value[key].plain()
     unset = [key for key, value in options.items() if value is None and key not in node.value]

@@ -66,14 +66,24 @@ def test_if_changed_goes_by_content(project, file, old, new, reason):
         assert pla_flow.load_model("runs/flow/latest").bias == -6
 
 
-def test_a_loader_with_unknown_inputs_is_judged_by_its_data():
-    code = 'import os\nfrom pla_flow import *\nclass L(Loader, name="env"):\n    def load(self, context):\n'
+@pytest.mark.parametrize("base", ["Loader", "Iris"])
+def test_a_loader_with_unknown_inputs_is_judged_by_its_data(base):
+    code = "import os\nfrom pla_flow import *\nfrom pla_flow_plugins.loaders.iris import Iris\n"
+    code += f'class L({base}, name="env"):\n    def load(self, context):\n'
     code += (
         '        return Dataset([[0], [float(os.environ["AT"])]], [0, 1])\nplaflow_components = hookimpl(lambda: [L])\n'
     )
     file = workflow(plugins=write("env.py", code), load="env", train="pla")
     runs = [process("run", file, "--if-changed", "--json", env={"AT": at}).stdout for at in "112"]
     assert [json.loads(run)["status"] for run in runs] == ["ok", "unchanged", "ok"]
+
+
+def test_a_file_named_latest_is_stored_as_typed():
+    write("here/latest.csv", ROWS)
+    workflow("here/flow.yaml", load={"use": "csv", "path": "latest.csv"}, train="pla")
+    assert if_changed("here/flow.yaml")[0] == "ok"
+    kept = next(Path("runs/flow/latest").glob("*.yaml")).read_text()
+    assert "path: latest.csv" in kept
 
 
 def test_an_unmet_run_is_kept_but_is_not_latest(project):
