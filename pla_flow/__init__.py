@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pla_flow.core.arrays import dense as dense
     from pla_flow.core.arrays import distinct as distinct
     from pla_flow.core.arrays import is_sparse as is_sparse
+    from pla_flow.core.arrays import read_only as read_only
     from pla_flow.core.arrays import require_memory as require_memory
     from pla_flow.core.arrays import row_blocks as row_blocks
     from pla_flow.core.components import Loader as Loader
@@ -57,7 +58,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api": "Picture Run fit load_model run",
-    "core.arrays": "Array Matrix dense distinct is_sparse require_memory row_blocks",
+    "core.arrays": "Array Matrix dense distinct is_sparse read_only require_memory row_blocks",
     "core.components": "Loader Options Reporter Trainer Transform",
     "core.context": "Context",
     "core.dataset": "Dataset Source",

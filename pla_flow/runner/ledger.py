@@ -85,11 +85,14 @@ class Ledger:
 
     def _fail(self, trial: Trial, error: PlaflowError) -> None:
         plan = self.workflow.plan
-        variant = plan.variants[trial.variant]
-        which = title_of(variant.step, variant.params) + (f", repeat {trial.repeat}" if plan.repeat > 1 else "")
-        which += "" if trial.fold is None else f", fold {trial.fold}"
-        failure = StepError(f"{which}: {error}")
+        failure = StepError(f"{trial_title(plan, trial)}: {error}")
         failure.__cause__ = error
         self.failures.append(failure)
         if len(self.failures) <= _MOST_FAILURES_SHOWN and plan.trials > 1:
             logging.getLogger("plaflow").error(f"{failure}")
+
+
+def trial_title(plan: Plan, trial: Trial) -> str:
+    variant = plan.variants[trial.variant]
+    title = title_of(variant.step, variant.params) + (f", repeat {trial.repeat}" if plan.repeat > 1 else "")
+    return title if trial.fold is None else f"{title}, fold {trial.fold}"

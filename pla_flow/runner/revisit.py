@@ -8,9 +8,8 @@ from typing import Any
 
 from pla_flow.core.errors import DataError, PlaflowError, WorkflowError
 from pla_flow.core.names import listing
-from pla_flow.core.wording import title_of
 from pla_flow.runner.fingerprint import changes, fingerprint
-from pla_flow.runner.ledger import by_trial, in_order
+from pla_flow.runner.ledger import by_trial, in_order, trial_title
 from pla_flow.runner.reporting import Reporting
 from pla_flow.runner.run import How, run_workflow
 from pla_flow.runner.starts import workbench_for
@@ -54,10 +53,7 @@ def reproduce(run: RunFolder, how: How) -> Reproduction:
 def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator[str]:
     before, after = (by_trial(workflow.plan, run.results()) for run in (old, new))
     for trial, result in sorted(after.items()):
-        which = title_of(result["trainer"], result["params"])
-        which += f", repeat {trial.repeat}" * (workflow.plan.repeat > 1) + f", fold {trial.fold}" * (
-            trial.fold is not None
-        )
+        which = trial_title(workflow.plan, trial)
         if trial not in before:
             yield f"{which}: the stored result is missing"
         elif found := list(differing(before[trial], result)):

@@ -61,9 +61,6 @@ class Problems:
         self.check_files = check_files  # whether a data file that is not there is a problem
         self._found: dict[tuple[Place, str], None] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._found)
-
     def add(self, place: Place, message: str) -> None:
         self._found[place, message] = None
 

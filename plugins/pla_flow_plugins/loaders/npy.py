@@ -9,7 +9,7 @@ from pla_flow_plugins.tables.loader import opening, shown
 
 
 class Npy(Loader, name="npy"):
-    """A NumPy array on disk. It is memory-mapped, and copied only by `features` or a transform."""
+    """A NumPy array on disk. It is memory-mapped, and copied only by `features`, a transform or `dual`."""
 
     self_contained: ClassVar[bool] = True
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pla_flow import Array, Matrix, is_sparse, row_blocks
+from pla_flow import Array, Matrix, is_sparse, read_only, row_blocks
 from pla_flow_plugins.loops.jit import record
 from pla_flow_plugins.loops.vectors import LANES, add_in_lanes, add_row, prefetch, sum_in_any_order
 
@@ -105,19 +105,13 @@ Rows: TypeAlias = DenseRows | SparseRows
 
 
 def rows_of(X: Matrix) -> Rows:
+    """numba compiles again for each mix of writable and read-only arrays, so inputs are all read-only."""
     if is_sparse(X):
         # Unsigned, so that compiled code need not allow for negative indices.
         places, starts = (array.view(f"u{array.itemsize}") for array in (X.indices, X.indptr))
-        return SparseRows(frozen(X.data), frozen(places), frozen(starts))
+        return SparseRows(read_only(X.data), read_only(places), read_only(starts))
     if not isinstance(X, np.memmap) and not (X.flags.c_contiguous and X.flags.aligned):
         X, strided = np.empty(X.shape, X.dtype), X
         for rows in row_blocks(len(X), X.shape[1], 1 << 14):  # several times quicker than one copy of it all
             X[rows] = strided[rows]
-    return (WideRows if X.shape[1] >= LANES else DenseRows)(frozen(np.asarray(X)))
-
-
-def frozen(array: Array) -> Array:
-    """numba compiles again for each mix of writable and read-only arrays, so inputs are all read-only."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    return (WideRows if X.shape[1] >= LANES else DenseRows)(read_only(np.asarray(X)))

@@ -3,11 +3,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Context, Dataset, Fit, LinearModel, Model, dense, is_sparse
+from pla_flow import Context, Dataset, Fit, LinearModel, Model, dense, is_sparse, read_only
 from pla_flow_plugins.kernel_model import KernelModel
 from pla_flow_plugins.loops import learners
 from pla_flow_plugins.loops.kernels import kernel_row
-from pla_flow_plugins.loops.rows import DenseRows, frozen
+from pla_flow_plugins.loops.rows import DenseRows
 from pla_flow_plugins.walking.course import Course
 from pla_flow_plugins.walking.driver import fit_by_walking, makes_no_mistake
 from pla_flow_plugins.walking.options import Walker
@@ -50,7 +50,7 @@ class DualCourse(Course):
         stays_sparse = is_sparse(data.storage) and trainer.kernel == "linear"
         super().__init__(trainer, data.replace(X=data.X if stays_sparse else dense(data.X)), context)
         self.dual, self.X, n = trainer, self.data.X, len(data)
-        self.columns = None if stays_sparse else frozen(np.ascontiguousarray(self.X.T))
+        self.columns = None if stays_sparse else read_only(np.ascontiguousarray(self.X.T))
         self.kernel = self._bent_model(np.zeros(0, int)).settings
         self.holders: list[int] = []  # the row in each slot of the cache
         cached = np.empty((max(1, min(n, _CACHE_BYTES // (8 * n))), n))
@@ -67,7 +67,7 @@ class DualCourse(Course):
         if self.columns is None:
             cached[slot] = LinearModel(dense(self.X[[row]])[0]).decision_function(self.X)
         else:
-            point = DenseRows(frozen(self.X[row : row + 1].copy()))
+            point = DenseRows(read_only(self.X[row : row + 1].copy()))
             kernel_row.sized(8 * self.columns.size)(self.kernel, point, 0, self.columns, cached[slot])
 
     def _bent_model(self, support: Any, coefficients: Any = (), bias: float = 0) -> KernelModel:

@@ -2,8 +2,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from pla_flow import Array, Context, Dataset, Fit, Matrix, Model, dense, require_memory, row_blocks
-from pla_flow_plugins.loops.rows import frozen, rows_of
+from pla_flow import Array, Context, Dataset, Fit, Matrix, Model, dense, read_only, require_memory, row_blocks
+from pla_flow_plugins.loops.rows import rows_of
 from pla_flow_plugins.loops.tally import Panel, add_votes, floor_for
 from pla_flow_plugins.walking.course import WeightCourse
 from pla_flow_plugins.walking.driver import fit_by_walking
@@ -51,7 +51,7 @@ class VotedModel(Model, name="voted"):
             columns[-1] *= self.x0
             panel = Panel(columns, floor_for(self.tie), np.empty(len(voters)))
             for part, rows in blocks:
-                vote(rows, panel, frozen(self.counts[start : start + _PANEL]), votes[part])
+                vote(rows, panel, read_only(self.counts[start : start + _PANEL]), votes[part])
         return votes
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow import Array, Context, DataError, Dataset, LinearModel, Model, is_sparse, require_memory
+from pla_flow import Array, Context, DataError, Dataset, LinearModel, Model, is_sparse, read_only, require_memory
 from pla_flow_plugins.loops.learners import Argmax, Learner, Primal, Rule, Weights
-from pla_flow_plugins.loops.rows import frozen, rows_of
+from pla_flow_plugins.loops.rows import rows_of
 from pla_flow_plugins.walking.options import SavedModel, Walker
 
 _NO_LABEL = -2
-_NONE = frozen(np.zeros(0))
+_NONE = read_only(np.zeros(0))
 
 
 class Course:
@@ -38,7 +38,7 @@ class Course:
             spread = np.zeros(self.data.storage.shape[0], values.dtype)
             spread[self.data.picks] = values
             values = spread
-        return frozen(values)
+        return read_only(values)
 
     def current(self) -> Model:
         """The model that the walk has now."""

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pla_flow import Array, Context, Dataset, Fit, History, Model, Update, is_sparse, overflow
+from pla_flow import Array, Context, Dataset, Fit, History, Model, Update, is_sparse, overflow, read_only
 from pla_flow_plugins.loops import walk as loop
 from pla_flow_plugins.loops.jit import slice_of
-from pla_flow_plugins.loops.rows import frozen
 from pla_flow_plugins.walking.course import Course
 from pla_flow_plugins.walking.early import Referee
 from pla_flow_plugins.walking.options import Walker
@@ -57,7 +56,9 @@ class _Walk:
         order = loop.ORDERS.index(trainer.order)
         members = np.arange(self.n, dtype=np.uint32) if data.picks is None else data.picks.astype(np.uint32)
         look_ahead = _look_ahead(self.n, course.step_work, shuffled=order >= loop.SHUFFLE_ONCE)
-        self.route = loop.Route(order, frozen(members), members.copy() if order == loop.RANDOM else members, look_ahead)
+        self.route = loop.Route(
+            order, read_only(members), members.copy() if order == loop.RANDOM else members, look_ahead
+        )
         self.state = np.array([0, 0, self.n, 0, dice], dtype=np.int64)
         self.steps = self.updates = 0
         self.history = History(course.context.history, course.size)

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from pla_flow import Array, is_sparse
+from pla_flow import Array, is_sparse, read_only
 from pla_flow_plugins.loops.jit import slice_of
-from pla_flow_plugins.loops.rows import frozen
 from pla_flow_plugins.loops.tally import Panel, Tally, add_sure_errors, count_errors, floor_for, score_rows
 from pla_flow_plugins.walking.course import WeightCourse
 
@@ -27,7 +26,7 @@ class Judge:
         self.costs = np.ones(len(self.data)) if course.gains is None else _exactly_addable(course.gains)
         self._small_costs = self.costs.astype(np.int32) if course.gains is None else self.costs  # twice as quick to add
         self._stored_costs = course.by_stored_row(self.costs)
-        self._members = frozen(
+        self._members = read_only(
             (np.arange(len(self.data)) if self.data.picks is None else self.data.picks).astype(np.uint32)
         )
         self._ranking, self._visits = np.arange(len(self.data)), self._members
@@ -59,7 +58,7 @@ class Judge:
         """Put first the rows that the mean of these gets wrong, or nearly: there, bad weights show soonest."""
         mean = directions.mean(axis=0, dtype=np.float64)
         self._ranking = np.argsort(self.scores_of(mean[:-1], mean[-1]) * self.data.y)
-        self._visits, self._rank_at = frozen(self._members[self._ranking]), 4 * self._judged + 64
+        self._visits, self._rank_at = read_only(self._members[self._ranking]), 4 * self._judged + 64
 
     def errors_of(self, candidates: Array, most: float) -> Array:
         alive = len(candidates)
@@ -84,7 +83,7 @@ class Judge:
     def scores_of(self, weights: Array, bias: float) -> Array:
         scores = np.empty(len(self.data))
         score = score_rows.sized(len(scores) * self.course.step_work)
-        score(self.rows, self._members, frozen(weights[None]), float(bias), scores)
+        score(self.rows, self._members, read_only(weights[None]), float(bias), scores)
         return scores
 
     def errors_in(self, scores: Array) -> float:

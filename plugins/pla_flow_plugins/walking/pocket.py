@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from pla_flow import Array, Context, Dataset, Model
+from pla_flow import Array, Context, Dataset, Model, read_only
 from pla_flow_plugins.loops.learners import Primal
-from pla_flow_plugins.loops.rows import frozen
 from pla_flow_plugins.loops.walk import replay
 from pla_flow_plugins.walking.course import WeightCourse
 from pla_flow_plugins.walking.judge import Judge
@@ -35,7 +34,7 @@ class PocketCourse(WeightCourse):
             steps, rows = log[start : start + self._batch].T
             trail = np.empty((len(rows) + 1, self.size))
             trail[0] = self._twin.weights.w
-            replay.sized(trail.size)(self._twin, frozen(rows.copy()), trail[1:])
+            replay.sized(trail.size)(self._twin, read_only(rows.copy()), trail[1:])
             if self.ratchet:
                 self._consider_runs(trail[:-1], np.diff(steps, prepend=self._last_step) - 1)
             else:
