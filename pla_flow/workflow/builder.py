@@ -9,7 +9,7 @@ from pla_flow.core.errors import WorkflowError
 from pla_flow.registry import Registry
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.options import check, missing_file
-from pla_flow.workflow.paths import STEP_LISTS, assign, parse_setting, spelt_out, step_id
+from pla_flow.workflow.paths import SECTIONS, STEP_LISTS, assign, parse_setting, spelt_out, step_id
 from pla_flow.workflow.plan import Plan, Workflow, history_for
 from pla_flow.workflow.requirements import read_requirements
 from pla_flow.workflow.sections import Heading, safe_name
@@ -106,7 +106,7 @@ def _registry(root: Node, base: Path, problems: Problems) -> Registry:
 def _resolved(root: Node, steps: Steps) -> dict[str, Any]:
     """Spell out each step's defaults. A step that only the sweep completes stays as it was typed."""
     quiet = Steps(steps.registry, Problems(check_files=False), steps.base)
-    kinds = {"load": "loader", "transform": "transform", "train": "trainer", "report": "reporter"}
+    kinds = {section: kind for kind, section in SECTIONS.items()}
     swept = list(sweep.value) if (sweep := root.get("sweep")) else []
 
     def step(section: str, node: Node) -> Any:

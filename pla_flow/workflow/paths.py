@@ -7,6 +7,7 @@ from pla_flow.core.names import fold, listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.yaml_text import parse_yaml
 
+SECTIONS = {"loader": "load", "transform": "transform", "trainer": "train", "reporter": "report"}
 STEP_LISTS = ("transform", "train", "report")
 
 

@@ -5,8 +5,8 @@ import json
 from typing import Any, NamedTuple
 
 from pla_flow.core.components import Component
+from pla_flow.workflow.paths import SECTIONS
 
-SECTIONS = {"loader": "load", "transform": "transform", "trainer": "train", "reporter": "report"}
 _LEADERS = ("csv", "pla", "metrics")
 _TYPE_WORDS = {"string": "text", "integer": "whole number", "boolean": "true | false", "object": "mapping"}
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from pla_flow.core.components import Options
 from pla_flow.registry import Registry
-from pla_flow.workflow.reference import SECTIONS, help_of
+from pla_flow.workflow.paths import SECTIONS
+from pla_flow.workflow.reference import help_of
 from pla_flow.workflow.sections import Bounds, Heading, Split
 
 Schema = dict[str, Any]

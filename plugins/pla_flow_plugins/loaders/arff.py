@@ -1,16 +1,16 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from pla_flow import Context, DataError, fold
 from pla_flow_plugins.tables.body import gather
 from pla_flow_plugins.tables.loader import TableLoader, shown
 from pla_flow_plugins.tables.separators import Row
 from pla_flow_plugins.tables.table import Table
-from pla_flow_plugins.tables.text_file import known_encoding, open_text
+from pla_flow_plugins.tables.text_file import Encoding, open_text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -23,9 +23,7 @@ class Arff(TableLoader, name="arff"):
     format_options: ClassVar[tuple[str, ...]] = (*TableLoader.format_options, "encoding")
 
     path: Path = Field(description="The file.", examples=["data.arff"])
-    encoding: Annotated[str | None, AfterValidator(known_encoding)] = Field(
-        None, description="Such as utf-8 or cp1250."
-    )
+    encoding: Encoding = None
 
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> float:

@@ -2,9 +2,9 @@ import re
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import Field, field_validator
 
 from pla_flow import Context, DataError, Layout
 from pla_flow_plugins.tables.grid import GridLoader
@@ -12,7 +12,7 @@ from pla_flow_plugins.tables.loader import shown
 from pla_flow_plugins.tables.numbers import read_number
 from pla_flow_plugins.tables.separators import BLANKS, choose_separator, split_lines
 from pla_flow_plugins.tables.table import Table
-from pla_flow_plugins.tables.text_file import known_encoding, open_text
+from pla_flow_plugins.tables.text_file import Encoding, open_text
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(
     (" ", "space", "whitespace", "\\s+", BLANKS), BLANKS
@@ -30,9 +30,7 @@ class Csv(GridLoader, name="csv"):
     format_options: ClassVar[tuple[str, ...]] = (*GridLoader.format_options, "separator", "encoding")
 
     separator: str | None = Field(None, description="One character, `tab`, or `blanks` for runs of them.")
-    encoding: Annotated[str | None, AfterValidator(known_encoding)] = Field(
-        None, description="Such as utf-8 or cp1250."
-    )
+    encoding: Encoding = None
 
     @field_validator("separator")
     @classmethod

@@ -13,7 +13,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from pla_flow import Kept, Report, summary_table
+from pla_flow import Kept, Report, listing, summary_table
 from pla_flow_plugins.drawing.boundary import boundary_figure
 from pla_flow_plugins.drawing.canvas import save, short, styled
 from pla_flow_plugins.drawing.options import words_of
@@ -107,7 +107,7 @@ def _about_data(kept: Kept) -> dict[str, str]:
     raw, source = kept.raw_train, kept.raw_train.source
 
     def listed(items: list[str]) -> str:
-        return ", ".join(short(item, 60) for item in items[:60]) + f" and {len(items) - 60:,} more" * (len(items) > 60)
+        return listing((short(item, 60) for item in items), 60)
 
     sizes = np.bincount(raw.y, minlength=len(raw.class_names))
     about = {

@@ -85,7 +85,6 @@ def _frame(frame: Frame) -> dict[str, Any]:
     weights = np.ravel(getattr(update.model, "weights", []))
     flat = len(weights) == train.width
     return {
-        "number": update.number,
         "epoch": update.epoch,
         "caption": frame.caption,
         "row": int(train.rows[update.row]),

@@ -55,6 +55,10 @@ class Reading:
         return bool(np.isfinite(self.column.values).all())
 
     @cached_property
+    def _has_plain_fractions(self) -> bool:
+        return bool(self.plain_count and np.nanmax(self.column.values % 1) > 0)
+
+    @cached_property
     def looks_numeric(self) -> bool:
         """Whether it is a column of numbers, even if some cells spoil it."""
         if self.column.is_text or not self.present:
@@ -70,7 +74,7 @@ class Reading:
         different = len(numbers) * scale + (len(np.unique(self.column.values[:5000])) if self.plain_count else 0)
         cells = self.counts[numbers].sum() * scale + self.plain_count
         fractions = {read[0] for at in numbers if (read := reads[at]) and read[0] % 1}
-        if len(fractions) > max(1, len(numbers) / 2) or (self.plain_count and np.nanmax(self.column.values % 1) > 0):
+        if len(fractions) > max(1, len(numbers) / 2) or self._has_plain_fractions:
             return True  # codes have no fractions
         if others * scale > 20 and others * scale > different / 10:
             return False  # as many kinds of word as this make codes, such as ticket numbers
@@ -103,7 +107,7 @@ class Reading:
         usual = self.table.decimal or "."
         reads = under(usual)
         # Each column may have its own mark, unless the option or its plain numbers have settled it.
-        settled = self.rules.decimal or (self.plain_count and np.nanmax(self.column.values % 1) > 0)
+        settled = self.rules.decimal or self._has_plain_fractions
         if not settled and (None in reads or self.table.decimal is None):
             other = under("," if usual == "." else ".")
             if None not in other and None not in reads and other != reads:

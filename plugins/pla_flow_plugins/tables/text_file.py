@@ -4,7 +4,9 @@ import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Annotated, TextIO
+
+from pydantic import AfterValidator, Field
 
 from pla_flow import DataError, detect_encoding
 from pla_flow_plugins.tables.loader import shown
@@ -49,10 +51,13 @@ def _encoding_of(path: Path) -> str:
     return encoding
 
 
-def known_encoding(encoding: str | None) -> str | None:
+def _known_encoding(encoding: str | None) -> str | None:
     try:
         "".encode(encoding or "ascii")
         codecs.lookup(encoding or "ascii")
     except LookupError as error:
         raise ValueError(f"unknown encoding {encoding!r}. Use a name such as utf-8, cp1252 or gbk.") from error
     return encoding
+
+
+Encoding = Annotated[str | None, AfterValidator(_known_encoding), Field(description="Such as utf-8 or cp1250.")]
