@@ -9,7 +9,7 @@ from inputs import SEED, points
 from scipy.optimize import linprog
 
 import pla_flow
-from pla_flow_plugins.margins.verdict import judge
+from pla_flow_plugins.separability.verdict import decide_separability
 
 
 def numpy_pocket(X, y, updates):
@@ -93,7 +93,7 @@ def separability():
     heading("The separability verdict, with the widest margin or a witness")
 
     def verdict(X, y):
-        return judge(pla_flow.Dataset(X, 2 * y - 1)).separable
+        return decide_separability(pla_flow.Dataset(X, 2 * y - 1)).separable
 
     def whole_program(X, y):
         Z = np.column_stack([X, np.ones(len(X))]) * (1 - 2 * y)[:, None]

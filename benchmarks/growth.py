@@ -11,7 +11,7 @@ from harness import call, misses, plaflow, race
 from inputs import csv_file, points, workflow
 
 import pla_flow
-from pla_flow.registry import Registry
+from pla_flow.components.registry import Registry
 
 FIGURES = ("playback", "boundary", "learning_curve", "confusion", "weights", "comparison", "separability", "animation")
 

@@ -4,6 +4,7 @@ import ctypes
 import math
 import os
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -109,3 +110,10 @@ def row(work, against, ours, theirs, target):
         flush=True,
     )
     return ratio
+
+
+def geometric_mean(work, ratios, target):
+    mean = statistics.geometric_mean(ratios)
+    print(f"\nGeometric mean: {mean:.2f}x, against a target of {target}x.")
+    if mean < target:
+        misses.append(f"the geometric mean of {work}")

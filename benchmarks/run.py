@@ -9,6 +9,7 @@ import beyond
 import commands
 import growth
 import harness
+import rules
 import training
 
 GROUPS = {
@@ -16,6 +17,7 @@ GROUPS = {
     for group in (
         training.pla,
         training.variants,
+        rules.plugin_rule,
         beyond.pocket,
         beyond.dual,
         beyond.separability,

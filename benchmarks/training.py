@@ -1,10 +1,8 @@
 """Calls to `pla_flow.fit` against scikit-learn's and mlpack's, input checks included."""
 
-import statistics
-
 import mlpack
 import numpy as np
-from harness import call, heading, misses, race, row
+from harness import call, geometric_mean, heading, race, row
 from inputs import DATA, SEED, points
 from scipy import sparse
 from sklearn.linear_model import Perceptron, SGDClassifier
@@ -49,9 +47,7 @@ def pla():
     if DATA.is_dir():
         cells = np.loadtxt(DATA / "sonar.all-data", delimiter=",", dtype=str)
         ratios.append(pla_race("sonar", cells[:, :-1].astype(float), (cells[:, -1] == "M").astype(int), 300_000))
-    print(f"\nGeometric mean: {(mean := statistics.geometric_mean(ratios)):.2f}x, against a target of 4x.")
-    if mean < 4:
-        misses.append("the geometric mean")
+    geometric_mean("`pla`", ratios, 4)
 
 
 def variants():

@@ -21,7 +21,7 @@ def photograph(page_file, picture):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 960, "height": 1330})
         page.goto(page_file.as_uri())
-        page.select_option("#walk", "pocket")
+        page.select_option("#playback", "pocket")
         page.fill("#slider", "40")
         page.screenshot(path=picture)
 

@@ -9,19 +9,20 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pla_flow.core.components import Trainer
-from pla_flow.core.context import Context
-from pla_flow.core.fit import Fit
-from pla_flow.core.history import Detail
-from pla_flow.core.predictor import Predictor
-from pla_flow.core.wording import summary_table
-from pla_flow.registry import Registry
-from pla_flow.runner.arrays import fit_arrays, plugin_files, trainer_from
-from pla_flow.runner.executors import CAN_FORK
-from pla_flow.runner.ledger import by_trial, in_order
-from pla_flow.runner.run import How, run_workflow
-from pla_flow.runner.starts import open_model
+from pla_flow.components.bases import Trainer
+from pla_flow.components.context import Context
+from pla_flow.components.fit import Fit
+from pla_flow.components.history import Detail
+from pla_flow.components.results import Result
+from pla_flow.execution.local import CAN_FORK
+from pla_flow.experiment.in_memory import fit_in_memory, registry_with, steps_from
+from pla_flow.experiment.results import by_trial, in_order
+from pla_flow.experiment.run import RunOptions, run_workflow
+from pla_flow.model.loading import loader_for_rows
+from pla_flow.model.predictor import Predictor
+from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
+from pla_flow.text.summaries import summary_table
 from pla_flow.workflow import Workflow, read_workflow
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Run:
     _workflow: Workflow = field(repr=False)
 
     @cached_property
-    def results(self) -> list[dict[str, Any]]:
+    def results(self) -> list[Result]:
         """One for each trainer, sweep point, repeat and fold, as in `metrics.json`."""
         return in_order(by_trial(self._workflow.plan, RunFolder(self.run_dir).results()))
 
@@ -109,7 +110,7 @@ def run(
     checked = read_workflow(workflow, set or {})
     # Without fork, a worker imports the caller's script again, which the caller must choose to allow.
     jobs = jobs or (None if CAN_FORK else 1)
-    finished = run_workflow(checked, How(Path(out), jobs, cluster, resume, if_changed))
+    finished = run_workflow(checked, RunOptions(Path(out), jobs, cluster, resume, if_changed))
     if finished.error:
         raise finished.error
     return Run(
@@ -118,21 +119,27 @@ def run(
 
 
 def fit(
-    trainer: str | Trainer,
+    trainer: str | Trainer | type[Trainer],
     X: Any,
     y: Any,
     *,
+    transform: Any = (),
+    load: Mapping[str, Any] | None = None,
     seed: int = 0,
     row_weights: Any = None,
     history: Detail = "none",
-    plugins: Iterable[File] = (),
+    plugins: Iterable[File | type] = (),
     **options: Any,
 ) -> Fit[Predictor]:
-    """Train on an array, a DataFrame or a sparse matrix. The model answers in the labels of `y`."""
-    context = Context(seed, history=history)
-    return fit_arrays(trainer_from(trainer, options, plugins), X, y, context, row_weights=row_weights)
+    """Train on an array, a DataFrame or a sparse matrix. The model answers in the labels of `y`.
+
+    `transform` and `load` are as in a workflow, and the other options are the trainer's.
+    """
+    built, transforms = steps_from(trainer, options, transform, registry_with(plugins))
+    loader = loader_for_rows(X, y, row_weights, dict(load or {}))
+    return fit_in_memory(built, transforms, loader, y, Context(seed, history=history))
 
 
-def load_model(path: File, *, model: str | None = None, plugins: Iterable[File] = ()) -> Predictor:
-    """Load a model file, or a run's model. `plugins` are the local files that its types come from."""
-    return open_model(Path(path), model, Registry(plugin_files(plugins)))
+def load_model(path: File, *, model: str | None = None, plugins: Iterable[File | type] = ()) -> Predictor:
+    """Load a model file, or a run's model. `plugins` are the local files, or the classes, that its types come from."""
+    return open_model(Path(path), model, registry_with(plugins))

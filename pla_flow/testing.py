@@ -4,24 +4,33 @@ import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pla_flow.core.arrays import dense
-from pla_flow.core.components import Component, Loader, Reporter, Trainer, Transform
-from pla_flow.core.context import Context
-from pla_flow.core.dataset import Dataset
-from pla_flow.core.errors import PlaflowError
-from pla_flow.core.predictor import transformed
-from pla_flow.core.stored import Stored
-from pla_flow.core.text import json_line
-from pla_flow.runner.loading import load
-from pla_flow.runner.preparing import fit_transform
-from pla_flow.runner.run import How, run_workflow
-from pla_flow.runner.scores import score
-from pla_flow.runner.training import train
+from pla_flow.components.bases import Component, Loader, Trainer, Transform
+from pla_flow.components.context import Context
+from pla_flow.components.fit import Fit
+from pla_flow.components.fitted import transformed
+from pla_flow.components.model import Model
+from pla_flow.components.report import Reporter
+from pla_flow.components.stored import Stored
+from pla_flow.data.arrays import dense
+from pla_flow.data.dataset import Dataset
+from pla_flow.data.table import Table
+from pla_flow.errors import PlaflowError
+from pla_flow.experiment.run import RunOptions, run_workflow
+from pla_flow.model.loading import load
+from pla_flow.model.metrics import score
+from pla_flow.model.pipeline import fit_transform
+from pla_flow.model.training import train
+from pla_flow.online import jit
+from pla_flow.online.rule import Rule
+from pla_flow.online.rule_source import RuleSource
+from pla_flow.online.visit import Visit
+from pla_flow.text.formats import json_line
 from pla_flow.workflow import read_workflow
 
 _USE_RNG = "Draw random numbers from context.rng alone, and keep nothing between calls."
@@ -32,27 +41,37 @@ def check_loader(loader: Loader) -> None:
     with _checking(loader):
         first, second = (load(loader, Context(seed=1, stage="load")) for _ in range(2))
         _require(len(first.class_names) >= 2, "it gives fewer than two classes")
-        same = _equal(first.X, second.X) and _equal(first.y, second.y) and first.feature_names == second.feature_names
+        same = (
+            _equal(first.dataset().X, second.dataset().X) and _equal(first.y, second.y) and first.names == second.names
+        )
         _require(same, f"it gives other data the second time. {_USE_RNG}")
 
 
 def check_transform(transform: Transform) -> None:
     """It is repeatable, leaves its input alone, treats each row by itself, and survives JSON."""
-    with _checking(transform), _sample(2) as data:
-        fitted, again = (fit_transform(transform, data, Context(seed=1, stage="transform 0")) for _ in range(2))
-        result = transformed(data, fitted).X
-        _require(_equal(result, again.apply(data.X)), f"it learns something else the second time. {_USE_RNG}")
-        _require(_equal(result, _through_json(fitted).apply(data.X)), "it acts differently after a JSON round trip")
+    with _checking(transform), _sample(2) as table:
+
+        def result_of(fitted: Any, rows: Table = table) -> Any:
+            return dense(transformed(rows, fitted).dataset().X)
+
+        fitted, again = (fit_transform(transform, table, Context(seed=1, stage="transform 0")) for _ in range(2))
+        result = result_of(fitted)
+        _require(_equal(result, result_of(again)), f"it learns something else the second time. {_USE_RNG}")
+        _require(_equal(result, result_of(_through_json(fitted))), "it acts differently after a JSON round trip")
         _require(
-            np.allclose(dense(result)[:1], dense(fitted.apply(data.X[:1])), equal_nan=True),
+            np.allclose(result[:1], result_of(fitted, table.take(slice(1))), equal_nan=True),
             "a row comes out differently when it is alone. Learn in `fit`, not in `apply`.",
         )
 
 
 def check_trainer(trainer: Trainer) -> None:
-    """On two and three classes it is repeatable, leaves its input alone, scores every row, and survives JSON."""
+    """On two and three classes it is repeatable, leaves its input alone, scores every row, and survives JSON.
+
+    A rule must also give the same bits compiled as in Python, and on sparse rows as on dense ones.
+    """
     for classes in (2, 3):
-        with _checking(trainer), _sample(classes) as data:
+        with _checking(trainer), _sample(classes) as table:
+            data = table.dataset()
             fit, again = (train(trainer, data, Context(seed=1)) for _ in range(2))
             errors, scores = score(fit.model, data)["errors"], fit.model.decision_function(data.X)
             _require(
@@ -64,6 +83,40 @@ def check_trainer(trainer: Trainer) -> None:
             same = _equal(scores, _through_json(fit.model).decision_function(data.X))
             _require(same, "its model scores differently after a JSON round trip")
             _as_json(fit.details, "its `details`")
+    if isinstance(trainer, Rule):
+        with _checking(trainer):
+            _check_rule(trainer)
+
+
+def _check_rule(rule: Rule) -> None:
+    from scipy.sparse import csr_array
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(0, 0.3, (40, 40)) * (rng.random((40, 40)) < 0.4)
+    y = (X.sum(axis=1) + rng.normal(0, 0.5, 40) > 0).astype(int)
+    short = rule.model_copy(update={"max_epochs": 5, "max_updates": None, "max_steps": None})
+
+    def scores(trainer: Rule, rows: Any, *, compiled: bool) -> Any:
+        with jit.forced(compiled=compiled):
+            fit: Fit[Model] = train(trainer, _table(rows, y, 2).dataset(), Context(seed=1))
+        return fit.model.decision_function(X)
+
+    expected = scores(short, X, compiled=True)
+    # A rule that is always compiled may use functions that round in another way in Python.
+    in_python = scores(short, X, compiled=False)
+    same = _equal(expected, in_python) if RuleSource(rule).plain else np.allclose(expected, in_python, rtol=1e-6)
+    _require(same, "it learns something else when compiled. Keep `step` to arithmetic on the row and the options.")
+    on_sparse = scores(short, csr_array(X), compiled=True)
+    _require(_equal(expected, on_sparse), "it learns something else on sparse rows than on dense ones")
+    if rule.mistakes_only and not rule.is_written("shrink"):
+        for label, value in product((-1.0, 1.0), (1e-3, 0.5, 2.0)):
+            row = Visit(label, label * (rule.margin + value), 2.0, False, 1)
+            _require(not rule.step(row), "it says `mistakes_only`, but takes a step on a row that is right")
+
+
+def _table(X: Any, y: Any, classes: int) -> Table:
+    data = Dataset(X, y, class_names="abc"[:classes])
+    return Table.of(data, data.info, True)
 
 
 def check_reporter(reporter: Reporter) -> None:
@@ -78,7 +131,7 @@ def check_reporter(reporter: Reporter) -> None:
         with _checking(reporter), tempfile.TemporaryDirectory() as out:
             plain = read_workflow(steps)
             runs = [
-                run_workflow(workflow, How(Path(out), jobs=1, notify=False))
+                run_workflow(workflow, RunOptions(Path(out), jobs=1, notify=False))
                 for workflow in (plain, *[plain.reporting_with((reporter,))] * 2)
             ]
             if error := runs[1].error:
@@ -102,13 +155,13 @@ def _checking(component: Component) -> Iterator[None]:
 
 
 @contextmanager
-def _sample(classes: int) -> Iterator[Dataset]:
+def _sample(classes: int) -> Iterator[Table]:
     """Give well separated rows, and check afterwards that they are as they were."""
     y = np.arange(60) % classes
     X = np.random.default_rng(0).uniform(1, 2, (60, 4))
     X[np.arange(60), y] += 4
     given_X, given_y = X.copy(), y.copy()
-    yield Dataset(given_X, given_y, class_names="abc"[:classes])
+    yield _table(given_X, given_y, classes)
     _require(_equal(X, given_X) and _equal(y, given_y), "it changes its input. Work on a copy.")
 
 

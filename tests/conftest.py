@@ -22,5 +22,7 @@ def data():
 
 
 @pytest.fixture(params=["never", "always"], ids=["interpreted", "compiled"])
-def either_way(request, monkeypatch):
+def either_way(request, monkeypatch, caplog):
     monkeypatch.setenv("PLAFLOW_JIT", request.param)
+    yield
+    assert not [record for record in caplog.get_records("call") if "cannot be compiled" in record.getMessage()]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pla_flow import Context
+from pla_flow import Context, Feature, Visit
 
 
 def score(x, w, x0):
@@ -28,11 +28,11 @@ def predicted(value, tie="mistake", **_):
     return 1 if value > 0 or (value == 0 and tie == "positive") else -1
 
 
-def epochs_of(order, n, dice):
+def epochs_of(order, n, rng_state):
     def uniform():
-        nonlocal dice
-        dice = (dice * 6364136223846793005 + 1442695040888963407) % 2**62
-        return (dice // 1024) / 2**52
+        nonlocal rng_state
+        rng_state = (rng_state * 6364136223846793005 + 1442695040888963407) % 2**62
+        return (rng_state // 1024) / 2**52
 
     rows = list(range(n))
     for epoch in itertools.count():
@@ -46,7 +46,7 @@ def epochs_of(order, n, dice):
 
 
 @dataclass
-class Walk:
+class Training:
     stop: str = ""
     steps: int = 0
     rows: list = field(default_factory=list)  # of each update
@@ -58,12 +58,12 @@ class Walk:
         return np.diff([1, *self.update_steps, self.steps + 1]).tolist()
 
 
-def walk(n, first, wrong, updated, options, seed=0, to_the_limit=False):
+def train(n, first, wrong, updated, options, seed=0, to_the_limit=False):
     """`first(rng)` gives the first state, `wrong(state, row)` judges, and `updated(state, row)` gives the next."""
     order, rng = options["order"], Context(seed).rng
-    dice = int(rng.bit_generator.random_raw()) >> 2 if order not in ("cyclic", "restart") else 0
-    done, streak = Walk(states=[first(rng)]), 0
-    for rows in epochs_of(order, n, dice):
+    rng_state = int(rng.bit_generator.random_raw()) >> 2 if order not in ("cyclic", "restart") else 0
+    done, streak = Training(states=[first(rng)]), 0
+    for rows in epochs_of(order, n, rng_state):
         clean = True
         for row in rows:
             for name, reached in [
@@ -98,31 +98,59 @@ def moved(w, x, step, x0):
     return [weight + step * value for weight, value in zip(w, [*x, x0], strict=True)]
 
 
-def pla(X, y, options, gains=None, **more):
+def pla(X, y, options, weights=None, **more):
     eta, x0 = options.get("eta", 1), options.get("x0", 1)
-    return walk(
+    return train(
         len(X),
         lambda rng: first_weights(options.get("init", "zeros"), (len(X[0]) + 1,), rng),
         lambda w, i: is_mistake(score(X[i], w, x0), y[i], **options),
-        lambda w, i: moved(w, X[i], (eta * gains[i] if gains else eta) * y[i], x0),
+        lambda w, i: moved(w, X[i], (eta * weights[i] if weights else eta) * y[i], x0),
         options,
         **more,
     )
 
 
-def errors(X, y, w, options, gains=None):
+def rule(trainer, X, y, options, weights=None, **more):
+    """Any Rule, from its own methods. A state is the weights, and the rule's own number for each."""
+    x0, n = options.get("x0", 1), len(X)
+    counts = [*np.count_nonzero(X, axis=0).tolist(), n]
+    done, t = Training(), 0
+    order, rng = options["order"], Context(more.get("seed", 0)).rng
+    rng_state = int(rng.bit_generator.random_raw()) >> 2 if order != "cyclic" else 0
+    w = first_weights(options.get("init", "zeros"), (len(X[0]) + 1,), rng)
+    own, after_each_step = [0.0] * len(w), []
+    done.states.append(w)
+    for rows in itertools.islice(epochs_of(order, n, rng_state), options["max_epochs"]):
+        for i in rows:
+            t, x, value = t + 1, [*X[i], x0], score(X[i], w, x0)
+            row = Visit(y[i], value, score(X[i], x, x0), is_mistake(value, y[i], **options), t)
+            step = trainer.step(row) * (weights[i] if weights else 1) if row.norm2 else 0
+            factor = trainer.shrink(row)
+            w = [*(weight * factor for weight in w[:-1]), w[-1]]
+            for j in (j for j in range(len(x)) if step and x[j]):
+                w[j], own[j] = trainer.update(Feature(x[j], w[j], own[j], counts[j], j == len(x) - 1), step)
+            if step:
+                done.states.append(w)
+                done.rows.append(i)
+                done.update_steps.append(t)
+            after_each_step.append(w)
+    done.steps = t
+    return done, after_each_step
+
+
+def errors(X, y, w, options, weights=None):
     wrong = [predicted(score(x, w, options.get("x0", 1)), **options) != label for x, label in zip(X, y, strict=True)]
-    return sum(gain for gain, is_wrong in zip(gains or [1] * len(X), wrong, strict=True) if is_wrong)
+    return sum(weight for weight, is_wrong in zip(weights or [1] * len(X), wrong, strict=True) if is_wrong)
 
 
-def pocket(X, y, options, gains=None):
-    done = pla(X, y, options, gains)
+def pocket(X, y, options, weights=None):
+    done = pla(X, y, options, weights)
     if done.stop == "converged":
         return done, done.states[-1]
     runs = (np.diff([0, *done.update_steps, done.steps + 1]) - 1).tolist()
     best, longest = done.states[0], 0
     for w, run in zip(done.states, runs, strict=True):
-        gain = errors(X, y, best, options, gains) - errors(X, y, w, options, gains)
+        gain = errors(X, y, best, options, weights) - errors(X, y, w, options, weights)
         better = gain > 0 or (gain == 0 and (options.get("keep") == "last" or w is best))
         if better and (run > longest or not options.get("ratchet")):
             best, longest = w, run
@@ -144,7 +172,7 @@ def dual(X, y, options):
         sums = [total + eta * y[i] * kernel_of(X[i], z, **options) for total, z in zip(sums, X, strict=True)]
         return sums, constant + eta * y[i] * x0, [a + eta * (k == i) for k, a in enumerate(alpha)]
 
-    return walk(
+    return train(
         len(X),
         lambda rng: ([0.0] * len(X), 0.0, [0.0] * len(X)),
         lambda state, i: is_mistake(state[0][i] + state[1] * x0, y[i], **options),

@@ -38,6 +38,14 @@ def process(*arguments, code=0, env=None, **more):
     return done
 
 
+def peak_megabytes(*arguments):
+    """Start it from a small process, since a child's peak begins at its parent's size."""
+    line = [sys.executable, "-S", ROOT / "benchmarks" / "stopwatch.py", *COMMAND, *arguments]
+    done = subprocess.run(list(map(str, line)), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return float(done.stderr.split()[-1])
+
+
 class _Running(subprocess.Popen):
     def __exit__(self, kind, *rest):
         if kind:  # a failed test must not wait for an endless run
@@ -65,6 +73,14 @@ def write(name, text):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return Path(name)
+
+
+def install(name, code):
+    """Lay a plugin out as pip would."""
+    write(f"site/{name}.py", code)
+    write(f"site/{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+    write(f"site/{name}-1.0.dist-info/entry_points.txt", f"[plaflow]\n{name} = {name}\n")
+    return {"PYTHONPATH": str(Path("site").resolve())}
 
 
 def workflow(file="flow.yaml", **keys):

@@ -9,8 +9,8 @@ import pytest
 
 from formats import FRAME, SAVE
 from pla_flow import Dataset, Fit, LinearModel, Loader, Reporter, Trainer, testing
-from pla_flow.registry import Registry
-from support import EXAMPLES, plaflow, predictions, process, refusal, result, run_dir, workflow, write
+from pla_flow.components.registry import Registry
+from support import EXAMPLES, install, plaflow, predictions, process, refusal, result, run_dir, workflow, write
 
 CENTROID = (EXAMPLES / "centroid.py").read_text()
 IRIS_ROWS = "sepal_length,sepal_width,petal_length,petal_width\n5.1,3.5,1.4,0.2\n7.7,3,6.1,2.3\n"
@@ -26,7 +26,7 @@ def test_a_short_trainer_gets_everything():
     assert [row["prediction"] for row in predictions(folder, write("new.csv", IRIS_ROWS))] == ["setosa", "virginica"]
 
 
-@pytest.mark.parametrize("kind", ["loader", "transform", "trainer", "reporter"])
+@pytest.mark.parametrize("kind", ["rule", "loader", "transform", "trainer", "reporter"])
 def test_a_scaffold_runs_unedited(kind):
     plaflow("new", "plugin", "mine", "--kind", kind)
     assert (run_dir("mine.yaml") / "metrics.json").exists()
@@ -40,14 +40,6 @@ def test_a_model_of_a_plugin_needs_that_plugin_named():
     folder, rows = run_dir("clip.yaml"), write("new.csv", IRIS_ROWS)
     assert "--plugin clip.py" in process("predict", folder, rows, code=2).stderr
     assert predictions(folder, rows, "--plugin", "clip.py")[0]["prediction"] == "setosa"
-
-
-def install(name, code):
-    """Lay a plugin out as pip would."""
-    write(f"site/{name}.py", code)
-    write(f"site/{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
-    write(f"site/{name}-1.0.dist-info/entry_points.txt", f"[plaflow]\n{name} = {name}\n")
-    return {"PYTHONPATH": str(Path("site").resolve())}
 
 
 def test_a_broken_or_clashing_installed_plugin_stops_only_its_users():

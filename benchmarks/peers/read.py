@@ -12,7 +12,7 @@ if reader == "plaflow":
     from pla_flow_plugins.loaders.csv import Csv
 
     loader, began = Csv(path=path), time.perf_counter()
-    first = loader.load(Context()).X[:, 0]
+    first = loader.load(Context()).dataset().X[:, 0]
 else:
     began = time.perf_counter()
     first = pd.read_csv(path).iloc[:, 0].to_numpy()

@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from pla_flow.core.errors import PlaflowError, describe_crash
-from pla_flow.core.version import __version__
+from pla_flow.errors import PlaflowError, describe_crash
+from pla_flow.version import __version__
 
 _COMMANDS = {
     "run": "Run a workflow.",
@@ -46,7 +46,7 @@ class _Commands(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in _COMMANDS and not args[0].startswith("-"):
-            from pla_flow.core.names import suggestion
+            from pla_flow.text.names import suggestion
 
             near = f" Did you mean 'run {args[0]}'?" if "." in args[0] else suggestion(args[0], _COMMANDS)
             ctx.fail(f"No such command {args[0]!r}.{near}")

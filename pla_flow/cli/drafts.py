@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pla_flow.core.components import Loader
-from pla_flow.core.dataset import Dataset
-from pla_flow.core.names import listing
-from pla_flow.runner.survey import survey
+from pla_flow.components.bases import Loader
+from pla_flow.data.describe import describe
+from pla_flow.data.table import Table
+from pla_flow.text.names import listing
 from pla_flow.workflow.sections import safe_name
 
 _MOST_SPELT_OUT = 200
@@ -18,8 +18,8 @@ _FEWEST_TO_SPLIT = 10
 _FOR_MANY_CLASSES = "{use: multiclass, average: true, order: shuffle, max_epochs: 20}"
 
 
-def draft_workflow(file: Path, loader: Loader, given: list[str], data: Dataset, plugins: Sequence[Path]) -> str:
-    found = survey(data)
+def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, plugins: Sequence[Path]) -> str:
+    found = describe(data)
 
     def relative(path: Path) -> str:
         path, folder = path.parent.resolve() / path.name, file.parent.resolve()
@@ -44,7 +44,7 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Dataset, 
     return "\n".join(lines) + "\n"
 
 
-def _load_lines(loader: Loader, options: dict[str, Any], data: Dataset, found: dict[str, Any]) -> list[str]:
+def _load_lines(loader: Loader, options: dict[str, Any], data: Table, found: dict[str, Any]) -> list[str]:
     fields = type(loader).model_fields
     lines = [f"  path: {_value(options.pop('path'))}"]
     if read_as := [f"{key}: {_value(value)}" for key, value in found["read_as"].items() if key not in options]:
@@ -54,7 +54,7 @@ def _load_lines(loader: Loader, options: dict[str, Any], data: Dataset, found: d
     if "label" in fields:
         options.pop("label", None)
         lines.append(f"  label: {_value(found['label'])}")
-    if loader.picks_features and data.width <= _MOST_SPELT_OUT:
+    if loader.picks_features and len(data.names) <= _MOST_SPELT_OUT:
         options.pop("features", None)
         lines.append("  features:")
         for feature in found["features"]:
@@ -65,7 +65,7 @@ def _load_lines(loader: Loader, options: dict[str, Any], data: Dataset, found: d
     return lines + [f"  {key}: {_value(value)}" for key, value in options.items()]
 
 
-def _training_lines(data: Dataset, found: dict[str, Any]) -> list[str]:
+def _training_lines(data: Table, found: dict[str, Any]) -> list[str]:
     held_out = "split: {test: 0.2}    # hold out a fifth of the rows, to measure the model fairly"
     enough = len(data) >= _FEWEST_TO_SPLIT and max(found["classes"].values()) > 1
     return [

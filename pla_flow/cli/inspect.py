@@ -4,11 +4,11 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, show_json, show_table
-from pla_flow.core.text import json_line
-from pla_flow.registry import Registry
-from pla_flow.runner.advice import about_reading
-from pla_flow.runner.reading import options_from, read_labelled
-from pla_flow.runner.survey import survey
+from pla_flow.components.registry import Registry
+from pla_flow.data.describe import describe
+from pla_flow.experiment.advice import about_reading
+from pla_flow.experiment.reading import options_from, read_labelled
+from pla_flow.text.formats import json_line
 
 _MOST_FEATURES = 200
 
@@ -21,7 +21,7 @@ _MOST_FEATURES = 200
 def command(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], as_json: bool) -> None:
     """Show how a data file is read: its label, classes and features, and what is left out."""
     loader, data = read_labelled(path, options_from(settings), Registry(plugins))
-    found = survey(data)
+    found = describe(data)
     if as_json:
         show_json(found | {"loader": loader.name})
         return
@@ -34,5 +34,5 @@ def command(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], as
         mean = "" if feature["mean"] is None else f"{feature['mean']:.6g}"
         rows.append([feature["name"], kind, f"{feature['missing']:,}", mean])
     show_table(rows, left=2)
-    if data.width > _MOST_FEATURES:
-        show(f"... and {data.width - _MOST_FEATURES:,} more: --json has them all")
+    if len(data.names) > _MOST_FEATURES:
+        show(f"... and {len(data.names) - _MOST_FEATURES:,} more: --json has them all")

@@ -6,8 +6,8 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, tell
-from pla_flow.core.errors import WorkflowError
-from pla_flow.core.names import listing
+from pla_flow.errors import WorkflowError
+from pla_flow.text.names import listing
 
 
 @click.group("new")
@@ -46,9 +46,9 @@ def _create(files: dict[Path, bytes]) -> None:
 def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], output: Path | None) -> None:
     """Write a commented workflow that trains a good model on DATA."""
     from pla_flow.cli.drafts import draft_workflow
-    from pla_flow.registry import Registry
-    from pla_flow.runner.advice import about_reading
-    from pla_flow.runner.reading import options_from, read_labelled
+    from pla_flow.components.registry import Registry
+    from pla_flow.experiment.advice import about_reading
+    from pla_flow.experiment.reading import options_from, read_labelled
 
     output = output or Path(f"{path.stem}.yaml")
     given = options_from(settings)
@@ -60,7 +60,7 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
 
 @command.command()
 @click.argument("name")
-@click.option("--kind", type=click.Choice(["loader", "transform", "trainer", "reporter"]), required=True)
+@click.option("--kind", type=click.Choice(["rule", "loader", "transform", "trainer", "reporter"]), required=True)
 @click.option("--package", is_flag=True, help="Write an installable project with a test, not a single file.")
 def plugin(name: str, kind: str, package: bool) -> None:
     """Write a plugin called NAME, and a workflow that uses it."""

@@ -4,10 +4,9 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, show_table
-from pla_flow.core.components import KINDS
-from pla_flow.core.errors import WorkflowError
-from pla_flow.core.names import fold, suggestion
-from pla_flow.registry import Registry
+from pla_flow.components.registry import KINDS, Registry
+from pla_flow.errors import WorkflowError
+from pla_flow.text.names import normalised, suggestion
 from pla_flow.workflow.reference import example_of, help_of, options_of, reference_page
 
 
@@ -28,7 +27,7 @@ def command(name: str | None, plugins: tuple[Path, ...], markdown: bool) -> None
         for plugin, cause in registry.failures.items():
             show(f"\n{plugin} failed to load:\n{cause}")
         return
-    if not (matches := [entry for entry in entries if fold(entry.cls.name) == fold(name)]):
+    if not (matches := [entry for entry in entries if normalised(entry.cls.name) == normalised(name)]):
         near = suggestion(name, [entry.cls.name for entry in entries])
         raise WorkflowError(f"there is no component {name!r}.{near} `plaflow plugins` lists them.")
     for entry in matches:

@@ -9,16 +9,15 @@ import numpy as np
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import tell
-from pla_flow.core.arrays import Array, row_blocks
-from pla_flow.core.errors import PlaflowError, WorkflowError, blame
-from pla_flow.core.names import counted, listing
-from pla_flow.core.text import csv_text
-from pla_flow.registry import Registry
-from pla_flow.runner.reading import options_from, read_new_rows
-from pla_flow.runner.starts import model_file
+from pla_flow.components.registry import Registry
+from pla_flow.data.arrays import Array, row_blocks
+from pla_flow.errors import PlaflowError, WorkflowError, blame
+from pla_flow.experiment.reading import options_from, read_new_rows
 from pla_flow.store.files import write_text
-from pla_flow.store.models import read_model
+from pla_flow.store.model_files import model_file, open_model
 from pla_flow.store.run_folder import RunFolder
+from pla_flow.text.formats import csv_text
+from pla_flow.text.names import counted, listing
 
 
 @click.command("predict")
@@ -35,18 +34,22 @@ def command(
     registry, file = Registry(plugins), model_file(source, id)
     if output and output.exists() and any(read.exists() and output.samefile(read) for read in (path, file)):
         raise WorkflowError(f"-o {output} would overwrite the input. Choose another file.")
-    predictor = read_model(file, registry)
+    predictor = open_model(file, None, registry)
     data = read_new_rows(path, options_from(settings), predictor, registry)
     for note in data.source.notes:
         tell(f"{data.source.name}: {note}")
-    for name, values in predictor.preparation.layout.unseen(data).items():
+    for name, values in predictor.preparation.schema.unseen(data).items():
         tell(
             f"{data.source.name}: in {name!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing."
         )
     _warn_of_edits(file.parent.parent, registry)
     with blame("the model"):
-        indices, scores = predictor.classify(data)
-    parts = _lines([csv_text(str(name)) for name in predictor.classes], indices, scores)
+        # Among more than two classes, the score is the winner's.
+        blocks = [
+            (at, scores if scores.ndim == 1 else scores.max(axis=1)) for at, scores in predictor.classify_blocks(data)
+        ]
+    indices, scores = map(np.concatenate, zip(*blocks, strict=True))
+    parts = _lines([csv_text(name) for name in predictor.class_names], indices, scores)
     if output is None:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(part.encode() for part in parts)
@@ -69,10 +72,8 @@ def _warn_of_edits(run: Path, registry: Registry) -> None:
 
 
 def _lines(names: list[str], indices: Array, scores: Array) -> Iterator[str]:
-    """Among more than two classes, the score is the winner's."""
-    best = scores if scores.ndim == 1 else scores.max(axis=1)
     patterns = np.array([name.replace("%", "%%") + ",%.12g\n" for name in names], dtype=object)
     yield "prediction,score\n"
-    for rows in row_blocks(len(best), 1):
+    for rows in row_blocks(len(scores), 1):
         # One formatting for a whole block is much quicker than one for each line.
-        yield "".join(patterns[indices[rows]].tolist()) % tuple(best[rows].tolist())
+        yield "".join(patterns[indices[rows]].tolist()) % tuple(scores[rows].tolist())

@@ -5,9 +5,9 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, tell
-from pla_flow.core.errors import WorkflowError
-from pla_flow.runner.reading import options_from
-from pla_flow.runner.revisit import add_reports
+from pla_flow.errors import WorkflowError
+from pla_flow.experiment.later_reports import add_reports
+from pla_flow.experiment.reading import options_from
 from pla_flow.store.run_folder import open_run
 
 

@@ -4,8 +4,8 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import progress_bar, show
-from pla_flow.runner.revisit import reproduce
-from pla_flow.runner.run import How
+from pla_flow.experiment.reproduce import reproduce
+from pla_flow.experiment.run import RunOptions
 from pla_flow.store.run_folder import open_run
 
 _MOST_SHOWN = 12
@@ -18,7 +18,7 @@ _MOST_SHOWN = 12
 def command(run: Path, out: Path, jobs: int | None) -> None:
     """Run a stored run again, and compare every result and model. Nothing is stored."""
     with progress_bar() as progress:
-        found = reproduce(open_run(run, out), How(jobs=jobs, progress=progress))
+        found = reproduce(open_run(run, out), RunOptions(jobs=jobs, progress=progress))
     show("differs" if found.differences else "identical")
     for difference in found.differences[:_MOST_SHOWN]:
         show(f"  {difference}")

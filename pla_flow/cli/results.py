@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from pla_flow.cli.terminal import show, show_table, tell
-from pla_flow.core.names import listing
-from pla_flow.core.wording import summary_table
 from pla_flow.store.run_folder import RunFolder
+from pla_flow.text.names import listing
+from pla_flow.text.summaries import summary_table
 
 _MOST_ROWS = 60
 _MOST_WEIGHTS = 12

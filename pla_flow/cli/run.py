@@ -7,7 +7,7 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.results import show_run
 from pla_flow.cli.terminal import progress_bar, show_json, tell
-from pla_flow.runner.run import How, run_workflow
+from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.workflow import read_workflow
 
 
@@ -34,7 +34,7 @@ def command(
     # Whatever a plugin prints must not spoil the JSON.
     with progress_bar() as progress, redirect_stdout(sys.stderr if as_json else sys.stdout):
         workflow = read_workflow(file, settings)
-        finished = run_workflow(workflow, How(out, jobs, cluster, resume, if_changed, progress=progress))
+        finished = run_workflow(workflow, RunOptions(out, jobs, cluster, resume, if_changed, progress=progress))
     if not as_json:
         show_run(finished.folder, finished.notes)
     else:

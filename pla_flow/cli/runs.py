@@ -6,11 +6,11 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.results import show_run
 from pla_flow.cli.terminal import show, show_json, show_table
-from pla_flow.core.errors import WorkflowError
-from pla_flow.core.names import counted, listing
-from pla_flow.core.text import json_line
+from pla_flow.errors import WorkflowError
 from pla_flow.store.run_folder import RunFolder, open_run
-from pla_flow.store.shelf import Shelf, shelves
+from pla_flow.store.run_store import RunStore, run_stores
+from pla_flow.text.formats import json_line
+from pla_flow.text.names import counted, listing
 
 _name = click.argument("name", required=False, type=options.PATH)
 
@@ -27,9 +27,9 @@ def command() -> None:
 def list_runs(name: Path | None, out: Path, as_json: bool) -> None:
     """List the runs, newest first."""
     rows: list[dict[str, Any]] = []
-    for shelf in _shelves(name, out):
-        latest = shelf.latest
-        rows += [_about(run) | {"latest": latest is not None and latest.name == run.path.name} for run in shelf.runs()]
+    for store in _run_stores(name, out):
+        latest = store.latest
+        rows += [_about(run) | {"latest": latest is not None and latest.name == run.path.name} for run in store.runs()]
     if as_json:
         show_json(rows)
     elif not rows:
@@ -75,7 +75,7 @@ def show_one(run: Path, out: Path, as_json: bool) -> None:
 @options.as_json
 def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
     """Show the settings and results that differ between two runs."""
-    from pla_flow.runner import comparison
+    from pla_flow.experiment import comparison
 
     found = comparison.compare(open_run(a, out), open_run(b, out))
     if as_json:
@@ -101,23 +101,23 @@ def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
 @options.as_json
 def prune(name: Path | None, keep: int, dry_run: bool, out: Path, as_json: bool) -> None:
     """Delete old runs, but never `latest`, a run in progress, or anything that is not a run."""
-    removed = [str(path) for shelf in _shelves(name, out) for path in shelf.prune(keep, dry_run=dry_run)]
+    removed = [str(path) for store in _run_stores(name, out) for path in store.prune(keep, dry_run=dry_run)]
     if as_json:
         show_json({"removed": removed, "dry_run": dry_run})
     else:
         show("\n".join([*removed, f"{'Would remove' if dry_run else 'Removed'} {counted(len(removed), 'run')}."]))
 
 
-def _shelves(name: Path | None, out: Path) -> list[Shelf]:
-    everything = shelves(out)
+def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
+    everything = run_stores(out)
     if name is None:
         return everything
     if name.is_file():
-        found = [shelf for shelf in everything if shelf.belongs_to(name.parent.resolve() / name.name)]
+        found = [store for store in everything if store.belongs_to(name.parent.resolve() / name.name)]
     else:
-        found = [shelf for shelf in (Shelf(out / name), Shelf(name)) if shelf.owner][:1] or shelves(name)
+        found = [store for store in (RunStore(out / name), RunStore(name)) if store.owner][:1] or run_stores(name)
     if not found:
-        known = listing(shelf.path.name for shelf in everything) or "none"
+        known = listing(store.path.name for store in everything) or "none"
         raise WorkflowError(f"{out} has no runs of {name}. Its workflows are: {known}.")
     return found
 

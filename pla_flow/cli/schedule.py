@@ -6,7 +6,7 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, tell
-from pla_flow.core.errors import PlaflowError
+from pla_flow.errors import PlaflowError
 from pla_flow.schedule import crontab
 from pla_flow.schedule.systemd import service_text
 from pla_flow.schedule.ticker import Ticker, keep_ticking

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from pla_flow.cli import options
-from pla_flow.registry import Registry
+from pla_flow.components.registry import Registry
 from pla_flow.workflow.schema import workflow_schema
 
 

@@ -4,7 +4,7 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show
-from pla_flow.core.names import counted
+from pla_flow.text.names import counted
 from pla_flow.workflow import read_workflow
 
 

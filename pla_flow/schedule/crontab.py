@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 
-from pla_flow.core.errors import StepError, WorkflowError
+from pla_flow.errors import StepError, WorkflowError
 from pla_flow.schedule.ticker import Ticker
 
 

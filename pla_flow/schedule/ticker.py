@@ -12,12 +12,12 @@ from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
 
-from pla_flow.core.errors import PlaflowError, WorkflowError
+from pla_flow.errors import PlaflowError, WorkflowError
 from pla_flow.schedule.timetable import due
 from pla_flow.store.files import read_json, write_json
 from pla_flow.store.run_folder import lock_on
 from pla_flow.store.run_folder import now as stamp
-from pla_flow.store.shelf import Shelf
+from pla_flow.store.run_store import RunStore
 from pla_flow.workflow.builder import read_heading
 from pla_flow.workflow.sections import Schedule
 
@@ -68,14 +68,14 @@ class Ticker:
                     self._log(f"cannot be read, and waits to be fixed: {error}", echo=False)
                     self._remember(checked, str(error), attempt)
                 raise
-            shelf = Shelf.find(self.out, name, self.file)
+            store = RunStore.find(self.out, name, self.file)
             if (time := due(schedule, checked, now)) is None:
                 self._remember(max(checked, now))
                 return None
-            if any(run.status == "running" for run in shelf.runs()):
+            if any(run.status == "running" for run in store.runs()):
                 self._remember(checked, attempt=attempt)
                 return None
-            if attempt and self._outlived_its_tick(shelf, attempt):
+            if attempt and self._outlived_its_tick(store, attempt):
                 self._remember(checked := datetime.fromisoformat(attempt["for"]))
                 if (time := due(schedule, checked, now)) is None:
                     return None
@@ -85,12 +85,12 @@ class Ticker:
             self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
             code = self._run(time, schedule)
             self._remember(checked if code == _INTERRUPTED else now)
-            if schedule.keep and code != _INTERRUPTED and (shelf := Shelf.find(self.out, name, self.file)).owner:
-                shelf.prune(schedule.keep)
+            if schedule.keep and code != _INTERRUPTED and (store := RunStore.find(self.out, name, self.file)).owner:
+                store.prune(schedule.keep)
             return code
 
-    def _outlived_its_tick(self, shelf: Shelf, attempt: dict[str, str]) -> bool:
-        since = takewhile(lambda run: run.manifest["started"] >= attempt["began"], shelf.runs())
+    def _outlived_its_tick(self, store: RunStore, attempt: dict[str, str]) -> bool:
+        since = takewhile(lambda run: run.manifest["started"] >= attempt["began"], store.runs())
         return any(run.status in ("ok", "unmet", "failed") for run in since)
 
     def _run(self, time: datetime, schedule: Schedule) -> int:

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pla_flow.core.errors import DataError
-from pla_flow.core.text import json_text
+from pla_flow.errors import DataError
+from pla_flow.text.formats import json_text
 
-FORMAT = 1
+FORMAT = 1  # of every stored file but a model, which gives its own
 
 
 def write_text(path: Path, text: str) -> None:
@@ -32,7 +32,7 @@ def write_json(path: Path, document: dict[str, Any]) -> None:
     write_text(path, json_text({"format": FORMAT} | document))
 
 
-def read_json(path: Path, what: str) -> dict[str, Any]:
+def read_json(path: Path, what: str, newest_format: int = FORMAT) -> dict[str, Any]:
     try:
         document = json.loads(path.read_bytes())
     except OSError as error:
@@ -41,7 +41,7 @@ def read_json(path: Path, what: str) -> dict[str, Any]:
         raise DataError(f"{path} is not a plaflow {what}, or is damaged: {error}") from error
     if not isinstance(document, dict) or not isinstance(document.get("format"), int):
         raise DataError(f"{path} is not a plaflow {what}: it has no format number")
-    if document["format"] > FORMAT:
+    if document["format"] > newest_format:
         raise DataError(f"{path} has format {document['format']}, from a newer plaflow. Upgrade to read it.")
     return document
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from pla_flow.core.errors import DataError, StepError, WorkflowError
-from pla_flow.core.names import listing, suggestion
+from pla_flow.components.results import Manifest, Result
+from pla_flow.errors import DataError, StepError, WorkflowError
 from pla_flow.store.files import draft_of, read_json, sync, write_json
+from pla_flow.text.names import listing, suggestion
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -39,14 +40,14 @@ class RunFolder:
     path: Path
 
     @cached_property
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> Manifest:
         manifest = read_json(self.path / "manifest.json", "run manifest")
         if not {"status", "name", "started", "fingerprint"} <= manifest.keys():
             raise DataError(f"{self.path / 'manifest.json'} is not the manifest of a plaflow run")
-        return manifest
+        return cast(Manifest, manifest)
 
     def record(self, **changes: Any) -> None:
-        manifest = self.manifest | changes
+        manifest = {**self.manifest, **changes}
         write_json(self.path / "manifest.json", manifest)
         vars(self)["manifest"] = manifest
 
@@ -90,7 +91,7 @@ class RunFolder:
         self.record(status=status, finished=now(), **changes)
         sync(self.path)
 
-    def results(self) -> list[dict[str, Any]]:
+    def results(self) -> list[Result]:
         """Give the stored results. A last line that a crash cut short is not one."""
         file = self.path / "results.jsonl"
         results = []
@@ -101,7 +102,7 @@ class RunFolder:
                 except ValueError:
                     result = None
                 if isinstance(result, dict):
-                    results.append(result)
+                    results.append(cast(Result, result))
                 elif self.complete:
                     raise DataError(f"{file}, line {number} is damaged. Run the workflow again.")
         return results

@@ -5,12 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pla_flow.core.errors import WorkflowError
-from pla_flow.registry import Registry
+from pla_flow.components.registry import Registry
+from pla_flow.errors import WorkflowError
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.options import check, missing_file
 from pla_flow.workflow.paths import SECTIONS, STEP_LISTS, assign, parse_setting, spelt_out, step_id
 from pla_flow.workflow.plan import Plan, Workflow, history_for
+from pla_flow.workflow.python_values import by_name
 from pla_flow.workflow.requirements import read_requirements
 from pla_flow.workflow.sections import Heading, safe_name
 from pla_flow.workflow.steps import Steps, described
@@ -27,7 +28,10 @@ def read_workflow(
     """Read a file or a mapping. `settings` are PATH=VALUE texts, or a mapping from paths to values."""
     problems = Problems(check_files=check_files)
     file = None if isinstance(source, Mapping) else Path(source)
-    root = _root(Node.of(source, Place("workflow")) if file is None else read_yaml(file, problems), settings, problems)
+    given: list[type] = []  # component classes that came from Python
+    settings = by_name(settings, given) if isinstance(settings, Mapping) else settings
+    root = Node.of(by_name(source, given), Place("workflow")) if file is None else read_yaml(file, problems)
+    root = _root(root, settings, problems)
     file = file and file.parent.resolve() / file.name
     heading = check(Heading, root, "", problems)
     for key, example in _EXAMPLES.items():
@@ -35,9 +39,11 @@ def read_workflow(
             problems.add(root.place, f"`{key}` is missing. Add it, as in `{example}`.")
 
     base = file.parent if file else Path.cwd()
-    if (given := root.get("base")) and given.text:
-        base = (base / given.text).resolve()
+    if (typed := root.get("base")) and typed.text:
+        base = (base / typed.text).resolve()
     steps = Steps(_registry(root, base, problems), problems, base)
+    for cls in given:
+        steps.registry.add_class(cls)
     setups, variants = lay_out(root, steps)
     reporters = tuple(steps.build("reporter", node, "report") for node in root.value["report"].value)
     ids = [step_id(node) for node in root.value["train"].value] if "train" in root.value else []

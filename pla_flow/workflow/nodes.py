@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
-from pla_flow.core.errors import WorkflowError
+from pla_flow.errors import WorkflowError
 
 _MOST_SHOWN = 50
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from pla_flow.core.components import Options
-from pla_flow.core.errors import blame
-from pla_flow.core.names import listing, suggestion
+from pla_flow.components.bases import Options
+from pla_flow.errors import blame
+from pla_flow.text.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 
 Checked = TypeVar("Checked", bound=Options)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from pla_flow.core.errors import WorkflowError
-from pla_flow.core.names import fold, listing, suggestion
+from pla_flow.errors import WorkflowError
+from pla_flow.text.names import listing, normalised, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.yaml_text import parse_yaml
 
@@ -31,7 +31,7 @@ def spelt_out(root: Node) -> Node:
 def step_id(step: Node) -> str:
     if named := step.get("id"):
         return named.text or ""
-    return fold(used.text or "") if (used := step.get("use")) else ""
+    return normalised(used.text or "") if (used := step.get("use")) else ""
 
 
 def parse_setting(setting: str, problems: Problems) -> tuple[str, Node]:

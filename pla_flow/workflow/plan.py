@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pla_flow.core.components import Component, Loader, Reporter, Trainer, Transform
-from pla_flow.core.history import Detail
-from pla_flow.registry import Registry
+from pla_flow.components.bases import Component, Loader, Trainer, Transform
+from pla_flow.components.history import Detail
+from pla_flow.components.registry import Registry
+from pla_flow.components.report import Reporter
 from pla_flow.workflow.sections import Bounds, Schedule, Split
 
 SCORES = ("errors", "error_rate", "accuracy", "precision", "recall", "f1")

@@ -4,7 +4,7 @@ import inspect
 import json
 from typing import Any, NamedTuple
 
-from pla_flow.core.components import Component
+from pla_flow.components.bases import Component
 from pla_flow.workflow.paths import SECTIONS
 
 _LEADERS = ("csv", "pla", "metrics")

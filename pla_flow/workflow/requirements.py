@@ -1,6 +1,6 @@
 """Reads `require`."""
 
-from pla_flow.core.names import listing, suggestion
+from pla_flow.text.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import check
 from pla_flow.workflow.plan import METRICS, Requirement

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from pla_flow.core.components import Options
-from pla_flow.registry import Registry
+from pla_flow.components.bases import Options
+from pla_flow.components.registry import Registry
 from pla_flow.workflow.paths import SECTIONS
 from pla_flow.workflow.reference import help_of
 from pla_flow.workflow.sections import Bounds, Heading, Split
 
-Schema = dict[str, Any]
+JsonSchema = dict[str, Any]
 
 
-def workflow_schema(registry: Registry) -> Schema:
-    definitions: Schema = {}
+def workflow_schema(registry: Registry) -> JsonSchema:
+    definitions: JsonSchema = {}
 
-    def of(cls: type[Options], prefix: str = "") -> Schema:
+    def of(cls: type[Options], prefix: str = "") -> JsonSchema:
         schema = cls.model_json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
         definitions.update({prefix + name: inner for name, inner in schema.pop("$defs", {}).items()})
         return _as_typed(schema)  # type: ignore[no-any-return]
@@ -39,7 +39,7 @@ def workflow_schema(registry: Registry) -> Schema:
     return head | root | about | {"$defs": definitions}
 
 
-def _step(schemas: dict[Any, Schema]) -> Schema:
+def _step(schemas: dict[Any, JsonSchema]) -> JsonSchema:
     names = {"anyOf": [{"const": cls.name, "description": help_of(cls)} for cls in schemas]}
     cases = []
     for cls, schema in schemas.items():
@@ -48,7 +48,7 @@ def _step(schemas: dict[Any, Schema]) -> Schema:
     return {"anyOf": [names, {"type": "object", "required": ["use"], "properties": {"use": names}, "allOf": cases}]}
 
 
-def _one_or_more(schema: Schema) -> Schema:
+def _one_or_more(schema: JsonSchema) -> JsonSchema:
     return {"anyOf": [schema, {"type": "array", "items": schema}]}
 
 

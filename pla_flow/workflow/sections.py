@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from pla_flow.core.components import Options
-from pla_flow.core.names import suggestion
+from pla_flow.components.bases import Options
+from pla_flow.text.names import suggestion
 
 _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|[.\s]$')
 

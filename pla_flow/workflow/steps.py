@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pla_flow.core.components import Component, Loader
-from pla_flow.core.errors import WorkflowError
-from pla_flow.registry import Registry
+from pla_flow.components.bases import Component, Loader
+from pla_flow.components.registry import Registry
+from pla_flow.errors import WorkflowError
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.options import check
 from pla_flow.workflow.paths import step_id
@@ -53,11 +53,12 @@ class Steps:
         return test
 
 
-def component_from(registry: Registry, kind: str, name: str, options: dict[str, Any]) -> Any:
-    """Build one component outside a workflow. The options may be Python values or nodes."""
-    problems, place = Problems(), Place(name)
+def component_from(registry: Registry, kind: str, name: str | type[Component], options: dict[str, Any]) -> Any:
+    """Build one component, from its name or class, outside a workflow. The options may be Python values or nodes."""
+    cls = name if isinstance(name, type) else registry.find(kind, str(name)).cls
+    problems, place = Problems(), Place(cls.name or cls.__name__)
     nodes = {key: value if isinstance(value, Node) else Node.of(value, place) for key, value in options.items()}
-    component = check(registry.find(kind, name).cls, Node(nodes, place), "options", problems, Path.cwd())
+    component = check(cls, Node(nodes, place), "options", problems, Path.cwd())
     problems.raise_any()
     return component
 

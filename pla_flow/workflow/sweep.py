@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from pla_flow.core.names import fold, suggestion
+from pla_flow.text.names import normalised, suggestion
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import check
 from pla_flow.workflow.paths import assign, step_id
@@ -46,7 +46,7 @@ def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
             id = f"{step_id(node)}-{count}" if shared or its_axes else step_id(node)
             if trainer is None:
                 continue
-            if fold(id) in variants:
+            if normalised(id) in variants:
                 problems.add(node.place, f"train: two steps are called {step_id(node)!r}. Give one another `id`.")
             start = trainer.continues_from()
             if setup and (number, start) not in numbers:
@@ -57,7 +57,7 @@ def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
                 problems.add(node.place, f"train.{step_id(node)}: {message}")
             settings = common | params
             ordered = {path: settings[path] for path in axes if path in settings}
-            variants[fold(id)] = Variant(id, step_id(node), ordered, trainer, numbers.get((number, start), 0))
+            variants[normalised(id)] = Variant(id, step_id(node), ordered, trainer, numbers.get((number, start), 0))
     return setups, list(variants.values())
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from pla_flow.core.errors import WorkflowError
-from pla_flow.core.text import detect_encoding
+from pla_flow.errors import WorkflowError
+from pla_flow.text.formats import detect_encoding
 from pla_flow.workflow.nodes import Node, Place, Problems
 
 _MOST_BYTES = 1 << 20

@@ -31,8 +31,10 @@ def test_a_file_loads_to_its_true_contents(data, name):
 )
 def test_three_commands_from_a_file_to_predictions(data, name, options, column, accuracy):
     plaflow("new", "workflow", data / name, *settings(options))
-    found = metrics(f"{Path(name).stem}.yaml")["results"][0]
-    assert found["test"]["accuracy"] >= accuracy
+    repeats = 40 if TRUTHS[name]["rows"] < 100 else 1  # one split of a few rows says little
+    everything = metrics(f"{Path(name).stem}.yaml", "--set", f"repeat={repeats}")
+    found = everything["results"][0]
+    assert everything["summary"][0]["test.accuracy"]["mean"] >= accuracy
     lines = (data / name).read_text(encoding="gbk").strip().splitlines()[-TRUTHS[name]["rows"] :]
     rows = predictions(f"runs/{Path(name).stem}/latest", data / name)
     wrong = sum(row["prediction"] != line.split(",")[column].strip() for row, line in zip(rows, lines, strict=True))

@@ -73,7 +73,7 @@ def test_averaged_errs_30_percent_less_than_scikit_learn_on_held_out_rows(data):
     ours, theirs = [], []
     for name in NOISY:
         ours.append(noisy(data, name, split={"folds": 5}, train="averaged")["summary"][0]["test.error_rate"]["mean"])
-        rows = Csv(path=data / name, drop_missing=True).load(Context())
+        rows = Csv(path=data / name, drop_missing=True).load(Context()).dataset()
         peer, folds = make_pipeline(StandardScaler(), Perceptron()), StratifiedKFold(5, shuffle=True, random_state=0)
         theirs.append(1 - cross_val_score(peer, rows.X, rows.y, cv=folds).mean())
     assert np.mean(ours) <= 0.7 * np.mean(theirs), (ours, theirs)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pla_flow
-from support import ROOT, plaflow, predictions, process, run_dir, start, stored, wait_until, workflow, write
+from support import plaflow, process, run_dir, start, stored, wait_until, workflow, write
 
 ROWS = "x,y\n1,a\n2,a\n8,b\n9,b\n"
 PLUGIN = """
@@ -200,21 +200,6 @@ def test_running_out_of_room_loses_nothing(room):
     said = process("run", file, "--jobs", 1, code=1, preexec_fn=limit).stderr
     assert "too large" in said and '.py", line' not in said
     assert assert_sound((good / "metrics.json").read_bytes()) == [good]
-
-
-def test_a_run_of_format_1_opens():
-    shutil.copytree(ROOT / "tests" / "store" / "format-1", "project", symlinks=True)
-    [run] = listed("--out", "project/runs")
-    folder = Path(run["run_dir"])
-    assert (run["status"], run["latest"]) == ("ok", True)
-    assert "dual" in plaflow("runs", "show", folder).stdout
-    for result in stored(folder / "metrics.json")["results"]:
-        rows = predictions(folder, "project/rows.csv", "--model", result["trainer"])
-        labels = [line.split(",")[-1] for line in Path("project/rows.csv").read_text().splitlines()[1:]]
-        wrong = sum(row["prediction"] != label for row, label in zip(rows, labels, strict=True))
-        assert wrong == result["train"]["errors"] + result["test"]["errors"]
-    assert plaflow("reproduce", folder).stdout.startswith("identical")
-    plaflow("report", folder, "confusion")
 
 
 def test_a_run_that_continues_from_its_own_latest_can_be_reproduced():

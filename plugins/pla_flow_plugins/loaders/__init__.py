@@ -3,6 +3,7 @@ from pla_flow_plugins.loaders.arff import Arff
 from pla_flow_plugins.loaders.csv import Csv
 from pla_flow_plugins.loaders.curve import Curve
 from pla_flow_plugins.loaders.excel import Excel
+from pla_flow_plugins.loaders.frame import plaflow_loader_for as plaflow_loader_for
 from pla_flow_plugins.loaders.hyperplane import Hyperplane
 from pla_flow_plugins.loaders.inline import Inline
 from pla_flow_plugins.loaders.iris import Iris

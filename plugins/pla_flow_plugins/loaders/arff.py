@@ -5,12 +5,13 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from pla_flow import Context, DataError, fold
-from pla_flow_plugins.tables.body import gather
-from pla_flow_plugins.tables.loader import TableLoader, shown
-from pla_flow_plugins.tables.separators import Row
-from pla_flow_plugins.tables.table import Table
-from pla_flow_plugins.tables.text_file import Encoding, open_text
+from pla_flow import Context, DataError
+from pla_flow.toolkit import normalised
+from pla_flow_plugins.loaders.tabular.body import gather
+from pla_flow_plugins.loaders.tabular.loader import TableLoader, shown
+from pla_flow_plugins.loaders.tabular.separators import Row
+from pla_flow_plugins.loaders.tabular.table import Cells
+from pla_flow_plugins.loaders.tabular.text_file import Encoding, open_text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -29,7 +30,7 @@ class Arff(TableLoader, name="arff"):
     def recognises(cls, path: Path, head: bytes) -> float:
         return 0.9 if path.suffix.lower() == ".arff" or re.search(rb"(?im)^\W*@relation\s", head) else 0
 
-    def read(self, context: Context) -> Table:
+    def read(self, context: Context) -> Cells:
         name = shown(self.path)
         with open_text(self.path, self.encoding) as (file, encoding):
             lines = ((number, text) for number, line in enumerate(file, 1) if (text := line.strip()) and text[0] != "%")
@@ -47,12 +48,12 @@ class Arff(TableLoader, name="arff"):
             defaults = [(_cells(kind.strip("{} ")) or [""])[0] if kind[0] == "{" else "0" for _, kind in attributes]
             way_out = "Give it one value for each @attribute."
             columns, numbers = gather(_rows(lines, defaults, name), len(attributes), ".", f"{name}, line", way_out)
-        table = Table(name, [key for key, _ in attributes], columns, numbers, read_as={"encoding": encoding})
+        table = Cells(name, [key for key, _ in attributes], columns, numbers, read_as={"encoding": encoding})
         for column, (key, kind) in zip(columns, attributes, strict=True):
             column.is_text = kind[0] == "{"
-            declared = {"?", *map(fold, _cells(kind.strip("{} ")))}
+            declared = {"?", *map(normalised, _cells(kind.strip("{} ")))}
             for code, word in enumerate(column.words if column.is_text else []):
-                if fold(word) not in declared:
+                if normalised(word) not in declared:
                     place = table.place(column.first_row_of(code), key)
                     raise DataError(
                         f"{place}: {word!r} is not among the declared values, {kind}. Correct or declare it."

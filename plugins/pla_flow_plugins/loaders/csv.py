@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from pla_flow import Context, DataError, Layout
-from pla_flow_plugins.tables.grid import GridLoader
-from pla_flow_plugins.tables.loader import shown
-from pla_flow_plugins.tables.numbers import read_number
-from pla_flow_plugins.tables.separators import BLANKS, choose_separator, split_lines
-from pla_flow_plugins.tables.table import Table
-from pla_flow_plugins.tables.text_file import Encoding, open_text
+from pla_flow import Context, DataError, Schema
+from pla_flow_plugins.loaders.tabular.grid import GridLoader
+from pla_flow_plugins.loaders.tabular.loader import shown
+from pla_flow_plugins.loaders.tabular.numbers import read_number
+from pla_flow_plugins.loaders.tabular.separators import BLANKS, choose_separator, split_lines
+from pla_flow_plugins.loaders.tabular.table import Cells
+from pla_flow_plugins.loaders.tabular.text_file import Encoding, open_text
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(
     (" ", "space", "whitespace", "\\s+", BLANKS), BLANKS
@@ -44,7 +44,7 @@ class Csv(GridLoader, name="csv"):
     def recognises(cls, path: Path, head: bytes) -> float:
         return 0.1
 
-    def read(self, context: Context) -> Table:
+    def read(self, context: Context) -> Cells:
         with open_text(self.path, self.encoding) as (file, encoding):
             above = list(islice(file, self.skip_rows))
             head, first = file.readlines(1 << 15) + list(islice(file, 10)), self.skip_rows + 1
@@ -67,7 +67,7 @@ class Csv(GridLoader, name="csv"):
         return table
 
 
-def _separator_of_one_column(head: list[str], like: Layout | None) -> str | None:
+def _separator_of_one_column(head: list[str], like: Schema | None) -> str | None:
     """One number a line, for a model of one feature that was trained on decimal commas, has no separator."""
     if like and len(like.features) == 1 and like.memory.get("decimal") == ",":
         lines = [line for line in head if line.strip()]
@@ -79,6 +79,6 @@ def _separator_of_one_column(head: list[str], like: Layout | None) -> str | None
 def _in_bulk(path: Path, *arguments: Any) -> Any:
     if path.stat().st_size < _BULK_FROM_BYTES:
         return None
-    from pla_flow_plugins.tables.bulk import read_regular
+    from pla_flow_plugins.loaders.tabular.bulk import read_regular
 
     return read_regular(path, *arguments)

@@ -2,7 +2,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Context, Matrix, Model
-from pla_flow_plugins.generating import PlaneGenerator
+from pla_flow_plugins.loaders.generator import PlaneGenerator
 
 
 class BelowCurve(Model):

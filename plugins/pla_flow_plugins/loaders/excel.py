@@ -8,13 +8,14 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from pla_flow import Context, DataError, PlaflowError, fold, listing
-from pla_flow_plugins.tables.grid import GridLoader
-from pla_flow_plugins.tables.header import trimmed
-from pla_flow_plugins.tables.loader import shown
-from pla_flow_plugins.tables.numbers import EXACT_SUFFIX, is_number
-from pla_flow_plugins.tables.separators import Row
-from pla_flow_plugins.tables.table import Table
+from pla_flow import Context, DataError, PlaflowError
+from pla_flow.toolkit import listing, normalised
+from pla_flow_plugins.loaders.tabular.grid import GridLoader
+from pla_flow_plugins.loaders.tabular.header import trimmed
+from pla_flow_plugins.loaders.tabular.loader import shown
+from pla_flow_plugins.loaders.tabular.numbers import EXACT_SUFFIX, is_number
+from pla_flow_plugins.loaders.tabular.separators import Row
+from pla_flow_plugins.loaders.tabular.table import Cells
 
 _MOST_UNPACKED_BYTES = 2 << 30
 
@@ -32,7 +33,7 @@ class Excel(GridLoader, name="excel"):
         packed = head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
         return 0.9 if path.suffix.lower() in (".xlsx", ".xlsm") or (packed and path.suffix.lower() != ".npz") else 0
 
-    def read(self, context: Context) -> Table:
+    def read(self, context: Context) -> Cells:
         import openpyxl
 
         name = shown(self.path)
@@ -59,7 +60,7 @@ class Excel(GridLoader, name="excel"):
             visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
             sizes = list(map(_likeness_to_data, visible))
             return next(sheet for sheet, size in zip(visible, sizes, strict=True) if size >= max(sizes) / 2)
-        if named := [sheet for sheet in sheets if fold(sheet.title) == fold(str(self.sheet))]:
+        if named := [sheet for sheet in sheets if normalised(sheet.title) == normalised(str(self.sheet))]:
             return named[0]
         if isinstance(self.sheet, int) and 0 <= self.sheet < len(sheets):
             return sheets[self.sheet]

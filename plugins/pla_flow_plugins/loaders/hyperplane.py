@@ -4,8 +4,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Context, DataError, Dataset, LinearModel, row_blocks
-from pla_flow_plugins.generating import Generator
+from pla_flow import Context, DataError, Dataset, LinearModel
+from pla_flow.toolkit import row_blocks
+from pla_flow_plugins.loaders.generator import Generator
 
 
 class Hyperplane(Generator, name="hyperplane"):

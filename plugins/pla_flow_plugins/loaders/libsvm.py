@@ -5,9 +5,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Array, Context, DataError, Dataset, Loader, Source, require_memory
-from pla_flow_plugins.tables.loader import opening, shown
-from pla_flow_plugins.tables.text_file import open_text
+from pla_flow import Array, Context, DataError, Dataset, Loader, Source
+from pla_flow.toolkit import require_memory
+from pla_flow_plugins.loaders.tabular.loader import opening, shown
+from pla_flow_plugins.loaders.tabular.text_file import open_text
 
 _PAIRS = re.compile(r"(?:\d+:[^\s:]+(?:\s+|$))*+", re.ASCII)
 _BYTES_PER_FEATURE = 400  # its name and weight, in memory and as JSON

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from pla_flow import Context, LinearModel, Model
-from pla_flow_plugins.generating import PlaneGenerator
+from pla_flow_plugins.loaders.generator import PlaneGenerator
 
 
 class Line(PlaneGenerator, name="line"):

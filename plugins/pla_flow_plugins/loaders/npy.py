@@ -4,8 +4,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Array, Context, DataError, Dataset, Loader, Source, dense, require_memory
-from pla_flow_plugins.tables.loader import opening, shown
+from pla_flow import Array, Context, DataError, Dataset, Loader, Source, dense
+from pla_flow.toolkit import require_memory
+from pla_flow_plugins.loaders.tabular.loader import opening, shown
 
 
 class Npy(Loader, name="npy"):

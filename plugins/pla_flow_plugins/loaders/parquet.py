@@ -4,9 +4,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Context, DataError, require_memory
-from pla_flow_plugins.tables.loader import TableLoader, shown
-from pla_flow_plugins.tables.table import Table
+from pla_flow import Context, DataError
+from pla_flow.toolkit import require_memory
+from pla_flow_plugins.loaders.tabular.loader import TableLoader, shown
+from pla_flow_plugins.loaders.tabular.table import Cells
 
 
 class Parquet(TableLoader, name="parquet"):
@@ -18,14 +19,14 @@ class Parquet(TableLoader, name="parquet"):
     def recognises(cls, path: Path, head: bytes) -> float:
         return 0.9 if head.startswith(b"PAR1") else 0
 
-    def read(self, context: Context) -> Table:
+    def read(self, context: Context) -> Cells:
         try:
             import pyarrow as pa
             from pyarrow.parquet import ParquetFile
         except ImportError as error:
             raise DataError("reading Parquet needs pyarrow. Install plaflow with its `parquet` extra.") from error
 
-        from pla_flow_plugins.tables.arrow import TEXT, columns_of
+        from pla_flow_plugins.loaders.tabular.arrow import TEXT, columns_of
 
         def simplified(column: Any) -> Any:
             if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
@@ -44,6 +45,6 @@ class Parquet(TableLoader, name="parquet"):
                 chunked = [simplified(column) for column in file.read(names).select(names).columns]
         except (pa.ArrowException, KeyError) as error:
             raise DataError(f"{name} cannot be read as Parquet ({error}). Export it again.") from error
-        table = Table(name, names, columns_of(chunked), np.arange(1, rows + 1), "row")
+        table = Cells(name, names, columns_of(chunked), np.arange(1, rows + 1), "row")
         table.notes += [f"Left out {key!r}: its cells are lists or records." for key in schema.names if key not in flat]
         return table

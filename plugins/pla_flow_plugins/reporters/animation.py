@@ -3,7 +3,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from pla_flow import Detail, Report, Reporter
-from pla_flow_plugins.drawing.options import words_of
+from pla_flow_plugins.reporters.plotting.options import words_of
 
 
 class Animation(Reporter, name="animation"):
@@ -15,8 +15,8 @@ class Animation(Reporter, name="animation"):
     seconds: float = Field(0.4, ge=0.02, le=60, description="How long each is shown.")
 
     def report(self, run: Report) -> None:
-        from pla_flow_plugins.drawing.animation import write_animation
-        from pla_flow_plugins.drawing.canvas import styled
+        from pla_flow_plugins.reporters.animation_figure import write_animation
+        from pla_flow_plugins.reporters.plotting.canvas import styled
 
         for kept in run.kept():
             with styled(words_of(kept), run.say):

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from pla_flow import Kept
-from pla_flow_plugins.drawing.options import FigureReporter
+from pla_flow import KeptModel
+from pla_flow_plugins.reporters.plotting.options import FigureReporter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 class Boundary(FigureReporter, name="boundary"):
     """Draw the final model among the training and test rows, beside the true boundary where that is known."""
 
-    def draw(self, kept: Kept) -> "Figure":
-        from pla_flow_plugins.drawing.boundary import boundary_figure
+    def draw(self, kept: KeptModel) -> "Figure":
+        from pla_flow_plugins.reporters.boundary_figure import boundary_figure
 
         return boundary_figure(kept)

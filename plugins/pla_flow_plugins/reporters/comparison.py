@@ -1,12 +1,13 @@
-from pla_flow import Report, title_of
-from pla_flow_plugins.drawing.options import Illustrator
+from pla_flow import Report
+from pla_flow.toolkit import title_of
+from pla_flow_plugins.reporters.plotting.options import DrawingReporter
 
 
-class Comparison(Illustrator, name="comparison"):
+class Comparison(DrawingReporter, name="comparison"):
     """Draw trainers and sweep points side by side: accuracy with its spread, and a histogram of updates."""
 
     def report(self, run: Report) -> None:
-        from pla_flow_plugins.drawing.comparison import comparison_figure
+        from pla_flow_plugins.reporters.comparison_figure import comparison_figure
 
         titles = (title_of(row["trainer"], row["params"]) for row in run.summary)
         with self.drawing(run, [run.name, *titles], self.name) as save:

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from pla_flow import Kept
-from pla_flow_plugins.drawing.options import FigureReporter
+from pla_flow import KeptModel
+from pla_flow_plugins.reporters.plotting.options import FigureReporter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 class Confusion(FigureReporter, name="confusion"):
     """Draw the true classes against the predicted ones. With folds, the test rows of all folds are added up."""
 
-    def draw(self, kept: Kept) -> "Figure | str":
-        from pla_flow_plugins.drawing.confusion import confusion_figure
+    def draw(self, kept: KeptModel) -> "Figure | str":
+        from pla_flow_plugins.reporters.confusion_figure import confusion_figure
 
         return confusion_figure(kept)

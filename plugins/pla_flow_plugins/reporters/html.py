@@ -14,6 +14,6 @@ class Html(Reporter, name="html"):
     collects: ClassVar[bool] = True
 
     def report(self, run: Report) -> None:
-        from pla_flow_plugins.page.compose import page_of
+        from pla_flow_plugins.reporters.page.compose import page_of
 
         run.write("report.html", page_of(run))

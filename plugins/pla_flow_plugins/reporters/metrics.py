@@ -1,4 +1,5 @@
-from pla_flow import Report, Reporter, json_text
+from pla_flow import Report, Reporter
+from pla_flow.toolkit import json_text
 
 
 class Metrics(Reporter, name="metrics"):

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING, ClassVar
 
-from pla_flow import Detail, Kept
-from pla_flow_plugins.drawing.options import FigureReporter
+from pla_flow import Detail, KeptModel
+from pla_flow_plugins.reporters.plotting.options import FigureReporter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -12,7 +12,7 @@ class Playback(FigureReporter, name="playback"):
 
     history: ClassVar[Detail] = "sample"
 
-    def draw(self, kept: Kept) -> "Figure":
-        from pla_flow_plugins.drawing.playback import playback_figure
+    def draw(self, kept: KeptModel) -> "Figure":
+        from pla_flow_plugins.reporters.playback_figure import playback_figure
 
         return playback_figure(kept)

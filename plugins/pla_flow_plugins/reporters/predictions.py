@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pla_flow import Kept, Report, Reporter, csv_text, row_blocks
+from pla_flow import KeptModel, Report, Reporter, csv_text
+from pla_flow.toolkit import row_blocks
 
 _TRUTH = ("false", "true")
 
@@ -23,7 +24,7 @@ class Predictions(Reporter, name="predictions"):
                 run.say("predictions: with folds, no row is held out from the kept model. Use `split: {test: N}`.")
 
 
-def _lines(kept: Kept) -> Iterator[str]:
+def _lines(kept: KeptModel) -> Iterator[str]:
     names = [csv_text(name) for name in kept.train.class_names]
     for part, data in (("train", kept.train), ("test", kept.test)):
         if data is None:

@@ -5,15 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pla_flow import Dataset, Detail, Fit, Kept, Model, Report, counted, json_text, listing
-from pla_flow_plugins.drawing.options import Illustrator, words_of
-from pla_flow_plugins.margins.verdict import Verdict, judge
-from pla_flow_plugins.walking.options import Walker
+from pla_flow import Dataset, Detail, Fit, KeptModel, Model, Report
+from pla_flow.toolkit import counted, json_text, listing
+from pla_flow_plugins.reporters.plotting.options import DrawingReporter, words_of
+from pla_flow_plugins.separability.verdict import Verdict, decide_separability
 
 _MOST_SAID = 12
 
 
-class Separability(Illustrator, name="separability"):
+class Separability(DrawingReporter, name="separability"):
     """Prove that a hyperplane can separate the training rows, or show the few rows that rule it out.
 
     `separability.json` has the widest margin and Novikoff's bound on the updates, or a witness. Where the rows
@@ -26,22 +26,22 @@ class Separability(Illustrator, name="separability"):
         verdicts: dict[tuple[int, int], Verdict] = {}
         results: dict[tuple[int, int], dict[str, Any]] = {}
         for kept in run.kept():
-            walks = []
+            proofs = []
             for index, data, fit in _problems(kept):
                 if (key := (kept.setup, index)) not in verdicts:
-                    verdicts[key] = judge(data)
+                    verdicts[key] = decide_separability(data)
                     results[key] = _result(verdicts[key], data, kept)
                 if fit is not None:
                     results[key]["trainers"].append(about := _about_fit(verdicts[key], kept, fit))
-                    if verdicts[key].separable and _has_walked_with_a_bias(kept, fit):
-                        walks.append((data.class_names, fit.history, verdicts[key], about["outside_theorem"]))
+                    if verdicts[key].separable and _has_hyperplanes_to_show(kept, fit):
+                        proofs.append((data.class_names, fit.history, verdicts[key], about["outside_theorem"]))
             if kept.trainer.multiclass and len(kept.train.class_names) > 2:
                 run.say(f"The verdicts are for each class against the rest. {kept.title} can converge without that.")
-            if walks:
-                from pla_flow_plugins.drawing.proof import proof_figure
+            if proofs:
+                from pla_flow_plugins.reporters.separability_figure import proof_figure
 
                 with self.drawing(run, words_of(kept), f"{self.name}-{kept.id}") as save:
-                    save(proof_figure(kept, walks))
+                    save(proof_figure(kept, proofs))
         run.write("separability.json", json_text({"format": 1, "results": list(results.values())}))
         for result in list(results.values())[:_MOST_SAID]:
             run.say(
@@ -49,11 +49,11 @@ class Separability(Illustrator, name="separability"):
             )
 
 
-def _has_walked_with_a_bias(kept: Kept, fit: Fit[Model]) -> bool:
-    return len(fit.history) > 0 and hasattr(fit.history[0].model, "weights") and getattr(kept.trainer, "x0", 1) != 0
+def _has_hyperplanes_to_show(kept: KeptModel, fit: Fit[Model]) -> bool:
+    return len(fit.history) > 0 and fit.history[0].model.as_linear() is not None and kept.trainer.has_bias()
 
 
-def _problems(kept: Kept) -> Iterator[tuple[int, Dataset, Fit[Model] | None]]:
+def _problems(kept: KeptModel) -> Iterator[tuple[int, Dataset, Fit[Model] | None]]:
     """Give each two-class problem, with the fit that was made of it, if any."""
     data, count = kept.train, len(kept.train.class_names)
     if data.row_weights is not None:
@@ -65,7 +65,7 @@ def _problems(kept: Kept) -> Iterator[tuple[int, Dataset, Fit[Model] | None]]:
         yield index, data.against_rest(index), kept.fit.parts[index] if kept.fit.parts else None
 
 
-def _result(verdict: Verdict, data: Dataset, kept: Kept) -> dict[str, Any]:
+def _result(verdict: Verdict, data: Dataset, kept: KeptModel) -> dict[str, Any]:
     separator, (rows, shares) = verdict.separator, verdict.witness or (None, None)
     params = {path: value for path, value in kept.params.items() if not path.startswith("train.")}
     negative, positive = data.class_names
@@ -112,20 +112,20 @@ def _in_words(verdict: Verdict, data: Dataset) -> str:
     )
 
 
-def _about_fit(verdict: Verdict, kept: Kept, fit: Fit[Model]) -> dict[str, Any]:
-    outside = kept.trainer.outside_theorem() if isinstance(kept.trainer, Walker) else "its own rule"
+def _about_fit(verdict: Verdict, kept: KeptModel, fit: Fit[Model]) -> dict[str, Any]:
+    outside = kept.trainer.outside_theorem()
     outside = outside or (None if kept.train.row_weights is None else "its row weights")
     ending = "converged" if fit.converged else "did not converge"
     remark = f"{kept.title} made {counted(fit.updates, 'update')} and {ending}."
     if verdict.separable and outside and fit.updates:
         remark += f" The bound does not cover {outside}."
-    if not fit.converged and isinstance(kept.trainer, Walker) and getattr(kept.trainer, "kernel", "linear") == "linear":
+    if not fit.converged and kept.trainer.finds_any_separator():
         if verdict.separable is False:
             remark += " No number of epochs can make it converge."
-        elif verdict.separable and not kept.trainer.x0:
+        elif verdict.separable and not kept.trainer.has_bias():
             remark += " With `x0: 0` it has no bias, and may never converge: remove that."
         elif verdict.separable:
-            remark += " With enough epochs its walk will converge; `max_margin` gives a separator at once."
+            remark += " With enough epochs its updates will converge; `max_margin` gives a separator at once."
     return {
         "trainer": kept.id,
         "updates": fit.updates,

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from pla_flow import Detail, Kept, Report, Reporter, Update, csv_text
+from pla_flow import Detail, KeptModel, Report, Reporter, Update, csv_text
 
 
 class Trace(Reporter, name="trace"):
@@ -21,29 +21,29 @@ class Trace(Reporter, name="trace"):
                 file.writelines(",".join(cells) + "\n" for cells in _table(kept))
 
 
-def _table(kept: Kept) -> Iterator[list[str]]:
+def _table(kept: KeptModel) -> Iterator[list[str]]:
     data, parts = kept.train, kept.fit.parts
-    walks = [fit.history.complete() for fit in parts or [kept.fit]]
-    first = next((walk[0] for walk in walks if walk), None)
+    histories = [fit.history.complete() for fit in parts or [kept.fit]]
+    first = next((history[0] for history in histories if history), None)
     heading = [*(["class"] if parts else []), "update", "epoch", "row", "line", *(_names(first, kept) if first else [])]
     yield list(map(csv_text, heading))
-    for index, walk in enumerate(walks):
-        for update in walk:
+    for index, history in enumerate(histories):
+        for update in history:
             place = (update.number, update.epoch, data.positions[update.row], data.rows[update.row])
             numbers = [repr(number + 0.0).removesuffix(".0") for number in _numbers(update)]
             yield [*([csv_text(data.class_names[index])] if parts else []), *map(str, place), *numbers]
 
 
-def _names(update: Update, kept: Kept) -> Iterator[str]:
-    weights, data = getattr(update.model, "weights", None), kept.train
-    for owner in [f"{name}_" for name in data.class_names] if np.ndim(weights) == 2 else [""]:  # type: ignore[arg-type]
-        yield from (f"w_{owner}{name}" for name in data.feature_names if weights is not None)
-        yield from [f"{owner}bias"] * hasattr(update.model, "bias")
+def _names(update: Update, kept: KeptModel) -> Iterator[str]:
+    linear, data = update.model.as_linear(), kept.train
+    for owner in [f"{name}_" for name in data.class_names] if linear and linear.weights.ndim == 2 else [""]:
+        yield from (f"w_{owner}{name}" for name in data.feature_names if linear)
+        yield from [f"{owner}bias"] * (update.model.constant_term() is not None)
     yield from (f"alpha_{position}" for position in data.positions if "alpha" in update.details)
 
 
 def _numbers(update: Update) -> list[float]:
-    model: Any = update.model
-    own = [np.atleast_2d(model.weights)] if hasattr(model, "weights") else []
-    own += [np.reshape(model.bias, (-1, 1))] if hasattr(model, "bias") else []
+    linear, bias = update.model.as_linear(), update.model.constant_term()
+    own = [np.atleast_2d(linear.weights)] if linear else []
+    own += [] if bias is None else [np.reshape(bias, (-1, 1))]
     return [*(np.hstack(own).ravel().tolist() if own else []), *np.ravel(update.details.get("alpha", [])).tolist()]

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from pla_flow import Kept
-from pla_flow_plugins.drawing.options import FigureReporter
+from pla_flow import KeptModel
+from pla_flow_plugins.reporters.plotting.options import FigureReporter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 class Weights(FigureReporter, name="weights"):
     """Draw a bar for each feature's weight, in the original units where scaling can be undone."""
 
-    def draw(self, kept: Kept) -> "Figure | str":
-        from pla_flow_plugins.drawing.weights import weights_figure
+    def draw(self, kept: KeptModel) -> "Figure | str":
+        from pla_flow_plugins.reporters.weights_figure import weights_figure
 
         return weights_figure(kept)

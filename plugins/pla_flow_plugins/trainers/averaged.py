@@ -1,20 +1,16 @@
-from functools import partial
 from typing import ClassVar
 
-from pla_flow import Context, Dataset, Fit, Model
-from pla_flow_plugins.walking.course import WeightCourse
-from pla_flow_plugins.walking.driver import fit_by_walking
-from pla_flow_plugins.walking.options import FixedEpochs
+from pla_flow.toolkit import Order, Returns
+from pla_flow_plugins.trainers.pla import Pla
 
 
-class Averaged(FixedEpochs, name="averaged"):
-    """Walk as `pla` does, and return the mean of the weights after every step. The best default for new rows.
+class Averaged(Pla, name="averaged"):
+    """Update as `pla` does, and return the mean of the weights after every step. The best perceptron for new rows.
 
     It runs all its epochs: with no limit set, `max_epochs: 20`.
     """
 
-    checks_rows: ClassVar[bool] = True
-    keeps: ClassVar[str] = "mean"
+    default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 20)
 
-    def fit(self, data: Dataset, context: Context) -> Fit[Model]:
-        return fit_by_walking(self, data, context, partial(WeightCourse, averaging=True))
+    order: Order = "shuffle"
+    returns: Returns = "average"

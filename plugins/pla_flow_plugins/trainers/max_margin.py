@@ -1,8 +1,9 @@
 import logging
 from typing import ClassVar
 
-from pla_flow import Context, DataError, Dataset, Fit, LinearModel, Model, Trainer, listing
-from pla_flow_plugins.margins.verdict import judge
+from pla_flow import Context, DataError, Dataset, Fit, LinearModel, Model, Trainer
+from pla_flow.toolkit import listing
+from pla_flow_plugins.separability.verdict import decide_separability
 
 
 class MaxMargin(Trainer, name="max_margin"):
@@ -11,7 +12,7 @@ class MaxMargin(Trainer, name="max_margin"):
     sparse: ClassVar[bool] = True
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:
-        verdict, (negative, positive) = judge(data), data.class_names
+        verdict, (negative, positive) = decide_separability(data), data.class_names
         if verdict.witness:
             raise DataError(
                 f"no hyperplane separates {positive!r} from {negative!r}: in {data.source.name}, the classes overlap "

@@ -1,18 +1,34 @@
 from typing import ClassVar
 
-from pla_flow import Context, Dataset, Fit, Model
-from pla_flow_plugins.walking.course import WeightCourse
-from pla_flow_plugins.walking.driver import fit_by_walking
-from pla_flow_plugins.walking.options import Walker
+from pydantic import Field
+
+from pla_flow import Rule, Visit
 
 
-class Pla(Walker, name="pla"):
+class Pla(Rule, name="pla"):
     """The perceptron learning algorithm: add eta * y * x to the weights on each mistake.
 
     With no limit set, it stops at `max_epochs: 1000`.
     """
 
-    checks_rows: ClassVar[bool] = True
+    mistakes_only: ClassVar[bool] = True
 
-    def fit(self, data: Dataset, context: Context) -> Fit[Model]:
-        return fit_by_walking(self, data, context, WeightCourse)
+    eta: float = Field(1.0, gt=0, description="The step size.")
+
+    def step(self, row: Visit) -> float:
+        return self.eta * row.label if row.mistake else 0.0
+
+    def outside_theorem(self) -> str | None:
+        if type(self).step is not Pla.step:
+            return super().outside_theorem()
+        unusual = {
+            "init": self.init != "zeros",
+            "x0": self.x0 != 1,
+            "margin": self.margin,
+            "class_weight": self.class_weight,
+            "kernel": self.kernel not in (None, "linear"),
+        }
+        return next((f"its `{name}`" for name, is_set in unusual.items() if is_set), None)
+
+    def finds_any_separator(self) -> bool:
+        return type(self).step is Pla.step and self.kernel in (None, "linear")

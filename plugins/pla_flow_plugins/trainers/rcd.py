@@ -5,10 +5,8 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Context, Dataset, Fit, LinearModel, Model, dense
+from pla_flow.toolkit import ErrorCounter
 from pla_flow_plugins.trainers.pocket import Pocket
-from pla_flow_plugins.walking.course import WeightCourse
-from pla_flow_plugins.walking.driver import makes_no_mistake
-from pla_flow_plugins.walking.judge import Judge
 
 
 class Rcd(Pocket, name="rcd"):
@@ -19,37 +17,39 @@ class Rcd(Pocket, name="rcd"):
 
     searches: int = Field(10_000, ge=0, description="How many random directions to search along.")
     early_stopping: Literal[False] = Field(False, description="Not available: it minimises the training errors.")
+    returns: Literal["pocket"] = Field("pocket", description="It always starts from the pocket.")
+    kernel: None = Field(None, description="Not available: it searches among hyperplanes.")
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:
         start = super().fit(data, context)
         if start.converged:
             return start
         assert isinstance(start.model, LinearModel)
-        descent = _Descent(WeightCourse(self, data, context), start.model)
+        descent = _Descent(ErrorCounter(self, data), start.model, context.rng)
         made = 0
         while made < self.searches and descent.errors:
             descent.search()
             made += 1
             context.progress(made / self.searches)
-        converged = makes_no_mistake(descent.model, data, descent.course)
+        converged = self.makes_no_mistake(descent.model, data)
         stop = "searches" if made == self.searches else "converged" if converged else start.stop
         return replace(start, model=descent.model, stop=stop, converged=converged, details={"searches": made})
 
-    def way_forward(self, go_on: str) -> str:
+    def way_forward(self, go_on: str, *, has_verdict: bool) -> str:
         return "That is usual when no line separates the rows. More `searches` may find one with fewer errors."
 
 
 class _Descent:
-    def __init__(self, course: WeightCourse, model: LinearModel) -> None:
-        self.course, self.model, self.rng = course, model, course.context.rng
-        data = course.data
-        self.judge, self.positive = Judge(course), data.y > 0
-        self.scores = self.judge.scores_of(model.weights, model.bias)
-        self.errors = self.judge.errors_in(self.scores)
+    def __init__(self, counter: ErrorCounter, model: LinearModel, rng: "np.random.Generator") -> None:
+        self.counter, self.model, self.rng = counter, model, rng
+        data = counter.data
+        self.positive = data.y > 0
+        self.scores = self.counter.scores_of(model.weights, model.bias)
+        self.errors = self.counter.errors_in(self.scores)
         # Directions are drawn as if the features were standardised, so that their units do not matter.
         sample = dense(data.part(slice(None, None, 1 + len(data) // max(50, min(2000, 4_000_000 // data.width)))))
         mean, spread = sample.mean(axis=0), sample.std(axis=0)
-        self._centre = mean * bool(course.rule.x0)
+        self._centre = mean * bool(counter.x0)
         self._spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
 
     def _direction(self) -> tuple[Array, float]:
@@ -59,12 +59,12 @@ class _Descent:
         chosen = self.rng.integers(0, size, min(2 * size, 1 << int(self.rng.integers(0, 5))))
         direction[chosen] = self.rng.random(len(chosen)) - 0.5
         weights = direction[:-1] / self._spread
-        return weights, (direction[-1] - (weights * self._centre).sum()) * bool(self.course.rule.x0)
+        return weights, (direction[-1] - (weights * self._centre).sum()) * bool(self.counter.x0)
 
     def search(self) -> None:
         """Move to a step with the fewest errors along one direction. Equal ones count, to get across plateaus."""
         weights, bias = self._direction()
-        slopes = self.judge.scores_of(weights, bias)
+        slopes = self.counter.scores_of(weights, bias)
         if not len(moving := np.flatnonzero(slopes)):
             return
         with np.errstate(all="ignore"):
@@ -72,7 +72,7 @@ class _Descent:
             order = np.argsort(crossings)
             crossings, moving = crossings[order], moving[order]
             # As the step grows past its crossing, a row turns right if its slope has its label's sign.
-            changes = np.where((slopes[moving] > 0) == self.positive[moving], -1, 1) * self.judge.costs[moving]
+            changes = np.where((slopes[moving] > 0) == self.positive[moving], -1, 1) * self.counter.costs[moving]
             totals = np.concatenate([[0], np.cumsum(changes)])
             reach = 1 + crossings[-1] - crossings[0]
             edges = np.concatenate([[crossings[0] - reach], crossings, [crossings[-1] + reach]])
@@ -81,6 +81,6 @@ class _Descent:
             gap = best[self.rng.integers(len(best))]
             step = edges[gap] + (edges[gap + 1] - edges[gap]) * (0.05 + 0.9 * self.rng.random())
             moved = LinearModel(self.model.weights + step * weights, self.model.bias + step * bias, self.model.tie)
-        scores = self.judge.scores_of(moved.weights, moved.bias)
-        if np.isfinite(scores).all() and (errors := self.judge.errors_in(scores)) <= self.errors:
+        scores = self.counter.scores_of(moved.weights, moved.bias)
+        if np.isfinite(scores).all() and (errors := self.counter.errors_in(scores)) <= self.errors:
             self.model, self.scores, self.errors = moved, scores, errors

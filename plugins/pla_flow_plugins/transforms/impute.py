@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -7,6 +7,8 @@ from pla_flow import Array, Context, Dataset, FittedTransform, Matrix, Transform
 
 
 class Filling(FittedTransform, name="filling"):
+    numbers_only: ClassVar[bool] = True
+
     fill: Array
 
     def apply(self, X: Matrix) -> Matrix:
@@ -16,9 +18,17 @@ class Filling(FittedTransform, name="filling"):
         missing = np.isnan(X)
         return np.where(missing, self.fill, X) if missing.any() else X
 
+    def as_scaling(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def keeps_units(self) -> bool:
+        return True
+
 
 class Impute(Transform, name="impute"):
     """Fill each missing number with its column's mean or median. A column with no values gets 0."""
+
+    numbers_only: ClassVar[bool] = True
 
     strategy: Literal["mean", "median"] = Field("mean", description="What to fill with.")
 

@@ -6,7 +6,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Context, Dataset, FittedTransform, Matrix, Transform, dense, require_memory, row_blocks
+from pla_flow import Context, Dataset, FittedTransform, Matrix, Transform, dense
+from pla_flow.toolkit import require_memory, row_blocks
 
 _BYTES_PER_NAME = 400
 
@@ -38,6 +39,9 @@ class Products(FittedTransform, name="products"):
                         starts[j], at = at, at + end - start
                     end = at
         return products
+
+    def keeps_units(self) -> bool:
+        return True
 
     def names(self, feature_names: Sequence[str]) -> Sequence[str]:
         return [

@@ -1,17 +1,21 @@
+from typing import ClassVar
+
 import numpy as np
 
-from pla_flow import Array, Context, Dataset, Transform, is_sparse
-from pla_flow_plugins.scaling import Scaling, blocks_of, extremes
+from pla_flow import Array, Context, Dataset, Transform
+from pla_flow_plugins.transforms.scaling import Scaling, blocks_of, extremes
 
 
 class Standardize(Transform, name="standardize"):
-    """Give each feature a mean of 0 and a standard deviation of 1. Sparse data is scaled but not centred."""
+    """Give each number column a mean of 0 and a standard deviation of 1. Sparse data is scaled but not centred."""
+
+    numbers_only: ClassVar[bool] = True
 
     def fit(self, data: Dataset, context: Context) -> Scaling:
         low, high = extremes(data)
         # Dividing by a power of two changes no digit, and keeps the squares of huge values finite.
         unit = np.ldexp(0.5, np.frexp(np.maximum(np.abs(low), np.abs(high)))[1])
-        sparse = is_sparse(data.storage)
+        sparse = data.features.sparse
         mean, variance = _sparse_moments(data, unit) if sparse else _dense_moments(data, unit)
         constant = (low == high) | (variance == 0)
         centre = np.zeros(data.width) if sparse else np.where(constant, low, mean * unit)
@@ -33,7 +37,7 @@ def _dense_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
 
 
 def _sparse_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
-    X = data.storage
+    X = data.X
     known = ~np.isnan(X.data)
     columns = X.indices[known]
     values = X.data[known] / unit[columns]

@@ -167,7 +167,7 @@ def test_a_large_file_reads_as_its_last_rows_do_alone(oddity):
 
     def read(text):
         try:
-            data = Csv(path=write("rows.csv", "x,y,z\n" + text)).load(pla_flow.Context())
+            data = Csv(path=write("rows.csv", "x,y,z\n" + text)).load(pla_flow.Context()).dataset()
         except pla_flow.DataError as error:
             return re.sub(r"\d{3,}", "", str(error)), None
         labels = [data.class_names[label] for label in data.y[-300:]]

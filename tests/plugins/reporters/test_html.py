@@ -48,7 +48,7 @@ def test_the_player_moves(open_report):
     page.fill("#slider", "76")
     assert page.inner_text("#caption") == "update 77: 0 errors" and page.get_attribute(".boundary", "d") != earlier
     assert page.locator("#state dd").all_inner_texts()[-3:] == ["1", "7", "-16"]
-    page.select_option("#walk", "pocket")
+    page.select_option("#playback", "pocket")
     page.click("#play")
     page.locator("#caption", has_text=re.compile(r"update ([4-9]|\d\d):")).wait_for()
     page.click("#play")

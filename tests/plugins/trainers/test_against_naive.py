@@ -13,10 +13,14 @@ from problems import options, problems
 pytestmark = pytest.mark.usefixtures("either_way")
 
 
-def assert_same_walk(fit, walk, n):
-    assert (fit.stop, fit.updates, fit.epochs) == (walk.stop, len(walk.rows), math.ceil(walk.steps / n))
-    assert [update.row for update in fit.history] == walk.rows
-    assert [update.epoch for update in fit.history] == [math.ceil(step / n) for step in walk.update_steps]
+def assert_same_updates(fit, steps_taken, n):
+    assert (fit.stop, fit.updates, fit.epochs) == (
+        steps_taken.stop,
+        len(steps_taken.rows),
+        math.ceil(steps_taken.steps / n),
+    )
+    assert [update.row for update in fit.history] == steps_taken.rows
+    assert [update.epoch for update in fit.history] == [math.ceil(step / n) for step in steps_taken.update_steps]
 
 
 def assert_same_line(fit, w, X, y, given):
@@ -31,9 +35,12 @@ def assert_same_line(fit, w, X, y, given):
 @given(problems(), options(), st.integers(0, 5), st.sampled_from([np.array, np.asfortranarray, csr_array]))
 def test_pla(problem, given, seed, form):
     X, y = problem
-    fit, walk = (pla_flow.fit("pla", form(X), y, seed=seed, history="all", **given), naive.pla(X, y, given, seed=seed))
-    assert_same_walk(fit, walk, len(X))
-    assert_same_line(fit, walk.states[-1], X, y, given)
+    fit, steps_taken = (
+        pla_flow.fit("pla", form(X), y, seed=seed, history="all", **given),
+        naive.pla(X, y, given, seed=seed),
+    )
+    assert_same_updates(fit, steps_taken, len(X))
+    assert_same_line(fit, steps_taken.states[-1], X, y, given)
 
 
 @given(problems(), options(without=["init"]))
@@ -54,8 +61,8 @@ def test_pla_from_listed_weights_on_float32(problem, given):
 def test_pocket(problem, given, history, form):
     X, y = problem
     fit = pla_flow.fit("pocket", form(X), y, history=history, **given)
-    walk, best = naive.pocket(X, y, given)
-    assert (fit.stop, fit.updates) == (walk.stop, len(walk.rows))
+    steps_taken, best = naive.pocket(X, y, given)
+    assert (fit.stop, fit.updates) == (steps_taken.stop, len(steps_taken.rows))
     assert_same_line(fit, best, X, y, given)
 
 
@@ -70,17 +77,17 @@ def test_pocket_on_enough_rows_to_rank_and_screen_them(seed, scales, given, weig
     rng = np.random.default_rng(seed)
     whole = rng.integers(-3, 4, (2100, 2))
     X, y = whole * np.array(scales, dtype=float), np.where((whole.sum(axis=1) > 0) ^ (rng.random(2100) < 0.1), 1, -1)
-    gains = rng.integers(1, 4, 2100) if weighted else np.ones(2100, int)
+    weights = rng.integers(1, 4, 2100) if weighted else np.ones(2100, int)
     given, x0 = given | {"max_updates": 100}, given.get("x0", 1)
-    w = np.array(naive.pla(X.tolist(), y.tolist(), given, gains.tolist()).states)
+    w = np.array(naive.pla(X.tolist(), y.tolist(), given, weights.tolist()).states)
     scores = X[:, :1] * w[:, 0] + X[:, 1:] * w[:, 1] + w[:, 2] * x0
-    errors = gains @ ((scores >= 0 if given.get("tie") == "positive" else scores > 0) != (y[:, None] > 0))
+    errors = weights @ ((scores >= 0 if given.get("tie") == "positive" else scores > 0) != (y[:, None] > 0))
     best = w[np.flatnonzero(errors == errors.min())[-1 if given.get("keep") == "last" else 0]]
-    model = pla_flow.fit("pocket", X, y, row_weights=gains if weighted else None, **given).model
+    model = pla_flow.fit("pocket", X, y, row_weights=weights if weighted else None, **given).model
     assert [*model.weights, model.bias] == [*best[:2], best[2] * x0]
 
 
-def test_a_large_shuffled_walk_over_wide_rows():
+def test_a_large_shuffled_training_on_wide_rows():
     """Only data beyond the CPU's cache is fetched ahead."""
     rng = np.random.default_rng(0)
     X, y = rng.integers(-2, 3, (1500, 101)) * 0.1, rng.choice([-1, 1], 1500)
@@ -98,9 +105,9 @@ def test_a_large_shuffled_walk_over_wide_rows():
 )
 def test_dual_makes_the_updates_of_pla_on_integers(problem, given, form):
     X, y = problem
-    fit, walk = pla_flow.fit("dual", form(X), y, history="all", **given), naive.pla(X, y, given)
-    assert_same_walk(fit, walk, len(X))
-    assert_same_line(fit, walk.states[-1], X, y, given)
+    fit, steps_taken = pla_flow.fit("dual", form(X), y, history="all", **given), naive.pla(X, y, given)
+    assert_same_updates(fit, steps_taken, len(X))
+    assert_same_line(fit, steps_taken.states[-1], X, y, given)
 
 
 @given(
@@ -115,9 +122,9 @@ def test_dual_makes_the_updates_of_pla_on_integers(problem, given, form):
 )
 def test_dual_with_kernels(problem, given):
     X, y = problem
-    fit, walk = pla_flow.fit("dual", X, y, history="all", **given), naive.dual(X, y, given)
-    assert_same_walk(fit, walk, len(X))
-    sums, constant, alpha = walk.states[-1]
+    fit, steps_taken = pla_flow.fit("dual", X, y, history="all", **given), naive.dual(X, y, given)
+    assert_same_updates(fit, steps_taken, len(X))
+    sums, constant, alpha = steps_taken.states[-1]
     assert fit.details["alpha"].tolist() == alpha
     assert fit.model.decision_function(X) == pytest.approx(
         np.add(sums, constant * given.get("x0", 1)), rel=1e-7, abs=1e-7
@@ -141,11 +148,11 @@ def test_dual_claims_convergence_only_for_a_model_that_is_right(problem, given):
 @given(problems(), options(keep=st.just("last")), st.sampled_from([None, "balanced"]))
 def test_weighted_rows(problem, given, class_weight):
     X, y = problem
-    gains = [2.0 ** (row % 3 - 1) for row in range(len(X))]
-    fit = pla_flow.fit("pocket", X, y, row_weights=gains, **given)
-    assert_same_line(fit, naive.pocket(X, y, given, gains)[1], X, y, given)
+    weights = [2.0 ** (row % 3 - 1) for row in range(len(X))]
+    fit = pla_flow.fit("pocket", X, y, row_weights=weights, **given)
+    assert_same_line(fit, naive.pocket(X, y, given, weights)[1], X, y, given)
     if class_weight:
-        gains = [len(y) / (2 * y.count(label)) for label in y]
+        weights = [len(y) / (2 * y.count(label)) for label in y]
         given.pop("keep", None)
         fit = pla_flow.fit("pla", X, y, class_weight=class_weight, **given)
-        assert_same_line(fit, naive.pla(X, y, given, gains).states[-1], X, y, given)
+        assert_same_line(fit, naive.pla(X, y, given, weights).states[-1], X, y, given)

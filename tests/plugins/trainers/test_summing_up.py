@@ -1,4 +1,4 @@
-"""The trainers that return something other than the walk's last weights."""
+"""The trainers that return something other than the last weights."""
 
 import numpy as np
 import pytest
@@ -16,10 +16,18 @@ from support import metrics, plaflow, refusal, result, run_dir, workflow, write
 @given(problems(), options(), st.sampled_from([np.array, csr_array]))
 def test_averaged(either_way, problem, given, form):
     X, y = problem
-    fit, walk = pla_flow.fit("averaged", form(X), y, **given), naive.pla(X, y, given, to_the_limit=True)
-    mean = np.average(walk.states, axis=0, weights=walk.lifetimes()) if walk.steps else walk.states[0]
+    fit, steps_taken = pla_flow.fit("averaged", form(X), y, **given), naive.pla(X, y, given, to_the_limit=True)
+    mean = (
+        np.average(steps_taken.states, axis=0, weights=steps_taken.lifetimes())
+        if steps_taken.steps
+        else steps_taken.states[0]
+    )
     assert [*fit.model.weights, fit.model.bias] == pytest.approx([*mean[:-1], mean[-1] * given.get("x0", 1)], abs=1e-10)
-    assert (fit.stop, fit.updates, fit.epochs) == (walk.stop, len(walk.rows), -(-walk.steps // len(X)))
+    assert (fit.stop, fit.updates, fit.epochs) == (
+        steps_taken.stop,
+        len(steps_taken.rows),
+        -(-steps_taken.steps // len(X)),
+    )
 
 
 def test_averaged_matches_scikit_learn():
@@ -34,8 +42,8 @@ def test_averaged_matches_scikit_learn():
 @given(problems(), options(), st.sampled_from([np.array, csr_array]))
 def test_voted(either_way, problem, given, form):
     X, y = problem
-    fit, walk = pla_flow.fit("voted", form(X), y, **given), naive.pla(X, y, given, to_the_limit=True)
-    voters = list(zip(walk.states, walk.lifetimes(), strict=True))
+    fit, steps_taken = pla_flow.fit("voted", form(X), y, **given), naive.pla(X, y, given, to_the_limit=True)
+    voters = list(zip(steps_taken.states, steps_taken.lifetimes(), strict=True))
     votes = [
         sum(count * naive.predicted(naive.score(x, w, given.get("x0", 1)), **given) for w, count in voters) for x in X
     ]
@@ -56,7 +64,7 @@ def test_multiclass(either_way, problem, given, form):
         steps = {y[i]: eta, contest(W, i)[0]: -eta}
         return [naive.moved(w, X[i], steps[k], x0) if k in steps else w for k, w in enumerate(W)]
 
-    walk = naive.walk(
+    steps_taken = naive.train(
         len(X),
         lambda rng: naive.first_weights(given.get("init", "zeros"), (4, len(X[0]) + 1), rng),
         lambda W, i: contest(W, i)[1] <= given.get("margin", 0),
@@ -64,10 +72,12 @@ def test_multiclass(either_way, problem, given, form):
         given,
         to_the_limit=given.get("average"),
     )
-    fit, W = pla_flow.fit("multiclass", form(X), y, **given), np.array(walk.states[-1])
-    assert (fit.stop, fit.updates) == (walk.stop, len(walk.rows))
-    if given.get("average") and walk.steps:
-        assert fit.model.weights == pytest.approx(np.average(walk.states, 0, walk.lifetimes())[:, :-1], abs=1e-10)
+    fit, W = pla_flow.fit("multiclass", form(X), y, **given), np.array(steps_taken.states[-1])
+    assert (fit.stop, fit.updates) == (steps_taken.stop, len(steps_taken.rows))
+    if given.get("average") and steps_taken.steps:
+        assert fit.model.weights == pytest.approx(
+            np.average(steps_taken.states, 0, steps_taken.lifetimes())[:, :-1], abs=1e-10
+        )
     else:
         assert (fit.model.weights.tolist(), fit.model.bias.tolist()) == (W[:, :-1].tolist(), (W[:, -1] * x0).tolist())
 
@@ -75,10 +85,10 @@ def test_multiclass(either_way, problem, given, form):
 @given(problems(), options(), st.booleans())
 def test_rcd_is_never_worse_than_its_pocket(either_way, problem, given, weighted):
     X, y = problem
-    gains = np.arange(1, len(X) + 1) if weighted else None
-    pocket = pla_flow.fit("pocket", X, y, row_weights=gains, **given)
-    rcd = pla_flow.fit("rcd", X, y, row_weights=gains, searches=10, **given)
-    before, after = (np.average(fit.model.predict(X) != y, weights=gains) for fit in (pocket, rcd))
+    weights = np.arange(1, len(X) + 1) if weighted else None
+    pocket = pla_flow.fit("pocket", X, y, row_weights=weights, **given)
+    rcd = pla_flow.fit("rcd", X, y, row_weights=weights, searches=10, **given)
+    before, after = (np.average(fit.model.predict(X) != y, weights=weights) for fit in (pocket, rcd))
     assert after <= before and (given.get("x0") != 0 or rcd.model.bias == 0)
 
 

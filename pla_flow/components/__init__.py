@@ -1,0 +1,1 @@
+"""The plugin contracts, and the registry that finds plugins."""

@@ -1,0 +1,182 @@
+"""Loaders, transforms and trainers. A docstring is its help, typed fields are its options, and it has one method."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pla_flow.components.context import Context
+from pla_flow.components.fit import Fit
+from pla_flow.components.fitted import FittedTransform
+from pla_flow.components.results import Result
+from pla_flow.data.dataset import Dataset
+from pla_flow.data.table import Table
+
+Method = TypeVar("Method")
+
+_UNWRITTEN: set[Any] = set()
+
+
+def unwritten(method: Method) -> Method:
+    """Mark a base class's method that each component must write for itself."""
+    _UNWRITTEN.add(method)
+    return method
+
+
+class Options(BaseModel):
+    """Typed, read-only options. A `Path` among them is taken from the workflow's folder."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, protected_namespaces=()
+    )
+
+    def paths(self) -> Iterator[Path]:
+        """Every file that the options name."""
+        return _paths_in(self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"options are read-only, so `self.{name} = ...` cannot be. Use a local variable.")
+        super().__setattr__(name, value)
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, BaseModel | dict):
+        yield from _paths_in(list(dict(value).values()))
+    elif isinstance(value, list | tuple):
+        yield from (path for item in value if not isinstance(item, float | int | str) for path in _paths_in(item))
+
+
+class Component(Options):
+    kind: ClassVar[str]
+    method: ClassVar[str]
+    name: ClassVar[str] = ""
+
+    def __init_subclass__(cls, name: str = "", **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        cls.name = name
+
+    def __str__(self) -> str:
+        return f"the {self.kind} {self.name!r}"
+
+    @classmethod
+    def is_written(cls, method: str) -> bool:
+        found = getattr(cls, method)
+        return getattr(found, "__func__", found) not in _UNWRITTEN
+
+
+class Loader(Component):
+    """Gives a Dataset, or a Table of typed columns. plaflow then applies `features`, `positive` and `negative`."""
+
+    kind: ClassVar[str] = "loader"
+    method: ClassVar[str] = "load"
+    # True if the data depends on nothing but the options, the seed and the files that the options name.
+    self_contained: ClassVar[bool] = False
+    # True if `load` applies `features` itself.
+    picks_features: ClassVar[bool] = False
+    # The options that a `test` step with this loader takes from `load`, unless it sets them.
+    shared_with_test: ClassVar[tuple[str, ...]] = ()
+    # The options that a model remembers, to try first on new files.
+    format_options: ClassVar[tuple[str, ...]] = ()
+
+    features: list[int | str] | None = Field(
+        None, min_length=1, description="The feature columns, by name or 0-based position."
+    )
+    positive: str | None = Field(None, description="The positive class. Alone: that class against the rest.")
+    negative: str | None = Field(None, description="The negative class. With `positive`, other rows are dropped.")
+    many_classes: bool = Field(False, description="Accept labels that are nearly all different.")
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        promiser = next(base for base in cls.__mro__ if "self_contained" in vars(base))
+        # One package cannot promise what another's subclass reads.
+        if promiser.__module__.partition(".")[0] != cls.__module__.partition(".")[0]:
+            cls.self_contained = False
+
+    @unwritten
+    def load(self, context: Context) -> Dataset | Table:
+        raise NotImplementedError
+
+    @classmethod
+    @unwritten
+    def recognises(cls, path: Path, head: bytes) -> float:
+        """Say how sure this loader is, from 0 to 1, that it reads the file that starts with `head`."""
+        return 0
+
+
+class Transform(Component):
+    """Learns from the training rows how to change the features."""
+
+    kind: ClassVar[str] = "transform"
+    method: ClassVar[str] = "fit"
+    # True if `fit` gets the number columns alone, as its FittedTransform must then declare too.
+    numbers_only: ClassVar[bool] = False
+
+    @unwritten
+    def fit(self, data: Dataset, context: Context) -> FittedTransform:
+        raise NotImplementedError
+
+    def fit_table(self, table: Table, context: Context) -> FittedTransform:
+        return self.fit((table if self.numbers_only else table.all_as_numbers()).number_dataset(), context)
+
+
+class TableTransform(Transform):
+    """A transform of typed columns. Its FittedTransform has `apply_to_table`."""
+
+    method: ClassVar[str] = "fit_table"
+
+    @unwritten
+    def fit_table(self, table: Table, context: Context) -> FittedTransform:
+        raise NotImplementedError
+
+
+class Trainer(Component):
+    """Fits a model to labels of -1 and +1 or, if `multiclass`, to class indices."""
+
+    kind: ClassVar[str] = "trainer"
+    method: ClassVar[str] = "fit"
+    multiclass: ClassVar[bool] = False
+    # True if `fit` takes sparse features. Otherwise it gets them dense.
+    sparse: ClassVar[bool] = False
+    # True if `fit` fails on a cell that is not finite, or else calls `context.check_rows`. It saves a pass.
+    checks_rows: ClassVar[bool] = False
+
+    @unwritten
+    def fit(self, data: Dataset, context: Context) -> Fit[Any]:
+        raise NotImplementedError
+
+    def before_trials(self) -> None:
+        """Called once in the main process, for what should not be done or said again in each worker."""
+
+    def can_continue(self) -> bool:
+        """Whether `fit` starts from `context.start` when there is one."""
+        return False
+
+    def continues_from(self) -> Path | None:
+        """The saved model that plaflow should hand over as `context.start`, if any."""
+        return None
+
+    def returned_name(self) -> str:
+        """What figures call the model that an update has beside its own."""
+        return "returned"
+
+    def advice(self, result: Result, steps: set[str]) -> str | None:
+        """Say what to try after a result that did not converge. `steps` names the workflow's components."""
+        return None
+
+    def outside_theorem(self) -> str | None:
+        """Name what keeps Novikoff's bound on the updates from holding, if anything does."""
+        return "its own rule"
+
+    def has_bias(self) -> bool:
+        """Whether its boundary need not pass through the origin."""
+        return True
+
+    def finds_any_separator(self) -> bool:
+        """Whether, given time, it converges exactly when a hyperplane separates the rows."""
+        return False

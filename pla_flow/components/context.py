@@ -1,0 +1,43 @@
+"""The seed, the stage and the other circumstances of one call to a component."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
+
+import numpy as np
+
+from pla_flow.components.history import Detail
+from pla_flow.components.model import Model
+from pla_flow.data.schema import Schema
+
+
+def _nothing(*_: float) -> None:
+    pass
+
+
+@dataclass
+class Context:
+    """What a component gets beside its data."""
+
+    seed: int = 0
+    repeat: int = 0
+    stage: str = "train"
+    fold: int | None = None
+    history: Detail = "none"  # how much of a trainer's history the reporters need
+    like: Schema | None = None  # for a loader of test or new rows: what the training data looked like
+    labelled: bool = True  # False when rows are loaded to be predicted: drop none, and read no labels
+    start: Model | None = None  # for a trainer that continues: the model to continue from
+    trials: int = 1  # how many trials the run has, so that a trainer can tell whether compiling pays
+    progress: Callable[[float], None] = _nothing  # call it now and then with the share of the work done
+    check_rows: Callable[[], None] = _nothing  # refuses missing cells, if that has not been done yet
+
+    @cached_property
+    def rng(self) -> "np.random.Generator":
+        """The one source of randomness. A loader that uses it is run afresh in each repeat."""
+        stream = (self.repeat, crc32(self.stage.encode()), 0 if self.fold is None else self.fold + 1)
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))
+
+    @property
+    def used_rng(self) -> bool:
+        return "rng" in vars(self)

@@ -1,0 +1,24 @@
+"""What a trainer returns."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Generic, TypeVar
+
+from pla_flow.components.history import History
+from pla_flow.components.model import Model
+
+ModelType = TypeVar("ModelType", bound=Model, covariant=True)
+
+
+@dataclass(frozen=True)
+class Fit(Generic[ModelType]):
+    """A model and how training went. Left as None, `converged` and `stop` are worked out from the model."""
+
+    model: ModelType
+    _: KW_ONLY
+    stop: str | None = None  # "converged", or the option that ended training
+    converged: bool | None = None
+    updates: int = 0
+    epochs: int = 0
+    details: dict[str, Any] = field(default_factory=dict)  # anything else to store with the result
+    history: History = field(default_factory=History, repr=False)
+    parts: tuple["Fit[Model]", ...] = field(default=(), repr=False)  # under one-vs-rest, each class's fit

@@ -1,0 +1,80 @@
+"""What transforms learn, and the chain of them from loaded rows to features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pla_flow.components.model import LinearModel
+from pla_flow.components.stored import Stored
+from pla_flow.data.arrays import Array, Matrix
+from pla_flow.data.dataset import ClassDataset
+from pla_flow.data.features import features_of
+from pla_flow.data.schema import Schema
+from pla_flow.data.table import Table
+from pla_flow.errors import StepError, blame
+
+
+class FittedTransform(Stored):
+    """What a transform learned from the training rows."""
+
+    kind: ClassVar[str] = "fitted transform"
+    # True if `apply` gets the number columns alone. Otherwise it gets categories too, one-hot coded and dense.
+    numbers_only: ClassVar[bool] = False
+
+    def apply(self, X: Matrix) -> Matrix:
+        """Give the transformed rows, leaving `X` as it is."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method apply(self, X)")
+
+    def names(self, feature_names: Sequence[str]) -> Sequence[str]:
+        """Name the columns that `apply` gives. Override it if they are not the ones that it takes."""
+        return feature_names
+
+    def as_scaling(self) -> tuple[Array | float, Array | float] | None:
+        """Give the centre and the scale, if it turns each number x into (x - centre) / scale."""
+        return None
+
+    def keeps_units(self) -> bool:
+        """Whether the columns that it gives are in the units of those that it takes, or in products of them."""
+        return False
+
+    def apply_to_table(self, table: Table) -> Table:
+        """Transform typed columns. Override it, and not `apply`, to act on categories."""
+        table = table if self.numbers_only else table.all_as_numbers()
+        if not table.number_names:
+            return table
+        X, names = self.apply(table.numbers.whole()), self.names(table.number_names)
+        if (shape := getattr(X, "shape", None)) != (len(table), len(names)):
+            raise StepError(
+                f"{type(self).__name__}.apply must return an array of {len(table)} rows and {len(names)} "
+                f"columns, not {shape or type(X).__name__}. If it changes the columns, give it a method `names`."
+            )
+        return table.with_numbers(features_of(X), names)
+
+
+def transformed(table: Table, transform: FittedTransform) -> Table:
+    with blame(f"the transform {type(transform).__name__}"):
+        return transform.apply_to_table(table)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The way from loaded rows to the numbers that a trainer sees, as learned from the training rows."""
+
+    schema: Schema
+    transforms: Sequence[FittedTransform] = ()
+
+    def apply(self, table: Table) -> ClassDataset:
+        table = self.schema.align(table)
+        for transform in self.transforms:
+            table = transformed(table, transform)
+        return table.dataset()
+
+    def unscaled(self, model: LinearModel, number_places: Array) -> tuple[LinearModel, bool]:
+        """Undo scaling from the last transform back. Say too whether that reaches the user's own units."""
+        weights, bias, left = model.weights.copy(), model.bias, list(self.transforms)
+        while left and (scaling := left[-1].as_scaling()):
+            centre, scale = scaling
+            weights[..., number_places] /= scale
+            bias = bias - (weights[..., number_places] * centre).sum(axis=-1)
+            left.pop()
+        return LinearModel(weights, bias, model.tie), all(transform.keeps_units() for transform in left)

@@ -1,0 +1,102 @@
+"""The record of a trainer's updates that reporters ask for."""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, Literal, TypeAlias
+
+from pla_flow.components.model import Model
+from pla_flow.errors import StepError
+
+Detail: TypeAlias = Literal["none", "sample", "all"]
+
+_SAMPLE_SIZE = 256
+_MOST_UPDATES = 200_000
+_MOST_NUMBERS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Update:
+    """The state just after one update, for a playback."""
+
+    number: int  # from 1
+    epoch: int  # from 1
+    row: int  # the position, in the training rows, of the row that caused it
+    model: Model
+    returned: Model | None = None  # what the trainer would return now, if not `model`: the pocket, say
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class History:
+    """No updates, all of them, or an even sample that always has the first and the last.
+
+    Pass every update to `add`, or skip to `next_wanted` and end with the last. `size` is how many
+    numbers one update holds, which bounds how many are kept.
+    """
+
+    def __init__(self, detail: Detail = "none", size: int = 1) -> None:
+        self.detail = detail
+        self._updates: list[Update] = []
+        self.next_wanted = 1 << 62 if detail == "none" else 1  # the number of the next update that would be kept
+        self._halvings, self._last_is_spare = 0, False
+        if detail == "all":
+            self._room = max(18, min(_MOST_UPDATES, _MOST_NUMBERS // size))
+        else:
+            self._room = max(18, min(_SAMPLE_SIZE, _MOST_NUMBERS // 10 // size))
+
+    def __len__(self) -> int:
+        return len(self._updates)
+
+    def __iter__(self) -> Iterator[Update]:
+        return iter(self._updates)
+
+    def __getitem__(self, position: int) -> Update:
+        return self._updates[position]
+
+    def _pick(self, stretch: int) -> int:
+        """The update that stands for one stretch of updates. A fixed place in it would lock onto a cycle."""
+        for level in range(self._halvings, 0, -1):
+            stretch = 2 * stretch + (blake2b(b"%d %d" % (level, stretch)).digest()[0] & 1 if stretch else 0)
+        return stretch + 1
+
+    def _is_picked(self, update: Update) -> bool:
+        return update.number == self._pick((update.number - 1) >> self._halvings)
+
+    def add(self, update: Update) -> None:
+        if self.detail == "none":
+            return
+        updates = self._updates
+        if self._last_is_spare or (updates and updates[-1].number == update.number):
+            updates.pop()
+        if len(updates) >= self._room and self.detail == "all":
+            # The fit is still good, so only the reporter that needs every update may fail.
+            self.detail, self._room = "sample", min(self._room, _SAMPLE_SIZE)
+        while len(updates) >= self._room:
+            self._halvings += 1
+            updates[:] = filter(self._is_picked, updates)
+        updates.append(update)
+        self._last_is_spare = not self._is_picked(update)
+        stretch = (update.number - 1) >> self._halvings
+        self.next_wanted = self._pick(stretch + (self._pick(stretch) <= update.number))
+
+    def mapped(self, change: Callable[[Update], Update]) -> "History":
+        other = copy.copy(self)
+        other._updates = list(map(change, self._updates))
+        return other
+
+    def complete(self) -> list[Update]:
+        """Give every update, or fail if there were too many to keep."""
+        if self._halvings:
+            raise StepError(
+                f"{self._updates[-1].number:,} updates are too many to list: the limit is {_MOST_UPDATES:,} "
+                f"updates or {_MOST_NUMBERS:,} numbers. Set max_updates lower, or use learning_curve."
+            )
+        return self._updates
+
+    def evenly(self, count: int) -> list[Update]:
+        """Give up to `count` updates, spaced as evenly as the sample allows from the first to the last."""
+        updates = self._updates
+        if len(updates) <= count:
+            return list(updates)
+        return [updates[round(step * (len(updates) - 1) / (count - 1))] for step in range(count)]

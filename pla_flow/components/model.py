@@ -1,0 +1,112 @@
+"""What a trainer learns: the interface, and the hyperplane."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pla_flow.components.stored import Stored
+from pla_flow.data.arrays import Array, Matrix
+from pla_flow.data.dataset import Dataset
+from pla_flow.data.features import Features, features_of
+from pla_flow.errors import DataError, StepError
+
+
+class Model(Stored):
+    """Scores rows: one number a row for two classes, or one column a class."""
+
+    kind: ClassVar[str] = "model"
+
+    def decision_function(self, X: Matrix) -> Array:
+        raise NotImplementedError(f"{type(self).__name__} needs a method decision_function(self, X)")
+
+    def score_features(self, features: Features) -> Array:
+        """`decision_function` on stored rows. A model overrides it if it can score them as they are stored."""
+        return features.map(self.decision_function)
+
+    def as_linear(self) -> LinearModel | None:
+        """Give the hyperplanes that score as this model does, if there are any."""
+        return None
+
+    def constant_term(self) -> Any:
+        """Give the bias, or one for each class, if the model has one."""
+        return linear.bias if (linear := self.as_linear()) else None
+
+    def tie_is_positive(self) -> bool:
+        """Whether a score of exactly 0 predicts the positive class."""
+        return False
+
+    def decide(self, scores: Array) -> Array:
+        """Turn scores into -1 and +1, or into class indices."""
+        if scores.ndim == 2:
+            return np.asarray(scores.argmax(axis=1))
+        return np.where(scores >= 0 if self.tie_is_positive() else scores > 0, 1, -1)
+
+    def predict(self, X: Matrix) -> Array:
+        return self.decide(self.decision_function(X))
+
+
+class LinearModel(Model, name="linear"):
+    """A hyperplane. With a row of weights and a bias for each class, the highest score wins."""
+
+    weights: Array
+    bias: Any = 0.0
+    tie: str = "negative"
+
+    def __post_init__(self) -> None:
+        self.weights = np.array(self.weights, dtype=np.float64)
+        if self.weights.ndim == 1:
+            self.bias = float(self.bias)
+        else:
+            self.bias = np.zeros(len(self.weights)) + self.bias
+
+    def decision_function(self, X: Matrix) -> Array:
+        return self.score_features(features_of(X))
+
+    def score_features(self, features: Features) -> Array:
+        if features.shape[1] != self.weights.shape[-1]:
+            raise DataError(f"the model takes rows of {self.weights.shape[-1]} features, not {features.shape[1]}")
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self.weights.ndim == 1:
+                return np.asarray(features.dot(self.weights) + self.bias)
+            return np.asarray(np.column_stack([features.dot(row) for row in self.weights]) + self.bias)
+
+    def as_linear(self) -> LinearModel:
+        return self
+
+    def tie_is_positive(self) -> bool:
+        return self.tie == "positive"
+
+    def reduced(self) -> LinearModel:
+        """Give one hyperplane for two classes, also where each has weights of its own."""
+        if self.weights.ndim == 2 and len(self.weights) == 2:
+            return LinearModel(self.weights[1] - self.weights[0], self.bias[1] - self.bias[0])
+        return self
+
+
+def hyperplane_of(model: Model) -> LinearModel | None:
+    """Give the weights that results show: one vector for two classes, else one for each class."""
+    return linear.reduced() if (linear := model.as_linear()) else None
+
+
+def classify(model: Model, data: Dataset) -> tuple[Array, Array]:
+    """Give each prepared row's class index and its scores: one a row for two classes, else one a class."""
+    scores = np.asarray(model.score_features(data.features), dtype=np.float64)
+    if scores.shape[:1] != (len(data),) or scores.ndim > 2:
+        raise StepError(
+            f"{type(model).__name__}.decision_function must return one score for each of the "
+            f"{len(data)} rows, or one column for each class, not the shape {scores.shape}"
+        )
+    if not np.isfinite(scores).all():
+        raise overflow(data, int(np.argwhere(~np.isfinite(scores))[0, 0]))
+    indices = np.maximum(model.decide(scores), 0)
+    return indices, scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
+
+
+def overflow(data: Dataset, row: int) -> StepError:
+    """The error for a row whose score is not finite."""
+    return StepError(
+        f"{data.info.place(row)}: the score overflowed or is not a number. "
+        "Scale the features (`transform: standardize`) or lower the step size."
+    )

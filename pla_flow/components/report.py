@@ -1,0 +1,86 @@
+"""What a reporter is given."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pla_flow.components.bases import Component, Trainer, unwritten
+from pla_flow.components.fit import Fit
+from pla_flow.components.fitted import Preparation
+from pla_flow.components.history import Detail
+from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
+from pla_flow.components.results import Manifest, Result, SummaryRow
+from pla_flow.data.arrays import Array
+from pla_flow.data.dataset import ClassDataset, Dataset
+from pla_flow.data.table import Table
+from pla_flow.errors import StepError
+from pla_flow.text.summaries import title_of
+
+
+@dataclass(frozen=True)
+class KeptModel:
+    """The model that a run keeps for one trainer and sweep point, with its rows. Their `y` holds class indices."""
+
+    id: str  # the step's id, with the sweep point's number if it has one: use it in file names
+    step: str
+    params: dict[str, Any]
+    trainer: Trainer
+    fit: Fit[Model]
+    results: list[Result]  # its own result or, with folds, those of the first repeat
+    setup: int  # the same for those that trained on the same rows and features
+    train: ClassDataset  # as the trainer saw it
+    test: ClassDataset | None
+    raw_train: Table  # before the transforms
+    raw_test: Table | None
+    preparation: Preparation
+
+    @property
+    def title(self) -> str:
+        return title_of(self.step, self.params)
+
+    @property
+    def hyperplane(self) -> LinearModel | None:
+        return hyperplane_of(self.fit.model)
+
+    def classify(self, data: Dataset, model: Model | None = None) -> tuple[Array, Array]:
+        """Give the class index and the scores of each prepared row, by the final model or another."""
+        return classify(model or self.fit.model, data)
+
+
+@dataclass(frozen=True)
+class Report:
+    """A run, as a reporter sees it."""
+
+    name: str
+    results: list[Result]  # as in metrics.json
+    summary: list[SummaryRow]
+    workflow: dict[str, Any]  # resolved
+    manifest: Manifest
+    folder: Path  # the run's folder, for reading
+    kept: Callable[[], Iterator[KeptModel]]
+    say: Callable[[str], None]  # tells the user something, below the table of results
+    staging: Path
+
+    def file(self, name: str) -> Path:
+        """Give the path to write a file to. It joins the run if the reporter succeeds."""
+        if Path(name).name != name or name.startswith("."):
+            raise StepError(f"a report needs a plain file name, not {name!r}")
+        return self.staging / name
+
+    def write(self, name: str, text: str) -> None:
+        self.file(name).write_text(text, encoding="utf-8", newline="")
+
+
+class Reporter(Component):
+    """Writes files about a run."""
+
+    kind: ClassVar[str] = "reporter"
+    method: ClassVar[str] = "report"
+    history: ClassVar[Detail] = "none"
+    # True if it shows the other reporters' files, and so runs after them.
+    collects: ClassVar[bool] = False
+
+    @unwritten
+    def report(self, run: Report) -> None:
+        raise NotImplementedError

@@ -1,0 +1,71 @@
+"""The shapes of what a run stores. docs/runs.md describes each key."""
+
+from typing import Any, NotRequired, TypeAlias, TypedDict
+
+# A trainer and sweep point: `trainer`, `params`, `trials`, and the statistics of each metric under its name.
+SummaryRow: TypeAlias = dict[str, Any]
+
+
+class Scores(TypedDict):
+    rows: int
+    errors: int
+    error_rate: float
+    accuracy: float
+    precision: float
+    recall: float
+    f1: float
+    confusion: list[list[int]]
+
+
+class Outcome(TypedDict):
+    """How one fit went."""
+
+    stop: str
+    converged: bool
+    updates: int
+    epochs: int
+    weights: list[Any] | None
+    bias: Any
+    details: dict[str, Any]
+
+
+class TrialKey(TypedDict):
+    trainer: str
+    params: dict[str, Any]
+    repeat: int
+    fold: int | None
+
+
+class Result(TrialKey, Outcome):
+    """One trial, as in `metrics.json`."""
+
+    train: Scores
+    test: Scores | None
+
+
+class Fingerprint(TypedDict):
+    workflow: str
+    inputs: dict[str, str]
+    plugins: dict[str, str]
+    versions: dict[str, str]
+
+
+class Provenance(TypedDict):
+    name: str
+    file: str | None
+    base: dict[str, str]
+    host: str
+    git: dict[str, Any] | None
+    trials: int
+    fingerprint: Fingerprint
+
+
+class Manifest(Provenance):
+    status: str
+    started: str
+    finished: NotRequired[str]
+    error: NotRequired[str | None]
+    unmet: NotRequired[list[str]]
+    models: NotRequired[dict[str, str]]
+    files: NotRequired[list[str]]
+    summary: NotRequired[list[SummaryRow]]

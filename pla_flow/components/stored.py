@@ -1,0 +1,41 @@
+"""Small objects that are saved as JSON: the base of models and fitted transforms."""
+
+import json
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+
+from pla_flow.text.formats import json_line
+
+
+@dataclass_transform(eq_default=False)
+class Stored:
+    """A subclass is a dataclass, and its fields are what is saved. Those typed as arrays come back as such."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str] = ""
+
+    def __init_subclass__(cls, name: str = "") -> None:
+        cls.name = name or vars(cls).get("name", "")
+        dataclass(cls, eq=False, init="__init__" not in vars(cls))
+
+    def to_json(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self) if field.init}  # type: ignore[arg-type]
+        return {name: value.tolist() if hasattr(value, "tolist") else value for name, value in values.items()}
+
+    @classmethod
+    def from_json(cls, state: dict[str, Any]) -> Self:
+        # An annotation may be a string that cannot be evaluated, so go by how it is spelt.
+        hints = {field.name: str(field.type).lower() for field in fields(cls)}  # type: ignore[arg-type]
+
+        def restored(hint: str, value: Any) -> Any:
+            if "array" not in hint or not isinstance(value, list):
+                return value
+            return list(map(np.asarray, value)) if hint.startswith("list[") else np.asarray(value)
+
+        return cls(**{name: restored(hints.get(name, ""), value) for name, value in state.items()})
+
+    def through_json(self) -> Self:
+        """Give what saving and loading would."""
+        return self.from_json(json.loads(json_line(self.to_json())))

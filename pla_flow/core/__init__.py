@@ -1,1 +1,0 @@
-"""The types that the engine and every plugin share."""

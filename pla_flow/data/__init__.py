@@ -1,0 +1,1 @@
+"""Typed columns, the schema, labels, and the Dataset that plugins see."""

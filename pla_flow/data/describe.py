@@ -1,0 +1,56 @@
+"""What a table holds, as `inspect --json` gives it."""
+
+from typing import Any
+
+import numpy as np
+
+from pla_flow.data.arrays import Array, dense, row_blocks
+from pla_flow.data.features import Features
+from pla_flow.data.table import MISSING, CategoryColumn, Table
+
+
+def describe(table: Table) -> dict[str, Any]:
+    missing, means = _missing_and_means(table.numbers)
+    features = [
+        _category(column)
+        if isinstance(column, CategoryColumn)
+        else {"name": name, "kind": "number", "missing": missing[column], "mean": means[column]}
+        for name, column in zip(table.names, table.columns, strict=True)
+    ]
+    sizes = np.bincount(table.y, minlength=len(table.class_names)).tolist()
+    return {
+        "rows": len(table),
+        "label": table.source.label,
+        "classes": dict(zip(table.class_names, sizes, strict=True)),
+        "features": features,
+        "ignored": [{"name": name, "why": why} for name, why in table.source.ignored.items()],
+        "read_as": dict(table.source.read_as),
+        "notes": list(table.source.notes),
+    }
+
+
+def _category(column: CategoryColumn) -> dict[str, Any]:
+    counts = dict(zip(column.values, column.counts().tolist(), strict=True))
+    missing = counts.pop(MISSING, 0)
+    return {"name": column.name, "kind": "text", "missing": missing, "mean": None, "categories": len(counts)}
+
+
+def _missing_and_means(numbers: Features) -> tuple[list[int], list[float | None]]:
+    count, width = numbers.shape
+    missing: Array = np.zeros(width, int)
+    shares = np.zeros(width)  # each value over the count, so that the sum cannot overflow
+    if numbers.sparse:
+        X = numbers.whole()
+        known = np.isfinite(X.data)
+        missing += np.bincount(X.indices[~known], minlength=width)
+        shares += np.bincount(X.indices[known], X.data[known] / count, width)
+    else:
+        for rows in row_blocks(count, width):
+            known = np.isfinite(block := dense(numbers.part(rows)))
+            missing += (~known).sum(axis=0)
+            shares += np.where(known, block / count, 0).sum(axis=0)
+    means = [
+        float(f"{share * (count / (count - lacking)):.14g}") if lacking < count else None
+        for share, lacking in zip(shares.tolist(), missing.tolist(), strict=True)
+    ]
+    return missing.tolist(), means

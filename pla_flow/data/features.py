@@ -1,0 +1,245 @@
+"""Rows of numbers, however they are stored: dense, memory-mapped, sparse, or with one-hot columns as codes."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pla_flow.data.arrays import Array, Matrix, as_matrix, is_sparse, read_only, require_memory, row_blocks
+
+Selection: TypeAlias = slice | Array
+Cell: TypeAlias = tuple[int, int]
+
+_MAPPED_CELLS = 1 << 21
+
+
+class Features(ABC):
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
+
+    @abstractmethod
+    def part(self, rows: Selection) -> Matrix:
+        """Give some rows as a matrix, which is sparse only if the data came so."""
+
+    @abstractmethod
+    def take(self, rows: Selection) -> Features:
+        """Give the rows at these ascending positions, stored the same way."""
+
+    @abstractmethod
+    def dot(self, weights: Array) -> Array:
+        """Add each row's products from left to right. `X @ weights` adds in an order that depends on the CPU."""
+
+    @abstractmethod
+    def first_gap(self) -> Cell | None:
+        """Give the first cell that is missing or infinite."""
+
+    @property
+    def sparse(self) -> bool:
+        return False
+
+    @property
+    def stored_width(self) -> int:
+        """How many numbers a row takes, on average."""
+        return self.shape[1]
+
+    @property
+    def number_places(self) -> Array:
+        """The columns that are not one-hot coded."""
+        return np.arange(self.shape[1])
+
+    def nonzero_counts(self) -> Array:
+        """For each feature, the rows in which it is not zero."""
+        counts = np.zeros(self.shape[1], np.int64)
+        for rows in row_blocks(*self.shape):
+            counts += np.count_nonzero(self.part(rows), axis=0)
+        return counts
+
+    def whole(self) -> Matrix:
+        return self.part(slice(None))
+
+    def compact(self) -> Matrix:
+        """Give all the rows, as a sparse matrix if they are mostly zeros."""
+        return self.whole()
+
+    def map(self, function: Callable[[Matrix], Array]) -> Array:
+        """Give `function(X)` for a function that answers row by row, without building X whole."""
+        return np.concatenate([function(self.part(rows)) for rows in row_blocks(*self.shape, _MAPPED_CELLS)])
+
+
+@dataclass(frozen=True)
+class DenseFeatures(Features):
+    array: Array
+    members: Array | None = None  # which rows of a memory-mapped array are ours; None for all
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.array if self.members is None else self.members), self.array.shape[1]
+
+    def part(self, rows: Selection) -> Array:
+        stored = rows if self.members is None else self.members[rows]
+        return read_only(take_rows(self.array, stored))
+
+    def take(self, rows: Selection) -> DenseFeatures:
+        if self.members is not None:
+            return DenseFeatures(self.array, self.members[rows])
+        if isinstance(self.array, np.memmap):
+            return DenseFeatures(self.array[rows]) if isinstance(rows, slice) else DenseFeatures(self.array, rows)
+        return DenseFeatures(self.part(rows))
+
+    def map(self, function: Callable[[Matrix], Array]) -> Array:
+        return super().map(function) if isinstance(self.array, np.memmap) else function(self.array)
+
+    def dot(self, weights: Array) -> Array:
+        sums = np.zeros(self.shape[0])
+        for rows in row_blocks(*self.shape):
+            _add_products(self.part(rows), weights, sums[rows])
+        return sums
+
+    def first_gap(self) -> Cell | None:
+        for rows in row_blocks(*self.shape, 1 << 18):
+            if not (finite := np.isfinite(self.part(rows))).all():
+                row, column = np.argwhere(~finite)[0]
+                return rows.start + int(row), int(column)
+        return None
+
+
+@dataclass(frozen=True)
+class SparseFeatures(Features):
+    matrix: Matrix  # CSR
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.matrix.shape[0]), int(self.matrix.shape[1])
+
+    @property
+    def sparse(self) -> bool:
+        return True
+
+    @property
+    def stored_width(self) -> int:
+        return int(self.matrix.nnz) // max(1, self.shape[0])
+
+    def part(self, rows: Selection) -> Matrix:
+        is_all = isinstance(rows, slice) and len(range(self.shape[0])[rows]) == self.shape[0]
+        return self.matrix if is_all else self.matrix[rows]
+
+    def take(self, rows: Selection) -> Features:
+        return features_of(self.part(rows))
+
+    def map(self, function: Callable[[Matrix], Array]) -> Array:
+        return function(self.matrix)
+
+    def nonzero_counts(self) -> Array:
+        return np.bincount(self.matrix.indices[self.matrix.data != 0], minlength=self.shape[1])
+
+    def dot(self, weights: Array) -> Array:
+        X = self.matrix
+        products = type(X)((X.data * weights[X.indices], X.indices, X.indptr), shape=X.shape)
+        return np.asarray(products @ np.ones(len(weights)))
+
+    def first_gap(self) -> Cell | None:
+        X = self.matrix
+        if (finite := np.isfinite(X.data)).all():
+            return None
+        at = finite.argmin()
+        return int(np.searchsorted(X.indptr, at, side="right")) - 1, int(X.indices[at])
+
+
+@dataclass(frozen=True)
+class CodedFeatures(Features):
+    """Numbers beside one-hot columns, of which only the place of each 1 is stored."""
+
+    numbers: Array
+    codes: Array  # for each category column, the feature that is 1; `width` if none is
+    # Each row is a run of number columns and then of category columns, in the features' order:
+    # the feature of its first number, and where it ends in `numbers` and in `codes`.
+    runs: Array
+    width: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.codes), self.width
+
+    @property
+    def stored_width(self) -> int:
+        return int(self.numbers.shape[1] + self.codes.shape[1])
+
+    @property
+    def number_places(self) -> Array:
+        return np.concatenate([np.arange(places.start, places.stop) for places, _, _ in self._spans()])
+
+    def _spans(self) -> Iterator[tuple[slice, slice, slice]]:
+        """Give each run's number features, and its columns in `numbers` and in `codes`."""
+        number_start = code_start = 0
+        for place, number_end, code_end in self.runs.tolist():
+            places = slice(place, place + number_end - number_start)
+            yield places, slice(number_start, number_end), slice(code_start, code_end)
+            number_start, code_start = number_end, code_end
+
+    def part(self, rows: Selection) -> Array:
+        codes = self.codes[rows]
+        require_memory(8 * len(codes) * self.width, f"{self.width:,} features, one-hot coded, as a dense table")
+        X = np.zeros((len(codes), self.width))
+        X[:, self.number_places] = self.numbers[rows]
+        known = codes < self.width
+        X[np.nonzero(known)[0], codes[known]] = 1
+        return read_only(X)
+
+    def compact(self) -> Matrix:
+        from scipy.sparse import csr_array
+
+        places = np.hstack([np.broadcast_to(self.number_places.astype(np.int32), self.numbers.shape), self.codes])
+        values = np.hstack([self.numbers, np.ones(self.codes.shape)])
+        known = places < self.width
+        starts = np.concatenate([[0], np.cumsum(known.sum(axis=1))])
+        return as_matrix(csr_array((values[known], places[known], starts), self.shape))
+
+    def nonzero_counts(self) -> Array:
+        counts = np.zeros(self.width, np.int64)
+        for column in self.codes.T:
+            counts += np.bincount(column, minlength=self.width + 1)[:-1]
+        counts[self.number_places] = DenseFeatures(self.numbers).nonzero_counts()
+        return counts
+
+    def take(self, rows: Selection) -> CodedFeatures:
+        return replace(self, numbers=take_rows(self.numbers, rows), codes=take_rows(self.codes, rows))
+
+    def dot(self, weights: Array) -> Array:
+        sums, padded, spans = np.zeros(len(self.codes)), np.append(weights, 0.0), list(self._spans())
+        for rows in row_blocks(len(sums), self.stored_width):
+            total = sums[rows]
+            for places, numbers, codes in spans:
+                _add_products(self.numbers[rows, numbers], weights[places], total)
+                for column in self.codes[rows, codes].T:
+                    total += padded.take(column)
+        return sums
+
+    def first_gap(self) -> Cell | None:
+        cell = DenseFeatures(self.numbers).first_gap()
+        return cell and (cell[0], int(self.number_places[cell[1]]))
+
+
+def features_of(X: Any) -> Features:
+    X = as_matrix(X)
+    return SparseFeatures(X) if is_sparse(X) else DenseFeatures(X)
+
+
+def take_rows(array: Array, rows: Selection) -> Array:
+    if not isinstance(rows, slice) and array.flags.c_contiguous and array.flags.aligned:
+        return np.asarray(array).take(rows, axis=0)  # several times quicker than indexing
+    return np.asarray(array[rows])
+
+
+def _add_products(X: Array, weights: Array, total: Array) -> None:
+    products = X * weights
+    if len(products) > 32 * len(weights) or not len(weights):
+        for column in products.T:
+            total += column
+    else:
+        products[:, 0] += total
+        total[:] = np.add.accumulate(products, axis=1, out=products)[:, -1]

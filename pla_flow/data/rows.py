@@ -1,0 +1,66 @@
+"""What is known of rows beside their features and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pla_flow.data.arrays import Array, read_only
+from pla_flow.data.features import Selection
+
+Boundary: TypeAlias = Any  # a Model, which is defined a layer above
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a loader's rows came from and how they were read, for messages and `inspect`."""
+
+    name: str = "the data"
+    unit: str = "row"  # what the rows' numbers count
+    label: str | None = None
+    columns: tuple[str, ...] = ()  # every column of a table, used or not
+    named: bool = False  # whether the file itself names its columns
+    ignored: Mapping[str, str] = field(default_factory=dict)  # column -> why it was left out
+    read_as: Mapping[str, Any] = field(default_factory=dict)  # the options that the loader worked out
+    notes: tuple[str, ...] = ()
+    memory: Mapping[str, Any] = field(default_factory=dict)  # saved with the model, and given back in Schema
+
+
+@dataclass(frozen=True)
+class RowInfo:
+    """How many rows there are, where they came from, and their weights."""
+
+    count: int
+    source: Source = field(default_factory=Source)
+    given_numbers: Array | None = None
+    weights: Array | None = None
+    boundary: Boundary = None  # the true one, where a generator knows it
+    given_positions: Array | None = None
+
+    @cached_property
+    def positions(self) -> Array:
+        """Each row's position in the loaded data, from 0."""
+        return read_only(np.arange(self.count) if self.given_positions is None else self.given_positions)
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Each row's number in its source, from 1: for a text file, its line."""
+        return read_only(self.positions + 1 if self.given_numbers is None else self.given_numbers)
+
+    def place(self, row: int) -> str:
+        """Name one row for a message."""
+        return f"{self.source.name}, {self.source.unit} {self.numbers[row]}"
+
+    def take(self, rows: Selection) -> RowInfo:
+        positions = self.positions[rows]
+        numbers = None if self.given_numbers is None else self.given_numbers[rows]
+        weights = None if self.weights is None else read_only(self.weights[rows])
+        return RowInfo(len(positions), self.source, numbers, weights, self.boundary, positions)
+
+    def counted_afresh(self) -> RowInfo:
+        """Make these rows the loaded data, from which positions count."""
+        return replace(self, given_numbers=self.numbers, given_positions=None)

@@ -1,0 +1,89 @@
+"""The columns of the training data, which test rows and new rows must match."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from pla_flow.data.arrays import dense
+from pla_flow.data.features import features_of
+from pla_flow.data.rows import Boundary
+from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.errors import DataError
+from pla_flow.text.names import in_order, label_text, listing, match_names
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The training data's `features`, the values of those that are `categories`, its `label` and all its `columns`."""
+
+    features: Sequence[str]
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    label: str | None = None
+    columns: Sequence[str] = ()  # every column of the training table, used or not
+    named: bool = False  # whether the training file named its columns
+    memory: Mapping[str, Any] = field(default_factory=dict)  # what its loader noted for reading later files
+    boundary: Boundary = None  # a generator's true boundary; not saved
+
+    @classmethod
+    def of(cls, table: Table) -> "Schema":
+        """Learn the columns, and the categories that these rows really have."""
+        categories = {
+            column.name: in_order({column.values[code] for code in np.flatnonzero(column.counts())})
+            for column in table.categories
+        }
+        source = table.source
+        return cls(
+            table.names, categories, source.label, source.columns, source.named, source.memory, table.info.boundary
+        )
+
+    def find(self, columns: Sequence[str]) -> list[int | None]:
+        """Give the position among `columns` of each feature."""
+        return match_names(self.features, columns, columns=True)
+
+    def locate(self, columns: Sequence[str], source: str) -> list[int]:
+        """Give the position among `columns` of each feature, or an error that names the missing ones."""
+        found = self.find(columns)
+        if absent := [name for name, position in zip(self.features, found, strict=True) if position is None]:
+            raise DataError(
+                f"{source} lacks columns that the model was trained on: {listing(absent)}. "
+                f"Its columns are {listing(columns)}. Add or rename them."
+            )
+        return [position for position in found if position is not None]
+
+    def unseen(self, table: Table) -> dict[str, list[str]]:
+        """Give each category column's values that training did not have."""
+        found = {}
+        for column in table.categories:
+            places = match_names(column.values, self.categories.get(column.name, column.values))
+            found[column.name] = [v for v, at in zip(column.values, places, strict=True) if v and at is None]
+        return {name: values for name, values in found.items() if values}
+
+    def align(self, table: Table) -> Table:
+        """Put the columns in training order, and code the categories as training did."""
+        if tuple(self.features) != table.names:
+            table = table.select(self.locate(table.names, table.source.name))
+        if not self.categories and not table.categories:
+            return table if table.names == self.features else table.with_numbers(table.numbers, self.features)
+        numbers, names, categories = list[int](), list[str](), []
+        for name, column in zip(self.features, table.columns, strict=True):
+            if name in self.categories:
+                column = column if isinstance(column, CategoryColumn) else _as_categories(table, column)
+                places = [-1 if at is None else at for at in match_names(column.values, self.categories[name])]
+                categories.append(replace(column.recoded(places, self.categories[name]), name=name, after=len(names)))
+            elif isinstance(column, int):
+                numbers.append(column)
+                names.append(name)
+            else:
+                raise DataError(f"{table.source.name}: column {name!r} holds text, but numbers in training")
+        same = len(numbers) == len(table.number_names)
+        features = table.numbers if same else features_of(table.numbers.whole()[:, numbers])
+        return Table(features, tuple(names), tuple(categories), table.labels, table.info)
+
+
+def _as_categories(table: Table, position: int) -> CategoryColumn:
+    cells = dense(table.numbers.whole()[:, [position]])[:, 0]
+    numbers = np.unique(cells[~np.isnan(cells)])
+    indices = np.where(np.isnan(cells), np.nan, np.searchsorted(numbers, cells))
+    return CategoryColumn.of_indices("", indices, [label_text(number) for number in numbers], 0)

@@ -1,0 +1,169 @@
+"""Loaded rows as typed columns, before they become features."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pla_flow.data.arrays import Array, dense, read_only
+from pla_flow.data.dataset import ClassDataset, Dataset
+from pla_flow.data.features import CodedFeatures, Features, Selection, features_of
+from pla_flow.data.labels import Labels
+from pla_flow.data.rows import RowInfo, Source
+
+MISSING = ""  # the category of a missing cell
+
+
+@dataclass(frozen=True)
+class CategoryColumn:
+    """A column of text, as a small code for each row. A missing cell has the value ""."""
+
+    name: str
+    codes: Array  # indices into `values`; -1 for a value that training never saw
+    values: tuple[str, ...]
+    after: int = 0  # how many number columns stand before it
+
+    @classmethod
+    def of_indices(cls, name: str, cells: Array, values: Sequence[str], after: int) -> CategoryColumn:
+        """`cells` are indices as floats, with NaN where one is missing."""
+        codes = np.nan_to_num(cells, nan=len(values)).astype(code_type(len(values) + 1))
+        return cls(name, codes, (*values, MISSING), after)
+
+    def counts(self) -> Array:
+        """How many rows have each value."""
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def recoded(self, places: Sequence[int], values: Sequence[str]) -> CategoryColumn:
+        """`places` has each present value's index among the new `values`, or -1."""
+        lookup = np.array([*places, -1], code_type(len(values)))
+        return replace(self, codes=lookup[self.codes], values=tuple(values))
+
+
+def code_type(values: int) -> np.dtype[Any]:
+    """The smallest type for indices into this many values."""
+    return np.dtype(np.int16 if values < 32_000 else np.int32)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Typed columns and their labels. The number columns are one matrix, and each category column its codes."""
+
+    numbers: Features
+    number_names: tuple[str, ...]
+    categories: tuple[CategoryColumn, ...]
+    labels: Labels | None
+    info: RowInfo
+
+    @classmethod
+    def of(cls, data: Dataset, info: RowInfo, labelled: bool) -> Table:
+        """Take a loader's Dataset apart."""
+        labels = Labels.of(data.y, data.class_names, info) if labelled else None
+        if not data.categories:
+            return cls(data.features, data.feature_names, (), labels, info)
+        X, numbers, categories = dense(data.X), list[int](), []
+        for position, name in enumerate(data.feature_names):
+            if name in data.categories:
+                categories.append(CategoryColumn.of_indices(name, X[:, position], data.categories[name], len(numbers)))
+            else:
+                numbers.append(position)
+        names = tuple(data.feature_names[position] for position in numbers)
+        return cls(features_of(X[:, numbers]), names, tuple(categories), labels, info)
+
+    def __len__(self) -> int:
+        return self.info.count
+
+    @property
+    def source(self) -> Source:
+        return self.info.source
+
+    @property
+    def y(self) -> Array:
+        """Each row's class index, or nothing if it has no labels."""
+        return self.labels.indices if self.labels else np.zeros(0, np.int64)
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.labels.classes if self.labels else ()
+
+    @cached_property
+    def columns(self) -> tuple[int | CategoryColumn, ...]:
+        """Every column in order: a number column's position in `numbers`, or a category column."""
+        columns: list[int | CategoryColumn] = []
+        start = 0
+        for column in self.categories:
+            columns += [*range(start, column.after), column]
+            start = column.after
+        return (*columns, *range(start, len(self.number_names)))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        if not self.categories:
+            return self.number_names
+        return tuple(self.number_names[c] if isinstance(c, int) else c.name for c in self.columns)
+
+    def take(self, rows: Selection) -> Table:
+        """Give the rows at these ascending positions."""
+        categories = tuple(replace(column, codes=column.codes[rows]) for column in self.categories)
+        labels = self.labels and Labels(self.labels.indices[rows], self.labels.classes)
+        return Table(self.numbers.take(rows), self.number_names, categories, labels, self.info.take(rows))
+
+    def select(self, positions: Sequence[int]) -> Table:
+        """Give the columns at these positions, in that order."""
+        if list(positions) == list(range(len(self.names))):
+            return self
+        numbers, categories = list[int](), []
+        for column in (self.columns[position] for position in positions):
+            if isinstance(column, int):
+                numbers.append(column)
+            else:
+                categories.append(replace(column, after=len(numbers)))
+        names = tuple(self.number_names[position] for position in numbers)
+        features = self.numbers if names == self.number_names else features_of(self.numbers.whole()[:, numbers])
+        return Table(features, names, tuple(categories), self.labels, replace(self.info, boundary=None))
+
+    def with_numbers(self, numbers: Features, names: Sequence[str]) -> Table:
+        categories = tuple(replace(column, after=min(column.after, len(names))) for column in self.categories)
+        return Table(numbers, tuple(names), categories, self.labels, self.info)
+
+    def number_dataset(self) -> ClassDataset:
+        """Give the number columns alone."""
+        return ClassDataset.of(self.numbers, self.number_names, self.y, self.class_names, self.info)
+
+    def dataset(self) -> ClassDataset:
+        """Give all the columns as features. Categories are one-hot coded, with no dense block."""
+        if not self.categories:
+            return self.number_dataset()
+        names: list[str] = []
+        runs, firsts, start = list[list[int]](), [], 0
+        for number, column in enumerate(self.categories, 1):
+            if not runs or column.after > start:
+                runs.append([len(names), column.after, number])
+            runs[-1][2] = number
+            names += self.number_names[start : column.after]
+            firsts.append(len(names))
+            names += [f"{column.name}={value or '(missing)'}" for value in column.values]
+            start = column.after
+        if start < len(self.number_names):
+            runs.append([len(names), len(self.number_names), len(self.categories)])
+            names += self.number_names[start:]
+        numbers = read_only(np.ascontiguousarray(dense(self.numbers.whole())))
+        features = CodedFeatures(numbers, self._codes(firsts, len(names)), np.array(runs, np.uint32), len(names))
+        return ClassDataset.of(features, tuple(names), self.y, self.class_names, self.info)
+
+    def _codes(self, firsts: list[int], width: int) -> Array:
+        codes = np.empty((len(self), len(firsts)), np.uint16 if width < 1 << 16 else np.uint32)
+        for at, (column, first) in enumerate(zip(self.categories, firsts, strict=True)):
+            lookup = np.append(np.arange(first, first + len(column.values)), width).astype(codes.dtype)
+            codes[:, at] = lookup[column.codes]
+        return read_only(codes)
+
+    def all_as_numbers(self) -> Table:
+        """Turn each category into a dense column of 0 and 1, for a transform that knows only numbers."""
+        if not self.categories:
+            return self
+        data = self.dataset()
+        return Table(features_of(data.X), data.feature_names, (), self.labels, self.info)

@@ -1,0 +1,1 @@
+"""Runs tasks in this process, on all cores, or on a Dask cluster."""

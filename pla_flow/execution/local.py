@@ -1,0 +1,104 @@
+"""Runs tasks in this process, or in worker processes on all cores."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pla_flow.execution.payload import Payload
+from pla_flow.execution.tasks import Batch, Pool, Progress, TaskRunner, cores, run_batch, run_in_batches
+
+CAN_FORK = sys.platform == "linux"
+# Workers pay once the work left is several times what they take to start.
+_WORTH_WORKERS = 0.2 if CAN_FORK else 3.0
+
+_runner: TaskRunner | None = None  # in a worker process
+
+
+class _MoveToWorkers(BaseException):
+    """Abandons a long task in this process, since workers will be through them all sooner."""
+
+
+def run_locally(
+    runner: TaskRunner, tasks: deque[Any], jobs: int | None, payload: Callable[[], Payload], progress: Progress
+) -> Generator[list[Any], None, None]:
+    """With `jobs` None, start here, and move to all cores as soon as the work proves long enough."""
+    workers = min(jobs or cores(), len(tasks))
+    if workers <= 1 or jobs is None:
+        yield from _in_process(runner, tasks, jobs or cores(), progress, may_move=workers > 1)
+    if tasks:
+        with _processes(runner, payload, min(workers, len(tasks))) as pool:
+            yield from run_in_batches(pool, tasks, progress)
+
+
+def _in_process(
+    runner: TaskRunner, tasks: deque[Any], threads: int, progress: Progress, *, may_move: bool
+) -> Iterator[list[Any]]:
+    began, done = time.monotonic(), 0
+    setting_up = 0.0  # the first task also imports and loads compiled loops, which says nothing of the rest
+
+    def watch(share: float) -> None:
+        progress(share)
+        if may_move and len(tasks) > 1 and share < 0.5 and time.monotonic() - started > 5 * _WORTH_WORKERS:
+            raise _MoveToWorkers
+
+    while tasks:
+        started = time.monotonic()
+        try:
+            outcome = runner.attempt(tasks[0], watch, threads)
+        except _MoveToWorkers:
+            return
+        tasks.popleft()
+        yield [outcome]
+        done, spent = done + 1, time.monotonic() - began - setting_up
+        if done == 1 and spent < 5 * _WORTH_WORKERS:
+            setting_up = spent
+        elif may_move and len(tasks) > 1 and spent > 0.02 and spent / done * len(tasks) > _WORTH_WORKERS:
+            return
+
+
+@contextmanager
+def _processes(runner: TaskRunner, payload: Callable[[], Payload], workers: int) -> Iterator[Pool]:
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    # A forked worker shares the loaded data and compiled loops at no cost.
+    context = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
+    others = set(multiprocessing.active_children())
+    executor = ProcessPoolExecutor(workers, context, _start_worker, (runner if CAN_FORK else payload(),))
+    try:
+        yield Pool(executor, _run_in_worker, lambda: workers)
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        executor.shutdown(wait=False, cancel_futures=True)
+        raise
+    executor.shutdown()
+
+
+def _start_worker(given: Any) -> None:
+    import multiprocessing
+
+    from threadpoolctl import threadpool_limits
+
+    def die_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    global _runner
+    threadpool_limits(1)  # the workers already fill the cores
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    _runner = given.open() if isinstance(given, Payload) else given
+
+
+def _run_in_worker(tasks: list[Any]) -> Batch:
+    assert _runner is not None
+    return run_batch(_runner, tasks)

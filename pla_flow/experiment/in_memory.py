@@ -1,0 +1,92 @@
+"""Sends a caller's rows through the fit pipeline, with no workflow and no run folder."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pla_flow.components.bases import Component, Loader, Trainer, Transform
+from pla_flow.components.context import Context
+from pla_flow.components.fit import Fit
+from pla_flow.components.registry import Registry, installed_registry
+from pla_flow.data.table import Table
+from pla_flow.errors import WorkflowError
+from pla_flow.execution.tasks import cores
+from pla_flow.model.classes import chosen, for_training
+from pla_flow.model.loading import load, remembered_options
+from pla_flow.model.pipeline import fit_predictor, prepare
+from pla_flow.model.predictor import Predictor
+from pla_flow.store.model_files import open_model
+from pla_flow.text.names import is_number, label_text, listing, normalised
+from pla_flow.workflow.steps import component_from
+
+
+def registry_with(plugins: Any) -> Registry:
+    """`plugins` are local files, or classes."""
+    listed = [plugins] if isinstance(plugins, str | PathLike | type) else list(plugins)
+    if not listed:
+        return installed_registry()
+    registry = Registry(Path(plugin) for plugin in listed if not isinstance(plugin, type))
+    for cls in (plugin for plugin in listed if isinstance(plugin, type)):
+        registry.add_class(cls)
+    return registry
+
+
+def steps_from(
+    trainer: Any, options: Mapping[str, Any], transforms: Any, registry: Registry
+) -> tuple[Trainer, list[Transform]]:
+    """Each step is a name, a class or a component. A transform may also be a mapping with `use`."""
+    listed = transforms if isinstance(transforms, list | tuple) else [transforms] * (transforms is not None)
+    steps = [step if isinstance(step, Mapping) else {"use": step} for step in listed]
+    built = [_component("transform", step.get("use"), _without_use(step), registry) for step in steps]
+    return _component("trainer", trainer, options, registry), built
+
+
+def _without_use(step: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in step.items() if key != "use"}
+
+
+def _component(kind: str, given: Any, options: Mapping[str, Any], registry: Registry) -> Any:
+    if isinstance(given, Component):
+        if options:
+            raise WorkflowError(f"give {listing(options)} to the {kind} itself, or name the {kind}")
+        return given
+    return component_from(registry, kind, given, dict(options))
+
+
+def fit_in_memory(
+    trainer: Trainer,
+    transforms: Iterable[Transform],
+    loader: Loader,
+    y: Any,
+    context: Context,
+    classes: Sequence[Any] | None = None,
+    start: Predictor | None = None,
+) -> Fit[Predictor]:
+    """`classes` fixes the classes, which `y` may not all have. `start` is a model to continue from."""
+    if start is None and (saved := trainer.continues_from()):
+        start = open_model(saved, None, installed_registry())
+    classes = start.classes if start else classes
+    loaded = load(loader, Context(context.seed, stage="load", like=start.preparation.schema if start else None))
+    table = chosen(for_training(loaded, loader, classes and [label_text(name) for name in classes]), loader)
+    rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
+    context.start = start.model if start else None
+    fit = fit_predictor(trainer, rows, context, remembered_options(loader), cores())
+    return replace(fit, model=replace(fit.model, classes=classes or _as_given(table, y)))
+
+
+def _as_given(table: Table, y: Any) -> list[Any]:
+    """Give each class as `y` has it, so that the model answers in the caller's own types."""
+    rows = np.array([np.argmax(table.y == index) for index in range(len(table.class_names))])
+    labels = np.asarray(y)
+    given = labels[rows if len(table) == len(labels) else table.info.numbers[rows] - 1].tolist()
+    # `positive` makes a class that `y` does not have.
+    same = [normalised(label_text(label)) for label in given] == list(map(normalised, table.class_names))
+    respelt = [
+        name if isinstance(label, str) and not is_number(name) else label
+        for label, name in zip(given, table.class_names, strict=True)
+    ]
+    return respelt if same else list(table.class_names)

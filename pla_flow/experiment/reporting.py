@@ -1,0 +1,108 @@
+"""Hands a run to its reporters. One that fails leaves no file and stops no other."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pla_flow.components.fit import Fit
+from pla_flow.components.report import KeptModel, Report, Reporter
+from pla_flow.components.results import Result, SummaryRow
+from pla_flow.errors import DataError, PlaflowError, blame
+from pla_flow.execution.tasks import cores
+from pla_flow.experiment.results import by_trial
+from pla_flow.experiment.trials import Trial, TrialRunner
+from pla_flow.model.pipeline import Prepared
+from pla_flow.model.predictor import Predictor
+from pla_flow.model.saving import same_model
+from pla_flow.store.model_files import open_model
+from pla_flow.store.run_folder import RunFolder
+from pla_flow.workflow import Workflow
+
+
+@dataclass
+class Reporting:
+    workflow: Workflow
+    folder: RunFolder
+    runner: TrialRunner
+    fits: dict[int, Fit[Predictor]]  # of the kept models that were just trained
+    stale: str | None = None  # why the data can no longer be used, if so
+    notes: list[str] = field(default_factory=list)
+    written: list[Path] = field(default_factory=list)
+    _refits: dict[int, Fit[Predictor]] = field(default_factory=dict)
+
+    def run(
+        self, reporters: Iterable[Reporter], results: list[Result], summary: list[SummaryRow]
+    ) -> list[PlaflowError]:
+        """It may hand `results` itself to the last reporter, so they must be stored by now."""
+        failures = []
+        workflow, folder = self.workflow, self.folder
+        ordered = sorted(reporters, key=lambda reporter: reporter.collects)
+        for left, reporter in enumerate(ordered, 1 - len(ordered)):
+            # Copies, so that no reporter can alter what is stored, or what a later one gets.
+            own = _copy(results) if left else results
+            about = _copy((summary, workflow.resolved, folder.manifest))
+            try:
+                with blame(reporter), folder.staging(self.written) as staging:
+                    kept = partial(self._kept, own)
+                    reporter.report(
+                        Report(workflow.name, own, about[0], about[1], about[2], folder.path, kept, self._say, staging)
+                    )
+            except PlaflowError as error:
+                failures.append(error)
+        return failures
+
+    def _say(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _kept(self, results: list[Result]) -> Iterator[KeptModel]:
+        if self.stale:
+            raise DataError(self.stale)
+        firsts: dict[int, list[Result]] = {}
+        for trial, result in by_trial(self.runner.plan, [r for r in results if r["repeat"] == 0]).items():
+            firsts.setdefault(trial.variant, []).append(result)
+        for number, variant in enumerate(self.runner.plan.variants):
+            if not self.folder.model_path(variant.id).exists():
+                continue
+            if number in self.fits:
+                fit, rows = self.fits[number], self.runner.prepared(variant.setup, 0, None)
+            else:
+                fit, rows = self._trained_again(number)
+            inner: Fit[Any] = fit
+            yield KeptModel(
+                id=variant.id,
+                step=variant.step,
+                params=variant.params,
+                trainer=variant.trainer,
+                fit=replace(inner, model=fit.model.model),
+                results=firsts.get(number, []),
+                setup=variant.setup,
+                train=rows.train,
+                test=rows.test,
+                raw_train=rows.raw_train,
+                raw_test=rows.raw_test,
+                preparation=rows.preparation,
+            )
+
+    def _trained_again(self, number: int) -> tuple[Fit[Predictor], Prepared]:
+        """Histories are not stored, so train again on the saved transforms, and check that it gives the same model."""
+        variant = self.runner.plan.variants[number]
+        path = self.folder.model_path(variant.id)
+        saved = open_model(path, None, self.workflow.registry)
+        rows = self.runner.prepared_as(saved, variant.setup)
+        if number not in self._refits:
+            fit = self.runner.fit(Trial(number, 0, None), rows, lambda share: None, cores())
+            if not same_model(fit.model.model, saved.model):
+                raise DataError(
+                    f"training again did not give the model in {path}, so a report would not be about it. "
+                    f"`plaflow reproduce {self.folder.path}` says what changed."
+                )
+            self._refits[number] = fit
+        return self._refits[number], rows
+
+
+def _copy(value: Any) -> Any:
+    return pickle.loads(pickle.dumps(value))  # many times quicker than deepcopy

@@ -1,0 +1,92 @@
+"""Runs a stored run again, and compares."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pla_flow.errors import DataError, WorkflowError
+from pla_flow.experiment.results import by_trial, trial_title
+from pla_flow.experiment.run import RunOptions, run_workflow
+from pla_flow.experiment.trials import runner_for
+from pla_flow.model.saving import MODEL_FORMAT
+from pla_flow.store.files import read_json
+from pla_flow.store.fingerprint import changes, fingerprint
+from pla_flow.store.run_folder import RunFolder
+from pla_flow.text.names import listing
+from pla_flow.workflow import Workflow, read_workflow
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    differences: list[str]
+    changes: list[str]
+
+
+def workflow_of(run: RunFolder) -> Workflow:
+    """Read a run's workflow. If the project has moved with its runs, paths start from where it is now."""
+    base, file = run.manifest["base"], run.manifest["file"]
+    here = run.path.resolve().parent / base["relative"]
+    moved = (here / Path(file).name).exists() if file else not Path(base["absolute"]).exists()
+    folder = here.resolve() if moved else base["absolute"]
+    return read_workflow(run.path / "workflow.yaml", {"base": folder}, check_files=False)
+
+
+def reproduce(run: RunFolder, options: RunOptions) -> Reproduction:
+    if not run.complete:
+        raise WorkflowError(f"the run {run.path} is {run.status}, so there is nothing whole to compare with")
+    workflow = workflow_of(run)
+    changed = list(
+        changes(run.manifest["fingerprint"], fingerprint(workflow, runner_for(workflow).sources.unlisted_inputs()))
+    )
+    with tempfile.TemporaryDirectory() as out:
+        try:
+            again = run_workflow(workflow.reporting_with(()), replace(options, out=Path(out), notify=False))
+        except DataError as error:
+            return Reproduction([f"it no longer runs: {error}"], changed)
+        if again.error:
+            return Reproduction([f"it no longer runs: {str(again.error).splitlines()[0]}"], changed)
+        return Reproduction(list(_differences(workflow, run, again.folder)), changed)
+
+
+def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator[str]:
+    before, after = (by_trial(workflow.plan, run.results()) for run in (old, new))
+    for trial, result in sorted(after.items()):
+        which = trial_title(workflow.plan, trial)
+        if trial not in before:
+            yield f"{which}: the stored result is missing"
+        elif found := list(_lost(before[trial], result)):
+            yield f"{which}: {listing((_change(*difference) for difference in found), 5)}"
+    for id in old.manifest["models"]:
+        then, now = (read_json(run.model_path(id), "model", MODEL_FORMAT) for run in (old, new))
+        if then["format"] != now["format"]:  # each format spells the same transforms in its own way
+            then = {key: then[key] for key in ("classes", "features", "model")}
+        if found := list(_lost(then, now)):
+            yield f"the model {id}: {listing((path for path, _, _ in found), 5)}"
+
+
+def _lost(old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Give what differs, but for keys that only the new one has: a later plaflow may store more."""
+    return differing(old, _keys_as_in(old, new))
+
+
+def _keys_as_in(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: _keys_as_in(old[key], new[key]) for key in new if key in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and old and isinstance(old[0], dict):
+        return list(map(_keys_as_in, old, new))
+    return new
+
+
+def _change(path: str, old: Any, new: Any) -> str:
+    return path if isinstance(old, list | dict) else f"{path} {old} -> {new}"
+
+
+def differing(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Give the dotted path and both values of each place where two nested mappings differ."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from differing(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+    elif old != new:
+        yield path, old, new

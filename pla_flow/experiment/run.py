@@ -1,0 +1,206 @@
+"""Runs a workflow from start to finish."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pla_flow.components.results import Fingerprint
+from pla_flow.errors import PlaflowError, StepError, WorkflowError, blame
+from pla_flow.execution.local import run_locally
+from pla_flow.execution.payload import Payload
+from pla_flow.experiment.advice import about_convergence, about_reading
+from pla_flow.experiment.reporting import Reporting
+from pla_flow.experiment.results import ResultWriter, in_order
+from pla_flow.experiment.summary import summarise, unmet
+from pla_flow.experiment.trials import TrialRunner, runner_for
+from pla_flow.store.fingerprint import changes, fingerprint, fingerprint_while
+from pla_flow.store.provenance import manifest_for
+from pla_flow.store.run_folder import RunFolder
+from pla_flow.store.run_store import RunStore
+from pla_flow.text.summaries import title_of
+from pla_flow.workflow import Workflow
+from pla_flow.workflow.yaml_text import yaml_text
+
+log = logging.getLogger("plaflow")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    out: Path = Path("runs")
+    jobs: int | None = None
+    cluster: str | None = None
+    resume: bool = False
+    if_changed: bool = False
+    notify: bool = True  # whether to call the life-cycle hooks
+    progress: Callable[[float, int], None] = lambda done, total: None
+
+
+@dataclass(frozen=True)
+class Finished:
+    folder: RunFolder
+    status: str  # ok, unchanged, unmet or failed
+    notes: list[str] = field(default_factory=list)
+    error: PlaflowError | None = None
+
+
+def run_workflow(workflow: Workflow, options: RunOptions) -> Finished:
+    folder = None
+
+    def notify(hook: str, **arguments: Any) -> None:
+        if options.notify:
+            workflow.registry.notify(hook, run_dir=folder and folder.path, **arguments)
+
+    try:
+        runner = runner_for(workflow)
+        if options.if_changed:
+            store = RunStore.find(options.out, workflow.name, workflow.file)
+            if same := _unchanged(store, fingerprint(workflow, runner.sources.unlisted_inputs())):
+                return same
+        current = fingerprint_while(runner.check_data, workflow, runner.sources.unlisted_inputs)
+        for line in dict.fromkeys("\n".join(about_reading(data)) for data in runner.sources.files()):
+            log.info(line)
+        store = RunStore.claim(options.out, workflow.name, workflow.file)
+        with _folder_for(workflow, store, current, options.resume) as folder, _marked_if_cut_short(folder):
+            notify("plaflow_run_started", workflow=workflow.resolved)
+            finished = _work(workflow, runner, folder, options, notify)
+        store.point_latest()
+    except BaseException as error:
+        notify("plaflow_run_failed", error=error)
+        if isinstance(error, OSError):
+            raise StepError(
+                f"cannot write to {error.filename or options.out}: {error.strerror or error}. "
+                "Earlier runs are unharmed. Free some space, or choose another folder with --out."
+            ) from error
+        raise
+    if finished.error:
+        notify("plaflow_run_failed", error=finished.error)
+    else:
+        notify("plaflow_run_finished", status=finished.status, summary=folder.manifest["summary"])
+    return finished
+
+
+def _unchanged(store: RunStore, current: Fingerprint) -> Finished | None:
+    if (last := next((run for run in store.runs() if run.complete), None)) is None:
+        log.info("Running: there is no complete run yet.")
+        return None
+    reasons = list(changes(last.manifest["fingerprint"], current))
+    reasons += [
+        f"{name} is gone from the last run" for name in last.manifest["files"] if not (last.path / name).exists()
+    ]
+    if reasons:
+        log.info(f"Running: {'; '.join(reasons)}.")
+        return None
+    log.info(f"Nothing has changed since the run {last.path}.")
+    if last.manifest["status"] == "unmet":
+        return Finished(last, "unmet")
+    if store.latest != last.path.resolve():
+        store.point_latest()
+    return Finished(last, "unchanged")
+
+
+def _folder_for(
+    workflow: Workflow, store: RunStore, current: Fingerprint, resume: bool
+) -> AbstractContextManager[RunFolder]:
+    if resume:
+        runs = list(store.runs())
+        same = next((run for run in runs if run.manifest["fingerprint"] == current), None)
+        if same and not same.complete:
+            return _resumed(same)
+        if runs and not same and not runs[0].complete:
+            reasons = "; ".join(changes(runs[0].manifest["fingerprint"], current))
+            raise WorkflowError(f"cannot resume {runs[0].path}: {reasons}. Run without --resume to start afresh.")
+        log.info("There is no unfinished run to resume, so this is a new one.")
+    return store.new_run(manifest_for(workflow, store, current), yaml_text(workflow.resolved))
+
+
+@contextmanager
+def _resumed(run: RunFolder) -> Iterator[RunFolder]:
+    with run.held():
+        if run.complete:
+            raise WorkflowError(f"{run.path} has just been completed by another process")
+        run.record(status="running", error=None)
+        yield run
+
+
+@contextmanager
+def _marked_if_cut_short(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        with suppress(OSError):  # on a full disk it stays `running`, which shows as incomplete
+            folder.finish("interrupted" if isinstance(error, KeyboardInterrupt) else "failed", error=str(error))
+        raise
+
+
+def _work(
+    workflow: Workflow, runner: TrialRunner, folder: RunFolder, options: RunOptions, notify: Callable[..., None]
+) -> Finished:
+    plan = workflow.plan
+    with closing(ResultWriter(workflow, folder)) as writer:
+        if writer.results:
+            log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
+        _run_trials(workflow, runner, writer, options, notify)
+    results = in_order(writer.results)
+    summary = summarise(results)
+    reporting = Reporting(
+        workflow, folder, runner, writer.fits, notes=list(about_convergence(workflow, writer.results))
+    )
+    broken = reporting.run(workflow.reporters, results, summary) if results else []
+    error = _error(writer.failures, broken, plan.trials, folder)
+    shortfalls = list(unmet(workflow.requirements, summary))
+    status = "failed" if error else "unmet" if shortfalls else "ok"
+    folder.finish(
+        status,
+        error=error and str(error),
+        unmet=shortfalls,
+        models={v.id: title_of(v.step, v.params) for v in plan.variants if folder.model_path(v.id).exists()},
+        files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
+        summary=summary,
+    )
+    return Finished(folder, status, reporting.notes, error)
+
+
+def _run_trials(
+    workflow: Workflow, runner: TrialRunner, writer: ResultWriter, options: RunOptions, notify: Callable[..., None]
+) -> None:
+    trials = deque(writer.pending())
+    done, total = 0, len(trials)
+    for trainer in {type(variant.trainer): variant.trainer for variant in workflow.plan.variants}.values():
+        with blame(trainer):
+            trainer.before_trials()
+
+    def payload() -> Payload:
+        return Payload.of(runner, workflow.registry)
+
+    def progress(share: float) -> None:
+        options.progress(done + share, total)
+
+    if options.cluster:
+        from pla_flow.execution.cluster import run_on_cluster
+
+        batches = run_on_cluster(options.cluster, payload(), trials, progress)
+    else:
+        batches = run_locally(runner, trials, options.jobs, payload, progress)
+    with closing(batches):
+        for outcomes in batches:
+            for result in writer.add(outcomes):
+                notify("plaflow_trial_finished", result=result)
+            done += len(outcomes)
+            progress(0)
+
+
+def _error(trials: list[PlaflowError], reports: list[PlaflowError], total: int, folder: RunFolder) -> StepError | None:
+    if not trials and not reports:
+        return None
+    lines = [str(failure) for failure in (reports if total > 1 else trials + reports)]
+    if trials and total > 1:
+        lines.insert(0, f"{len(trials):,} of {total:,} trials failed. The first: {str(trials[0]).splitlines()[0]}")
+    if len(trials) < total:
+        lines.append(f"Everything else is kept in {folder.path}.")
+    error = StepError("\n".join(lines))
+    error.__cause__ = (trials + reports)[0]
+    return error

@@ -1,0 +1,58 @@
+"""Loads a plan's data: each file once, and each generator once a repeat."""
+
+from pathlib import Path
+
+from pla_flow.components.bases import Loader
+from pla_flow.components.context import Context
+from pla_flow.data.schema import Schema
+from pla_flow.data.table import Table
+from pla_flow.model.classes import chosen, for_training, relabelled
+from pla_flow.model.loading import load
+from pla_flow.model.predictor import Predictor
+from pla_flow.workflow.plan import Plan
+
+
+class Sources:
+    def __init__(self, plan: Plan, warm_starts: dict[Path, Predictor]) -> None:
+        self.plan, self.warm_starts = plan, warm_starts
+        self._fixed: dict[str, Table] = {}
+        self._keys = [(_key(setup.load), _key(setup.test) if setup.test else "") for setup in plan.setups]
+
+    def rows(self, number: int, repeat: int) -> tuple[Table, Table | None, bool]:
+        """Give a setup's rows, its test loader's rows, and whether they differ between repeats."""
+        setup, (key, test_key) = self.plan.setups[number], self._keys[number]
+        start = self.warm_starts[setup.start] if setup.start else None
+        key, test_key = f"{key} {setup.start}", f"{key} {setup.start} {test_key}"
+        like = start.preparation.schema if start else None
+        data = self._load(key, setup.load, Context(self.plan.seed, repeat, "load", like=like))
+        data = for_training(data, setup.load, start.class_names if start else None)
+        test = None
+        if setup.test:
+            context = Context(self.plan.seed, repeat, "test", like=like or Schema.of(data))
+            test = self._load(test_key, setup.test, context)
+            test = chosen(relabelled(test, data.class_names), setup.load)
+        random = key not in self._fixed or (test is not None and test_key not in self._fixed)
+        return chosen(data, setup.load), test, random
+
+    def _load(self, key: str, loader: Loader, context: Context) -> Table:
+        if key in self._fixed:
+            return self._fixed[key]
+        data = load(loader, context)
+        if not context.used_rng:
+            self._fixed[key] = data
+        return data
+
+    def unlisted_inputs(self) -> dict[str, list[Table]]:
+        """Load the data of each loader that may read more than the files that its options name."""
+        return {
+            f"loaded by {setup.load.name} ({number + 1})": [table for table in self.rows(number, 0)[:2] if table]
+            for number, setup in enumerate(self.plan.setups)
+            if not (setup.load.self_contained and (setup.test is None or setup.test.self_contained))
+        }
+
+    def files(self) -> list[Table]:
+        return list(self._fixed.values())
+
+
+def _key(loader: Loader) -> str:
+    return f"{loader.name} {loader.model_dump(exclude={'positive', 'negative'})}"

@@ -1,0 +1,1 @@
+"""The one fit pipeline, and the Predictor that it gives: its metrics, and its file."""

@@ -1,0 +1,108 @@
+"""Which classes are trained on: `positive`, `negative`, and labels that are no classes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pla_flow.components.bases import Loader
+from pla_flow.data.arrays import Array, dense
+from pla_flow.data.labels import Labels
+from pla_flow.data.table import Table
+from pla_flow.errors import DataError
+from pla_flow.text.names import is_number, label_text, listing, match_names, suggestion
+
+_MOST_CLASSES = 1000
+
+
+def require_classes(table: Table, loader: Loader) -> None:
+    """Refuse labels that are all the same, or that look like measurements."""
+    names, source = table.class_names, table.source
+    labels = f"the label column {source.label!r}" if source.label else "the label"
+    if len(names) < 2:
+        trouble = f"{labels} has only one class, {names[0]!r}, and training needs two."
+    else:
+        measured = all(map(is_number, names)) and any("." in name for name in names)
+        mostly_different = len(names) > len(table) / 2 and len(names) >= (4 if measured else 8)
+        too_many = mostly_different or len(names) > (20 if measured else _MOST_CLASSES)
+        if loader.many_classes or loader.positive is not None or not too_many:
+            return
+        trouble = (
+            f"{labels} does not look like classes: it has {len(names):,} different values in {len(table):,} rows "
+            f"({listing(names, 4)}). If they are classes, set `many_classes: true` under `load`."
+        )
+    likely = _class_like_columns(table) if source.label else []
+    way_out = f" These columns look like classes: {listing(likely)}. Name one with `label`." if likely else ""
+    raise DataError(f"{source.name}: {trouble}{way_out}" + "".join(f"\n{note}" for note in source.notes))
+
+
+def _class_like_columns(table: Table) -> list[str]:
+    sample = dense(table.numbers.part(slice(None, None, max(1, len(table) // 2000)))[:, :500])
+    counts = {
+        name: len(np.unique(cells[~np.isnan(cells)])) for name, cells in zip(table.number_names, sample.T, strict=False)
+    }
+    counts |= {column.name: sum(map(bool, column.values)) for column in table.categories}
+    most = max(2, min(12, len(sample) // 2))
+    return [name for name in table.names if 2 <= counts.get(name, 0) <= most]
+
+
+def chosen(table: Table, loader: Loader) -> Table:
+    """Apply `positive` and `negative`."""
+    names = table.class_names
+    positive, negative = _find(table, "positive", loader.positive), _find(table, "negative", loader.negative)
+    if positive is not None and positive == negative:
+        raise DataError(f"`positive` and `negative` are both {names[positive]!r}. Name two different classes.")
+    if positive is not None and negative is not None:
+        pair = names[negative], names[positive]
+        if len(rows := np.flatnonzero((table.y == positive) | (table.y == negative))) < len(table):
+            if not len(rows):
+                raise DataError(f"{table.source.name} has no rows of the classes {listing(pair)}")
+            table = table.take(rows)
+            table = replace(table, info=table.info.counted_afresh())
+        return _with_labels(table, table.y == positive, pair)
+    if (one := negative if positive is None else positive) is None:
+        return table
+    rest = names[1 - one] if len(names) == 2 else f"not {names[one]}"
+    if positive is None:
+        return _with_labels(table, table.y != one, (names[one], rest))
+    return _with_labels(table, table.y == one, (rest, names[one]))
+
+
+def _with_labels(table: Table, indices: Array, classes: Sequence[str]) -> Table:
+    return replace(table, labels=Labels(indices.astype(np.int64), tuple(classes)))
+
+
+def _find(table: Table, option: str, label: str | None) -> int | None:
+    if label is None:
+        return None
+    [found] = match_names([label_text(label)], table.class_names)
+    if found is None:
+        raise DataError(
+            f"{option}: {table.source.name} has no class {label!r}.{suggestion(label, table.class_names)} "
+            f"The classes are {listing(table.class_names, 30)}."
+        )
+    return found
+
+
+def relabelled(table: Table, classes: Sequence[str]) -> Table:
+    """Give test rows the training data's class indices. Letter case and a final full stop may differ."""
+    names = table.class_names
+    exact = match_names(names, classes)
+    loose = match_names([label_text(name.rstrip(".")) for name in names], [name.rstrip(".") for name in classes])
+    places = [loosely if exactly is None else exactly for exactly, loosely in zip(exact, loose, strict=True)]
+    if None in places:
+        code = places.index(None)
+        raise DataError(
+            f"{table.info.place(int((table.y == code).argmax()))}: the label {names[code]!r} is not among "
+            f"the training labels, which are {listing(map(repr, classes))}. Spell them alike in both."
+        )
+    return _with_labels(table, np.array(places)[table.y], classes)
+
+
+def for_training(table: Table, loader: Loader, known: Sequence[str] | None) -> Table:
+    """Check a loader's labels, against the `known` classes of a saved model if there is one."""
+    if known is None:
+        require_classes(table, loader)
+    elif loader.positive is None and loader.negative is None:
+        return relabelled(table, known)
+    return table

@@ -1,0 +1,106 @@
+"""The one way from loaded rows to a Predictor, behind `run`, `fit` and the scikit-learn adapter."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pla_flow.components.bases import Trainer, Transform
+from pla_flow.components.context import Context
+from pla_flow.components.fit import Fit
+from pla_flow.components.fitted import FittedTransform, Preparation, transformed
+from pla_flow.data.dataset import ClassDataset
+from pla_flow.data.schema import Schema
+from pla_flow.data.table import Table
+from pla_flow.errors import DataError, StepError, blame
+from pla_flow.model.predictor import Predictor, label_values, require_finite
+from pla_flow.model.training import train
+from pla_flow.text.names import listing
+
+_WAY_OUT = "Fill such cells with `transform: impute`, or leave their rows out with `drop_missing: true` under `load`."
+
+
+@dataclass
+class Prepared:
+    """Training and test rows, before and after the transforms."""
+
+    raw_train: Table
+    raw_test: Table | None
+    train: ClassDataset
+    test: ClassDataset | None
+    preparation: Preparation
+    checked: bool = False
+
+    def check(self) -> None:
+        """Refuse a missing or infinite cell."""
+        for data in () if self.checked else filter(None, (self.train, self.test)):
+            require_finite(data, _WAY_OUT)
+        self.checked = True
+
+
+def prepare(
+    raw_train: Table,
+    raw_test: Table | None,
+    how: Sequence[Transform] | Predictor,
+    context_for: Callable[[str], Context],
+) -> Prepared:
+    """`how` is the transforms to fit on the training rows, or a saved model whose preparation is reused."""
+    weights = raw_train.info.weights
+    if isinstance(how, Predictor):
+        _require_same_classes(how, raw_train)
+        preparation, data = how.preparation, None
+    elif weights is not None and weights.any() and not weights.all():
+        # A row of weight 0 is not trained on, so it must not shape a transform either.
+        preparation, data = _fit_preparation(raw_train.take(np.flatnonzero(weights)), how, context_for)[0], None
+    else:
+        preparation, table = _fit_preparation(raw_train, how, context_for)
+        data = table.dataset()
+    test = preparation.apply(raw_test) if raw_test else None
+    return Prepared(raw_train, raw_test, data or preparation.apply(raw_train), test, preparation)
+
+
+def _fit_preparation(
+    table: Table, transforms: Sequence[Transform], context_for: Callable[[str], Context]
+) -> tuple[Preparation, Table]:
+    schema = Schema.of(table)
+    table, fitted = schema.align(table), []
+    for position, transform in enumerate(transforms):
+        fitted.append(fit_transform(transform, table, context_for(f"transform {position}")))
+        table = transformed(table, fitted[-1])
+    return Preparation(schema, fitted), table
+
+
+def fit_transform(transform: Transform, table: Table, context: Context) -> FittedTransform:
+    with blame(transform):
+        fitted = copy(transform).fit_table(table, context)
+    if not isinstance(fitted, FittedTransform):
+        raise StepError(
+            f"{transform} returned {type(fitted).__name__}. Its `{transform.method}` must return a FittedTransform."
+        )
+    return fitted
+
+
+def _require_same_classes(start: Predictor, table: Table) -> None:
+    if (classes := start.class_names) != table.class_names:
+        raise DataError(
+            f"init.model: the saved model has the classes {listing(classes)}, and {table.source.name} has "
+            f"{listing(table.class_names)}. Use the `positive` and `negative` that it was trained with."
+        )
+
+
+def fit_predictor(
+    trainer: Trainer, rows: Prepared, context: Context, loader_options: dict[str, Any], threads: int = 1
+) -> Fit[Predictor]:
+    """Train on prepared rows. A trainer that meets every cell anyway spares the pass that checks them."""
+    context.check_rows = rows.check
+    if not trainer.checks_rows or rows.train.row_weights is not None:
+        rows.check()
+    try:
+        fit: Fit[Any] = train(trainer, rows.train, context, threads)
+    except StepError:
+        rows.check()  # a missing cell is the likelier cause
+        raise
+    classes = label_values(rows.train.class_names)
+    return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options))

@@ -1,0 +1,99 @@
+"""A model with everything that leads up to it: columns, categories, transforms and class names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import field
+from typing import Any
+
+import numpy as np
+
+from pla_flow.components.context import Context
+from pla_flow.components.fitted import Preparation
+from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
+from pla_flow.data.arrays import Array, row_blocks
+from pla_flow.data.dataset import Dataset
+from pla_flow.data.table import Table
+from pla_flow.errors import DataError
+from pla_flow.model.loading import load, loader_for_rows
+from pla_flow.text.names import is_number, label_text
+
+_BLOCK_CELLS = 1 << 22
+# The options of any table's loader that say what a cell means, and so hold for a DataFrame too.
+_CELL_OPTIONS = ("missing", "match_case")
+
+
+class Predictor(Model):
+    """Takes raw rows (an array, a sparse matrix or a DataFrame) and answers in the user's own labels."""
+
+    model: Model
+    preparation: Preparation
+    classes: Sequence[Any]  # for two classes, the negative and then the positive
+    loader: dict[str, Any] = field(default_factory=dict)  # how the training rows were read
+
+    def __repr__(self) -> str:
+        return f"Predictor({self.model!r}, classes={self.classes!r})"
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(map(label_text, self.classes))
+
+    @property
+    def weights(self) -> Array:
+        """The weights over the transformed features."""
+        return self._hyperplane().weights
+
+    @property
+    def bias(self) -> Any:
+        return self._hyperplane().bias
+
+    def as_linear(self) -> LinearModel | None:
+        """The hyperplanes over the transformed features, if the model has them."""
+        return self.model.as_linear()
+
+    def _hyperplane(self) -> LinearModel:
+        if plane := hyperplane_of(self):
+            return plane
+        raise AttributeError("this model is not a hyperplane, so it has no weights or bias")
+
+    def classify_blocks(self, table: Table) -> Iterator[tuple[Array, Array]]:
+        """Give the class indices and scores of loaded rows, a block at a time, so that memory stays small."""
+        one_hot_width = sum(map(len, self.preparation.schema.categories.values()))
+        width = max(len(self.classes), table.numbers.stored_width + one_hot_width)
+        blocks = list(row_blocks(len(table), width, _BLOCK_CELLS))
+        for rows in blocks:
+            data = self.preparation.apply(table if len(blocks) == 1 else table.take(rows))
+            require_finite(data, "Fill it in, or train with `transform: impute`.")
+            yield classify(self.model, data)
+
+    def classify(self, table: Table) -> tuple[Array, Array]:
+        indices, scores = zip(*self.classify_blocks(table), strict=True)
+        return np.concatenate(indices), np.concatenate(scores)
+
+    def table_of(self, X: Any) -> Table:
+        """Read rows that were given in Python as the training rows were read."""
+        options = {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
+        context = Context(stage="test", like=self.preparation.schema, labelled=False)
+        return load(loader_for_rows(X, None, None, options, remembered=True), context)
+
+    def decision_function(self, X: Any) -> Array:
+        return self.classify(self.table_of(X))[1]
+
+    def predict(self, X: Any) -> Array:
+        indices = [block for block, _ in self.classify_blocks(self.table_of(X))]
+        return np.asarray(np.asarray(self.classes)[np.concatenate(indices)])
+
+
+def label_values(class_names: Sequence[str]) -> list[Any]:
+    """Give class names as numbers if they all are numbers."""
+    if all(map(is_number, class_names)):
+        return [int(name) if name.lstrip("-").isdigit() else float(name) for name in class_names]
+    return list(class_names)
+
+
+def require_finite(data: Dataset, way_out: str) -> None:
+    """Refuse the first missing or infinite cell, by its place."""
+    if (cell := data.features.first_gap()) is not None:
+        row, column = cell
+        where = f"{data.info.place(row)}, column {data.feature_names[column]!r}"
+        if np.isnan(data.part(np.array([row]))[0, column]):
+            raise DataError(f"{where}: the value is missing (NaN). {way_out}")
+        raise DataError(f"{where}: the value is infinite, or too large. Correct it or scale the features.")

@@ -1,0 +1,106 @@
+"""A Predictor as strict JSON, with everything needed to predict from a raw file."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from pla_flow.components.fitted import FittedTransform, Preparation
+from pla_flow.components.model import Model
+from pla_flow.components.registry import Registry
+from pla_flow.components.stored import Stored
+from pla_flow.data.schema import Schema
+from pla_flow.data.table import Table
+from pla_flow.errors import StepError, WorkflowError, describe_crash
+from pla_flow.model.one_vs_rest import OneVsRest
+from pla_flow.model.predictor import Predictor, label_values
+from pla_flow.text.formats import json_line
+
+MODEL_FORMAT = 2
+
+_SCHEMA = ("features", "categories", "label", "columns", "named", "memory")
+_WAY_OUT = "Declare all that it needs as typed fields (numbers, text, lists, arrays), or give it to_json and from_json."
+
+
+class DenseOneHot(FittedTransform, name="dense_one_hot"):
+    """In format 1, every transform got the categories as dense columns. This step makes them so."""
+
+    def apply(self, X: Any) -> Any:
+        return X
+
+    def keeps_units(self) -> bool:
+        return True
+
+
+def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
+    schema = predictor.preparation.schema
+    return {
+        "format": MODEL_FORMAT,
+        "classes": list(predictor.class_names),
+        **{key: getattr(schema, key) for key in _SCHEMA},
+        "loader": predictor.loader,
+        "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
+        "model": _entry(predictor.model, registry),
+    }
+
+
+def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
+    """Its types must be in the registry: a file never causes an import."""
+    transforms = [_restored(entry, FittedTransform.kind, registry) for entry in document["transforms"]]
+    if document["format"] == 1 and document["categories"] and transforms:
+        transforms.insert(0, DenseOneHot())
+    preparation = Preparation(Schema(**{key: document[key] for key in _SCHEMA}), transforms)
+    model = _restored(document["model"], Model.kind, registry)
+    return Predictor(model, preparation, label_values(document["classes"]), document["loader"])
+
+
+def _entry(thing: Stored, registry: Registry) -> dict[str, Any]:
+    if isinstance(thing, OneVsRest):
+        return {"type": thing.name, "models": [_entry(model, registry) for model in thing.models]}
+    cls = type(thing)
+    if (provider := registry.provider_of(cls)) is None:
+        raise StepError(
+            f"the {cls.kind} {cls.__name__} cannot be saved, because no plugin registers it. Give it a name, "
+            f'as in class {cls.__name__}(..., name="my_name"), and list it in plaflow_components.'
+        )
+    return {"type": cls.name, "plugin": provider.name, "local": provider.local is not None, "state": thing.to_json()}
+
+
+def _restored(entry: dict[str, Any], kind: str, registry: Registry) -> Any:
+    if entry["type"] == OneVsRest.name:
+        return OneVsRest([_restored(part, kind, registry) for part in entry["models"]])
+    if entry["type"] not in registry.names(kind):
+        plugin = entry["plugin"]
+        way_out = f"Add `--plugin {plugin}`, with its path" if entry["local"] else f"Install {plugin}"
+        raise WorkflowError(f"this model needs the {kind} {entry['type']!r} from a plugin. {way_out}.")
+    return registry.find(kind, entry["type"]).cls.from_json(entry["state"])
+
+
+def same_model(one: Model, other: Model) -> bool:
+    def state(model: Model) -> Any:
+        if isinstance(model, OneVsRest):
+            return list(map(state, model.models))
+        return model.name, json.loads(json_line(model.to_json()))
+
+    return bool(state(one) == state(other))
+
+
+def check_saving(predictor: Predictor, raw: Table) -> None:
+    """Make sure, on some of the training rows, that a model will predict the same once it is saved and loaded."""
+    model, schema, transforms = predictor.model, predictor.preparation.schema, predictor.preparation.transforms
+    rows = raw.take(np.arange(0, len(raw), 1 + len(raw) // 50))
+    before = predictor.classify(rows)[1]
+
+    def scores_with(model: Model, transforms: list[FittedTransform]) -> Any:
+        return Predictor(model, Preparation(schema, transforms), predictor.classes).classify(rows)[1]
+
+    parts: list[Any] = [*transforms, model]
+    for position, part in enumerate(parts):
+        name = type(part.models[0] if isinstance(part, OneVsRest) else part).__name__
+        try:
+            parts[position] = part.through_json()
+            after = scores_with(parts[-1], parts[:-1])
+        except Exception as error:
+            raise StepError(f"{name} cannot be saved and loaded. {_WAY_OUT}\n{describe_crash(error)}") from error
+        if before.shape != after.shape or not np.allclose(before, after, rtol=1e-5, atol=1e-9 * np.abs(before).max()):
+            raise StepError(f"{name} scores differently once it is saved and loaded. {_WAY_OUT}")

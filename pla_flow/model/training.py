@@ -1,0 +1,125 @@
+"""Calls a trainer: on two classes, on all at once, or on each against the rest."""
+
+import sys
+from copy import copy
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+
+from pla_flow.components.bases import Trainer
+from pla_flow.components.context import Context
+from pla_flow.components.fit import Fit
+from pla_flow.components.model import Model, classify, hyperplane_of
+from pla_flow.components.results import Outcome
+from pla_flow.data.arrays import Array
+from pla_flow.data.dataset import ClassDataset, Dataset
+from pla_flow.errors import DataError, StepError, blame
+from pla_flow.model.one_vs_rest import OneVsRest
+
+
+class _Abandoned(BaseException):
+    """Ends a class's thread once another has failed, or on Ctrl-C."""
+
+
+def train(trainer: Trainer, data: ClassDataset, context: Context, threads: int = 1) -> Fit[Model]:
+    if data.row_weights is not None and not data.row_weights.all():
+        # A row of weight 0 could never be put right, and should not count.
+        if not data.row_weights.any():
+            raise DataError(f"{data.source.name}: every training row has weight 0. Give some a weight.")
+        rows = np.flatnonzero(data.row_weights)
+        return _renumbered(train(trainer, data.take(rows), context, threads), rows)
+    if data.features.sparse and not trainer.sparse:
+        data = data.densified()
+    if trainer.multiclass:
+        return _fit(trainer, data, context)
+    if len(data.class_names) == 2:
+        return _fit(trainer, data.against_rest(1), context)
+    return _joined(_each_class(trainer, data, context, threads), data.class_names)
+
+
+def _renumbered(fit: Fit[Model], rows: Array) -> Fit[Model]:
+    history = fit.history.mapped(lambda update: replace(update, row=int(rows[update.row])))
+    return replace(fit, history=history, parts=tuple(_renumbered(part, rows) for part in fit.parts))
+
+
+def _fit(trainer: Trainer, data: Dataset, context: Context) -> Fit[Model]:
+    with blame(trainer):
+        data = data.as_compact() if trainer.sparse else data
+        fit = copy(trainer).fit(data, context)  # a copy, so that nothing it notes on itself reaches another fit
+        if not isinstance(fit, Fit) or not isinstance(fit.model, Model):
+            what = f"a Fit of {type(fit.model).__name__}" if isinstance(fit, Fit) else type(fit).__name__
+            raise StepError(
+                f"{trainer} returned {what}. Its `fit` must return Fit(model), with a LinearModel or another Model."
+            )
+        if fit.converged is not None and fit.stop is not None:
+            return fit
+        converged = fit.converged
+        if converged is None:
+            converged = bool((classify(fit.model, data)[0] == np.maximum(data.y, 0)).all())
+    return replace(fit, converged=converged, stop=fit.stop or ("converged" if converged else "finished"))
+
+
+def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads: int) -> list[Fit[Model]]:
+    count = len(data.class_names)
+    shares = [0.0] * count
+    abandoned = Event()
+
+    def one(index: int) -> Fit[Model]:
+        def progress(share: float) -> None:
+            if abandoned.is_set():
+                raise _Abandoned
+            shares[index] = share
+
+        def directly(share: float) -> None:
+            context.progress((index + share) / count)
+
+        start = context.start.models[index] if isinstance(context.start, OneVsRest) else context.start
+        own = replace(context, start=start, progress=progress if threads > 1 else directly)
+        fit = _fit(trainer, data.against_rest(index), own)
+        shares[index] = 1
+        return fit
+
+    if context.trials > 10 and len(data) * data.width < 20_000:
+        threads = 1  # starting threads would cost more than such fits
+    if threads == 1:
+        return [one(index) for index in range(count)]
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = [pool.submit(one, index) for index in range(count)]
+        for future in futures:
+            while wait([future], 0.1).not_done:
+                context.progress(sum(shares) / count)
+            future.result()
+        return [future.result() for future in futures]
+    finally:
+        abandoned.set()
+        # Workers may be forked next, and would inherit the locks of a thread that still ran.
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
+
+
+def _joined(fits: list[Fit[Model]], names: tuple[str, ...]) -> Fit[Model]:
+    return Fit(
+        OneVsRest([fit.model for fit in fits]),
+        stop=next((fit.stop for fit in fits if fit.stop != "converged"), "converged"),
+        converged=all(fit.converged for fit in fits),
+        updates=sum(fit.updates for fit in fits),
+        epochs=max(fit.epochs for fit in fits),
+        details={"classes": [{"class": name, **outcome_of(fit)} for name, fit in zip(names, fits, strict=True)]},
+        parts=tuple(fits),
+    )
+
+
+def outcome_of(fit: Fit[Model]) -> Outcome:
+    plane = hyperplane_of(fit.model)
+    return {
+        "stop": str(fit.stop),
+        "converged": bool(fit.converged),
+        "updates": int(fit.updates),
+        "epochs": int(fit.epochs),
+        "weights": plane.weights.tolist() if plane else None,
+        "bias": np.asarray(plane.bias).tolist() if plane else None,
+        "details": fit.details,
+    }

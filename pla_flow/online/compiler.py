@@ -1,0 +1,147 @@
+"""Compiles loops with numba, and survives a cache that is damaged or cannot be written."""
+
+import hashlib
+import inspect
+import logging
+import threading
+from collections.abc import Callable, Collection
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.core import errors, event, types
+from numba.extending import overload, overload_attribute, overload_method, register_jitable
+
+from pla_flow.online import instructions, vectors
+from pla_flow.online.marks import CompileError, helpers, records
+
+# Without numba's reference counting, passing arrays to a helper costs nothing.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+
+_lock = threading.RLock()
+_taught: set[Any] = set()
+_loops: set[Any] = set()
+
+
+class Compiled:
+    """`variant` tells apart forms of one loop that its arguments' types do not."""
+
+    def __init__(self, function: Any, variant: str) -> None:
+        # numba checks only the loop's own file before it trusts its cache, so name the entry after them all.
+        digest = _source_digest(Path(vectors.__file__).parent, Path(function.__code__.co_filename).parent)
+        self._function = FunctionType(function.__code__, function.__globals__, function.__name__)
+        self._function.__qualname__ = f"{function.__name__}_{digest}{variant}"
+        _loops.add(self._function)
+        _teach_marked()
+        try:
+            self._dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(self._function)
+        except RuntimeError:  # no folder for the cache is writable
+            self._give_up_cache()
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self._dispatcher(*arguments)
+        except Exception as error:
+            if _signature(arguments) in self._dispatcher.overloads and not isinstance(error, OSError):
+                raise  # from the running code
+            self._recover(error, arguments)
+        return self._dispatcher(*arguments)
+
+    def compile_for(self, *arguments: Any) -> None:
+        try:
+            self._dispatcher.compile(_signature(arguments))
+        except Exception as error:
+            self._recover(error, arguments)
+
+    def _recover(self, error: Exception, arguments: tuple[Any, ...]) -> None:
+        if isinstance(error, errors.NumbaError):
+            raise CompileError(str(error)) from error
+        try:
+            if isinstance(error, OSError):
+                self._give_up_cache()
+            else:
+                self._dispatcher.recompile()  # this empties a damaged cache
+            self._dispatcher.compile(_signature(arguments))
+        except Exception as again:
+            raise CompileError(str(again)) from again
+
+    def _give_up_cache(self) -> None:
+        self._dispatcher = numba.njit(nogil=True, **_OPTIONS)(self._function)
+
+
+def _signature(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(map(numba.typeof, arguments))
+
+
+@cache
+def _source_digest(*folders: Path) -> str:
+    sources = (file.read_bytes() for folder in dict.fromkeys(folders) for file in sorted(folder.glob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+
+
+def _teach_marked() -> None:
+    with _lock:
+        for function in helpers:
+            teach_function(function)
+        for cls in records:
+            teach_record(cls)
+
+
+def teach_function(function: Callable[..., Any]) -> None:
+    with _lock:
+        if function not in _taught:
+            _taught.add(function)
+            register_jitable(**_INLINED)(function)
+
+
+def teach_record(cls: type, constants: Collection[str] = ()) -> None:
+    """Let compiled code call a named tuple's methods, and read those of its class's attributes that are named."""
+    with _lock:
+        _taught.add(cls)
+        for name, value in vars(cls).items():
+            if name in constants:
+                overload_attribute(types.BaseNamedTuple, name, jit_options=_INLINED)(_getter_of(cls, value))
+            elif inspect.isfunction(value) and name not in _taught and not name.startswith("__"):
+                _taught.add(name)
+                overload_method(types.BaseNamedTuple, name, strict=False, jit_options=_INLINED)(_finder_of(name, value))
+
+
+def is_method(name: str) -> bool:
+    _teach_marked()
+    return name in _taught
+
+
+def _getter_of(cls: type, value: Any) -> Any:
+    return lambda self: (lambda self: value) if self.instance_class is cls else None
+
+
+def _finder_of(name: str, method: Any) -> Any:
+    """Give what numba asks for the method of that name in whichever record it meets."""
+
+    def find(self: Any, *arguments: Any, **named: Any) -> Any:
+        return getattr(self.instance_class, name, None) if self.instance_class in _taught else None
+
+    find.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
+    return find
+
+
+for _plain, _chooser in instructions.FOR.items():
+    overload(_plain, strict=False, jit_options=_INLINED)(_chooser)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func in _loops:
+            self.said = True
+            logging.getLogger("plaflow").info("Compiling a loop for this machine. Later runs reuse it.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

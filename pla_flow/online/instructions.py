@@ -1,0 +1,117 @@
+"""The compiled forms of vectors.py, as numba intrinsics. LLVM maps them to whatever the CPU has.
+
+LLVM's own vectoriser spends longer on a short row's leftovers than on the row. Here a row is whole vectors from
+its start, and one more that ends with it and may overlap them.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from pla_flow.online import vectors
+from pla_flow.online.vectors import LANES
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_number = cgutils.intp_t
+
+
+class _Row:
+    def __init__(self, context: Any, builder: Any, kind: Any, array: Any, row: Any) -> None:
+        self.context, self.builder, self.kind, self.row = context, builder, kind, row
+        self.array = context.make_array(kind)(context, builder, array)
+
+    def pointer(self, column: Any) -> Any:
+        indices = [self.row, column][: self.kind.ndim]
+        return cgutils.get_item_pointer(self.context, self.builder, self.kind, self.array, indices)
+
+    def fetch(self, column: Any) -> None:
+        pointer = self.builder.bitcast(self.pointer(column), cgutils.voidptr_t)
+        _call(self.builder, "prefetch.p0", ir.VoidType(), [pointer, *map(cgutils.int32_t, (0, 3, 1))])
+
+    def start_of_last_vector(self) -> Any:
+        return self.builder.sub(self.builder.extract_value(self.array.shape, 1), _number(LANES))
+
+    def load(self, start: Any) -> Any:
+        stored = ir.VectorType(self.context.get_data_type(self.kind.dtype), LANES)
+        loaded = self.builder.load(self.builder.bitcast(self.pointer(start), stored.as_pointer()), align=1)
+        return loaded if self.kind.dtype == types.float64 else self.builder.fpext(loaded, _VECTOR)
+
+    def store(self, start: Any, vector: Any) -> None:
+        self.builder.store(vector, self.builder.bitcast(self.pointer(start), _VECTOR.as_pointer()), align=1)
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments, **flags)
+
+
+def _in_every_lane(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _number(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+
+
+def _prefetch(typing_context: Any, array: Any, row: Any, column: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        _Row(context, builder, array, values[0], values[1]).fetch(values[2])
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, types.intp), generate
+
+
+def _sum(typing_context: Any, X: Any, i: Any, w: Any, coming: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row, next_row = (_Row(context, builder, X, values[0], values[at]) for at in (1, 3))
+        weights, last = _Row(context, builder, w, values[2], _number(0)), row.start_of_last_vector()
+
+        def with_sizes(products: Any) -> tuple[Any, Any]:
+            return products, _call(builder, f"fabs.v{LANES}f64", _VECTOR, [products])
+
+        overlap = _in_every_lane(builder, builder.and_(builder.neg(last), _number(LANES - 1)))
+        fresh = builder.icmp_signed(">=", overlap.type(list(range(LANES))), overlap)
+        ending = builder.select(fresh, builder.fmul(row.load(last), weights.load(last)), _VECTOR(None))
+        sums = [cgutils.alloca_once_value(builder, part) for part in with_sizes(ending)]
+        with cgutils.for_range_slice(builder, _number(0), last, _number(LANES)) as (start, _):
+            with builder.if_then(builder.icmp_signed(">=", next_row.row, _number(0))):
+                next_row.fetch(start)
+            for total, part in zip(sums, with_sizes(builder.fmul(row.load(start), weights.load(start))), strict=True):
+                builder.store(builder.fadd(builder.load(total), part), total)
+        name, zero, any_order = f"vector.reduce.fadd.v{LANES}f64", ir.DoubleType()(0), ("reassoc", "nsz")
+        both = [_call(builder, name, zero.type, [zero, builder.load(total)], fastmath=any_order) for total in sums]
+        return context.make_tuple(builder, signature.return_type, both)
+
+    return types.UniTuple(types.float64, 2)(X, types.intp, w, types.intp), generate
+
+
+def _add(typing_context: Any, X: Any, i: Any, w: Any, k: Any, step: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row, weights = _Row(context, builder, X, *values[:2]), _Row(context, builder, w, *values[2:4])
+        steps, last = _in_every_lane(builder, values[4]), row.start_of_last_vector()
+
+        def moved(start: Any) -> Any:
+            return builder.fadd(weights.load(start), builder.fmul(steps, row.load(start)))
+
+        ending = moved(last)  # from the old weights, so that the overlap is moved once
+        with cgutils.for_range_slice(builder, _number(0), last, _number(LANES)) as (start, _):
+            weights.store(start, moved(start))
+        weights.store(last, ending)
+        return context.get_dummy_value()
+
+    return types.void(X, types.intp, w, types.intp, types.float64), generate
+
+
+_prefetching, _summing, _adding = map(intrinsic, (_prefetch, _sum, _add))
+
+
+def _on_wide_rows(quick: Any, plain: Any) -> Any:
+    return lambda X, *_: quick if X.layout == "C" and isinstance(X.dtype, types.Float) else plain
+
+
+FOR: dict[Any, Any] = {
+    vectors.prefetch: lambda *_: lambda array, row, column: _prefetching(array, row, column),
+    vectors.sum_in_any_order: _on_wide_rows(
+        lambda X, i, w, coming: _summing(X, i, w, coming), vectors.sum_in_any_order
+    ),
+    vectors.add_in_lanes: _on_wide_rows(lambda X, i, w, k, step: _adding(X, i, w, k, step), vectors.add_row),
+}

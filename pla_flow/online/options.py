@@ -1,0 +1,108 @@
+"""The options that every rule has."""
+
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from pla_flow.components.bases import Options, Trainer
+
+Order = Literal["cyclic", "restart", "shuffle_once", "shuffle", "random"]
+Returns = Literal["last", "average", "vote", "pocket"]
+KernelName = Literal["linear", "poly", "rbf"]
+Limit = Annotated[int, Field(ge=0, le=10**18)]
+
+
+class SavedModel(Options):
+    model: Path
+
+
+class EarlyStopping(Options):
+    fraction: float = Field(0.1, gt=0, lt=1)
+    patience: int = Field(5, ge=1)
+
+
+class OnlineOptions(Trainer):
+    sparse: ClassVar[bool] = True
+    checks_rows: ClassVar[bool] = True
+    # True if `step` is 0 unless `row.mistake`. Other rows are then passed over by a quicker sum.
+    mistakes_only: ClassVar[bool] = False
+    # The limit that applies when the workflow sets none.
+    default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 1000)
+
+    init: Literal["zeros", "ones", "random"] | list[float] | SavedModel = Field(
+        "zeros",
+        description="The first weights. `random` is uniform in [-1, 1). A list has the bias weight first. "
+        "`{model: PATH}` continues from a saved model.",
+    )
+    x0: float = Field(1.0, description="The constant input; 0 for no bias. The bias is its weight times `x0`.")
+    order: Order = Field(
+        "cyclic",
+        description="How rows are visited. `restart` goes back to the first after each update; "
+        "`random` draws with replacement.",
+    )
+    tie: Literal["mistake", "positive", "negative"] = Field(
+        "mistake", description="What a score of exactly 0 counts as. Under `mistake` it predicts negative."
+    )
+    margin: float = Field(0.0, ge=0, description="Above 0, label times score must pass this, or it is a mistake.")
+    max_epochs: Limit | None = Field(None, description="Stop after this many epochs of n steps each.")
+    max_updates: Limit | None = Field(None, description="Stop after this many updates.")
+    max_steps: Limit | None = Field(None, description="Stop after visiting this many rows.")
+    stop_after_correct: Annotated[Limit, Field(ge=1)] | None = Field(
+        None, description="Stop after this many visits in a row without an update."
+    )
+    class_weight: Literal["balanced"] | None = Field(
+        None, description="Weigh rows so that each class counts the same in all."
+    )
+    early_stopping: bool | EarlyStopping = Field(
+        False,
+        description="Hold out a `fraction` (0.1) of the training rows, stop when `patience` (5) epochs bring "
+        "no fewer errors on them, and return the best epoch's model.",
+    )
+    returns: Returns = Field(
+        "last",
+        description="Which model comes back: the last weights, their mean over all steps, a vote among them, "
+        "or those with the fewest training errors.",
+    )
+    kernel: KernelName | None = Field(
+        None,
+        description="Train in the dual form. `poly` is (gamma x·z + coef0)^degree, and `rbf` is exp(-gamma ‖x-z‖²).",
+    )
+    degree: int = Field(2, ge=1, le=100, description="The degree of `poly`.")
+    gamma: float = Field(1.0, gt=0, description="The scale of `poly` and `rbf`.")
+    coef0: float = Field(1.0, description="The constant of `poly`.")
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **settings: Any) -> None:
+        """A rule that only changes an option's default keeps that option's help and bounds."""
+        super().__pydantic_init_subclass__(**settings)
+        for name, field in cls.model_fields.items():
+            shared = OnlineOptions.model_fields.get(name)
+            if shared and field.description is None:
+                field.description, field.metadata = shared.description, field.metadata or shared.metadata
+
+    def limits(self) -> dict[str, int]:
+        given = {"max_updates": self.max_updates, "max_steps": self.max_steps, "max_epochs": self.max_epochs}
+        return {name: value for name, value in given.items() if value is not None} or dict([self.default_limit])
+
+    def returned_model(self) -> Returns:
+        return self.returns
+
+    def pocket_rules(self) -> tuple[bool, bool]:
+        """Whether the pocket takes the last of equally good weights, and whether it has Gallant's ratchet."""
+        return False, False
+
+    def model_tie(self) -> str:
+        return "positive" if self.tie == "positive" else "negative"
+
+    def can_continue(self) -> bool:
+        return self.kernel is None and self.returns != "vote"
+
+    def continues_from(self) -> Path | None:
+        return self.init.model if isinstance(self.init, SavedModel) else None
+
+    def returned_name(self) -> str:
+        return {"average": "mean", "pocket": "pocket"}.get(self.returned_model(), "returned")
+
+    def has_bias(self) -> bool:
+        return self.x0 != 0

@@ -1,0 +1,148 @@
+"""The state of one training: its arrays for the loop, and the models that they stand for."""
+
+from typing import Any
+
+import numpy as np
+
+from pla_flow.components.context import Context
+from pla_flow.components.model import LinearModel, Model
+from pla_flow.data.arrays import Array, dense, read_only, require_memory
+from pla_flow.data.dataset import Dataset
+from pla_flow.errors import DataError
+from pla_flow.online.error_counter import ErrorCounter
+from pla_flow.online.learners import Argmax, Learner, Primal
+from pla_flow.online.options import OnlineOptions, SavedModel
+from pla_flow.online.problem import problem_of
+from pla_flow.online.rows import StoredRows
+from pla_flow.online.voted_models import VotedModel
+from pla_flow.online.weights import SCALE, SCALE_SUM, PerFeatureWeights, ScaledWeights, Weights
+
+_BYTES_PER_STORED_NUMBER = 80  # on the way to JSON
+
+
+class TrainingState:
+    """A `vector` is a flat copy of the weights, as the learner's `copy_to` makes it."""
+
+    learner: Learner
+    size: int  # how many numbers a vector holds
+    step_work: int  # how many products one step takes, and one update
+    update_work: int
+    adds_rows = True  # whether each update only adds a multiple of its row
+
+    def __init__(self, options: OnlineOptions, data: Dataset) -> None:
+        self.options, self.data = options, data
+        self.stored = StoredRows(data.features)
+        self.problem = problem_of(options, data, self.stored)
+
+    def vector(self) -> Array:
+        raise NotImplementedError
+
+    def mean_vector(self, steps: int) -> Array:
+        raise NotImplementedError
+
+    def model_of(self, vector: Array) -> Model:
+        raise NotImplementedError
+
+    def voted_model(self, first: Array, rows: Array, steps: Array, counts: Array) -> Model:
+        """The vote of `first`, and of the weights after each of these rows was added times its step."""
+        raise NotImplementedError
+
+    def error_counter(self) -> ErrorCounter:
+        raise NotImplementedError
+
+    def details(self, vector: Array) -> dict[str, Any]:
+        return {}
+
+    def skip_steps(self, count: int) -> None:
+        """Count steps that change no weight."""
+
+    def prepare_update(self, row: int) -> None:
+        """Provide what the learner lacked for an update."""
+
+    def confirm_clean_epoch(self) -> bool:
+        """No row needed an update by the loop's own sums. Say whether training may end."""
+        return True
+
+
+class PrimalState(TrainingState):
+    def __init__(self, options: OnlineOptions, data: Dataset, context: Context) -> None:
+        super().__init__(options, data)
+        shape = len(data.class_names) if options.multiclass else 1, data.width + 1
+        self.size = shape[0] * shape[1]
+        require_memory(32 * self.size, f"weights for {data.width:,} features")
+        self.w = _first_weights(options, shape, context)
+        self.lag = np.zeros((shape[0] if options.returned_model() == "average" else 0, shape[1]))
+        self.scaling = np.array([1.0, 0.0])
+        self.adds_rows = not (options.is_written("shrink") or options.is_written("update"))
+        self.update_work = 1 + data.features.stored_width
+        self.step_work = shape[0] * self.update_work
+        plain = Weights(self.stored.rows, self.w, self.lag)
+        if options.multiclass:
+            self.learner = Argmax(self.problem, plain, np.zeros(1, int))
+        elif self.adds_rows:
+            self.learner = Primal(self.problem, plain)
+        else:
+            per_feature = options.is_written("update")
+            counts = np.append(data.features.nonzero_counts(), len(data)) if per_feature else np.zeros(0)
+            kind = PerFeatureWeights if per_feature else ScaledWeights
+            weights = kind(*plain, self.scaling, np.zeros(len(counts)), read_only(counts.astype(np.float64)))
+            self.learner = Primal(self.problem, weights)
+
+    def vector(self) -> Array:
+        w = self.w.copy()
+        w[:, :-1] *= self.scaling[SCALE]
+        return w.ravel()
+
+    def mean_vector(self, steps: int) -> Array:
+        w = self.w.copy()
+        if not self.adds_rows and steps:
+            w[:, :-1] *= self.scaling[SCALE_SUM] / steps
+        return np.ravel(w - self.lag / max(1, steps))
+
+    def skip_steps(self, count: int) -> None:
+        self.scaling[SCALE_SUM] += count * self.scaling[SCALE]
+
+    def model_of(self, vector: Array) -> LinearModel:
+        w = vector.reshape(self.w.shape) if self.options.multiclass else vector
+        return LinearModel(w[..., :-1], w[..., -1] * self.options.x0 + 0.0, self.options.model_tie())
+
+    def voted_model(self, first: Array, rows: Array, steps: Array, counts: Array) -> Model:
+        used, order = np.unique(rows, return_inverse=True)
+        require_voters_fit(len(used) * self.size + 3 * len(rows))
+        added = np.column_stack([dense(self.data.part(used)), np.full(len(used), self.problem.x0)])
+        return VotedModel(first, added, order, steps, counts, self.problem.x0, self.options.model_tie())
+
+    def error_counter(self) -> ErrorCounter:
+        return ErrorCounter(self.options, self.data, self.stored)
+
+
+def require_voters_fit(numbers: int) -> None:
+    require_memory(_BYTES_PER_STORED_NUMBER * numbers, "the voted model (`returns: average` does about as well)")
+
+
+def _first_weights(options: OnlineOptions, shape: tuple[int, int], context: Context) -> Array:
+    if context.start is not None:
+        return _saved_weights(context.start, options, shape)
+    if isinstance(options.init, SavedModel):
+        raise DataError("init.model: the saved model was not loaded. Run this trainer through plaflow.")
+    if options.init == "random":
+        return context.rng.uniform(-1, 1, shape)
+    if isinstance(options.init, str):
+        return np.zeros(shape) if options.init == "zeros" else np.ones(shape)
+    if len(options.init) != shape[1]:
+        raise DataError(
+            f"init: the list has {len(options.init)} numbers, and needs {shape[1]}: "
+            f"the bias weight, then one for each of the {shape[1] - 1} features."
+        )
+    return np.tile(np.roll(np.array(options.init, dtype=np.float64), -1), (shape[0], 1))
+
+
+def _saved_weights(start: Model, options: OnlineOptions, shape: tuple[int, int]) -> Array:
+    if (linear := start.as_linear()) is None:
+        raise DataError("init.model: the saved model is not a hyperplane, so there are no weights to continue from")
+    weights, bias = np.atleast_2d(linear.weights), np.atleast_1d(linear.bias)
+    if weights.shape != (shape[0], shape[1] - 1):
+        raise DataError("init.model: a `multiclass` model and a two-class trainer cannot continue from each other")
+    if not options.x0 and bias.any():
+        raise DataError("init.model: the saved model has a bias, which `x0: 0` would lose. Remove `x0`.")
+    return np.column_stack([weights, bias / (options.x0 or 1)])

@@ -1,0 +1,34 @@
+"""Operations on rows that change no result. Compiled, they become the instructions in instructions.py."""
+
+from pla_flow.data.arrays import Array
+from pla_flow.online.marks import helper
+
+LANES = 8
+
+
+def prefetch(array: Array, row: int, column: int) -> None:
+    """Ask the CPU to start fetching `array[row, column]`, or `array[row]` of a flat one."""
+
+
+def sum_in_any_order(X: Array, i: int, w: Array, coming: int) -> tuple[float, float]:
+    """Give the sum of a row's products with `w[0]`, and the sum of their sizes. It has at least LANES.
+
+    Compiled, it fetches the row `coming` on the way, unless that is -1.
+    """
+    total = size = 0.0
+    for j in range(X.shape[1]):
+        product = X[i, j] * w[0, j]
+        total += product
+        size += abs(product)
+    return total, size
+
+
+@helper
+def add_row(X: Array, i: int, w: Array, k: int, step: float) -> None:
+    for j in range(X.shape[1]):
+        w[k, j] += step * X[i, j]
+
+
+def add_in_lanes(X: Array, i: int, w: Array, k: int, step: float) -> None:
+    """`add_row`, for a row of at least LANES."""
+    add_row(X, i, w, k, step)

@@ -1,0 +1,23 @@
+"""What a rule is told."""
+
+from typing import NamedTuple
+
+
+class Visit(NamedTuple):
+    """One look at one row."""
+
+    label: float  # -1 or +1
+    score: float  # the left-to-right sum
+    norm2: float  # the row's squared length, constant input included
+    mistake: bool  # by `tie` and `margin`
+    t: int  # the number of this visit, from 1
+
+
+class Feature(NamedTuple):
+    """One non-zero feature of a row that causes an update."""
+
+    value: float
+    weight: float
+    state: float  # the rule's own number for this feature, 0 at first
+    rows: float  # in how many training rows it is not zero
+    is_constant: bool  # whether it is the constant input

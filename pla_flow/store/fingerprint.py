@@ -1,0 +1,173 @@
+"""Everything that a run's results depend on, by content, and what differs between two runs."""
+
+import hashlib
+import platform
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import numpy as np
+
+from pla_flow.components.local import imported_names
+from pla_flow.components.registry import installed_packages
+from pla_flow.components.results import Fingerprint
+from pla_flow.data.arrays import row_blocks
+from pla_flow.data.table import Table
+from pla_flow.errors import DataError
+from pla_flow.store.model_files import model_file
+from pla_flow.text.formats import json_line
+from pla_flow.version import __version__
+from pla_flow.workflow import Workflow
+
+_LIBRARIES = ("charset-normalizer", "matplotlib", "numba", "numpy", "openpyxl", "pandas", "scipy")
+_ENGINE = Path(__file__).parent.parent
+
+
+def fingerprint(
+    workflow: Workflow, loaded: dict[str, list[Table]], file_hashes: dict[str, str] | None = None
+) -> Fingerprint:
+    """`loaded` is the data that no file's hash stands for."""
+    settings = {key: value for key, value in workflow.resolved.items() if key != "base"}
+    inputs = _file_hashes(workflow) if file_hashes is None else file_hashes
+    inputs |= {name: _hash(part for table in tables for part in _contents(table)) for name, tables in loaded.items()}
+    plugins, foreign = _plugin_hashes(workflow)
+    return {
+        "workflow": _hash([json_line(settings).encode(errors="replace")]),
+        "inputs": inputs,
+        "plugins": plugins,
+        "versions": {"plaflow": __version__, "python": platform.python_version()} | _versions(foreign),
+    }
+
+
+def fingerprint_while(
+    work: Callable[[], None], workflow: Workflow, loaded: Callable[[], dict[str, list[Table]]]
+) -> Fingerprint:
+    """Hash the files while `work` reads them, and make sure that both saw the same."""
+    files = [path for path in _files(workflow).values() if path.exists()]
+
+    def stamps() -> list[tuple[int, int, int]]:
+        return [(found.st_mtime_ns, found.st_size, found.st_ino) for found in map(Path.stat, files)]
+
+    before, hashes = stamps(), dict[str, str]()
+
+    def hash_files() -> None:
+        with suppress(DataError):  # met again below, where it can be raised
+            hashes.update(_file_hashes(workflow))
+
+    (hasher := Thread(target=hash_files, daemon=True)).start()
+    work()
+    hasher.join()
+    if moved := [str(file) for file, old, new in zip(files, before, stamps(), strict=True) if old != new]:
+        raise DataError(f"{moved[0]} changed while it was being read. Run again once it is written.")
+    return fingerprint(workflow, loaded(), hashes or None)
+
+
+def _files(workflow: Workflow) -> dict[str, Path]:
+    paths = sorted({path for step in workflow.components() for path in step.paths()})
+    models = {setup.start for setup in workflow.plan.setups}
+    return {_name(path, workflow.base): model_file(path) if path in models else path for path in paths}
+
+
+def _file_hashes(workflow: Workflow) -> dict[str, str]:
+    return {name: _hash_path(path) for name, path in _files(workflow).items()}
+
+
+def changes(old: Fingerprint, new: Fingerprint) -> Iterator[str]:
+    if old["workflow"] != new["workflow"]:
+        yield "the workflow changed"
+    for what, then, now in (
+        ("the data", old["inputs"], new["inputs"]),
+        ("the code of", old["plugins"], new["plugins"]),
+    ):
+        for name in then | now:
+            if then.get(name) != now.get(name):
+                how = "is new" if name not in then else "changed" if name in now else "is no longer used"
+                yield f"{what} {name} {how}"
+    for name in {**old["versions"], **new["versions"]}:
+        if (before := old["versions"].get(name)) != (after := new["versions"].get(name)):
+            yield f"{name} went from version {before} to {after}"
+
+
+def _name(path: Path, base: Path) -> str:
+    return path.relative_to(base).as_posix() if path.is_relative_to(base) else str(path)
+
+
+def _hash(parts: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def _hash_path(path: Path) -> str:
+    try:
+        if path.is_dir():
+            files = sorted(file for file in path.rglob("*") if file.is_file())
+            return _hash(f"{file.relative_to(path)!r} {_hash_path(file)}".encode() for file in files)
+        with path.open("rb") as file:  # in large reads, since after each this thread may wait for the interpreter
+            return _hash(iter(partial(file.read, 1 << 24), b""))
+    except FileNotFoundError:
+        return "gone"
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _contents(table: Table) -> Iterator[Any]:
+    categories = {column.name: column.values for column in table.categories}
+    yield ascii((len(table), table.names, table.class_names, categories)).encode()
+    if table.numbers.sparse:
+        X = table.numbers.whole()
+        arrays: Iterable[Any] = (X.data, X.indices, X.indptr)
+    else:
+        arrays = map(table.numbers.part, row_blocks(*table.numbers.shape))
+    yield from map(np.ascontiguousarray, arrays)
+    rest = (*(column.codes for column in table.categories), table.y, table.info.weights)
+    yield from (np.ascontiguousarray(array) for array in rest if array is not None)
+
+
+def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
+    """Give the hashes of the code in use, and the modules that other people's plugins import."""
+    own = {"plaflow": _package_sources(_ENGINE)}
+    installed: dict[str, list[bytes]] = {}
+    for cls in {type(step) for step in workflow.components()}:
+        provider = workflow.registry.provider_of(cls)
+        if provider and provider.module and not provider.local:
+            top = sys.modules[provider.module.__name__.partition(".")[0]]
+            group = own if provider.name == "plaflow" else installed
+            if top.__name__ not in group:
+                group[top.__name__] = _package_sources(*map(Path, getattr(top, "__path__", [top.__file__])))
+    code = {"plaflow": [source for _, sources in sorted(own.items()) for source in sources]} | dict(
+        sorted(installed.items())
+    )
+    for plugin in workflow.registry.local:
+        code |= {_name(path, workflow.base): [source] for path, source in plugin.sources.items()}
+    given = {f"the class {cls.__name__}": _hash(_class_sources(cls)) for cls in workflow.registry.given}
+    foreign = {name for key, sources in code.items() if key != "plaflow" for s in sources for name in imported_names(s)}
+    local = {part.removesuffix(".py") for key in code for part in Path(key).parts}
+    return {name: _hash(sources) for name, sources in code.items()} | given, foreign - local
+
+
+def _class_sources(cls: type) -> list[bytes]:
+    """A class from a notebook is pickled whole, with the values that it uses. Any other has its module's file."""
+    import cloudpickle
+
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return [cloudpickle.dumps(cls), *(_package_sources(Path(file)) if file and Path(file).is_file() else [])]
+
+
+def _package_sources(*places: Path) -> list[bytes]:
+    files = [file for place in places for file in (sorted(place.rglob("*.py")) if place.is_dir() else [place])]
+    return [file.read_bytes() for file in files]
+
+
+def _versions(modules: set[str]) -> dict[str, str]:
+    names = list(_LIBRARIES)
+    if others := modules - {*_LIBRARIES, *sys.stdlib_module_names, *installed_packages(), "pydantic"}:
+        homes = metadata.packages_distributions()
+        names += sorted({name for module in others for name in homes.get(module, [])})
+    return {name: metadata.version(name) for name in names}

@@ -1,0 +1,165 @@
+"""The folder that holds one workflow's runs, and its `latest`."""
+
+import logging
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pla_flow.components.results import Provenance
+from pla_flow.errors import PlaflowError
+from pla_flow.store.files import draft_of, read_json, sync, write_json, write_text
+from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
+
+_ID_FORMAT = "%Y%m%d-%H%M%S-%f"
+_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
+
+
+@dataclass(frozen=True)
+class RunStore:
+    path: Path
+
+    @classmethod
+    def find(cls, out: Path, name: str, file: Path | None) -> "RunStore":
+        """Give a workflow's folder, which may not exist yet. If another file has the name, it is `name-N`."""
+        name = os.fsdecode(name.encode(errors="surrogateescape"))  # the same folder in any locale
+        candidates = (cls(out / (name if number == 1 else f"{name}-{number}")) for number in count(1))
+        return next(store for store in candidates if store.owner is None or store.belongs_to(file))
+
+    @classmethod
+    def claim(cls, out: Path, name: str, file: Path | None) -> "RunStore":
+        out.mkdir(parents=True, exist_ok=True)
+        with lock_on(out / ".lock"):
+            if (store := cls.find(out, name, file)).owner is None:
+                store.path.mkdir(exist_ok=True)
+                owner = {"workflow": file and str(file), "relative": file and store.relative(file)}
+                write_json(store.path / ".owner.json", owner)
+        if os.fsencode(store.path.name) != name.encode(errors="surrogateescape"):
+            logging.getLogger("plaflow").warning(
+                f"{out / name} holds the runs of {cls(out / name).owner_text}, so those of this workflow go to "
+                f"{store.path}. Give it its own `name` to choose the folder."
+            )
+        return store
+
+    @property
+    def owner(self) -> dict[str, Any] | None:
+        file = self.path / ".owner.json"
+        return read_json(file, "owner file") if file.exists() else None
+
+    @property
+    def owner_text(self) -> str:
+        return str((self.owner or {}).get("workflow") or "a workflow given in Python")
+
+    def relative(self, file: Path) -> str:
+        try:
+            return Path(os.path.relpath(file, self.path.resolve())).as_posix()
+        except ValueError:  # another drive
+            return str(file)
+
+    def belongs_to(self, file: Path | None) -> bool:
+        """A project that was moved or copied with its runs still owns them."""
+        owner = self.owner or {}
+        if file is None:
+            return owner["workflow"] is None
+        if self.relative(file) == owner["relative"]:
+            return True
+        # The runs were moved without the workflow, unless another file now stands where it did.
+        return str(file) == owner["workflow"] and not (self.path.resolve() / owner["relative"]).exists()
+
+    def runs(self) -> Iterator[RunFolder]:
+        """Give the runs, newest first. Anything else in the folder is not ours, and is passed over."""
+        for id in self._ids():
+            with suppress(PlaflowError):
+                if not (run := RunFolder(self.path / id)).path.is_symlink() and run.manifest:
+                    yield run
+
+    def _ids(self) -> list[str]:
+        names = [entry.name for entry in os.scandir(self.path)] if self.path.is_dir() else []
+        return sorted(filter(_ID.fullmatch, names), reverse=True)
+
+    @contextmanager
+    def new_run(self, provenance: Provenance, workflow_text: str) -> Iterator[RunFolder]:
+        """Make a run's folder, which never shows without its manifest, and hold its lock."""
+        with ExitStack() as held:
+            with self._lock():
+                self._sweep_drafts()
+                moment = datetime.now(UTC).replace(tzinfo=None)
+                # Ids must rise even if the clock is set back, since they say which run is the newest.
+                for newest in self._ids()[:1]:
+                    with suppress(ValueError):
+                        moment = max(moment, datetime.fromisoformat(_iso(newest)) + timedelta(microseconds=1))
+                run = RunFolder(self.path / moment.strftime(_ID_FORMAT))
+                (draft := draft_of(run.path)).mkdir()
+                (draft / "models").mkdir()
+                (draft / "results.jsonl").touch()
+                write_text(draft / "workflow.yaml", workflow_text)
+                write_json(draft / "manifest.json", {"status": "running", "started": now(), **provenance})
+                draft.rename(run.path)
+                held.enter_context(lock_on(run.path / ".lock"))
+            yield run
+
+    @property
+    def latest(self) -> Path | None:
+        try:
+            return open_run(self.path / "latest").path.resolve()
+        except PlaflowError:
+            return None
+
+    def point_latest(self) -> None:
+        """Point `latest` at the newest run that is complete and met its requirements."""
+        with self._lock():
+            best = next((run for run in self.runs() if run.manifest["status"] == "ok"), None)
+            link = self.path / "latest"
+            if best is None or best.path.resolve() == self.latest:
+                return
+            if link.is_dir() and not link.is_symlink():  # copying the folder turned the link into one
+                link.rename(self.path / f"latest-copy-{best.path.name}")
+            try:
+                (draft := draft_of(link)).symlink_to(best.path.name, target_is_directory=True)
+                draft.replace(link)
+            except OSError:  # no links on this file system: a file that names the run serves as well
+                write_text(link, best.path.name + "\n")
+            sync(self.path)
+
+    def prune(self, keep: int, *, dry_run: bool = False) -> list[Path]:
+        """Delete all but the newest `keep` runs, `latest` and those in progress. Give what went."""
+        if not dry_run:
+            self.point_latest()
+        removed = []
+        with self._lock():
+            latest = self.latest
+            idle = [run for run in self.runs() if run.status != "running"]
+            newest_ok = next((run for run in idle if run.manifest["status"] == "ok"), None)
+            for run in idle[keep:]:
+                if run.path.resolve() == latest or run == newest_ok:
+                    continue
+                with suppress(TimeoutError), run.lock():
+                    # Renamed first, so that a crash cannot leave half a run that says it is complete.
+                    if not dry_run:
+                        run.path.rename(draft_of(run.path))
+                    removed.append(run.path)
+            if not dry_run:
+                self._sweep_drafts()
+        return removed
+
+    def _lock(self) -> Any:
+        return lock_on(self.path / ".lock")
+
+    def _sweep_drafts(self) -> None:
+        for draft in self.path.glob(".[0-9]*-*-*.part"):
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _iso(id: str) -> str:
+    day, time, fraction = id.split("-")
+    return f"{day}T{time}.{fraction}"
+
+
+def run_stores(out: Path) -> list[RunStore]:
+    return [RunStore(owner.parent) for owner in sorted(out.glob("*/.owner.json"))]

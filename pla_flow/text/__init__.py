@@ -1,0 +1,1 @@
+"""Names, JSON and CSV cells, and results in words."""

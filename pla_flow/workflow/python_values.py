@@ -1,0 +1,25 @@
+"""Lets a workflow that is given in Python hold classes and components where a file has names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pla_flow.components.bases import Component
+from pla_flow.components.stored import Stored
+
+
+def by_name(value: Any, classes: list[type]) -> Any:
+    """Spell components as a file would, and add their classes, and any listed under `plugins`, to `classes`."""
+    if isinstance(value, Component):
+        classes.append(type(value))
+        return {"use": value.name} | value.model_dump(exclude_unset=True)
+    if isinstance(value, type) and issubclass(value, Component | Stored):
+        classes.append(value)
+        return value.name
+    if isinstance(value, list | tuple):
+        return [by_name(item, classes) for item in value]
+    if not isinstance(value, Mapping):
+        return value
+    spelt = {key: by_name(item, classes) for key, item in value.items()}
+    if isinstance(plugins := value.get("plugins"), list | tuple):
+        spelt["plugins"] = [item for item in plugins if not isinstance(item, type)]
+    return spelt

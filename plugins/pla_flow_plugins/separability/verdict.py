@@ -1,0 +1,82 @@
+"""A checked answer to "can a hyperplane separate these rows?"."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from pla_flow import Array, Dataset, LinearModel, Matrix, is_sparse
+from pla_flow_plugins.separability.solver import Solution, TooLarge, signed_rows, signed_scores, solve
+from pla_flow_plugins.separability.witness import checked_witness
+
+_TRIES = 4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    separable: bool | None
+    radius: float
+    separator: Array | None = None  # of length 1, with the bias last
+    margin: float | None = None
+    widest: bool | None = None  # whether the margin is proved to be within 1e-6 of the widest
+    witness: tuple[Array, Array] | None = None  # rows and their weights
+    doubt: str | None = None
+
+    @property
+    def mistake_bound(self) -> float | None:
+        return None if self.margin is None else (self.radius / self.margin) * (self.radius / self.margin)
+
+
+def decide_separability(data: Dataset) -> Verdict:
+    """`data` has labels of -1 and +1. The constant input counts as a feature."""
+    with np.errstate(all="ignore"):
+        radius = math.sqrt(data.map(_squared_lengths).max() + 1)
+        if not radius < 1e140:
+            return Verdict(None, math.inf, doubt="the features are too large. Add `transform: standardize`")
+        for attempt in range(_TRIES):
+            count = min(max(2, len(data) >> attempt), len(data), 1000, max(200, 8 * data.width))
+            start = np.sort(np.random.default_rng(attempt).choice(len(data), count, replace=False))
+            try:
+                if verdict := _attempt(data, start, radius):
+                    return verdict
+            except TooLarge:
+                return Verdict(None, radius, doubt="the answer rests on too many rows and features to work out")
+            except (RuntimeError, ValueError):  # the solver gave up, or met an overflow: start from other rows
+                continue
+    return Verdict(None, radius, doubt="the classes come so close that rounding decides. Scaling may settle it")
+
+
+def _attempt(data: Dataset, start: Array, radius: float) -> Verdict | None:
+    found = solve(data, start, rescale=True)
+    if found.w is None:
+        witness = checked_witness(data, found)
+        return Verdict(False, radius, witness=witness) if witness else None
+    candidates = [found]
+    with suppress(RuntimeError, ValueError, TooLarge):
+        candidates.insert(0, solve(data, found.working, rescale=False, length=math.hypot(*found.w)))
+    for candidate in candidates:
+        if candidate.w is not None and (
+            margin := _checked_margin(data, unit := candidate.w / math.hypot(*candidate.w), radius)
+        ):
+            return Verdict(True, radius, unit, margin, _is_widest(data, candidate, margin))
+    return None
+
+
+def _checked_margin(data: Dataset, unit: Array, radius: float) -> float | None:
+    """Give a separator's margin, if every row is on its side by more than rounding can account for."""
+    scores, rounding = signed_scores(data, unit), 2 * (data.width + 2) * 2.0**-53
+    nearest = np.flatnonzero(scores <= scores.min() + 2 * rounding * radius)
+    X = data.part(nearest)
+    exact = LinearModel(unit[:-1], unit[-1]).decision_function(X) * data.y[nearest]
+    return float(exact.min()) if (exact > rounding * (abs(X) @ np.abs(unit[:-1]) + abs(unit[-1]))).all() else None
+
+
+def _is_widest(data: Dataset, found: Solution, margin: float) -> bool:
+    """No margin is wider than the distance from 0 to any mix of the signed rows."""
+    mix = (found.shares / found.shares.sum()) @ signed_rows(data, found.support)
+    return bool(np.linalg.norm(mix) <= margin * (1 + 1e-6))
+
+
+def _squared_lengths(X: Matrix) -> Array:
+    return np.ravel(X.multiply(X).sum(axis=1)) if is_sparse(X) else np.asarray(np.einsum("ij,ij->i", X, X, dtype=float))

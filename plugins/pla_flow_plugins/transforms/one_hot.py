@@ -1,0 +1,44 @@
+from dataclasses import replace
+
+from pydantic import Field
+
+from pla_flow import CategoryColumn, Context, FittedTransform, Table, TableTransform
+
+_RARE = "(rare)"
+
+
+class Grouping(FittedTransform, name="grouping"):
+    """Gives the `rare` values of each category column one value between them."""
+
+    rare: dict[str, list[str]]
+
+    def apply_to_table(self, table: Table) -> Table:
+        return replace(table, categories=tuple(map(self._grouped, table.categories)))
+
+    def _grouped(self, column: CategoryColumn) -> CategoryColumn:
+        if not (rare := set(self.rare.get(column.name, ()))):
+            return column
+        places = {value: place for place, value in enumerate(v for v in column.values if v not in rare)}
+        shared = _RARE
+        while shared in places:
+            shared += "'"
+        return column.recoded([places.get(value, len(places)) for value in column.values], [*places, shared])
+
+    def keeps_units(self) -> bool:
+        return True
+
+
+class OneHot(TableTransform, name="one_hot"):
+    """Give each value of a text column a feature that is 0 or 1. Without this step, that happens last.
+
+    Only the place of each 1 is stored, and scaling leaves such features as they are.
+    """
+
+    min_count: int = Field(1, ge=1, description="Values in fewer training rows than this share one feature.")
+
+    def fit_table(self, table: Table, context: Context) -> Grouping:
+        rare = {
+            column.name: [v for v, count in zip(column.values, column.counts(), strict=True) if count < self.min_count]
+            for column in table.categories
+        }
+        return Grouping({name: values for name, values in rare.items() if values})

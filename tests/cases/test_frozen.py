@@ -1,0 +1,22 @@
+"""The example workflows give the numbers of release 0.1.0, whose digests are in frozen.json."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+import pla_flow
+from support import EXAMPLES, stored
+
+FROZEN = stored(Path(__file__).with_name("frozen.json"))
+KEYS = ("trainer", "params", "repeat", "fold", "stop", "converged", "updates", "epochs", "weights", "bias")
+# That release scaled one-hot columns too, as this does once they are plain numbers.
+CHANGES = {"csv.yaml": {"transform": ["impute", {"use": "polynomial", "degree": 1}, "standardize"]}}
+
+
+@pytest.mark.parametrize("name", FROZEN)
+def test_an_example_gives_the_released_numbers(name):
+    results = pla_flow.run(EXAMPLES / name, set={"report": "metrics"} | CHANGES.get(name, {})).results
+    numbers = [[*(r[key] for key in KEYS), *(r[p] and r[p]["confusion"] for p in ("train", "test"))] for r in results]
+    assert hashlib.sha256(json.dumps(numbers).encode()).hexdigest()[:16] == FROZEN[name]
