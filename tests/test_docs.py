@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+import pla_flow.toolkit
 from support import EXAMPLES, ROOT, plaflow, write
 
 DOCS = ROOT / "docs"
@@ -34,6 +35,13 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), (page, target)
+
+
+@pytest.mark.parametrize("module", [pla_flow, pla_flow.toolkit])
+def test_every_public_name_is_documented(module):
+    manual = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("plugins.md", "python.md"))
+    names = [name for name in dir(module) if not name.startswith("_")]
+    assert names and [name for name in names if not re.search(rf"(`|import .*|pla_flow\.){name}\b", manual)] == []
 
 
 def test_the_python_page_runs():
@@ -72,7 +80,7 @@ def test_the_tutorial_ends_with_an_installed_plugin(python):
         write(name, code)
     for line in "".join(blocks(page, "sh")).splitlines():
         run_with(python, line)
-    assert "plaflow-centroid 0.1.0" in run_with(python, "plaflow plugins")
+    assert "plaflow-relaxation 0.1.0" in run_with(python, "plaflow plugins")
 
 
 def test_a_packaged_scaffold_installs_and_is_found(python):

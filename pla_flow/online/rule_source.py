@@ -23,6 +23,16 @@ _LIBRARIES = frozenset({"numpy", "numba", "scipy", *sys.stdlib_module_names})
 _EXACT_BUILTINS = frozenset({"abs", "bool", "float", "int", "max", "min", "range"})
 _EXACT_MATH = frozenset({"copysign", "e", "exp", "fabs", "inf", "log", "log1p", "pi", "sqrt", "tanh"})
 _POWERS = ("**", "**=")
+_NOT_ARITHMETIC = (
+    "BUILD_CONST",
+    "BUILD_LIST",
+    "BUILD_MAP",
+    "BUILD_SET",
+    "FORMAT",
+    "IMPORT",
+    "STORE_ATTR",
+    "STORE_GLOBAL",
+)
 
 
 @dataclass(frozen=True)
@@ -160,7 +170,7 @@ def _read(code: CodeType) -> _Code:
     def names(*operations: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(step.argval for step in instructions if step.opname in operations))
 
-    unusual = any(step.argrepr in _POWERS or step.opname.startswith(("STORE_ATTR", "IMPORT")) for step in instructions)
+    unusual = any(step.argrepr in _POWERS or step.opname.startswith(_NOT_ARITHMETIC) for step in instructions)
     digest = hashlib.sha256(_text_of(code).encode(errors="replace")).hexdigest()
     return _Code(digest, names("LOAD_GLOBAL"), names("LOAD_ATTR", "LOAD_METHOD"), not unusual)
 
