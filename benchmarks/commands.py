@@ -3,9 +3,8 @@
 import json
 from pathlib import Path
 
-import pandas as pd
-from harness import HERE, heading, plaflow, race, row, script, timed_inside
-from inputs import DATA, csv_file, metrics, workflow
+from harness import HERE, heading, plaflow, race, row, script
+from inputs import DATA, metrics, workflow
 
 IRIS = HERE.parent / "workflows" / "iris.yaml"
 
@@ -19,27 +18,6 @@ def iris():
     assert json.loads(unchanged.result)["status"] == "unchanged"
     row("`run`, with its playback grid", "a scikit-learn script", ours, theirs, 2)
     row("`run --if-changed`, unchanged", "the same script", unchanged, theirs, 5)
-
-
-def files():
-    heading("A CSV file of 1,000,000 x 20")
-    large, small = csv_file(1_000_000), csv_file(100_000)
-    readers = [("plaflow", large), ("plaflow", small), ("pandas", large)]
-    ours, tenth, theirs = race(*(timed_inside(script("read.py", *reader)) for reader in readers), rounds=7)
-    assert ours.result == theirs.result
-    row("load it, timed after the imports", "`pandas.read_csv`", ours, theirs, 1 / 1.3)
-    growth = ours.seconds / tenth.seconds
-
-    train = {"use": "pla", "max_epochs": 50}
-    file = workflow("large", load={"use": "csv", "path": large}, train=train)
-    ours, theirs = race(plaflow("run", file, "--json"), script("train.py", large))
-    assert metrics(ours.result)["results"][0]["train"]["errors"] == int(theirs.result)
-    row("file to model, 50 epochs", "pandas and scikit-learn", ours, theirs, 1.5)
-
-    ours, theirs = race(plaflow("predict", "runs/large/latest", large, "-o", "ours.csv"), script("predict.py", large))
-    assert pd.read_csv("ours.csv")["prediction"].equals(pd.read_csv("theirs.csv")["prediction"])
-    row("`predict`", "pandas and scikit-learn", ours, theirs, 1.5)
-    print(f"\nLoading it takes {growth:.1f}x as long as loading a tenth of it.")
 
 
 def experiments():

@@ -1,7 +1,9 @@
 """How each part's time grows with its job."""
 
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -66,9 +68,14 @@ def _save(loader, rows):
     elif loader == "arff":
         head = "".join(f"@attribute {name} numeric\n" for name in frame)
         path.write_text(f"@relation r\n{head}@data\n" + frame.to_csv(index=False, header=False))
+    elif loader == "json":
+        frame.to_json(path, orient="records", lines=True)
+    elif loader == "sqlite":
+        with closing(sqlite3.connect(path)) as database:
+            frame.to_sql("rows", database, index=False, if_exists="replace")
     elif loader == "npy":
         np.save(path := path.with_suffix(".npy"), frame.to_numpy())
-    elif loader == "csv":  # as a spreadsheet in Germany saves it, with a note that rules out the quick way
+    elif loader == "csv":  # as a spreadsheet in Germany saves it, with a note at the end
         path.write_text(
             frame.assign(kind=np.where(X[:, 0] > 0, "ja", "nein")).to_csv(sep=";", decimal=",") + "# Ende\n"
         )

@@ -70,18 +70,6 @@ def script(name, *arguments):
     return command(sys.executable, HERE / "peers" / name, *arguments)
 
 
-def timed_inside(contestant):
-    """For a script that prints its own seconds first."""
-
-    def timed():
-        timing = contestant()
-        seconds, timing.result = timing.result.split(maxsplit=1)
-        timing.seconds = float(seconds)
-        return timing
-
-    return timed
-
-
 def race(*contestants, rounds=ROUNDS):
     """Give each one's best time. They take turns, after one round to warm caches."""
     best = [Timing() for _ in contestants]

@@ -7,6 +7,7 @@ import warnings
 
 import beyond
 import commands
+import files
 import growth
 import harness
 import rules
@@ -22,7 +23,9 @@ GROUPS = {
         beyond.dual,
         beyond.separability,
         commands.iris,
-        commands.files,
+        files.business,
+        files.numbers,
+        files.large_files,
         commands.experiments,
         commands.first_run,
         growth.figures,

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pla_flow.api import run as run
     from pla_flow.components.bases import Loader as Loader
     from pla_flow.components.bases import Options as Options
+    from pla_flow.components.bases import TableSink as TableSink
     from pla_flow.components.bases import TableTransform as TableTransform
     from pla_flow.components.bases import Trainer as Trainer
     from pla_flow.components.bases import Transform as Transform
@@ -49,7 +50,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api": "Picture Run fit load_model run",
-    "components.bases": "Loader Options TableTransform Trainer Transform",
+    "components.bases": "Loader Options TableSink TableTransform Trainer Transform",
     "components.context": "Context",
     "components.fit": "Fit",
     "components.fitted": "FittedTransform",

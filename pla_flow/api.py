@@ -14,6 +14,7 @@ from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.history import Detail
 from pla_flow.components.results import Result
+from pla_flow.data.memory import parse_size
 from pla_flow.execution.local import CAN_FORK
 from pla_flow.experiment.in_memory import fit_in_memory, registry_with, steps_from
 from pla_flow.experiment.results import by_trial, in_order
@@ -105,12 +106,14 @@ def run(
     cluster: str | None = None,
     resume: bool = False,
     if_changed: bool = False,
+    memory: int | str | None = None,
 ) -> Run:
     """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values."""
     checked = read_workflow(workflow, set or {})
     # Without fork, a worker imports the caller's script again, which the caller must choose to allow.
     jobs = jobs or (None if CAN_FORK else 1)
-    finished = run_workflow(checked, RunOptions(Path(out), jobs, cluster, resume, if_changed))
+    budget = parse_size(memory) if isinstance(memory, str) else memory
+    finished = run_workflow(checked, RunOptions(Path(out), jobs, cluster, resume, if_changed, budget))
     if finished.error:
         raise finished.error
     return Run(

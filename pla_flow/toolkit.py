@@ -2,13 +2,17 @@
 
 from pla_flow.components.results import Manifest as Manifest
 from pla_flow.components.results import Result as Result
-from pla_flow.data.arrays import distinct as distinct
 from pla_flow.data.arrays import is_frame as is_frame
-from pla_flow.data.arrays import read_only as read_only
-from pla_flow.data.arrays import require_memory as require_memory
+from pla_flow.data.arrays import map_blocks as map_blocks
 from pla_flow.data.arrays import row_blocks as row_blocks
+from pla_flow.data.arrays import take_rows as take_rows
+from pla_flow.data.cores import cores as cores
 from pla_flow.data.features import features_of as features_of
 from pla_flow.data.labels import Labels as Labels
+from pla_flow.data.memory import Spool as Spool
+from pla_flow.data.memory import allocate as allocate
+from pla_flow.data.memory import require_memory as require_memory
+from pla_flow.data.paths import files_of as files_of
 from pla_flow.data.rows import RowInfo as RowInfo
 from pla_flow.data.table import code_type as code_type
 from pla_flow.online.error_counter import ErrorCounter as ErrorCounter
@@ -19,8 +23,10 @@ from pla_flow.text.formats import detect_encoding as detect_encoding
 from pla_flow.text.formats import json_text as json_text
 from pla_flow.text.names import counted as counted
 from pla_flow.text.names import find_column as find_column
+from pla_flow.text.names import in_order as in_order
 from pla_flow.text.names import label_text as label_text
 from pla_flow.text.names import listing as listing
+from pla_flow.text.names import match_names as match_names
 from pla_flow.text.names import normalised as normalised
 from pla_flow.text.summaries import summary_table as summary_table
 from pla_flow.text.summaries import title_of as title_of

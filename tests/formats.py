@@ -1,5 +1,7 @@
 """One small table, and how to save it in each format."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +30,14 @@ def save_npy(name):
         np.save(file, np.column_stack([X, Y]))
 
 
+def save_sqlite(name):
+    with closing(sqlite3.connect(name)) as database:
+        FRAME.to_sql("rows", database, index=False)
+
+
 SAVE = {
+    "json": lambda name: FRAME.to_json(name, orient="records", lines=True),
+    "sqlite": save_sqlite,
     "libsvm": save_libsvm,
     "arff": save_arff,
     "npy": save_npy,

@@ -1,11 +1,11 @@
 import sys
 
 import joblib
-import pandas as pd
+import polars as pl
 from sklearn.linear_model import Perceptron
 
-X = pd.read_csv(sys.argv[1])
-y = X.pop("label")
+table = pl.read_csv(sys.argv[1])
+X, y = table.drop("label").to_numpy(order="c"), table["label"].to_numpy()
 model = Perceptron(max_iter=50, tol=None, shuffle=False).fit(X, y)
 joblib.dump(model, "model.joblib")
 print((model.predict(X) != y).sum())

@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.terminal import show, show_json, show_table
+from pla_flow.cli.data_argument import data_file
+from pla_flow.cli.terminal import progress_bar, show, show_json, show_table
 from pla_flow.components.registry import Registry
 from pla_flow.data.describe import describe
 from pla_flow.experiment.advice import about_reading
@@ -14,18 +15,21 @@ _MOST_FEATURES = 200
 
 
 @click.command("inspect")
-@click.argument("path", metavar="DATA", type=options.PATH)
+@click.argument("paths", metavar="DATA...", type=options.PATH, nargs=-1, required=True)
 @options.loader_settings
 @options.plugin
 @options.as_json
-def command(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], as_json: bool) -> None:
+def command(paths: tuple[Path, ...], settings: tuple[str, ...], plugins: tuple[Path, ...], as_json: bool) -> None:
     """Show how a data file is read: its label, classes and features, and what is left out."""
-    loader, data = read_labelled(path, options_from(settings), Registry(plugins))
+    with data_file(paths) as given, progress_bar() as progress:
+        loader, data = read_labelled(
+            given.paths, options_from(settings), Registry(plugins), lambda share: progress(share, 0)
+        )
     found = describe(data)
     if as_json:
         show_json(found | {"loader": loader.name})
         return
-    show("\n".join(about_reading(data)))
+    show(given.shown("\n".join(about_reading(data))))
     how = [f"use: {loader.name}", *(f"{key}: {json_line(value)}" for key, value in found["read_as"].items())]
     show(f"  Read as {{{', '.join(how)}}}\n")
     rows = [["feature", "kind", "missing", "mean"]]

@@ -1,3 +1,4 @@
+import re
 import shlex
 from importlib import resources
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.terminal import show, tell
+from pla_flow.cli.terminal import progress_bar, show, tell
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import listing
 
@@ -26,6 +27,11 @@ def examples(folder: Path) -> None:
     if there:
         show(f"Left as they are: {listing(there)}")
     show(f"Try: plaflow run {folder / 'iris.yaml'}")
+
+
+def _stem_of(path: Path) -> str:
+    name = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", path.resolve().name, flags=re.IGNORECASE)
+    return re.sub(r"[*?\[\]]", "", Path(name).stem).strip("-_ .") or path.resolve().parent.name
 
 
 def _create(files: dict[Path, bytes]) -> None:
@@ -50,9 +56,10 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
     from pla_flow.experiment.advice import about_reading
     from pla_flow.experiment.reading import options_from, read_labelled
 
-    output = output or Path(f"{path.stem}.yaml")
+    output = output or Path(f"{_stem_of(path)}.yaml")
     given = options_from(settings)
-    loader, data = read_labelled(path, given, Registry(plugins))
+    with progress_bar() as progress:
+        loader, data = read_labelled([path], given, Registry(plugins), lambda share: progress(share, 0))
     tell("\n".join(about_reading(data)))
     _create({output: draft_workflow(output, loader, list(given), data, plugins).encode()})
     show(f"Next: {shlex.join(['plaflow', 'run', str(output)])}")

@@ -7,6 +7,7 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.results import show_run
 from pla_flow.cli.terminal import progress_bar, show_json, tell
+from pla_flow.data.memory import parse_size
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.workflow import read_workflow
 
@@ -19,6 +20,12 @@ from pla_flow.workflow import read_workflow
 @click.option("--cluster", metavar="ADDRESS", help="Run the trials on this Dask scheduler.")
 @click.option("--resume", is_flag=True, help="Continue the last unfinished run.")
 @click.option("--if-changed", is_flag=True, help="Skip the run if workflow, data, code and versions are the same.")
+@click.option(
+    "--memory",
+    metavar="SIZE",
+    type=parse_size,
+    help="Move columns to disk past this, as in 2GB. Default: what is free.",
+)
 @options.as_json
 def command(
     file: Path,
@@ -28,13 +35,14 @@ def command(
     cluster: str | None,
     resume: bool,
     if_changed: bool,
+    memory: int | None,
     as_json: bool,
 ) -> None:
     """Run a workflow, and print its results and the files written."""
     # Whatever a plugin prints must not spoil the JSON.
     with progress_bar() as progress, redirect_stdout(sys.stderr if as_json else sys.stdout):
         workflow = read_workflow(file, settings)
-        finished = run_workflow(workflow, RunOptions(out, jobs, cluster, resume, if_changed, progress=progress))
+        finished = run_workflow(workflow, RunOptions(out, jobs, cluster, resume, if_changed, memory, progress=progress))
     if not as_json:
         show_run(finished.folder, finished.notes)
     else:

@@ -55,7 +55,10 @@ def show_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, int], None]]:
-    """Give a function of (done, total) that draws a bar once the work proves long, if stderr is a terminal."""
+    """Give a function of (done, total) that draws a bar once the work proves long, if stderr is a terminal.
+
+    With a total of 0, `done` is the share of the data that has been read.
+    """
     due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
     bar: Any = None
 
@@ -70,8 +73,8 @@ def progress_bar() -> Iterator[Callable[[float, int], None]]:
             # Drawn from here and not from a thread, which a forked worker would inherit half of.
             bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
             stack.enter_context(bar).add_task("")
-        label = f"{int(done):,} of {total:,} trials" if total > 1 else "training"
-        bar.update(bar.task_ids[0], description=label, completed=done, total=total, refresh=True)
+        label = f"{int(done):,} of {total:,} trials" if total > 1 else "training" if total else "reading"
+        bar.update(bar.task_ids[0], description=label, completed=done, total=total or 1, refresh=True)
         due = time.monotonic() + 0.1
 
     with ExitStack() as stack:

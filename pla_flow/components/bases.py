@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,6 +13,7 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import FittedTransform
 from pla_flow.components.results import Result
 from pla_flow.data.dataset import Dataset
+from pla_flow.data.rows import Source
 from pla_flow.data.table import Table
 
 Method = TypeVar("Method")
@@ -70,6 +71,15 @@ class Component(Options):
         return getattr(found, "__func__", found) not in _UNWRITTEN
 
 
+class TableSink(Protocol):
+    """Takes the rows to predict, a Table at a time."""
+
+    def start(self) -> None:
+        """Forget any rows so far: the loader starts, or starts again."""
+
+    def add(self, table: Table) -> None: ...
+
+
 class Loader(Component):
     """Gives a Dataset, or a Table of typed columns. plaflow then applies `features`, `positive` and `negative`."""
 
@@ -101,6 +111,10 @@ class Loader(Component):
     @unwritten
     def load(self, context: Context) -> Dataset | Table:
         raise NotImplementedError
+
+    def stream(self, context: Context, sink: TableSink) -> Source | None:
+        """Hand the rows to predict over in batches, and say how they were read. Give None to have `load` called."""
+        return None
 
     @classmethod
     @unwritten

@@ -1,21 +1,23 @@
 """Dense, memory-mapped and sparse matrices behind a few helpers that import no scipy."""
 
 import math
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from pla_flow.data.cores import cores
+from pla_flow.data.memory import allocate, require_memory
 from pla_flow.errors import DataError
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Matrix: TypeAlias = Any  # a 2-D Array or a scipy CSR array
 
+Value = TypeVar("Value")
+
 _BLOCK_CELLS = 1 << 16
+_FEWEST_BLOCKS_TO_SHARE = 12
 
 
 def is_sparse(X: object) -> bool:
@@ -72,31 +74,39 @@ def row_blocks(rows: int, width: int, cells: int = _BLOCK_CELLS) -> Iterator[sli
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
-def require_memory(size: int, what: str) -> None:
-    """Refuse a request of `size` bytes that the machine cannot meet."""
-    if size > 1 << 26 and size > (limit := _memory_limit()):
-        raise DataError(
-            f"{what} would need {_size_text(size)} of memory, and there is {_size_text(limit)}. "
-            "Ask for less, or use a larger machine."
-        )
+def map_blocks(function: Callable[[slice], Value], rows: int, width: int) -> list[Value]:
+    """Call a function for each of the `row_blocks`, on several cores if there are many."""
+    blocks = list(row_blocks(rows, width))
+    if len(blocks) < _FEWEST_BLOCKS_TO_SHARE or (threads := min(cores(), 4)) == 1:
+        return list(map(function, blocks))
+    from concurrent.futures import ThreadPoolExecutor
+
+    size = -(-len(blocks) // threads)
+    with ThreadPoolExecutor(threads) as pool:
+        shares = pool.map(lambda start: list(map(function, blocks[start : start + size])), range(0, len(blocks), size))
+        return [value for share in shares for value in share]
 
 
-def _memory_limit() -> int:
-    if sys.platform == "win32":
-        return 1 << 38
-    import resource
+def take_rows(array: Array, rows: slice | Array) -> Array:
+    """Give `array[rows]`, within the memory budget."""
+    if isinstance(rows, slice):
+        return np.asarray(array[rows])
+    if not (array.flags.c_contiguous and array.flags.aligned):
+        return filled_by_blocks((len(rows), *array.shape[1:]), array.dtype, lambda part: array[rows[part]])
+    if len(rows) < _BLOCK_CELLS // max(1, math.prod(array.shape[1:])):
+        return np.asarray(array).take(rows, axis=0)  # several times quicker than indexing
+    taken = allocate((len(rows), *array.shape[1:]), array.dtype)
+    take = np.asarray(array).take
+    map_blocks(lambda part: take(rows[part], 0, taken[part], "wrap"), len(rows), math.prod(array.shape[1:]))
+    return taken
 
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limit for limit in limits if limit > 0)
 
-
-def _size_text(size: int) -> str:
-    if size >= 10**21:
-        return f"about 10^{int(size.bit_length() * 0.30103)} bytes"
-    return f"{size / 1e12:,.1f} TB" if size >= 1e12 else f"{size / 1e9:,.1f} GB"
+def filled_by_blocks(shape: tuple[int, ...], dtype: Any, block: Callable[[slice], Array]) -> Array:
+    """Build a large array from blocks of rows, within the memory budget."""
+    whole = allocate(shape, dtype)
+    for rows in row_blocks(shape[0], math.prod(shape[1:])):
+        whole[rows] = block(rows)
+    return whole
 
 
 def distinct(labels: Array) -> tuple[Array, Array]:

@@ -32,7 +32,8 @@ def describe(table: Table) -> dict[str, Any]:
 def _category(column: CategoryColumn) -> dict[str, Any]:
     counts = dict(zip(column.values, column.counts().tolist(), strict=True))
     missing = counts.pop(MISSING, 0)
-    return {"name": column.name, "kind": "text", "missing": missing, "mean": None, "categories": len(counts)}
+    found = {"name": column.name, "kind": "text", "missing": missing, "mean": None}
+    return found | {"categories": len(counts), "values": list(counts)}
 
 
 def _missing_and_means(numbers: Features) -> tuple[list[int], list[float | None]]:

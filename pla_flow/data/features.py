@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, Matrix, as_matrix, is_sparse, read_only, require_memory, row_blocks
+from pla_flow.data.arrays import Array, Matrix, as_matrix, is_sparse, map_blocks, read_only, row_blocks, take_rows
+from pla_flow.data.memory import require_memory
 
 Selection: TypeAlias = slice | Array
 Cell: TypeAlias = tuple[int, int]
@@ -96,8 +97,7 @@ class DenseFeatures(Features):
 
     def dot(self, weights: Array) -> Array:
         sums = np.zeros(self.shape[0])
-        for rows in row_blocks(*self.shape):
-            _add_products(self.part(rows), weights, sums[rows])
+        map_blocks(lambda rows: _add_products(self.part(rows), weights, sums[rows]), *self.shape)
         return sums
 
     def first_gap(self) -> Cell | None:
@@ -227,12 +227,6 @@ class CodedFeatures(Features):
 def features_of(X: Any) -> Features:
     X = as_matrix(X)
     return SparseFeatures(X) if is_sparse(X) else DenseFeatures(X)
-
-
-def take_rows(array: Array, rows: Selection) -> Array:
-    if not isinstance(rows, slice) and array.flags.c_contiguous and array.flags.aligned:
-        return np.asarray(array).take(rows, axis=0)  # several times quicker than indexing
-    return np.asarray(array[rows])
 
 
 def _add_products(X: Array, weights: Array, total: Array) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, read_only
+from pla_flow.data.arrays import Array, read_only, take_rows
 from pla_flow.data.features import Selection
 
 Boundary: TypeAlias = Any  # a Model, which is defined a layer above
@@ -28,6 +28,7 @@ class Source:
     read_as: Mapping[str, Any] = field(default_factory=dict)  # the options that the loader worked out
     notes: tuple[str, ...] = ()
     memory: Mapping[str, Any] = field(default_factory=dict)  # saved with the model, and given back in Schema
+    files: tuple[str, ...] = ()  # if there are several
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class RowInfo:
     weights: Array | None = None
     boundary: Boundary = None  # the true one, where a generator knows it
     given_positions: Array | None = None
+    files: Array | None = None  # each row's index among the source's files, if it has several
 
     @cached_property
     def positions(self) -> Array:
@@ -53,13 +55,17 @@ class RowInfo:
 
     def place(self, row: int) -> str:
         """Name one row for a message."""
-        return f"{self.source.name}, {self.source.unit} {self.numbers[row]}"
+        name = self.source.name if self.files is None else self.source.files[self.files[row]]
+        return f"{name}, {self.source.unit} {self.numbers[row]}"
 
     def take(self, rows: Selection) -> RowInfo:
-        positions = self.positions[rows]
-        numbers = None if self.given_numbers is None else self.given_numbers[rows]
-        weights = None if self.weights is None else read_only(self.weights[rows])
-        return RowInfo(len(positions), self.source, numbers, weights, self.boundary, positions)
+        def part(values: Array | None) -> Array | None:
+            return None if values is None else read_only(take_rows(values, rows))
+
+        if (positions := part(self.given_positions)) is None:
+            positions = np.arange(*rows.indices(self.count)) if isinstance(rows, slice) else rows
+        numbers, weights, files = part(self.given_numbers), part(self.weights), part(self.files)
+        return RowInfo(len(positions), self.source, numbers, weights, self.boundary, positions, files)
 
     def counted_afresh(self) -> RowInfo:
         """Make these rows the loaded data, from which positions count."""

@@ -57,7 +57,9 @@ class Schema:
         found = {}
         for column in table.categories:
             places = match_names(column.values, self.categories.get(column.name, column.values))
-            found[column.name] = [v for v, at in zip(column.values, places, strict=True) if v and at is None]
+            strange = [code for code, at in enumerate(places) if at is None and column.values[code]]
+            counts = column.counts().tolist() if strange else []
+            found[column.name] = [column.values[code] for code in strange if counts[code]]
         return {name: values for name, values in found.items() if values}
 
     def align(self, table: Table) -> Table:

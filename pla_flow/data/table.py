@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, dense, read_only
+from pla_flow.data.arrays import Array, dense, read_only, row_blocks, take_rows
 from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.data.features import CodedFeatures, Features, Selection, features_of
 from pla_flow.data.labels import Labels
+from pla_flow.data.memory import allocate
 from pla_flow.data.rows import RowInfo, Source
 
 MISSING = ""  # the category of a missing cell
@@ -35,12 +36,15 @@ class CategoryColumn:
 
     def counts(self) -> Array:
         """How many rows have each value."""
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+        counts = np.zeros(len(self.values) + 1, np.int64)
+        for rows in row_blocks(len(self.codes), 1, max(1 << 16, len(counts))):
+            counts += np.bincount(self.codes[rows] + 1, minlength=len(counts))
+        return counts[1:]
 
     def recoded(self, places: Sequence[int], values: Sequence[str]) -> CategoryColumn:
         """`places` has each present value's index among the new `values`, or -1."""
         lookup = np.array([*places, -1], code_type(len(values)))
-        return replace(self, codes=lookup[self.codes], values=tuple(values))
+        return replace(self, codes=take_rows(lookup, self.codes), values=tuple(values))
 
 
 def code_type(values: int) -> np.dtype[Any]:
@@ -107,8 +111,8 @@ class Table:
 
     def take(self, rows: Selection) -> Table:
         """Give the rows at these ascending positions."""
-        categories = tuple(replace(column, codes=column.codes[rows]) for column in self.categories)
-        labels = self.labels and Labels(self.labels.indices[rows], self.labels.classes)
+        categories = tuple(replace(column, codes=take_rows(column.codes, rows)) for column in self.categories)
+        labels = self.labels and Labels(take_rows(self.labels.indices, rows), self.labels.classes)
         return Table(self.numbers.take(rows), self.number_names, categories, labels, self.info.take(rows))
 
     def select(self, positions: Sequence[int]) -> Table:
@@ -155,10 +159,11 @@ class Table:
         return ClassDataset.of(features, tuple(names), self.y, self.class_names, self.info)
 
     def _codes(self, firsts: list[int], width: int) -> Array:
-        codes = np.empty((len(self), len(firsts)), np.uint16 if width < 1 << 16 else np.uint32)
+        codes = allocate((len(self), len(firsts)), np.uint16 if width < 1 << 16 else np.uint32)
         for at, (column, first) in enumerate(zip(self.categories, firsts, strict=True)):
             lookup = np.append(np.arange(first, first + len(column.values)), width).astype(codes.dtype)
-            codes[:, at] = lookup[column.codes]
+            for rows in row_blocks(len(self), 1):
+                codes[rows, at] = lookup.take(column.codes[rows])
         return read_only(codes)
 
     def all_as_numbers(self) -> Table:

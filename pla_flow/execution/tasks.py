@@ -1,6 +1,5 @@
 """What an executor runs, and the batches in which any `concurrent.futures` executor gets it."""
 
-import os
 import pickle
 import time
 from collections import deque
@@ -31,10 +30,6 @@ class Pool:
     executor: "Executor"
     run: Callable[[list[Any]], Batch]
     workers: Callable[[], int]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_batch(runner: TaskRunner, tasks: list[Any]) -> Batch:

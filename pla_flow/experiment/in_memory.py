@@ -12,9 +12,9 @@ from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.registry import Registry, installed_registry
+from pla_flow.data.cores import cores
 from pla_flow.data.table import Table
 from pla_flow.errors import WorkflowError
-from pla_flow.execution.tasks import cores
 from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.loading import load, remembered_options
 from pla_flow.model.pipeline import fit_predictor, prepare

@@ -1,6 +1,7 @@
 """Reads a file that no workflow describes: to inspect it, or to predict its rows."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,13 @@ from typing import Any
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
 from pla_flow.components.registry import Registry
+from pla_flow.data.paths import files_of
+from pla_flow.data.rows import Source
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
+from pla_flow.experiment.predicting import Predictions
 from pla_flow.model.classes import chosen, require_classes
-from pla_flow.model.loading import load
-from pla_flow.model.predictor import Predictor
+from pla_flow.model.loading import load, stream
 from pla_flow.text.names import listing
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import missing_file
@@ -31,8 +34,11 @@ def loader_for(path: Path, registry: Registry) -> type[Loader]:
     """Ask the loaders which of them reads a file."""
     if trouble := missing_file(path):
         raise DataError(trouble.partition(" In a workflow")[0])
-    if not path.is_file():
-        raise DataError(f"{path} is a folder or a pipe. Give a file, since it is read more than once.")
+    if not (files := files_of(path)):
+        raise DataError(f"there is no file in {path}")
+    usual_ending = Counter(file.suffix for file in files).most_common(1)[0][0]
+    if not (path := next(file for file in files if file.suffix == usual_ending)).is_file():
+        raise DataError(f"{path} is a pipe or a device. Give a file, or - for standard input.")
     try:
         with path.open("rb") as file:
             head = file.read(1 << 16)
@@ -56,37 +62,45 @@ def _loader_name(path: Path, options: dict[str, Node], registry: Registry) -> st
     return options["use"].text or "" if "use" in options else loader_for(path, registry).name
 
 
-def _loader(name: str, path: Path, options: dict[str, Any], registry: Registry) -> Loader:
+def _loader(name: str, paths: Sequence[Path], options: dict[str, Any], registry: Registry) -> Loader:
     own = {key: value for key, value in options.items() if key != "use"}
-    loader: Loader = component_from(registry, "loader", name, own | {"path": path})
+    loader: Loader = component_from(registry, "loader", name, own | {"path": paths[0] if len(paths) == 1 else paths})
     return loader
 
 
-def read_labelled(path: Path, options: dict[str, Node], registry: Registry) -> tuple[Loader, Table]:
+def read_labelled(
+    paths: Sequence[Path], options: dict[str, Node], registry: Registry, progress: Callable[[float], None]
+) -> tuple[Loader, Table]:
     """Give the rows as a workflow with these options would load them."""
-    loader = _loader(_loader_name(path, options, registry), path, options, registry)
-    data = load(loader, Context(stage="load"))
-    require_classes(data, loader)
-    return loader, chosen(data, loader)
+    loader = _loader(_loader_name(paths[0], options, registry), paths, options, registry)
+    table = load(loader, Context(stage="load", progress=progress))
+    require_classes(table, loader)
+    return loader, chosen(table, loader)
 
 
-def read_new_rows(path: Path, options: dict[str, Node], predictor: Predictor, registry: Registry) -> Table:
-    """Read a file as the training file was read or, failing that, as it reads by itself."""
-    remembered = dict(predictor.loader)
+def stream_new_rows(
+    paths: Sequence[Path],
+    options: dict[str, Node],
+    sink: Predictions,
+    registry: Registry,
+    progress: Callable[[float], None],
+) -> Source:
+    """Read files as the training file was read or, failing that, as they read by themselves."""
+    remembered = dict(sink.predictor.loader)
     trained_with = remembered.pop("use", None)
-    name = _loader_name(path, options, registry)
-    if name == "csv" and "use" not in options and path.suffix.lower() != ".csv":
+    name = _loader_name(paths[0], options, registry)
+    if name == "csv" and "use" not in options and paths[0].suffix.lower() != ".csv":
         name = _plugin_without_recognises(trained_with, registry) or name
     cls = registry.find("loader", name).cls
     remembered = {key: value for key, value in remembered.items() if key in cls.model_fields}
-    context = Context(stage="test", like=predictor.preparation.schema, labelled=False)
+    context = Context(stage="test", like=sink.predictor.preparation.schema, labelled=False, progress=progress)
     try:
-        return load(_loader(name, path, remembered | options, registry), context)
+        return stream(_loader(name, paths, remembered | options, registry), context, sink)
     except DataError:
         if (spelling := {key: value for key, value in remembered.items() if key in cls.shared_with_test}) == remembered:
             raise
         with suppress(DataError):
-            return load(_loader(name, path, spelling | options, registry), context)
+            return stream(_loader(name, paths, spelling | options, registry), context, sink)
         raise
 
 

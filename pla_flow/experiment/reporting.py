@@ -10,8 +10,8 @@ from typing import Any
 from pla_flow.components.fit import Fit
 from pla_flow.components.report import KeptModel, Report, Reporter
 from pla_flow.components.results import Result, SummaryRow
+from pla_flow.data.cores import cores
 from pla_flow.errors import DataError, PlaflowError, blame
-from pla_flow.execution.tasks import cores
 from pla_flow.experiment.results import by_trial
 from pla_flow.experiment.trials import Trial, TrialRunner
 from pla_flow.model.pipeline import Prepared

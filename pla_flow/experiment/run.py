@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pla_flow.components.results import Fingerprint
+from pla_flow.data.memory import memory_budget
 from pla_flow.errors import PlaflowError, StepError, WorkflowError, blame
 from pla_flow.execution.local import run_locally
 from pla_flow.execution.payload import Payload
@@ -35,6 +36,7 @@ class RunOptions:
     cluster: str | None = None
     resume: bool = False
     if_changed: bool = False
+    memory: int | None = None  # in bytes; past it, columns move to disk
     notify: bool = True  # whether to call the life-cycle hooks
     progress: Callable[[float, int], None] = lambda done, total: None
 
@@ -48,6 +50,11 @@ class Finished:
 
 
 def run_workflow(workflow: Workflow, options: RunOptions) -> Finished:
+    with memory_budget(options.memory):
+        return _run(workflow, options)
+
+
+def _run(workflow: Workflow, options: RunOptions) -> Finished:
     folder = None
 
     def notify(hook: str, **arguments: Any) -> None:
@@ -60,7 +67,9 @@ def run_workflow(workflow: Workflow, options: RunOptions) -> Finished:
             store = RunStore.find(options.out, workflow.name, workflow.file)
             if same := _unchanged(store, fingerprint(workflow, runner.sources.unlisted_inputs())):
                 return same
+        runner.sources.progress = lambda share: options.progress(share, 0)
         current = fingerprint_while(runner.check_data, workflow, runner.sources.unlisted_inputs)
+        runner.sources.progress = None
         for line in dict.fromkeys("\n".join(about_reading(data)) for data in runner.sources.files()):
             log.info(line)
         store = RunStore.claim(options.out, workflow.name, workflow.file)

@@ -1,5 +1,6 @@
 """Loads a plan's data: each file once, and each generator once a repeat."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pla_flow.components.bases import Loader
@@ -15,6 +16,7 @@ from pla_flow.workflow.plan import Plan
 class Sources:
     def __init__(self, plan: Plan, warm_starts: dict[Path, Predictor]) -> None:
         self.plan, self.warm_starts = plan, warm_starts
+        self.progress: Callable[[float], None] | None = None  # of reading
         self._fixed: dict[str, Table] = {}
         self._keys = [(_key(setup.load), _key(setup.test) if setup.test else "") for setup in plan.setups]
 
@@ -37,6 +39,7 @@ class Sources:
     def _load(self, key: str, loader: Loader, context: Context) -> Table:
         if key in self._fixed:
             return self._fixed[key]
+        context.progress = self.progress or context.progress
         data = load(loader, context)
         if not context.used_rng:
             self._fixed[key] = data

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from pla_flow.components.bases import Loader
+from pla_flow.components.bases import Loader, TableSink
 from pla_flow.components.context import Context
 from pla_flow.components.registry import installed_registry
 from pla_flow.data.dataset import Dataset
@@ -39,6 +39,17 @@ def load(loader: Loader, context: Context) -> Table:
                 f"{info.place(int(valid.argmin()))}: a row's weight must be a number, 0 or more. Correct it."
             )
     return table
+
+
+def stream(loader: Loader, context: Context, sink: TableSink) -> Source:
+    """Hand a loader's rows over in batches, or all at once if it has no other way."""
+    with blame(loader):
+        source = loader.stream(context, sink)
+    if source is None:
+        table = load(loader, context)
+        sink.start()
+        sink.add(table)
+    return source or table.source
 
 
 def remembered_options(loader: Loader) -> dict[str, Any]:

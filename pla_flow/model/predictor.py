@@ -18,7 +18,7 @@ from pla_flow.text.names import is_number, label_text
 
 _BLOCK_CELLS = 1 << 22
 # The options of any table's loader that say what a cell means, and so hold for a DataFrame too.
-_CELL_OPTIONS = ("missing", "match_case")
+_CELL_OPTIONS = ("missing", "not_missing", "match_case")
 
 
 class Predictor(Model):
@@ -83,10 +83,12 @@ class Predictor(Model):
 
 
 def label_values(class_names: Sequence[str]) -> list[Any]:
-    """Give class names as numbers if they all are numbers."""
-    if all(map(is_number, class_names)):
-        return [int(name) if name.lstrip("-").isdigit() else float(name) for name in class_names]
-    return list(class_names)
+    """Give class names as numbers if they all are, and none would then lose its spelling."""
+    if not all(map(is_number, class_names)):
+        return list(class_names)
+    numbers = [int(name) if name.lstrip("-").isdigit() else float(name) for name in class_names]
+    exact = list(map(label_text, numbers)) == list(class_names) and all(abs(number) < 2**63 for number in numbers)
+    return numbers if exact else list(class_names)
 
 
 def require_finite(data: Dataset, way_out: str) -> None:

@@ -47,11 +47,18 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
 def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
     """Its types must be in the registry: a file never causes an import."""
     transforms = [_restored(entry, FittedTransform.kind, registry) for entry in document["transforms"]]
-    if document["format"] == 1 and document["categories"] and transforms:
-        transforms.insert(0, DenseOneHot())
+    if document["format"] == 1:
+        document = document | {"memory": _memory_of_format_1(document)}
+        transforms[:0] = [DenseOneHot()] if document["categories"] and transforms else []
     preparation = Preparation(Schema(**{key: document[key] for key in _SCHEMA}), transforms)
     model = _restored(document["model"], Model.kind, registry)
     return Predictor(model, preparation, label_values(document["classes"]), document["loader"])
+
+
+def _memory_of_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    """It spelt numbers among categories by their value and units in small letters, and did not list the labels."""
+    all_classes = not any(name.startswith("not ") for name in document["classes"])
+    return {**document["memory"], "numbers_by_value": True} | ({"labels": document["classes"]} if all_classes else {})
 
 
 def _entry(thing: Stored, registry: Registry) -> dict[str, Any]:

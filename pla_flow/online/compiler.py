@@ -5,13 +5,14 @@ import inspect
 import logging
 import threading
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
-from numba.core import errors, event, types
+from numba.core import caching, errors, event, types
 from numba.extending import overload, overload_attribute, overload_method, register_jitable
 
 from pla_flow.online import instructions, vectors
@@ -26,6 +27,14 @@ _taught: set[Any] = set()
 _loops: set[Any] = set()
 
 
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """numba sets its whole compiler up before it loads cached code. That takes 0.2 s, and our loops need none of it."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 class Compiled:
     """`variant` tells apart forms of one loop that its arguments' types do not."""
 
@@ -36,10 +45,9 @@ class Compiled:
         self._function.__qualname__ = f"{function.__name__}_{digest}{variant}"
         _loops.add(self._function)
         _teach_marked()
-        try:
-            self._dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(self._function)
-        except RuntimeError:  # no folder for the cache is writable
-            self._give_up_cache()
+        self._start_uncached()
+        with suppress(RuntimeError):  # no folder for the cache is writable
+            self._dispatcher._cache = _QuickCache(self._function)
 
     def __call__(self, *arguments: Any) -> Any:
         try:
@@ -61,14 +69,14 @@ class Compiled:
             raise CompileError(str(error)) from error
         try:
             if isinstance(error, OSError):
-                self._give_up_cache()
+                self._start_uncached()
             else:
                 self._dispatcher.recompile()  # this empties a damaged cache
             self._dispatcher.compile(_signature(arguments))
         except Exception as again:
             raise CompileError(str(again)) from again
 
-    def _give_up_cache(self) -> None:
+    def _start_uncached(self) -> None:
         self._dispatcher = numba.njit(nogil=True, **_OPTIONS)(self._function)
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from pla_flow.components.context import Context
 from pla_flow.components.model import LinearModel, Model
-from pla_flow.data.arrays import Array, dense, read_only, require_memory
+from pla_flow.data.arrays import Array, dense, read_only
 from pla_flow.data.dataset import Dataset
+from pla_flow.data.memory import require_memory
 from pla_flow.errors import DataError
 from pla_flow.online.error_counter import ErrorCounter
 from pla_flow.online.learners import Argmax, Learner, Primal

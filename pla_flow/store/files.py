@@ -2,8 +2,11 @@
 
 import json
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pla_flow.errors import DataError
 from pla_flow.text.formats import json_text
@@ -11,17 +14,25 @@ from pla_flow.text.formats import json_text
 FORMAT = 1  # of every stored file but a model, which gives its own
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step, and only once its contents are on disk."""
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Replace a file in one step, and only once its contents are on disk. It keeps its permissions."""
     draft = draft_of(path)
     try:
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            file.write(text)
+        with draft.open("wb") as file:
+            if path.is_file():
+                shutil.copymode(path, draft)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
 
 
 def draft_of(path: Path) -> Path:

@@ -17,6 +17,7 @@ from pla_flow.components.local import imported_names
 from pla_flow.components.registry import installed_packages
 from pla_flow.components.results import Fingerprint
 from pla_flow.data.arrays import row_blocks
+from pla_flow.data.paths import files_of, is_pattern
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.store.model_files import model_file
@@ -24,7 +25,7 @@ from pla_flow.text.formats import json_line
 from pla_flow.version import __version__
 from pla_flow.workflow import Workflow
 
-_LIBRARIES = ("charset-normalizer", "matplotlib", "numba", "numpy", "openpyxl", "pandas", "scipy")
+_LIBRARIES = ("chardet", "matplotlib", "numba", "numpy", "openpyxl", "pyarrow", "scipy", "xlrd")
 _ENGINE = Path(__file__).parent.parent
 
 
@@ -48,10 +49,10 @@ def fingerprint_while(
     work: Callable[[], None], workflow: Workflow, loaded: Callable[[], dict[str, list[Table]]]
 ) -> Fingerprint:
     """Hash the files while `work` reads them, and make sure that both saw the same."""
-    files = [path for path in _files(workflow).values() if path.exists()]
 
-    def stamps() -> list[tuple[int, int, int]]:
-        return [(found.st_mtime_ns, found.st_size, found.st_ino) for found in map(Path.stat, files)]
+    def stamps() -> set[tuple[Path, int, int, int]]:
+        files = [file for path in _files(workflow).values() for file in files_of(path)]
+        return {(file, (found := file.stat()).st_mtime_ns, found.st_size, found.st_ino) for file in files}
 
     before, hashes = stamps(), dict[str, str]()
 
@@ -62,13 +63,14 @@ def fingerprint_while(
     (hasher := Thread(target=hash_files, daemon=True)).start()
     work()
     hasher.join()
-    if moved := [str(file) for file, old, new in zip(files, before, stamps(), strict=True) if old != new]:
-        raise DataError(f"{moved[0]} changed while it was being read. Run again once it is written.")
+    if moved := sorted(before ^ stamps()):
+        raise DataError(f"{moved[0][0]} changed while it was being read. Run again once it is written.")
     return fingerprint(workflow, loaded(), hashes or None)
 
 
 def _files(workflow: Workflow) -> dict[str, Path]:
-    paths = sorted({path for step in workflow.components() for path in step.paths()})
+    named = {path for step in workflow.components() for path in step.paths()}
+    paths = sorted({file for path in named for file in (files_of(path) if is_pattern(path) else [path])})
     models = {setup.start for setup in workflow.plan.setups}
     return {_name(path, workflow.base): model_file(path) if path in models else path for path in paths}
 
@@ -110,7 +112,7 @@ def _hash_path(path: Path) -> str:
             files = sorted(file for file in path.rglob("*") if file.is_file())
             return _hash(f"{file.relative_to(path)!r} {_hash_path(file)}".encode() for file in files)
         with path.open("rb") as file:  # in large reads, since after each this thread may wait for the interpreter
-            return _hash(iter(partial(file.read, 1 << 24), b""))
+            return _hash(iter(partial(file.read, 1 << 22), b""))
     except FileNotFoundError:
         return "gone"
     except OSError as error:

@@ -6,18 +6,17 @@ from typing import Any
 
 from pla_flow.text.names import is_number
 
-# Each further encoding, even GBK in place of its core, makes it misread more short Western files.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb2312"]
 
+def detect_encoding(raw: bytes, likely: str | None = None) -> str | None:
+    """Name the encoding of some text, or give None if it is not text. With `likely`, it is that or Unicode."""
+    import chardet
 
-def detect_encoding(raw: bytes) -> str | None:
-    """Name the encoding of some text, or give None if it is not text."""
-    from charset_normalizer import from_bytes
-
-    # Tables are too unlike prose for its threshold of mess, or for it to rank UTF-8 first when it fits.
-    fitting = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100)
-    names = [name for match in fitting for name in (match.encoding, *match.could_be_from_charset)]
-    return "utf_8" if "utf_8" in names else next(iter(names), None)
+    candidates = [likely, "utf-8", "utf-8-sig", "utf-16"] if likely else None
+    era = chardet.EncodingEra.MODERN_WEB  # else a short Western text is often taken for DOS or old Macintosh
+    found = chardet.detect(
+        raw, encoding_era=era, prefer_superset=True, include_encodings=candidates, no_match_encoding=likely
+    )
+    return found["encoding"]
 
 
 def _plain(value: Any) -> Any:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from pla_flow.errors import DataError
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
+_LEADING_ZERO = re.compile(r"[+-]?0\d")
 
 
 def normalised(name: str) -> str:
@@ -16,13 +17,18 @@ def normalised(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def label_text(value: object) -> str:
-    """Spell a label or category one way: 5, 5.0 and +5 are all `5`."""
+def label_text(value: object, *, by_value: bool = False) -> str:
+    """Spell a label or category as it was typed, except that 5, 5.0 and +5 are all `5`. 01 and 1.10 stay.
+
+    With `by_value`, every number is spelt one way.
+    """
     text = unicodedata.normalize("NFC", str(value).strip())
-    if not _NUMBER.fullmatch(text):
+    if not _NUMBER.fullmatch(text) or (_LEADING_ZERO.match(text) and not by_value):
         return text
     number = Decimal(text)
-    return str(int(number)) if number == int(number) else repr(float(number))
+    if number == int(number):
+        return str(int(number))
+    return repr(float(number)) if by_value else text.removeprefix("+")
 
 
 def is_number(label: str) -> bool:
@@ -31,7 +37,7 @@ def is_number(label: str) -> bool:
 
 def in_order(labels: Iterable[str]) -> list[str]:
     """Sort labels: numbers as numbers, then words whatever their letter case."""
-    return sorted(labels, key=lambda text: (0, Decimal(text), "") if is_number(text) else (1, normalised(text), text))
+    return sorted(labels, key=lambda text: (0, Decimal(text), text) if is_number(text) else (1, normalised(text), text))
 
 
 def match_names(wanted: Iterable[str], names: Sequence[str], *, columns: bool = False) -> list[int | None]:

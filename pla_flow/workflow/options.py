@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from pla_flow.components.bases import Options
+from pla_flow.data.paths import files_of, is_pattern
 from pla_flow.errors import blame
 from pla_flow.text.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
@@ -186,10 +187,12 @@ def _pinned(file: Path) -> Path:
 def missing_file(file: Path) -> str | None:
     """Say that a file is not there, with the nearest name that is."""
     try:
-        if file.exists():
+        if file.exists() or files_of(file):
             return None
         beside = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
     except (OSError, ValueError) as error:
         return f"cannot read {file}: {error}"
+    if is_pattern(file):
+        return f"no file matches {file}. In a workflow, paths start from its own folder."
     near = suggestion(unicodedata.normalize("NFC", file.name), beside[:2000])
     return f"there is no file {file}.{near or ' In a workflow, paths start from its own folder.'}"

@@ -7,12 +7,14 @@ from pla_flow_plugins.loaders.frame import plaflow_loader_for as plaflow_loader_
 from pla_flow_plugins.loaders.hyperplane import Hyperplane
 from pla_flow_plugins.loaders.inline import Inline
 from pla_flow_plugins.loaders.iris import Iris
+from pla_flow_plugins.loaders.json import Json
 from pla_flow_plugins.loaders.libsvm import Libsvm
 from pla_flow_plugins.loaders.line import Line
 from pla_flow_plugins.loaders.npy import Npy
 from pla_flow_plugins.loaders.parquet import Parquet
+from pla_flow_plugins.loaders.sqlite import Sqlite
 
 
 @hookimpl
 def plaflow_components() -> list[type]:
-    return [Iris, Csv, Excel, Parquet, Arff, Libsvm, Npy, Inline, Line, Curve, Hyperplane]
+    return [Iris, Csv, Excel, Parquet, Json, Sqlite, Arff, Libsvm, Npy, Inline, Line, Curve, Hyperplane]

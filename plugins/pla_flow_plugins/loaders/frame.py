@@ -1,55 +1,87 @@
 """A pandas DataFrame that was given in Python, read as the same table in a file would be."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from pla_flow import Context, DataError, Table, hookimpl
-from pla_flow.toolkit import is_frame
-from pla_flow_plugins.loaders.tabular.conversion import table_from
+from pla_flow import Context, DataError, Schema, Table, hookimpl
+from pla_flow.toolkit import is_frame, row_blocks
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.table import Cells, Column
+
+_BATCH_CELLS = 1 << 21
+_SAMPLE_ROWS = 24
 
 
 class Frame(ColumnOptions, name="frame"):
     _given: tuple[Any, Any, Any]
 
     def load(self, context: Context) -> Table:
+        import pyarrow as pa
+
+        from pla_flow_plugins.loaders.tabular.arrow_source import ArrowSource, stored_as
+        from pla_flow_plugins.loaders.tabular.collecting import read_whole
+        from pla_flow_plugins.loaders.tabular.source import Stored
+
         frame, y, weights = self._given
-        names = [" ".join(str(name).split()) for name in frame.columns]
-        columns = [_column(frame.iloc[:, at]) for at in range(len(names))]
-        like, options = context.like, self
-        is_named = like is None or like.named or None not in like.find(names)
-        if like and not is_named:
-            if len(names) != len(like.features):
-                raise DataError(f"X has {len(names)} features, but the model takes {len(like.features)}")
-            names = list(like.features)
+        names, options = _names(frame, context.like), self
+        columns = [_as_arrow(cells) for _, cells in frame.items()]
         for option, values, what in (("label", y, "labels"), ("weight", weights, "weights")):
-            if values is not None:
-                if np.shape(values) != (len(frame),):
-                    raise DataError(
-                        f"{len(frame):,} rows need a flat list of {len(frame):,} {what}, not {np.shape(values)}"
-                    )
-                options = options.model_copy(update={option: len(names)})
-                names.append(_unused("y" if option == "label" else "row_weights", names))
-                columns.append(_column(values))
-        return table_from(Cells("X", names, columns, np.arange(1, len(frame) + 1), "row"), options, context)
+            if values is None:
+                continue
+            if np.shape(values) != (len(frame),):
+                raise DataError(
+                    f"{len(frame):,} rows need a flat list of {len(frame):,} {what}, not {np.shape(values)}"
+                )
+            options = options.model_copy(update={option: len(names)})
+            names.append(_unused("y" if option == "label" else "row_weights", names))
+            columns.append(_as_arrow(values))
+
+        def arrays(used: list[int]) -> Iterator[tuple[int, list[Any]]]:
+            for rows in row_blocks(len(frame), len(used), max(_BATCH_CELLS, 1000 * len(used))):
+                yield rows.stop - rows.start, [columns[at][rows] for at in used]
+
+        # Text is judged as in a file, since a DataFrame often is one that pandas has read.
+        stored: dict[int, Stored]
+        stored = {at: kind for at, column in enumerate(columns) if (kind := stored_as(column.type)) != Stored.TEXT}
+        heads = {
+            at: column[:_SAMPLE_ROWS].cast(pa.string()).to_pylist()
+            for at, column in enumerate(columns)
+            if at not in stored
+        }
+        count = min(len(frame), _SAMPLE_ROWS) * bool(heads)
+        sample = [[(heads[at][row] or "") if at in heads else "" for at in range(len(names))] for row in range(count)]
+        source = ArrowSource(
+            name="X", header=names, width=len(names), sample=sample, unit="row", stored=stored, arrays=arrays
+        )
+        return read_whole("X", [source], options, context)
+
+
+def _names(frame: Any, like: Schema | None) -> list[str]:
+    names = [" ".join(str(name).split()) or f"Unnamed: {at}" for at, name in enumerate(frame.columns)]
+    if like is None or like.named or None not in like.find(names):
+        return names
+    if len(names) != len(like.features):
+        raise DataError(f"X has {len(names)} features, but the model takes {len(like.features)}")
+    return list(like.features)
 
 
 def _unused(name: str, names: list[str]) -> str:
     return _unused(f"{name}_", names) if name in names else name
 
 
-def _column(values: Any) -> Column:
+def _as_arrow(values: Any) -> Any:
     import pandas
+    import pyarrow as pa
 
     cells = pandas.Series(values)
-    if cells.dtype.kind in "fiu":
-        return Column(cells.to_numpy(np.float64, na_value=np.nan))
-    codes, words = cells.factorize()
-    return Column(
-        np.full(len(cells), np.nan), codes, list(map(str, words)), isinstance(cells.dtype, pandas.CategoricalDtype)
-    )
+    if cells.dtype.kind in "fiubM":
+        array = pa.array(cells, from_pandas=True)
+        return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    codes, different = cells.factorize()
+    texts = pa.array([str(value) for value in different], pa.string())
+    coded = pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32(), mask=codes < 0), texts)
+    return coded if isinstance(cells.dtype, pandas.CategoricalDtype) else coded.cast(pa.string())
 
 
 @hookimpl

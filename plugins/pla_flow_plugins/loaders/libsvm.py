@@ -5,12 +5,12 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Array, Context, DataError, Dataset, Loader, Source
-from pla_flow.toolkit import require_memory
-from pla_flow_plugins.loaders.tabular.loader import opening, shown
-from pla_flow_plugins.loaders.tabular.text_file import open_text
+from pla_flow import Array, Context, DataError, Loader, Matrix, Source, Table
+from pla_flow.toolkit import Labels, RowInfo, features_of, require_memory
+from pla_flow_plugins.loaders.tabular.decoding import TextFile
+from pla_flow_plugins.loaders.tabular.files import first_head, input_files, name_of
+from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
 
-_PAIRS = re.compile(r"(?:\d+:[^\s:]+(?:\s+|$))*+", re.ASCII)
 _BYTES_PER_FEATURE = 400  # its name and weight, in memory and as JSON
 
 
@@ -22,71 +22,64 @@ class Libsvm(Loader, name="libsvm"):
 
     self_contained: ClassVar[bool] = True
 
-    path: Path = Field(description="The file.", examples=["data.svm"])
+    path: Paths = Field(description=PATH_HELP, examples=["data.svm"])
 
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> float:
-        lines = [text for line in head.splitlines()[:20] if (text := line.partition(b"#")[0].strip())]
+        lines = [text for line in first_head(path)[1].splitlines()[:20] if (text := line.partition(b"#")[0].strip())]
         pair = rb"(?:\d+|qid):[-+.\deE]+"
-        fitting = [line for line in lines if re.fullmatch(rb"(?:[^\s:,;]+\s+)?(?:%s\s*)++[\d:]*" % pair, line)]
+        fitting = [
+            line for line in lines if re.fullmatch(rb"(?:(?:[^\s:,;]+|[\d,]+)\s+)?(?:%s\s*)++[\d:]*" % pair, line)
+        ]
         return 0.8 if len(fitting) > len(lines) / 2 else 0
 
-    def load(self, context: Context) -> Dataset:
-        from scipy.sparse import csr_array
+    def load(self, context: Context) -> Table:
+        from pla_flow_plugins.loaders.libsvm_parser import parse_files
 
-        name = shown(self.path)
-        labels, lines, counts, parts = [], [], [], [np.zeros(0)]
-        with opening(self.path), open_text(self.path, None) as (file, _):
-            number = 0
-            while block := file.readlines(1 << 20):
-                texts = []
-                for line in block:
-                    number += 1
-                    if words := re.sub(r"\sqid:\S+|#.*", "", line).split(None, 1):
-                        label, pairs = ("", " ".join(words)) if ":" in words[0] else (*words, "")[:2]
-                        labels.append(label)
-                        lines.append(number)
-                        counts.append(pairs.count(":"))
-                        texts.append(pairs)
-                parts.append(_numbers(texts, lines[len(lines) - len(texts) :], name))
-        if not lines:
+        files, name = input_files(self.path), name_of(self.path)
+        rows = parse_files([TextFile(file, None) for file in files], context)
+        if not len(rows.lines):
             raise DataError(f"{name} is empty")
-        numbers, starts = np.concatenate(parts), np.concatenate([[0], np.cumsum(counts)])
-        parts.clear()
-        indices, highest = numbers[::2], numbers[::2].max(initial=1)
-        require_memory(int(min(highest, 1e300)) * _BYTES_PER_FEATURE, f"{name}: the index {highest:,.0f}")
+        lowest, highest = int(rows.indices.min(initial=1)), int(rows.indices.max(initial=1))
+        require_memory(highest * _BYTES_PER_FEATURE, f"{name}: the index {highest:,}")
         known = [
             int(found[1])
-            for f in (context.like.columns if context.like else [])
-            if (found := re.fullmatch(r"f(\d+)", f))
+            for column in (context.like.columns if context.like else [])
+            if (found := re.fullmatch(r"f(\d+)", column))
         ]
-        first, last = (known[0], known[-1]) if known else (int(min(1, indices.min(initial=1))), int(highest))
-        X = csr_array(
-            (numbers[1::2].copy(), indices.astype(np.int32), starts), (len(lines), int(max(highest, last)) + 1)
-        )
-        X.sum_duplicates()
-        if X.nnz < len(indices):
-            row = int(np.argmax(X.indptr != starts)) - 1
-            raise DataError(f"{name}, line {lines[row]}: an index is given twice. Keep one.")
-        if first and not indices.all():
+        first, last = (known[0], known[-1]) if known else (min(1, lowest), highest)
+        if lowest < first:
             raise DataError(f"{name} counts its indices from 0, and the training file from 1. Number them alike.")
         names = tuple(f"f{index}" for index in range(first, last + 1))
         notes = (f"Passed over the indices above {last}, which training did not have.",) if highest > last else ()
-        source = Source(name, "line", "label", ("label", *names), named=True, notes=notes)
-        y = np.array(labels, dtype=object) if context.labelled else None
-        return Dataset(X[:, first : last + 1], y, feature_names=names, rows=lines, source=source)
+        several = tuple(file.name for file in files) if len(files) > 1 else ()
+        source = Source(
+            name if several else files[0].name, "line", "label", ("label", *names), True, notes=notes, files=several
+        )
+        info = RowInfo(len(rows.lines), source, rows.lines, files=rows.files if several else None)
+        X = _matrix(rows.values, rows.indices, rows.starts, first, max(highest, last) + 1 - first, info)
+        labels = _labels(rows.label_codes, rows.labels, info) if context.labelled else None
+        return Table(features_of(X[:, : len(names)] if highest > last else X), names, (), labels, info)
 
 
-def _numbers(texts: list[str], lines: list[int], name: str) -> Array:
-    """Give the indices and values of some lines, in turn."""
-    try:
-        if not _PAIRS.fullmatch(text := " ".join(filter(None, texts))):
-            raise ValueError
-        return np.array(text.replace(":", " ").split(), dtype=np.float64)
-    except ValueError:
-        if len(texts) > 1:
-            for text, line in zip(texts, lines, strict=True):
-                _numbers([text], [line], name)
-        raise DataError(
-            f"{name}, line {lines[0]}: expected index:value pairs of numbers, not {texts[0][:60].strip()!r}"
-        ) from None
+def _matrix(values: Array, indices: Array, starts: Array, first: int, width: int, info: RowInfo) -> Matrix:
+    from scipy.sparse import csr_array
+
+    indices -= first
+    X = csr_array(
+        (values, indices, starts.astype(indices.dtype if starts[-1] < 2**31 else np.int64)), (len(starts) - 1, width)
+    )
+    X.sum_duplicates()
+    if X.nnz < starts[-1]:
+        raise DataError(f"{info.place(int(np.argmax(X.indptr != starts)) - 1)}: an index is given twice. Keep one.")
+    return X
+
+
+def _labels(codes: Array, labels: list[str], info: RowInfo) -> Labels:
+    for code, label in enumerate(labels):
+        if "," in label:
+            raise DataError(
+                f"{info.place(int((codes == code).argmax()))}: {label!r} is several labels, and plaflow learns one "
+                "for each row. Write a file for each label, with 1 where the row has it and 0 where not."
+            )
+    return Labels.of(codes, labels, info)

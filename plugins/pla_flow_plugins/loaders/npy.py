@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pla_flow import Array, Context, DataError, Dataset, Loader, Source, dense
 from pla_flow.toolkit import require_memory
-from pla_flow_plugins.loaders.tabular.loader import opening, shown
+from pla_flow_plugins.loaders.tabular.files import shown
 
 
 class Npy(Loader, name="npy"):
@@ -47,10 +47,11 @@ class Npy(Loader, name="npy"):
 
 
 def _mapped(path: Path) -> Array:
-    with opening(path):
-        try:
-            return np.lib.format.open_memmap(path, mode="r")
-        except (ValueError, EOFError) as error:
-            raise DataError(
-                f"{shown(path)} is not a plain .npy array ({error}). Use numpy.save, and .astype(str) for text."
-            ) from error
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror or error}") from error
+    except (ValueError, EOFError) as error:
+        raise DataError(
+            f"{shown(path)} is not a plain .npy array ({error}). Use numpy.save, and .astype(str) for text."
+        ) from error

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Context, Dataset, FittedTransform, Matrix, Transform, is_sparse
+from pla_flow.toolkit import allocate, map_blocks, row_blocks
 
 
 class Filling(FittedTransform, name="filling"):
@@ -15,8 +16,18 @@ class Filling(FittedTransform, name="filling"):
         if is_sparse(X):
             values = np.where(np.isnan(X.data), self.fill[X.indices], X.data)
             return type(X)((values, X.indices, X.indptr), shape=X.shape)
-        missing = np.isnan(X)
-        return np.where(missing, self.fill, X) if missing.any() else X
+        if not any(np.isnan(X[rows]).any() for rows in row_blocks(*X.shape)):
+            return X
+        filled = allocate(X.shape, np.float64)
+
+        def fill_block(rows: slice) -> None:
+            block = filled[rows]
+            block[:] = X[rows]
+            gaps = np.flatnonzero(np.isnan(block))
+            block.reshape(-1)[gaps] = self.fill[gaps % X.shape[1]]
+
+        map_blocks(fill_block, *X.shape)
+        return filled
 
     def as_scaling(self) -> tuple[float, float]:
         return 0.0, 1.0

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Context, Dataset, FittedTransform, Matrix, Transform, dense
-from pla_flow.toolkit import require_memory, row_blocks
+from pla_flow.toolkit import allocate, require_memory, row_blocks
 
 _BYTES_PER_NAME = 400
 
@@ -25,7 +25,7 @@ class Products(FittedTransform, name="products"):
         require_memory(
             count * (8 * rows + _BYTES_PER_NAME), f"`polynomial` of degree {self.degree} on {width:,} features"
         )
-        products = np.empty((rows, count))
+        products = allocate((rows, count), np.float64)
         with np.errstate(over="ignore", invalid="ignore"):
             for part in row_blocks(rows, count, 1 << 20):
                 block = products[part]

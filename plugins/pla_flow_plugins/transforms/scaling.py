@@ -1,12 +1,12 @@
 """What the scaling transforms share."""
 
-from collections.abc import Iterator
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pla_flow import Array, Dataset, FittedTransform, Matrix, dense, is_sparse
-from pla_flow.toolkit import require_memory, row_blocks
+from pla_flow.toolkit import allocate, map_blocks
 
 
 class Scaling(FittedTransform, name="scaling"):
@@ -20,19 +20,27 @@ class Scaling(FittedTransform, name="scaling"):
     def apply(self, X: Matrix) -> Matrix:
         if is_sparse(X) and not self.centre.any():
             return type(X)((X.data / self.scale[X.indices], X.indices, X.indptr), shape=X.shape)
-        require_memory(8 * X.shape[0] * X.shape[1], "the scaled data")
-        scaled = np.empty(X.shape)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for rows in row_blocks(*X.shape):
+        scaled = allocate(X.shape, np.float64)
+
+        def scale_block(rows: slice) -> None:
+            with np.errstate(over="ignore", invalid="ignore"):
                 np.divide(np.subtract(dense(X[rows]), self.centre, out=scaled[rows]), self.scale, out=scaled[rows])
+
+        map_blocks(scale_block, *X.shape)
         return scaled
 
     def as_scaling(self) -> tuple[Array, Array]:
         return self.centre, self.scale
 
 
-def blocks_of(data: Dataset) -> Iterator[Array]:
-    return (dense(data.part(rows)) for rows in row_blocks(len(data), data.width))
+def by_block(data: Dataset, function: Callable[[Array], Any]) -> Array:
+    """Give the function's values for each block of rows, stacked."""
+    return np.array(map_blocks(lambda rows: function(dense(data.part(rows))), len(data), data.width))
+
+
+def _extremes_of(block: Array) -> tuple[Array, Array]:
+    columns = np.ascontiguousarray(block.T)  # NumPy is slow along a short axis
+    return np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
 
 
 def extremes(data: Dataset) -> tuple[Array, Array]:
@@ -41,7 +49,6 @@ def extremes(data: Dataset) -> tuple[Array, Array]:
         X = data.X
         low, high = (np.ravel(ends.toarray()) for ends in (X.nanmin(axis=0), X.nanmax(axis=0)))
     else:
-        low = high = np.full(data.width, np.nan)
-        for block in blocks_of(data):
-            low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
+        ends = by_block(data, _extremes_of)
+        low, high = np.fmin.reduce(ends[:, 0]), np.fmax.reduce(ends[:, 1])
     return np.nan_to_num(low), np.nan_to_num(high)

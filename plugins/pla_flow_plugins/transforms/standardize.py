@@ -1,9 +1,10 @@
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
 
 from pla_flow import Array, Context, Dataset, Transform
-from pla_flow_plugins.transforms.scaling import Scaling, blocks_of, extremes
+from pla_flow_plugins.transforms.scaling import Scaling, by_block, extremes
 
 
 class Standardize(Transform, name="standardize"):
@@ -23,17 +24,15 @@ class Standardize(Transform, name="standardize"):
 
 
 def _dense_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
-    counts, sums, squares = np.zeros((3, data.width))
-    for block in blocks_of(data):
-        missing = np.isnan(block)
-        gaps = missing.any()
-        counts += len(block) - (missing.sum(axis=0) if gaps else 0)
-        sums += (np.nansum if gaps else np.sum)(block / unit, axis=0)
-    complete, counts = (counts == len(data)).all(), np.maximum(counts, 1)
+    def counts_and_sums(block: Array) -> tuple[Array, Array]:
+        if (missing := np.isnan(block)).any():
+            return len(block) - missing.sum(axis=0), np.nansum(block / unit, axis=0)
+        return np.full(data.width, len(block)), np.sum(block / unit, axis=0)
+
+    counts, sums = reduce(np.add, by_block(data, counts_and_sums))
+    add_up, counts = np.sum if (counts == len(data)).all() else np.nansum, np.maximum(counts, 1)
     mean = sums / counts
-    for block in blocks_of(data):
-        squares += (np.sum if complete else np.nansum)(np.square(block / unit - mean), axis=0)
-    return mean, squares / counts
+    return mean, reduce(np.add, by_block(data, lambda block: add_up(np.square(block / unit - mean), axis=0))) / counts
 
 
 def _sparse_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:

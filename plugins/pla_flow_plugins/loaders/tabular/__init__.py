@@ -1,1 +1,1 @@
-"""From cells to a Dataset: what the loaders of text files, workbooks, Parquet and ARFF share."""
+"""From cells to a Table: what the loaders of text files, workbooks, Parquet, JSON, SQLite and ARFF share."""

@@ -1,16 +1,16 @@
 """Works out, from a table's first rows, which one names the columns and where the data starts."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from pla_flow import DataError, Schema
-from pla_flow.toolkit import label_text, normalised
-from pla_flow_plugins.loaders.tabular.numbers import EXACT_SUFFIX, is_number, is_quantity, read_number
+from pla_flow.toolkit import normalised
+from pla_flow_plugins.loaders.tabular.numbers import is_number, is_quantity, is_word, read_number
 from pla_flow_plugins.loaders.tabular.separators import Row, is_comment
-from pla_flow_plugins.loaders.tabular.table import NO_NUMBER
 
 _COLUMNS_LOOKED_AT = 200
 
@@ -18,9 +18,15 @@ _COLUMNS_LOOKED_AT = 200
 @dataclass(frozen=True)
 class Shape:
     header: list[str] | None
-    width: int
+    width: int  # of the table, with any columns at its right that have no name
+    named_width: int  # the cells that every row must have
+    row_length: int  # the cells that most rows have
+    header_line: int | None
     first_line: int  # of the data
     passed_over: list[int]  # lines above the table
+
+    def fits(self, cells: list[str]) -> bool:
+        return len(cells) >= self.named_width and trimmed(cells) <= self.width
 
 
 def trimmed(cells: list[str]) -> int:
@@ -28,7 +34,7 @@ def trimmed(cells: list[str]) -> int:
     return next((at + 1 for at in range(len(cells) - 1, -1, -1) if cells[at].strip()), 0)
 
 
-def find_shape(rows: list[Row], header: bool | None, like: Schema | None, place: str) -> Shape:
+def find_shape(rows: list[Row], header: bool | None, row_names: bool | None, like: Schema | None, place: str) -> Shape:
     """`rows` are the first rows that are not empty. `place` names a line when its number is added."""
     sample = _Sample(rows)
     top = sample.row_naming(like) if like and header is not False else None
@@ -44,22 +50,20 @@ def find_shape(rows: list[Row], header: bool | None, like: Schema | None, place:
     start = first if top is None else top + 1
     above = [line for line, _ in rows[: start if top is None else top]]
     data = [cells for _, cells in rows[start:] if len(cells) == sample.length]
-    width = max(map(trimmed, data or [rows[min(start, len(rows) - 1)][1]]))
     if top is None:
-        if like and sample.length in (len(like.columns), len(like.columns) - 1):
-            width = sample.length
-        return Shape(None, width, rows[start][0], above)
+        filled = max(map(trimmed, data or [rows[min(start, len(rows) - 1)][1]]))
+        return Shape(None, sample.length, min(filled, sample.length), sample.length, None, rows[start][0], above)
     names = _names(rows[top][1])
-    if (
-        (like or len(names) > 1)
-        and len(names) == sample.length - 1
-        and data
-        and _are_row_names([cells[0].strip() for cells in data])
-        and any(cells[-1].strip() for cells in data)
-    ):
-        names.insert(0, "")  # R writes no name above its row names
-    width = max(trimmed(names), min(width, len(names)))
-    return Shape(names[:width], width, rows[top][0] + 1, above)
+    if (like or len(names) > 1) and len(names) == sample.length - 1 and any(cells[-1].strip() for cells in data):
+        if row_names is None and _are_row_names([cells[0].strip() for cells in data]):
+            raise DataError(
+                f"{place} {rows[top][0]} has {len(names)} names, and the rows have {sample.length} cells. Name the "
+                "column that has none. Or set `row_names: true` if it is the first, as in R's files, or "
+                "`row_names: false` if it is the last."
+            )
+        names = names if row_names is None else ["", *names] if row_names else [*names, ""]
+    length = sample.length if data else len(names)
+    return Shape(names, len(names), trimmed(names), length, rows[top][0], rows[top][0] + 1, above)
 
 
 def _counts(cells: list[str]) -> bool:
@@ -74,11 +78,7 @@ def _are_row_names(cells: list[str]) -> bool:
 def _names(cells: list[str]) -> list[str]:
     names = [" ".join(cell.split()) for cell in cells]
     names[0] = names[0].lstrip("# ") or names[0]  # NumPy writes its header as a comment
-    return [label_text(name) if name.endswith(EXACT_SUFFIX) or not is_number(name) else name for name in names]
-
-
-def _is_word(cell: str) -> bool:
-    return cell.strip().lower() not in NO_NUMBER and not is_quantity(cell)
+    return [name if name.isascii() else unicodedata.normalize("NFC", name) for name in names]
 
 
 class _Sample:
@@ -94,7 +94,7 @@ class _Sample:
     @cached_property
     def numeric(self) -> list[int]:
         def mostly_numbers(cells: list[str]) -> bool:
-            return sum(map(is_quantity, cells)) >= max(1, sum(map(_is_word, cells)))
+            return sum(map(is_quantity, cells)) >= max(1, sum(map(is_word, cells)))
 
         return [at for at in self.used[:_COLUMNS_LOOKED_AT] if mostly_numbers([row[at] for row in self.body[:20]])]
 
@@ -118,7 +118,7 @@ class _Sample:
                 if _counts(index) and len(index) > 1:
                     return at
                 shuffled = all(map(str.isdigit, index)) and len(set(index)) == len(index) > 1
-                if shuffled and unnamed and any(map(_is_word, names)) and not self._text_cells(at)[0]:
+                if shuffled and unnamed and any(map(is_word, names)) and not self._text_cells(at)[0]:
                     return at
         return None
 
@@ -131,7 +131,7 @@ class _Sample:
             filled = set(filter(None, cells))
             if len(cells) < self.used[-1] + 1 or sum(map(bool, cells)) <= len(self.used) / 2:
                 continue
-            words = sum(_is_word(cells[column]) for column in self.numeric)
+            words = sum(is_word(cells[column]) for column in self.numeric)
             familiar, strange = self._text_cells(at)
             # Among cells that recur below, one word with a digit in it is a spoilt number.
             spoilt = (
@@ -156,14 +156,14 @@ class _Sample:
             filled = list(filter(None, cells))
             too_few = len(filled) == 1 < len(self.used) or (len(cells) < self.length and len(filled) <= 2)
             remark = is_comment(cells) and (len(cells) != self.length or not any(map(is_number, cells)))
-            if not (remark and (self.numeric or len(cells) != self.length)) and not (too_few and _is_word(filled[0])):
+            if not (remark and (self.numeric or len(cells) != self.length)) and not (too_few and is_word(filled[0])):
                 return at
         return 0
 
     def first_of_data(self, past_titles: int) -> int:
         """With no header below it, a row of full width is a title only if it has a word where numbers belong."""
         for at, cells in enumerate(self.rows[:past_titles]):
-            if len(cells) == self.length and not any(_is_word(cells[column]) for column in self.numeric):
+            if len(cells) == self.length and not any(is_word(cells[column]) for column in self.numeric):
                 return at
         return past_titles
 
@@ -201,8 +201,8 @@ class _Sample:
     def _heads_numbers(self, at: int) -> bool | None:
         """Names can be numbers: years, wavelengths, or the 0, 1, 2 of pandas."""
         cells, (familiar, strange) = self.rows[at], self._text_cells(at)
-        words = sum(_is_word(cells[column]) for column in self.numeric if column < len(cells))
-        numbers = [read[0] for cell in cells if (read := read_number(cell, "."))]
+        words = sum(is_word(cells[column]) for column in self.numeric if column < len(cells))
+        numbers = [read[0] for cell in cells[: 5 * _COLUMNS_LOOKED_AT] if (read := read_number(cell, "."))]
         if familiar or len(numbers) < 2:
             return None if words and not familiar else False
         whole, last = not re.search("[.,]", "".join(cells)), trimmed(cells) - 1

@@ -1,39 +1,39 @@
-"""The base of the loaders of tables."""
+"""The base of the loaders of tables. It imports Arrow only when a file is read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from pla_flow import Context, DataError, Table
-from pla_flow_plugins.loaders.tabular.conversion import table_from
-from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.table import Cells
+from pla_flow import Context, Source, Table, TableSink
+from pla_flow_plugins.loaders.tabular.files import InputFile, input_files, name_of
+from pla_flow_plugins.loaders.tabular.options import PATH_HELP, ColumnOptions, Paths
 
-
-@contextmanager
-def opening(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise DataError(f"cannot read {path}: {error.strerror or error}") from error
-
-
-def shown(path: Path) -> str:
-    """Name a file as the user would from here."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+if TYPE_CHECKING:
+    from pla_flow_plugins.loaders.tabular.source import CellSource
 
 
 class TableLoader(ColumnOptions):
     self_contained: ClassVar[bool] = True
+    # In a folder that has files with these endings, others are passed over.
+    endings: ClassVar[tuple[str, ...]] = ()
 
-    path: Path = Field(description="The file.", examples=["data.csv"])
+    path: Paths = Field(description=PATH_HELP, examples=["data.csv"])
 
-    def read(self, context: Context) -> Cells:
+    def open(self, file: InputFile, context: Context) -> "CellSource":
         raise NotImplementedError
 
     def load(self, context: Context) -> Table:
-        with opening(self.path):
-            return table_from(self.read(context), self, context)
+        from pla_flow_plugins.loaders.tabular.collecting import read_whole
+
+        return read_whole(name_of(self.path), list(self._sources(context)), self, context)
+
+    def stream(self, context: Context, sink: TableSink) -> Source | None:
+        if type(self).load is not TableLoader.load:  # a subclass's `load` may change the rows
+            return None
+        from pla_flow_plugins.loaders.tabular.streaming import read_in_batches
+
+        return read_in_batches(name_of(self.path), list(self._sources(context)), self, context, sink)
+
+    def _sources(self, context: Context) -> Iterator["CellSource"]:
+        return (self.open(file, context) for file in input_files(self.path, self.endings))

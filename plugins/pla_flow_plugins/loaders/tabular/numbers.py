@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
 
 
 def _spelling(decimal: str, group: str) -> re.Pattern[str]:
@@ -19,18 +18,19 @@ def _spelling(decimal: str, group: str) -> re.Pattern[str]:
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _LONGEST = 60
-_PLAINLY_A_POINT = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})")
-_WHOLE = re.compile(r"[^\d.,]*\d{2,3}[^\d.,]*")
-# Added to a number that a workbook stores as one, so that its point cannot be taken for a thousands mark.
-EXACT_SUFFIX = "e0"
-_EXACT = re.compile(r"e0$|e[+-]\d\d%$")
+
+# Missing in any column, in any letter case. Among numbers, a few more spellings mean the same.
+MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"})
+NO_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "n.a."}
 
 
 def read_number(text: str, decimal: str) -> tuple[float, str] | None:
     """Give the number and its unit or currency, if the text is one with this decimal mark."""
+    if len(text) > 4 * _LONGEST:
+        return None
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
-    text = text.strip().strip("'")
+    text = text.strip().strip("'\0")
     if bracketed := text[:1] == "(" and text[-1:] == ")":
         text = text[1:-1]
     if len(text) > _LONGEST or not (found := _SPELLINGS[decimal].fullmatch(text)):
@@ -49,22 +49,5 @@ def is_quantity(text: str) -> bool:
     return any(read_number(text, mark) for mark in ".,")
 
 
-def decimal_mark(columns: Iterable[Sequence[str]], separator: str, before: str | None) -> str | None:
-    """Give the mark that most of these cells prove, else the one used `before`, or None if there is real doubt."""
-    points = commas = 0
-    doubt = False
-    for cells in columns:
-        # 1.234 is an ordinary number, except where decimal commas are usual or it stands among whole numbers.
-        may_group = separator == ";" or (separator != "," and (before == "," or any(map(_WHOLE.fullmatch, cells))))
-        for cell in {cell for cell in cells if ("," in cell or "." in cell) and not _EXACT.search(cell)}:
-            if _PLAINLY_A_POINT.fullmatch(cell):  # the usual case, spared the full reading
-                points += 1
-                continue
-            with_point, with_comma = read_number(cell, "."), read_number(cell, ",")
-            if with_point and with_comma:
-                doubt = doubt or "," in cell or may_group
-            points += bool(with_point and not with_comma)
-            commas += bool(with_comma and not with_point)
-    if points or commas:
-        return "." if points >= commas else ","
-    return before if doubt else "."
+def is_word(cell: str) -> bool:
+    return cell.strip().lower() not in NO_NUMBER and not is_quantity(cell)

@@ -1,181 +1,203 @@
-"""Decides what a column's cells mean: numbers, categories, or something to ask about."""
+"""Reads the files of one table in batches, and again if the whole columns overturn what the sample suggested."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from pla_flow import Array, DataError
-from pla_flow.toolkit import distinct, label_text, normalised
-from pla_flow_plugins.loaders.tabular.numbers import read_number
-from pla_flow_plugins.loaders.tabular.table import MISSING, NO_NUMBER, Cells, Column
-
-_INFINITE = re.compile(r"[+-]?inf(inity)?")
-_SAMPLED_WORDS = 2000
+from pla_flow import Array, Context, DataError
+from pla_flow.toolkit import listing
+from pla_flow_plugins.loaders.tabular import judging
+from pla_flow_plugins.loaders.tabular.columns import name_columns, places_in
+from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes, Evidence, Missing, examine
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions
+from pla_flow_plugins.loaders.tabular.plan import assign_roles, number_want, sample_mark, seems_text
+from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, Stored, Want
+from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
 
-@dataclass(frozen=True)
-class Rules:
-    """The loader's options that bear on cells."""
+class Converted(NamedTuple):
+    """A batch, with its columns by their position among the names."""
 
-    missing: Sequence[str] = ()
-    match_case: bool | None = None
-    decimal: str | None = None
-    kinds_are_fixed: bool = False  # by training
+    file: "FileReading"
+    lines: Array
+    columns: dict[int, Array | Codes]
+
+
+class BatchSink(Protocol):
+    def start(self) -> None:
+        """Forget any batches so far."""
+
+    def add(self, batch: Converted) -> None: ...
+
+    def different_values(self, column: int) -> int | None: ...
+
+
+@dataclass
+class FileReading:
+    """One file's part. Each file has its own decimal marks."""
+
+    source: CellSource
+    places: Sequence[int | None] = ()
+    mark: str = "."  # of the columns that have none in `marks`
+    marks: dict[int, str] = field(default_factory=dict)
+    evidence: dict[int, Evidence] = field(default_factory=dict)  # by place in the file
+
+    def evidence_of(self, column: int) -> Evidence:
+        return self.evidence.get(self.places[column]) or Evidence()  # type: ignore[arg-type]
+
+    def mark_of(self, column: int) -> str:
+        return self.marks.get(column, self.mark)
 
 
 class Reading:
-    def __init__(self, table: Cells, position: int, name: str, rules: Rules) -> None:
-        self.table, self.name, self.rules = table, name, rules
-        self.column: Column = table.columns[position]
-        self.words = [word.strip(" \t\r\n\0\xa0\u3000") for word in self.column.words]
-        self.unit = ""  # of its numbers, once they are read
-        self._also_missing = {normalised(word) for word in rules.missing}
+    def __init__(self, sources: list[CellSource], options: ColumnOptions, context: Context) -> None:
+        self.options, self.context, self.missing = options, context, Missing(options)
+        self.files, self.first = [FileReading(source) for source in sources], sources[0]
+        self.memory = context.like.memory if context.like else {}
+        header, width = self.first.header, self.first.width
+        nameless = [at for at in range(width) if not (header and header[at])]
+        # Those of the nameless columns in which no cell has been seen yet.
+        self._empty = {at for at in nameless if not any(at < len(row) and row[at].strip() for row in self.first.sample)}
+        self._lay_out()
 
-    @cached_property
-    def counts(self) -> Array:
-        return self.column.word_counts()
-
-    @cached_property
-    def present(self) -> list[int]:
-        """The words that are used and do not stand for a missing number."""
-        absent = NO_NUMBER | self._also_missing
-        return [at for at in np.flatnonzero(self.counts).tolist() if self.words[at].casefold() not in absent]
-
-    @cached_property
-    def plain_count(self) -> int:
-        return len(self.column.values) - (0 if self._is_full else int(np.count_nonzero(np.isnan(self.column.values))))
-
-    @cached_property
-    def _is_full(self) -> bool:
-        """Whether every cell is a plain, finite number: the usual case, which needs no other pass."""
-        return bool(np.isfinite(self.column.values).all())
-
-    @cached_property
-    def _has_plain_fractions(self) -> bool:
-        return bool(self.plain_count and np.nanmax(self.column.values % 1) > 0)
-
-    @cached_property
-    def looks_numeric(self) -> bool:
-        """Whether it is a column of numbers, even if some cells spoil it."""
-        if self.column.is_text or not self.present:
-            return not self.column.is_text
-        sample = self.present[:: 1 + len(self.present) // _SAMPLED_WORDS]
-        reads = {at: read_number(self.words[at], ".") or read_number(self.words[at], ",") for at in sample}
-        units = Counter(read[1].lower() for read in reads.values() if read)
-        # Many kinds of suffix on few values are codes: 1st, 2nd, 3rd, or 1A, 1B, 2A.
-        usual = {"", *(unit for unit, count in units.items() if count > 5 or count == len(reads))} - {"th"}
-        numbers = [at for at, read in reads.items() if read and read[1].lower() in usual]
-        others = len(sample) - len(numbers)
-        scale = len(self.present) / len(sample)
-        different = len(numbers) * scale + (len(np.unique(self.column.values[:5000])) if self.plain_count else 0)
-        cells = self.counts[numbers].sum() * scale + self.plain_count
-        fractions = {read[0] for at in numbers if (read := reads[at]) and read[0] % 1}
-        if len(fractions) > max(1, len(numbers) / 2) or self._has_plain_fractions:
-            return True  # codes have no fractions
-        if others * scale > 20 and others * scale > different / 10:
-            return False  # as many kinds of word as this make codes, such as ticket numbers
-        return bool(cells >= (self.counts[self.present].sum() + self.plain_count) / 2 or different > 2 * others * scale)
-
-    def numbers(self) -> Array:
-        """Give the cells as numbers, with NaN where one is missing, or say which is not a number."""
-        values = self.column.values
-        if self.column.codes is not None:
-            by_word = np.full(len(self.words) + 1, np.nan)
-            by_word[self.present] = self._word_numbers()
-            values = np.where(self.column.codes < 0, values, by_word[self.column.codes])
-        if marks := [read[0] for word in self.rules.missing if (read := read_number(word, "."))]:
-            values = np.where(np.isin(values, marks), np.nan, values)
-        if self._is_full or not (infinite := np.isinf(values)).any():
-            return values
-        if not {"inf", "infinity"} & self._also_missing:
-            raise DataError(
-                f"{self.table.place(int(infinite.argmax()), self.name)}: the number is infinite. "
-                "Correct it, or set `missing: [inf]`."
-            )
-        return np.where(infinite, np.nan, values)
-
-    def _word_numbers(self) -> list[float]:
-        words = [self.words[at] for at in self.present]
-
-        def under(mark: str) -> list[tuple[float, str] | None]:
-            return [(np.inf, "") if _INFINITE.fullmatch(word.lower()) else read_number(word, mark) for word in words]
-
-        usual = self.table.decimal or "."
-        reads = under(usual)
-        # Each column may have its own mark, unless the option or its plain numbers have settled it.
-        settled = self.rules.decimal or self._has_plain_fractions
-        if not settled and (None in reads or self.table.decimal is None):
-            other = under("," if usual == "." else ".")
-            if None not in other and None not in reads and other != reads:
-                at = next(at for at in range(len(words)) if other[at] != reads[at])
-                raise self._fault(
-                    at, 'could have a decimal mark or a thousands mark. Set `decimal: "."` or `decimal: ","`.'
-                )
-            reads = other if other.count(None) < reads.count(None) else reads
-        units = Counter(read[1].lower() for read in reads if read)
-        units[""] += self.plain_count
-        self.unit = units.most_common(1)[0][0]
-        for at, read in enumerate(reads):
-            if read is None or (read[1].lower() != self.unit and read[0]):
-                what = "is not a number" if read is None else "has another unit than the other numbers"
-                raise self._fault(
-                    at,
-                    f"{what}. Correct it, or set `missing: [{words[at]!r}]` if it means no value"
-                    + (
-                        "."
-                        if self.rules.kinds_are_fixed
-                        else f", or `text: [{self.name!r}]` if the column holds categories."
-                    )
-                    + self.table.way_to_skip(self.column.first_row_of(self.present[at])),
-                )
-        return [read[0] for read in reads if read]
-
-    def _fault(self, at: int, what: str) -> DataError:
-        word = self.present[at]
-        return DataError(
-            f"{self.table.place(self.column.first_row_of(word), self.name)}: {self.words[word][:60]!r} {what}"
-        )
-
-    def categories(self) -> tuple[Array, list[str]]:
-        """Give each cell's index among the categories, or -1 where it is missing."""
-        spellings = [self._spelling(word) if count else "" for word, count in zip(self.words, self.counts, strict=True)]
-        codes = np.full(len(self.column.values), -1) if self.column.codes is None else self.column.codes
-        if self.plain_count:
-            plain: Any = slice(None) if self._is_full else ~np.isnan(self.column.values)
-            numbers, inverse = distinct(self.column.values[plain])
-            codes = codes.astype(np.int64, copy=codes is self.column.codes)
-            codes[plain] = inverse + len(spellings)
-            spellings += [self._spelling(repr(number), plain=True) for number in numbers.tolist()]
-        totals: Counter[str] = Counter()
-        for spelling, count in zip(spellings, np.bincount(codes + 1, minlength=len(spellings) + 1)[1:], strict=True):
-            totals[spelling] += int(count)
-        del totals[""]
-        usual = self._usual_spellings(totals, spellings, codes)
-        places = {name: at for at, name in enumerate(dict.fromkeys(usual.values()))}
-        return np.array([*(places[usual[s]] if s else -1 for s in spellings), -1])[codes], list(places)
-
-    def _spelling(self, word: str, *, plain: bool = False) -> str:
-        if not plain and self.table.decimal == "," and (read := read_number(word, ",")) and not read[1] and "," in word:
-            word = repr(read[0])
-        spelling = label_text(word.replace("−", "-") if word[1:].isdigit() else word)
-        return "" if spelling.casefold() in MISSING or normalised(spelling) in self._also_missing else spelling
-
-    def _usual_spellings(self, totals: Counter[str], spellings: list[str], codes: Array) -> dict[str, str]:
-        """`yes` and `Yes` are one, spelt the commoner way. Single letters may really differ, so ask."""
-        if self.rules.match_case:
-            return {spelling: spelling for spelling in totals}
-        commonest: dict[str, str] = {}
-        for spelling, _ in totals.most_common():
-            usual = commonest.setdefault(normalised(spelling), spelling)
-            if usual != spelling and len(spelling) == 1 and self.rules.match_case is None:
-                row = int(np.argmax(codes == spellings.index(spelling)))
+    def _lay_out(self) -> None:
+        options, context = self.options, self.context
+        self.columns = name_columns(self.first, self._empty, context.like, context.labelled)
+        self.roles = roles = assign_roles(self.columns, self.first, options, context)
+        used = [*roles.features, *(at for at in (roles.label, roles.weight, roles.checked_label) if at is not None)]
+        places = self.columns.places
+        self.is_text = {
+            at: roles.is_text[at] if at in roles.is_text else seems_text(self.first, places[at]) for at in used
+        }
+        self.too_varied: set[int] = set()  # text columns that are left out, whatever their other cells hold
+        for file in self.files:
+            file.places, file.marks = places_in(file.source, self.first, self.columns), {}
+            if absent := [self.columns.names[at] for at in used if file.places[at] is None]:
                 raise DataError(
-                    f"{self.table.place(row, self.name)}: {spelling!r} stands beside {usual!r}. "
-                    "Set `match_case: false` if they are the same, or `match_case: true` if they differ."
+                    f"{file.source.name} lacks columns that {self.first.name} has: {listing(absent)}. "
+                    "Add them, leave them out with `ignore`, or narrow `path`."
                 )
-        return {spelling: commonest[normalised(spelling)] for spelling in totals}
+            numeric = [place for at in used if not self.is_text[at] and (place := file.places[at]) is not None]
+            file.mark = options.decimal or sample_mark(file.source, numeric) or self._mark_from_training(file) or "."
+
+    def stored(self, column: int) -> Stored | None:
+        return self.first.stored.get(self.columns.places[column])
+
+    def evidence_of(self, column: int) -> Evidence:
+        if len(self.files) == 1:
+            return self.files[0].evidence_of(column)
+        total = Evidence()
+        for file in self.files:
+            total.add(file.evidence_of(column))
+        return total
+
+    def run(self, sink: BatchSink) -> None:
+        """The sink gets no more batches once a cell is found that does not fit."""
+        while True:
+            try:
+                self._read(sink)
+            except ReadAgain:
+                self._lay_out()
+                continue
+            if filled := {at for at in self._empty if not self.files[0].evidence.get(at, Evidence()).is_empty}:
+                self._empty -= filled
+                self._lay_out()
+            elif not self._revise_kinds(sink) and not self._revise_marks():
+                return
+
+    def _read(self, sink: BatchSink) -> None:
+        sink.start()
+        fits = True
+        for number, file in enumerate(self.files):
+            file.evidence, wants = {}, self._wants(file)
+            tasks = (partial(self._convert, file, tuple(wants), make) for make in file.source.batches(wants, file.mark))
+            for batch, evidence in in_order_of_tasks(tasks):
+                for place, found in evidence.items():
+                    if file.evidence.setdefault(place, found) is not found:
+                        file.evidence[place].add(found)
+                fits = fits and self._fits(file, evidence)
+                if fits:
+                    sink.add(batch)
+                self._drop_too_varied(file, wants)
+                self.context.progress((number + file.source.share_read()) / len(self.files))
+
+    def _wants(self, file: FileReading) -> list[Want]:
+        wants = [Want.NOTHING] * file.source.width
+        for spare in self._empty if file.source is self.first else ():
+            wants[spare] = Want.TEXT
+        for at, is_text in self.is_text.items():
+            if (place := file.places[at]) is not None and at not in self.too_varied:
+                own_mark = at in file.marks or self.options.not_missing
+                wants[place] = (
+                    Want.TEXT if is_text else Want.NUMBERS if own_mark else number_want(file.source, place, file.mark)
+                )
+        return wants
+
+    def _convert(
+        self, file: FileReading, wants: Sequence[Want], make: Callable[[], Batch]
+    ) -> tuple[Converted, dict[int, Evidence]]:
+        lines, cells = make()
+        column_at = {place: at for at, place in enumerate(file.places)}
+        columns, evidence, from_text = {}, {}, file.source.separator is not None
+        for place, want in enumerate(wants):
+            if want != Want.NOTHING:
+                at = column_at.get(place, -1)
+                found = examine(cells[place], want, file.mark_of(at), lines, self.missing, parsed_from_text=from_text)
+                evidence[place], columns[at] = found
+        return Converted(file, lines, columns), evidence
+
+    def _fits(self, file: FileReading, evidence: dict[int, Evidence]) -> bool:
+        numeric = ((at, evidence.get(file.places[at])) for at, is_text in self.is_text.items() if not is_text)  # type: ignore[arg-type]
+        return not any(found and judging.has_unreadable(found, file.mark_of(at)) for at, found in numeric)
+
+    def _drop_too_varied(self, file: FileReading, wants: list[Want]) -> None:
+        for at in self.roles.features.keys() - self.roles.required if len(wants) < 10 * MOST_CATEGORIES else ():
+            if file.evidence_of(at).too_many_words and self.is_text[at] and (place := file.places[at]) is not None:
+                self.too_varied.add(at)
+                wants[place] = Want.NOTHING
+
+    def _revise_kinds(self, sink: BatchSink) -> bool:
+        """Say whether a column must be read again. One that holds numbers and words is refused as it is."""
+        again = False
+        for at in self.roles.features.keys() - self.roles.is_text.keys() - self.too_varied:
+            evidence = self.evidence_of(at)
+            is_text = not judging.holds_numbers(evidence, self.stored(at), sink.different_values(at))
+            if is_text != self.is_text[at] and not evidence.is_empty:
+                self.is_text[at] = is_text
+                again |= is_text or not evidence.word_cells
+                self.roles.is_text |= {} if is_text else {at: False}
+        return again
+
+    def _revise_marks(self) -> bool:
+        """A column's own cells prove its mark. Failing that, the file's other columns do, and then training."""
+        again = False
+        for file in self.files if self.options.decimal is None else ():
+            numeric = {at: file.evidence_of(at) for at, is_text in self.is_text.items() if not is_text}
+            proved = {at: judging.proved_mark(evidence) for at, evidence in numeric.items()}
+            shared = set(proved.values()) - {None}
+            usual = shared.pop() if len(shared) == 1 else None
+            marks = {}
+            for at, evidence in numeric.items():
+                own = self.memory.get("decimals", {}).get(self.roles.features.get(at))
+                marks[at] = proved[at] or own or usual or self._mark_for_doubt(file, at, evidence)
+                again |= marks[at] != file.mark_of(at) and any(s.has_fraction for s in evidence.numbers)
+            file.mark = usual or ("," if list(marks.values()).count(",") > len(marks) / 2 else ".")
+            file.marks = {at: mark for at, mark in marks.items() if mark != file.mark}
+        return again
+
+    def _mark_from_training(self, file: FileReading) -> str | None:
+        """It does not hold where the separator says that this file comes from elsewhere."""
+        before, separator = self.memory.get("decimal"), file.source.separator
+        foreign = separator != self.memory.get("separator") and separator == {".": ";", ",": ","}.get(before or "")
+        return None if foreign else before
+
+    def _mark_for_doubt(self, file: FileReading, column: int, evidence: Evidence) -> str:
+        before = self._mark_from_training(file)
+        doubt = judging.doubtful_cell(evidence, file.source.separator, before)
+        if doubt and not before and not evidence.first_word:
+            raise DataError(
+                f"{file.source.place(doubt.line, self.columns.names[column])}: {doubt.text!r} could have a decimal "
+                'mark or a thousands mark. Set `decimal: "."` or `decimal: ","`.'
+            )
+        return before or "."

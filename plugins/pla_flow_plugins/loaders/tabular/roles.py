@@ -1,12 +1,13 @@
 """Recognises columns that are not features (row numbers, ids, dates, free text) and rows that are not data."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from pla_flow import Array
-from pla_flow_plugins.loaders.tabular.reading import Reading
-from pla_flow_plugins.loaders.tabular.table import Cells
+from pla_flow.toolkit import row_blocks
+from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Evidence
 
 _ID_WORDS = {"id", "uuid", "guid", "编号", "序号"}
 _ID_NAMES = {"idx", "key", "pk", "rowid", "userid", "identifier", "sample code number"}
@@ -27,80 +28,95 @@ _DAY = (
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?(?:\d\d)?)?"
 _DATE = re.compile(rf"(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME}", re.IGNORECASE)
+_POSTCODE = re.compile(r"(.*[ _-])?(zip|zip[ _-]?code|post(al)?[ _-]?code|plz)", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|合计|总计|итого", re.IGNORECASE)
-_MOST_CATEGORIES = 1000
 
 
 def _words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+°?|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def why_not_numbers(name: str, values: Array, *, named: bool, first: bool) -> str | None:
+def is_postcode(name: str) -> bool:
+    return _POSTCODE.fullmatch(name) is not None
+
+
+def why_not_numbers(name: str, read_values: Callable[[], Array], *, named: bool, first: bool) -> str | None:
     """Being unique or sorted is never enough: it takes the name, or the first place in a nameless table."""
     words = _words_of(name)
     flat = "".join(words)
     ends = {*words[:1], *words[-1:]}
-    id_name = (bool(ends & _ID_WORDS) and not name.endswith((")", "]"))) or " ".join(words) in _ID_NAMES
-    if ((ends & _DATE_WORDS and "to" not in words) or words[1:] == ["at"]) and np.nanmin(values) > 10_000:
+    id_name = _is_id_name(name)
+    if ((ends & _DATE_WORDS and "to" not in words) or words[1:] == ["at"]) and np.nanmin(read_values()) > 10_000:
         return "dates"
-    nameless = flat in ("unnamed", "indexlevel", "level") and name.lower() != "level"
+    nameless = flat in ("unnamed", "indexlevel", "level", "rownames") and name.lower() != "level"
     issued, counter = _ISSUED_NAME.fullmatch(flat), _COUNTER_NAME.fullmatch(flat)
     # R calls the row names of a file that it wrote itself X.
-    unsure = first and (not named or (name in ("X", "...1") and len(values) >= 50))
-    if not (id_name or nameless or issued or counter or unsure) or not (np.isnan(values) | (values % 1 == 0)).all():
+    unsure = first and (not named or name in ("X", "...1"))
+    if not (id_name or nameless or issued or counter or unsure):
         return None
-    different, steps = len(np.unique(values)), np.diff(values)
+    values = read_values()
+    if not (np.isnan(values) | (values == np.rint(values))).all() or (unsure and named and len(values) < 50):
+        return None
+    rising = values[1:] > values[:-1]
+    different = len(values) if rising.all() else len(np.unique(values))
     counts_rows = different == len(values) and np.nanmax(values) - np.nanmin(values) == len(values) - 1
     if unsure:
-        if counts_rows and len(values) >= 20 and values[0] in (0, 1) and (steps == 1).all():
+        if counts_rows and len(values) >= 20 and values[0] in (0, 1) and rising.all():
             return "row numbers"
         # Long numbers in nearly rising order were issued one after another. A measurement is sorted or is not.
-        in_turn = len(values) >= 50 and np.nanmedian(values) >= 1e5 and np.mean(steps > 0) > 0.7 and (steps < 0).any()
+        in_turn = (
+            len(values) >= 50
+            and np.nanmedian(values) >= 1e5
+            and rising.mean() > 0.7
+            and (values[1:] < values[:-1]).any()
+        )
         return "an id" if in_turn and different > 0.9 * len(values) and not named else None
     if counts_rows and (id_name or nameless or len(values) > 2):
         return "row numbers"
     if id_name or (issued and different > 0.9 * len(values)):
         return "an id" if different > min(20, len(values) / 2) else None
     index = nameless and (first or different == len(values)) and different > min(20, len(values) / 3)
-    return "row numbers" if index or (first and counter and flat != "index" and (steps > 0).all()) else None
+    return "row numbers" if index or (first and counter and flat != "index" and rising.all()) else None
 
 
-def why_not_text(reading: Reading) -> str | None:
-    words = [reading.words[at] for at in reading.present]
-    sample = words[:: 1 + len(words) // 200]
-    if sample and sum(_DATE.fullmatch(word) is not None for word in sample) >= 0.8 * len(sample):
+def why_not_text(name: str, evidence: Evidence, totals: dict[str, int] | None, rows: int) -> str | None:
+    """`totals` has the rows of each value, or is None if there were too many values to count."""
+    words = list(evidence.words.items())[:: 1 + len(evidence.words) // 200]
+    dates = sum(count for word, count in words if _DATE.fullmatch(word))
+    if evidence.word_cells > evidence.numbers.total() and dates >= 0.8 * sum(count for _, count in words) > 0:
         return "dates or times"
-    if reading.looks_numeric:
-        return None
-    different = len({word.casefold() for word in words})
-    cells = int(reading.counts[reading.present].sum()) + reading.plain_count
-    if reading.plain_count:
-        different += len(np.unique(reading.column.values))
-    if different == 1 and cells == len(reading.column.values):
-        return "the same text in every row"
-    id_name = _ID_WORDS.intersection(_words_of(reading.name)) or reading.name.startswith("Unnamed: ")
-    if (different > 20 and different > cells / 2) or (different == cells >= (3 if id_name else 8)):
-        return "an id" if id_name else f"free text: {different:,} different values"
-    return f"{different:,} different values" if different > _MOST_CATEGORIES else None
+    id_name = _is_id_name(name) or name.startswith("Unnamed: ") or _ISSUED_NAME.fullmatch("".join(_words_of(name)))
+    if totals is None or len(totals) > MOST_CATEGORIES + 1:
+        return "an id" if id_name else f"over {MOST_CATEGORIES:,} different values"
+    cells, different = rows - totals.get("", 0), len(totals) - ("" in totals)
+    if different <= 1 and cells in (0, rows):
+        return "the same text in every row" if cells else "empty"
+    if id_name and (different > 20 or different == cells >= 3):
+        return "an id"
+    if (different > 20 and different > cells / 2) or different == cells >= 8:
+        return f"free text: {different:,} different values"
+    return f"over {MOST_CATEGORIES:,} different values" if different > MOST_CATEGORIES else None
 
 
-def ends_in_totals(table: Cells, numbers: list[Array]) -> bool:
-    """Whether the last row is called a total, or sums the others up."""
-    if not table.may_have_totals or (last := len(table.lines) - 1) < 2:
+def _is_id_name(name: str) -> bool:
+    words = _words_of(name)
+    at_an_end = bool({*words[:1], *words[-1:]} & _ID_WORDS) and not name.endswith((")", "]"))
+    return at_an_end or " ".join(words) in _ID_NAMES
+
+
+def is_called_total(cells: list[str]) -> bool:
+    return any(_TOTAL.fullmatch(cell.strip(" :")) for cell in cells)
+
+
+def ends_in_sums(X: Array) -> bool:
+    """Whether the last row sums the others up."""
+    filled = np.flatnonzero(np.abs(X[-1]) > 0)
+    if len(X) < 6 or not all(_ends_in_its_sum(X[:, at]) for at in filled):
         return False
-    titled = any(
-        _TOTAL.fullmatch(column.cell(last).strip(" :")) and column.word_counts()[column.codes[last]] == 1
-        for column in table.columns
-        if column.codes is not None and column.codes[last] >= 0
-    )
-    filled = [values for values in numbers if abs(values[last]) > 0]
-    summed = last >= 5 and all(_ends_in_its_sum(values) for values in filled)
     # In one column alone, a small sum comes about by chance.
-    convincing = len(filled) > 1 or any(
-        abs(values[last]) > 3 * np.nanmax(np.abs(values[:last]), initial=0) for values in filled
-    )
-    return titled or (summed and convincing)
+    return len(filled) > 1 or any(abs(X[-1, at]) > 3 * np.nanmax(np.abs(X[:-1, at]), initial=0) for at in filled)
 
 
 def _ends_in_its_sum(values: Array) -> bool:
-    return bool(abs(np.nansum(values[:-1]) - values[-1]) <= 1e-6 * abs(values[-1]) and np.count_nonzero(values) >= 5)
+    total = sum(np.nansum(values[rows]) for rows in row_blocks(len(values) - 1, 1))
+    return bool(abs(total - values[-1]) <= 1e-6 * abs(values[-1]) and np.count_nonzero(values) >= 5)

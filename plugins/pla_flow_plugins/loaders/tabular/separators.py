@@ -1,76 +1,73 @@
-"""Cuts lines into cells, and works out at which separator."""
+"""Works out, from a file's first lines, what separates its cells."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Literal, TypeAlias
 
-from pla_flow import DataError
-from pla_flow_plugins.loaders.tabular.numbers import is_number
+from pla_flow_plugins.loaders.tabular.numbers import is_quantity
 
-Row = tuple[int, list[str]]  # with the line on which it starts
+Row: TypeAlias = tuple[int, list[str]]  # with the line on which it starts
 
 BLANKS = "blanks"
 _CANDIDATES = ("\t", ";", ",", "|", BLANKS)  # the earlier wins a tie
 _WORD = re.compile(r'"([^"]*)"|(\S+)', re.ASCII)
 _NUMBERS_SIDE_BY_SIDE = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?(?: +[-+]?[\d.,]+(?:[eE][-+]?\d+)?)+")
 _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?")
-_LONGEST_CELL = 1 << 24
+_LONGEST_CELL = 1 << 30
+_HEADER_BONUS = 0.15
 
 
-def split_lines(lines: Iterable[str], separator: str, source: str = "", first: int = 1) -> Iterator[Row]:
+def split_lines(lines: Iterable[str], separator: str, first: int = 1, *, quotes: bool = True) -> Iterator[Row]:
+    """Cut a few lines into cells, to look at them."""
     if separator == BLANKS:
         for number, line in enumerate(lines, first):
-            simple = line.isascii() and '"' not in line
+            simple = not quotes or (line.isascii() and '"' not in line)
             yield number, line.split() if simple else [quoted or bare for quoted, bare in _WORD.findall(line)]
         return
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True), first
-    try:
-        for cells in reader:
-            if source and reader.line_num + first - number > 1 and _swallows_rows(cells, separator):
-                raise csv.Error
-            yield number, cells
-            number = reader.line_num + first
-    except csv.Error as error:
-        raise DataError(
-            f'{source}, line {number}: a quote (") opens a cell that runs on over the rows below. Close or remove it.'
-        ) from error
-
-
-def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """A cell may have line breaks, but not with a whole row's separators for each."""
-    return len(cells) > 1 and any(
-        (breaks := len(cell.strip().splitlines()) - 1) > 0 and cell.count(separator) == breaks * (len(cells) - 1)
-        for cell in cells
-    )
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting), first
+    for cells in reader:
+        yield number, cells
+        number = reader.line_num + first
 
 
 def is_comment(cells: list[str]) -> bool:
+    """Whether a row above the table is a comment. `#1` is a ticket."""
     first = cells[0].lstrip()
-    return first.startswith(("#", "%", "//", "```")) and not first.upper().startswith(_SHEET_ERRORS)
+    marked = first.startswith(("#", "%", "//", "```")) and not first[1:2].isdigit()
+    return marked and not first.upper().startswith(_SHEET_ERRORS)
 
 
 def choose_separator(lines: list[str]) -> str:
-    """Give the separator under which rows are equally wide and cells do not look like several."""
+    """Give the separator that makes rows equally wide from the earliest line on, with no cells that look like two."""
     text = "".join(lines)
-    scores = {mark: _score(lines, mark) for mark in _CANDIDATES if mark == BLANKS or mark in text}
-    best = max(scores, key=lambda mark: scores[mark])
-    return best if scores[best] > 0.3 else ","
+    found = {mark: _score(lines, mark) for mark in _CANDIDATES if mark == BLANKS or mark in text}
+    earliest = min((start for score, start in found.values() if score > 0.3), default=0)
+    scores = {
+        mark: score + _HEADER_BONUS * (start == earliest) for mark, (score, start) in found.items() if score > 0.3
+    }
+    return max(scores, key=lambda mark: scores[mark], default=",")
 
 
-def _score(lines: list[str], separator: str) -> float:
-    rows = [cells for _, cells in split_lines(lines, separator) if "".join(cells).strip()]
-    rows = [cells for cells in rows if not is_comment(cells)] or rows
-    rows = rows[len(rows) // 3 :]  # past any title
-    if not rows or (width := Counter(map(len, reversed(rows))).most_common(1)[0][0]) < 2:
-        return 0
-    others = {"\t", ";", *(",|" if separator == BLANKS else "")} - {separator}
+def _score(lines: list[str], separator: str) -> tuple[float, int]:
+    """Give the score, and the line on which the even rows start."""
+    filled = [(line, cells) for line, cells in split_lines(lines, separator) if "".join(cells).strip()]
+    rows = [row for row in filled if not is_comment(row[1])] or filled
+    top = len(rows) // 3  # past any title
+    body = [cells for _, cells in rows[top:]]
+    if not body or (width := Counter(map(len, reversed(body))).most_common(1)[0][0]) < 2:
+        return 0, 0
+    while top and len(rows[top - 1][1]) == width:
+        top -= 1
+    others = {"\t", ";", ",", *("|" * (separator == BLANKS))} - {separator}
 
     def is_several(cell: str) -> bool:
         suspect = not others.isdisjoint(cell) or _NUMBERS_SIDE_BY_SIDE.fullmatch(cell)
-        return bool(suspect) and not is_number(cell)
+        return bool(suspect) and not is_quantity(cell)
 
-    cells = [cell.strip() for row in rows[-20:] for cell in row[:100]]
-    even = sum(len(row) == width for row in rows) / len(rows)
-    return even * (1 - 0.6 * sum(map(is_several, cells)) / len(cells))
+    cells = [cell.strip() for row in body[-20:] for cell in row[:100]]
+    even = sum(len(row) == width for row in body) / len(body)
+    return even * (1 - 0.6 * sum(map(is_several, cells)) / len(cells)), rows[top][0]

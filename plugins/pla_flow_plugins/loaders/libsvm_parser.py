@@ -1,0 +1,127 @@
+"""Parses LIBSVM text: each `index:value` pair is put on a line of its own, and Arrow reads those as two columns."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from pla_flow import Array, Context, DataError
+from pla_flow.toolkit import Spool, require_memory
+from pla_flow_plugins.loaders.tabular import arrow, records
+from pla_flow_plugins.loaders.tabular.decoding import TextFile
+from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
+
+_BLOCK_BYTES = 1 << 22
+_REMARKS = re.compile(rb"[ \t]qid:\S+|#[^\r\n]*")
+_ONE_TO_A_LINE = bytes.maketrans(b" \t\r", b"\n\n\n")
+_NEWLINE, _COLON = b"\n:"
+
+
+class SparseRows(NamedTuple):
+    values: Array
+    indices: Array
+    starts: Array
+    lines: Array
+    files: Array
+    label_codes: Array
+    labels: list[str]
+
+
+class _Block(NamedTuple):
+    values: Array
+    indices: Array
+    counts: Array
+    lines: Array
+    labels: arrow.Strings
+
+
+def parse_files(texts: list[TextFile], context: Context) -> SparseRows:
+    values, indices, labels = Spool(), Spool(), dict[str, int]()
+    counts, lines, files, codes = ([np.zeros(0, np.int64)] for _ in range(4))
+    for number, text in enumerate(texts):
+        tasks = (
+            partial(_parsed, block, text.file.name) for block in records.cut(_cleaned(text), 1, "\t", quotes=False)
+        )
+        for block in in_order_of_tasks(tasks):
+            own, different = arrow.coded(block.labels)
+            lookup = [labels.setdefault(label, len(labels)) for label in different.to_pylist()]
+            values.append(block.values)
+            indices.append(block.indices)
+            counts.append(block.counts)
+            lines.append(block.lines)
+            files.append(np.full(len(own), number))
+            codes.append(np.array(lookup, np.int64)[own])
+            context.progress((number + text.share_read) / len(texts))
+    starts = np.concatenate([[0], np.cumsum(np.concatenate(counts))])
+    pairs = values.joined(np.float64), indices.joined(np.int32)
+    return SparseRows(*pairs, starts, np.concatenate(lines), np.concatenate(files), np.concatenate(codes), list(labels))
+
+
+def _cleaned(text: TextFile) -> Iterator[bytes]:
+    """Give whole lines, without comments or query ids."""
+    rest = b""
+    for chunk in itertools.chain(text.chunks(_BLOCK_BYTES), [b"\n"]):
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        data, rest = (rest + chunk[:end], chunk[end:]) if end else (b"", rest + chunk)
+        yield _REMARKS.sub(b"", data) if b"#" in data or b"q" in data else data
+
+
+def _parsed(block: records.Records, name: str) -> _Block:
+    if np.isin(np.frombuffer(block.data, np.uint8)[block.offsets[:-1]], [*b" \t"]).any():
+        texts = [block.text(at).lstrip(" \t") for at in range(len(block.lines))]
+        data, offsets = arrow.bytes_of(arrow.from_texts(texts))
+        block = block._replace(data=data, offsets=offsets)
+    text = np.frombuffer(bytearray(block.data.translate(_ONE_TO_A_LINE)), np.uint8)
+    starts, colons = block.offsets[:-1], np.flatnonzero(text == _COLON)
+    ends = _label_ends(text, starts)
+    counts = np.diff(np.searchsorted(colons, block.offsets))
+    filled = (ends > starts) | (counts > 0)
+    lengths = (ends - starts)[filled]
+    offsets = arrow.offsets_of(lengths)
+    label_bytes = np.repeat(starts[filled] - offsets[:-1], lengths) + np.arange(offsets[-1])
+    labels = arrow.strings_of(text[label_bytes], offsets)
+    text[label_bytes] = _NEWLINE
+    try:
+        indices, values = (
+            _pairs(text) if len(colons) or (text != _NEWLINE).any() else (np.zeros(0, np.int32), np.zeros(0))
+        )
+    except (pa.ArrowInvalid, OverflowError) as error:
+        raise _fault(block, name, error) from None
+    return _Block(values, indices, counts[filled], block.lines[filled], labels)
+
+
+def _label_ends(text: Array, starts: Array) -> Array:
+    """A line's first word is its label, unless it is a pair."""
+    ends, moving = starts.copy(), np.arange(len(starts))
+    while len(moving := moving[(text[ends[moving]] != _NEWLINE) & (text[ends[moving]] != _COLON)]):
+        ends[moving] += 1
+    return np.where(text[ends] == _COLON, starts, ends)
+
+
+def _pairs(text: Array) -> tuple[Array, Array]:
+    table = csv.read_csv(
+        pa.BufferReader(pa.py_buffer(text)),
+        csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=["index", "value"]),
+        csv.ParseOptions(delimiter=":", quote_char=False),
+        csv.ConvertOptions(column_types={"index": pa.uint64(), "value": pa.float64()}, null_values=[]),
+    )
+    indices = arrow.as_numpy(arrow.whole(table["index"]), np.uint64, 0)
+    if (highest := int(indices.max(initial=0))) >= 2**31:
+        raise OverflowError(highest)
+    return indices.astype(np.int32), arrow.as_numpy(arrow.whole(table["value"]), np.float64, np.nan)
+
+
+def _fault(block: records.Records, name: str, error: Exception) -> DataError:
+    """Halve the block until the line is found."""
+    if len(block.lines) > 1:
+        for half in np.array_split(np.arange(len(block.lines)), 2):
+            _parsed(block.take(half), name)
+    place = f"{name}, line {block.lines[0]}"
+    if isinstance(error, OverflowError):
+        require_memory(400 * error.args[0], f"{place}: the index {error.args[0]:,}")
+    return DataError(f"{place}: expected index:value pairs of numbers, not {block.text(0)[:60].strip()!r}")

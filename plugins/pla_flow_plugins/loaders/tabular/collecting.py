@@ -1,0 +1,252 @@
+"""Gathers all the batches of a table, leaves out what is no feature, and builds the Table."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pla_flow import Array, CategoryColumn, Context, DataError, Table
+from pla_flow.toolkit import Labels, RowInfo, Spool, allocate, code_type, features_of, in_order, listing, take_rows
+from pla_flow_plugins.loaders.tabular.categories import Merged, Vocabulary, merge
+from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units, source_of, speller_for
+from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions
+from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
+from pla_flow_plugins.loaders.tabular.roles import ends_in_sums, is_called_total, why_not_numbers, why_not_text
+from pla_flow_plugins.loaders.tabular.source import CellSource
+
+_MOST_REMEMBERED_LABELS = 1000
+
+
+def read_whole(name: str, sources: list[CellSource], options: ColumnOptions, context: Context) -> Table:
+    try:
+        reading = Reading(sources, options, context)
+        batches = _Batches(reading)
+        reading.run(batches)
+        return _Builder(name, reading, batches).table()
+    except DataError as error:
+        is_placed = str(error).startswith(tuple(source.name for source in sources))
+        notes = sources[0].notes() if len(sources) == 1 else []
+        raise DataError("\n".join([str(error) if is_placed else f"{name}: {error}", *notes])) from None
+
+
+class _Batches:
+    """Holds each batch as one block of numbers and one of codes, with a row for each column."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self.start()
+
+    def start(self) -> None:
+        is_text = self._reading.is_text
+        self.number_at = {at: row for row, at in enumerate(at for at in is_text if not is_text[at])}
+        self.vocabularies = {at: Vocabulary() for at in is_text if is_text[at]}
+        self.overflowed: set[int] = set()
+        self._numbers, self._lines = Spool(), Spool()
+        self._codes = {at: Spool() for at in self.vocabularies}
+        self.rows_by_file = [0] * len(self._reading.files)
+        self._file_numbers = {id(file): number for number, file in enumerate(self._reading.files)}
+
+    def different_values(self, column: int) -> int | None:
+        return len(self.vocabularies[column].cells) if column in self.vocabularies else None
+
+    def add(self, batch: Converted) -> None:
+        roles = self._reading.roles
+        self.rows_by_file[self._file_numbers[id(batch.file)]] += len(batch.lines)
+        self._lines.append(batch.lines.astype(np.uint32))
+        self._numbers.append(np.array([batch.columns[at] for at in self.number_at]).reshape(-1, len(batch.lines)))
+        for at, vocabulary in self.vocabularies.items():
+            codes = batch.columns.get(at)
+            may_be_left_out = at in roles.features and at not in roles.required
+            if not isinstance(codes, Codes) or (
+                may_be_left_out and max(len(codes.values), len(vocabulary.cells)) > 4 * MOST_CATEGORIES
+            ):
+                self.overflowed.add(at)
+            elif at not in self.overflowed:
+                self._codes[at].append(vocabulary.add(codes).astype(code_type(len(vocabulary.cells))))
+
+    def __len__(self) -> int:
+        return sum(self.rows_by_file)
+
+    def lines(self) -> Array:
+        return self._joined(iter(self._lines), np.dtype(np.uint32))
+
+    def numbers(self, column: int) -> Array:
+        return self._joined((block[self.number_at[column]] for block in self._numbers), np.dtype(np.float64))
+
+    def codes(self, column: int, lookup: Array) -> Array:
+        return self._joined((lookup[block] for block in self._codes[column]), lookup.dtype)
+
+    def _joined(self, parts: Iterator[Array], dtype: np.dtype[np.generic]) -> Array:
+        whole, start = allocate(len(self), dtype), 0
+        for part in parts:
+            whole[start : start + len(part)], start = part, start + len(part)
+        return whole
+
+    def matrix(self, columns: list[int]) -> Array:
+        """Give these number columns side by side, and free the blocks."""
+        X, rows = allocate((len(self), len(columns)), np.float64), [self.number_at[at] for at in columns]
+        chosen = slice(None) if rows == list(range(len(self.number_at))) else rows
+
+        def fill(start: int, block: Array) -> None:
+            X[start : start + block.shape[1]] = block[chosen].T
+
+        # Most of the time goes on first touching fresh memory, which two threads do twice as fast.
+        with ThreadPoolExecutor(1) as other:
+            start, pending = 0, other.submit(lambda: None)
+            for number, block in enumerate(self._numbers.drain()):
+                if number % 2:
+                    fill(start, block)
+                else:
+                    pending.result()
+                    pending = other.submit(fill, start, block)
+                start += block.shape[1]
+            pending.result()
+        return X
+
+
+class _Builder:
+    def __init__(self, name: str, reading: Reading, batches: _Batches) -> None:
+        self._name, self._reading, self._batches = name, reading, batches
+        self._names, self._roles, self._options = reading.columns.names, reading.roles, reading.options
+        self._ignored = dict(reading.roles.ignored)
+
+    def table(self) -> Table:
+        reading, batches, roles = self._reading, self._batches, self._roles
+        units = check_numbers(reading)
+        if not len(batches):
+            raise DataError(f"{self._name} has a header but no rows of data")
+        files = allocate(len(batches), np.int32) if len(reading.files) > 1 else None
+        if files is not None:
+            files[:] = np.repeat(np.arange(len(reading.files), dtype=np.int32), batches.rows_by_file)
+        self._info = RowInfo(len(batches), source_of(self._name, reading, {}, {}, []), batches.lines(), files=files)
+        numeric, categories = self._features()
+        weights = None if roles.weight is None else batches.numbers(roles.weight)
+        X = batches.matrix(numeric)
+        if reading.context.like:
+            in_percent = {
+                at: j for j, at in enumerate(numeric) if reading.memory.get("units", {}).get(roles.features[at]) == "%"
+            }
+            check_units(reading, units, {at: np.nanmax(np.abs(X[:, j]), initial=0) for at, j in in_percent.items()})
+        self._check_for_totals(X)
+        names = tuple(roles.features[at] for at in numeric)
+        table = Table(features_of(X), names, tuple(categories), None, replace(self._info, weights=weights))
+        table, notes = (table, []) if roles.label is None else self._labelled(table, roles.label)
+        memory = {"units": units} | (
+            {"labels": table.class_names} if len(table.class_names) <= _MOST_REMEMBERED_LABELS else {}
+        )
+        source = source_of(self._name, reading, self._ignored, memory, notes)
+        return replace(table, info=replace(table.info, source=source))
+
+    def _features(self) -> tuple[list[int], list[CategoryColumn]]:
+        reading, batches, roles = self._reading, self._batches, self._roles
+        numeric, categories, is_named = list[int](), [], reading.first.header is not None
+        for at, name in roles.features.items():
+            evidence, why = reading.evidence_of(at), None
+            if at not in roles.required and evidence.is_empty and reading.stored(at) is None:
+                why = "empty"
+            elif not reading.is_text[at] and at not in roles.required:
+                first = at == 0 and len(roles.features) > 1
+                why = (
+                    "empty"
+                    if evidence.is_empty
+                    else why_not_numbers(name, partial(batches.numbers, at), named=is_named, first=first)
+                )
+            elif at in batches.overflowed or at in reading.too_varied:
+                why = why_not_text(name, evidence, None, len(batches))
+            if why is None and reading.is_text[at]:
+                merged = self._merged(at)
+                counts = np.bincount(merged.lookup, batches.vocabularies[at].counts, len(merged.values))
+                totals = dict(zip(merged.values, counts.astype(int).tolist(), strict=True))
+                why = None if at in roles.required else why_not_text(name, evidence, totals, len(batches))
+                if why is None:
+                    categories.append(self._column(at, merged, name, len(numeric)))
+            elif why is None:
+                numeric.append(at)
+            self._ignored |= {at: why} if why else {}
+        if not numeric and not categories:
+            left = listing(f"{self._names[at]} ({why})" for at, why in self._ignored.items())
+            way_out = f"Left out: {left}. Name some with `features`." if left else "Check the file's `separator`."
+            raise DataError(f"there is no feature column beside the label. {way_out}")
+        return numeric, categories
+
+    def _merged(self, at: int) -> Merged:
+        return merge(self._batches.vocabularies[at], speller_for(self._reading, at), self._options.match_case)
+
+    def _column(self, at: int, merged: Merged, name: str, after: int) -> CategoryColumn:
+        if merged.clash and not self._reading.context.like:
+            rare, usual = merged.clash
+            spell = speller_for(self._reading, at)
+            is_rare = np.array([spell(cell) == rare for cell in self._batches.vocabularies[at].cells])
+            raise DataError(
+                f"{self._place(int(self._batches.codes(at, is_rare).argmax()), at)}: {rare!r} stands beside {usual!r}. "
+                "Set `match_case: false` if they are the same, or `match_case: true` if they differ."
+            )
+        return CategoryColumn(name, self._batches.codes(at, merged.lookup), tuple(merged.values), after)
+
+    def _place(self, row: int, column: int) -> str:
+        return f"{self._info.place(row)}, column {self._names[column]!r}"
+
+    def _check_for_totals(self, X: Array) -> None:
+        if not self._options.checks_for_totals() or not self._reading.context.labelled:
+            return
+        ends = np.cumsum(self._batches.rows_by_file).tolist()
+        for file, start, end in zip(self._reading.files, [0, *ends], ends, strict=False):
+            line, cells = file.source.last_row
+            titled = is_called_total(cells) and not self._is_a_category(cells, len(ends))
+            if end - start > 2 and (titled or ends_in_sums(X[start:end])):
+                raise DataError(
+                    f"{file.source.place(line)} looks like a row of totals. To leave it out, set `skip_lines: [-1]`. "
+                    "If it is data, set `last_row_is_data: true`."
+                )
+
+    def _is_a_category(self, cells: list[str], files: int) -> bool:
+        """Whether the word that calls a row a total stands in other rows too."""
+        titles = {cell for cell in cells if is_called_total([cell])}
+        vocabularies = self._batches.vocabularies.values()
+        return any(
+            known.counts[known.cells[title]] > files for known in vocabularies for title in titles & known.cells.keys()
+        )
+
+    def _labelled(self, table: Table, at: int) -> tuple[Table, list[str]]:
+        label, notes = self._column(at, self._merged(at), self._names[at], 0), []
+        lacking = _is_missing(label)
+        if self._options.drop_missing:
+            lacking |= table.numbers.map(lambda X: np.isnan(X).any(axis=1))
+            lacking |= False if table.info.weights is None else np.isnan(table.info.weights)
+            for column in table.categories:
+                lacking |= _is_missing(column)
+            if lacking.all():
+                raise DataError("`drop_missing` leaves no rows. Use `ignore` for a mostly empty column, or `impute`.")
+        elif lacking.any():
+            raise self._missing_label(int(lacking.argmax()), at)
+        if lacking.any():
+            notes.append(f"Dropped {lacking.sum():,} of {len(table):,} rows for their missing cells.")
+            rows = np.flatnonzero(~lacking)
+            table, label = table.take(rows), replace(label, codes=label.codes[rows])
+            table = replace(table, info=table.info.counted_afresh())
+        classes = in_order(value for value, count in zip(label.values, label.counts(), strict=True) if count)
+        place_of = {name: place for place, name in enumerate(classes)}
+        indices = take_rows(np.array([place_of.get(value, 0) for value in label.values], np.int64), label.codes)
+        return replace(table, labels=Labels(indices, tuple(classes))), notes
+
+    def _missing_label(self, row: int, at: int) -> DataError:
+        cells = list(self._batches.vocabularies[at].cells)
+        typed = cells[int(self._batches.codes(at, np.arange(len(cells), dtype=np.int32))[row])].strip()
+        files = self._info.files
+        source = self._reading.files[0 if files is None else files[row]].source
+        is_default = self._options.label is None and not self._reading.context.like and source.can_skip
+        is_total = self._info.numbers[row] == source.last_row[0] and is_called_total(source.last_row[1])
+        return DataError(
+            f"{self._place(row, at)}: the label is missing."
+            + " Fill it in, or set `drop_missing: true`." * (not is_total)
+            + f" If {typed!r} is a class, set `not_missing: [{typed!r}]`." * any(map(str.isalpha, typed))
+            + " This is the last column: if another is the label, name it with `label`." * is_default
+            + source.way_to_skip(int(self._info.numbers[row]))
+        )
+
+
+def _is_missing(column: CategoryColumn) -> Array:
+    return column.codes == column.values.index("") if "" in column.values else np.zeros(len(column.codes), bool)

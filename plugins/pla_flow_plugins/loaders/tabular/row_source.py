@@ -1,0 +1,59 @@
+"""Rows of Python values as batches of cells: for worksheets, JSON, SQLite and ARFF."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, zip_longest
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pla_flow_plugins.loaders.tabular import arrow
+from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, Want
+
+ValueRow: TypeAlias = tuple[int, Sequence[Any]]  # with its line
+
+BATCH_CELLS = 1 << 17
+_LARGEST_EXACT = 2**53
+
+
+@dataclass(eq=False, kw_only=True)
+class RowSource(CellSource):
+    """A value is a number, a text or None. A number is believed, so its point is never a thousands mark."""
+
+    rows: Callable[[], Iterator[ValueRow]]
+
+    def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
+        rows = self.rows()
+        while part := list(islice(rows, max(200, BATCH_CELLS // max(1, self.width)))):
+            yield partial(_batch, part, tuple(wants))
+            if self.can_skip:
+                self.last_row = part[-1][0], list(map(text_of, part[-1][1]))
+
+
+def text_of(value: Any) -> str:
+    if type(value) is float:
+        return repr(value).removesuffix(".0")
+    return "" if value is None else str(value).lower() if type(value) is bool else str(value)
+
+
+def _batch(rows: list[ValueRow], wants: Sequence[Want]) -> Batch:
+    columns = list(zip_longest(*(values for _, values in rows)))
+    columns += [(None,) * len(rows)] * (len(wants) - len(columns))
+    return Batch(np.array([line for line, _ in rows]), list(map(_cells, columns, wants)))
+
+
+def _cells(values: Sequence[Any], want: Want) -> Cells:
+    if want == Want.NOTHING:
+        return Cells()
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return Cells(arrow.from_texts(values))
+    if want == Want.TEXT:
+        return Cells(arrow.from_texts(list(map(text_of, values))))
+    if kinds <= {float, type(None)}:
+        return Cells(None, np.array(values, np.float64))
+    exact = [type(value) is float or (type(value) is int and abs(value) <= _LARGEST_EXACT) for value in values]
+    numbers = np.array([value if is_exact else None for value, is_exact in zip(values, exact, strict=True)], np.float64)
+    texts = ["" if is_exact else text_of(value) for value, is_exact in zip(values, exact, strict=True)]
+    return Cells(arrow.from_texts(texts) if any(texts) else None, numbers)

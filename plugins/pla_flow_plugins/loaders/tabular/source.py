@@ -1,0 +1,86 @@
+"""What the reader asks of a file, whatever its format: names, a sample, and batches of cells."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from pla_flow import Array
+from pla_flow_plugins.loaders.tabular.arrow import Strings
+
+
+class Want(Enum):
+    """How a column is to be read."""
+
+    NOTHING = auto()
+    TEXT = auto()  # as typed
+    NUMBERS = auto()
+    # Numbers that a parser may convert by itself, since their spelling can tell nothing more:
+    WHOLE_NUMBERS = auto()
+    FRACTIONS = auto()  # the decimal mark is proved
+
+
+class Stored(Enum):
+    """What a typed format says that a column holds."""
+
+    NUMBERS = auto()
+    TEXT = auto()  # only a null or an empty cell is missing
+    CATEGORIES = auto()  # that, and letter case counts
+    DATES = auto()
+    OTHER = auto()  # lists, records or bytes
+
+
+class Cells(NamedTuple):
+    """A column of one batch. With both, a cell is in `text` where it is NaN in `numbers`."""
+
+    text: Strings | None = None
+    numbers: Array | None = None
+
+
+class Batch(NamedTuple):
+    lines: Array
+    columns: list[Cells]
+
+
+class ReadAgain(Exception):
+    """A late row has changed how the source reads its file, and perhaps its columns."""
+
+
+@dataclass(eq=False, kw_only=True)
+class CellSource:
+    name: str
+    header: list[str] | None
+    width: int
+    sample: list[list[str]]  # the first rows
+    unit: str = "line"
+    stored: dict[int, Stored] = field(default_factory=dict)
+    separator: str | None = None  # of a text file
+    can_skip: bool = False  # whether its loader has `skip_lines`
+    last_row: tuple[int, list[str]] = (0, [])  # its line and cells, once it is read, if it could be a row of totals
+    weight_column: int | None = None  # if the format itself gives rows weights
+    unsaved: dict[int, int] = field(default_factory=dict)  # each column's first formula with no saved value
+    read_as: dict[str, Any] = field(default_factory=dict)
+
+    def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
+        """Give functions that make each batch, in any thread. FRACTIONS have this decimal mark."""
+        raise NotImplementedError
+
+    def share_read(self) -> float:
+        return 0.0
+
+    def notes(self) -> list[str]:
+        """What the user should know, once it is read."""
+        return []
+
+    def memory(self) -> dict[str, Any]:
+        """What a model should know, to read later files alike."""
+        return {}
+
+    def place(self, line: int, column: str | None = None) -> str:
+        return f"{self.name}, {self.unit} {line}" + (f", column {column!r}" if column else "")
+
+    def way_to_skip(self, line: int) -> str:
+        if not self.can_skip:
+            return ""
+        which = -1 if line == self.last_row[0] else line
+        return f" If the {self.unit} is not data (units, totals, a note), set `skip_lines: [{which}]`."

@@ -1,0 +1,90 @@
+"""Hands a table's rows on a batch at a time, for `predict`."""
+
+import numpy as np
+
+from pla_flow import Array, CategoryColumn, Context, DataError, PlaflowError, Source, Table, TableSink
+from pla_flow.toolkit import RowInfo, features_of, listing, normalised
+from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units, source_of, speller_for
+from pla_flow_plugins.loaders.tabular.evidence import Codes
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions
+from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
+from pla_flow_plugins.loaders.tabular.roles import is_called_total
+from pla_flow_plugins.loaders.tabular.source import CellSource
+
+
+def read_in_batches(
+    name: str, sources: list[CellSource], options: ColumnOptions, context: Context, sink: TableSink
+) -> Source:
+    reading = Reading(sources, options, context)
+    forwarder = _Forwarder(reading, sink)
+    reading.run(forwarder)
+    check_units(reading, check_numbers(reading), forwarder.largest)
+    if forwarder.error:
+        raise forwarder.error
+    totals = options.checks_for_totals() and any(is_called_total(source.last_row[1]) for source in sources)
+    return source_of(
+        name, reading, {}, {}, ["The last row looks like totals, and is predicted like any other."] * totals
+    )
+
+
+class _Forwarder:
+    def __init__(self, reading: Reading, sink: TableSink) -> None:
+        self._reading, self._sink = reading, sink
+        self._spelt: dict[int, dict[str, str]] = {}
+        self.largest: dict[int, float] = {}
+        self.error: PlaflowError | None = None  # held until it is sure that the rows were read rightly
+
+    def start(self) -> None:
+        self._spelt, self.largest, self.error = {}, {}, None
+        self._sink.start()
+
+    def different_values(self, column: int) -> None:
+        return None
+
+    def add(self, batch: Converted) -> None:
+        if self.error is None:
+            try:
+                self._check_labels(batch)
+                self._sink.add(self._table_of(batch))
+            except PlaflowError as error:
+                self.error = error
+
+    def _table_of(self, batch: Converted) -> Table:
+        reading, source = self._reading, batch.file.source
+        numbers, categories = dict[str, Array](), []
+        for at, name in reading.roles.features.items():
+            if isinstance(cells := batch.columns[at], Codes):
+                values = self._values(at, cells)
+                categories.append(CategoryColumn(name, cells.indices % len(values), tuple(values), len(numbers)))
+                continue
+            numbers[name] = cells
+            if reading.memory.get("units", {}).get(name) == "%":
+                self.largest[at] = max(self.largest.get(at, 0), np.nanmax(np.abs(cells), initial=0))
+        X = np.array(list(numbers.values())).reshape(len(numbers), len(batch.lines)).T
+        info = RowInfo(len(batch.lines), Source(source.name, source.unit), batch.lines)
+        return Table(features_of(X), tuple(numbers), tuple(categories), None, info)
+
+    def _values(self, at: int, cells: Codes) -> list[str]:
+        """Give each different cell's value, and last that of a null."""
+        spell, known = speller_for(self._reading, at), self._spelt.setdefault(at, {})
+        if len(known) > 100_000:
+            known.clear()
+        return [
+            known.get(cell) or known.setdefault(cell, spell(cell or "")) for cell in [*cells.values.to_pylist(), ""]
+        ]
+
+    def _check_labels(self, batch: Converted) -> None:
+        """With no names to go by, a column too many would be taken for the label, and shift all the others."""
+        if (at := self._reading.roles.checked_label) is None or not isinstance(cells := batch.columns[at], Codes):
+            return
+        labels = self._reading.memory["labels"]
+        known = {normalised(label).rstrip(".") for label in ["", *labels]}
+        values = self._values(at, cells)
+        strange = np.array([normalised(value).rstrip(".") not in known for value in values])[cells.indices]
+        if strange.any():
+            row = int(strange.argmax())
+            raise DataError(
+                f"{batch.file.source.place(batch.lines[row])}: {values[cells.indices[row]]!r} stands where the "
+                f"training file had its label, and is none of {listing(labels)}. With no header, a file needs the "
+                "training file's columns, with or without the label. Add a header, or remove the extra column."
+            )

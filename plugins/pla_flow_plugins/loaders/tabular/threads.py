@@ -1,0 +1,32 @@
+"""Runs the tasks of a file's batches on several cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from pla_flow import DataError
+from pla_flow.toolkit import cores
+
+Done = TypeVar("Done")
+
+_MOST_THREADS = 8
+
+
+def in_order_of_tasks(tasks: Iterator[Callable[[], Done]]) -> Iterator[Done]:
+    """Run a few tasks ahead. An earlier batch's fault comes before one that making a later task finds."""
+    threads = min(cores(), _MOST_THREADS)
+    running: deque[Future[Done]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        while True:
+            try:
+                task = next(tasks, None)
+            except DataError:
+                for future in running:
+                    future.result()
+                raise
+            running += [pool.submit(task)] if task else []
+            while running and (not task or len(running) > threads or running[0].done()):
+                yield running.popleft().result()
+            if not task:
+                return
