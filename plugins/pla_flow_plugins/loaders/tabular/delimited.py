@@ -77,7 +77,7 @@ class DelimitedSource(CellSource):
     def _data_records(self) -> Iterator[Records]:
         dialect, shape = self._dialect, self._layout.shape
         size = min(max(BLOCK_BYTES, BYTES_PER_COLUMN * self.width), records.LONGEST_RECORD)
-        chunks = self._text.chunks(size, first=max(BLOCK_BYTES // 32, BYTES_PER_COLUMN * self.width // 4))
+        chunks = self._text.chunks(size, first=max(BLOCK_BYTES // 32 + 4, BYTES_PER_COLUMN * self.width // 4))
         chunks = unwrapped(chunks) if dialect.wrapped else chunks
         separator = BLANKS if dialect.separator == BLANKS else self._delimiter
         if separator != dialect.separator:

@@ -18,6 +18,7 @@ def _spelling(decimal: str, group: str) -> re.Pattern[str]:
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _LONGEST = 60
+_SIGNS = str.maketrans("−–Ł", "--£")  # Ł and £ are one byte in two code pages that prices alone cannot tell apart
 
 # Missing in any column, in any letter case. Among numbers, a few more spellings mean the same.
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"})
@@ -29,7 +30,7 @@ def read_number(text: str, decimal: str) -> tuple[float, str] | None:
     if len(text) > 4 * _LONGEST:
         return None
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     text = text.strip().strip("'\0")
     if bracketed := text[:1] == "(" and text[-1:] == ")":
         text = text[1:-1]
