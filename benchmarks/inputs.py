@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy import sparse
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SEED = int(os.environ.get("SEED", 0))
@@ -19,6 +20,15 @@ def points(rows, width, noise=0.0, classes=2):
     scores = X @ rng.standard_normal((width, classes))
     y = scores.argmax(axis=1)
     return X, np.where(rng.random(rows) < noise, (y + 1) % classes, y)
+
+
+def sparse_points(rows, width):
+    """About 50 values a row, and 5% of the labels changed."""
+    rng = np.random.default_rng(SEED)
+    X = sparse.random_array((rows, width), density=50 / width, format="csr", rng=rng)
+    y = ((X @ rng.standard_normal(width) > 0) ^ (rng.random(rows) < 0.05)).astype(int)
+    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+    return X, y
 
 
 def csv_file(rows, width=20):

@@ -1,8 +1,10 @@
 """Update rules against `SGDClassifier` doing the same arithmetic, in file order."""
 
+from functools import partial
+
 import numpy as np
 from harness import call, geometric_mean, heading, race, row
-from inputs import points
+from inputs import points, sparse_points
 from sklearn.linear_model import SGDClassifier
 
 import pla_flow
@@ -53,3 +55,27 @@ def plugin_rule():
         constant = {"learning_rate": "constant", "eta0": 0.01}
         ratios.append(against_sgd(f"hinge loss, {rows:,} x {width}", X, y, Hinge, {}, constant))
     geometric_mean("a plugin's rule", ratios, 2)
+
+
+def family():
+    heading(f"The rules that scikit-learn has, {EPOCHS} epochs, 5% noise")
+    inverse_root = {"learning_rate": "invscaling", "eta0": 1, "power_t": 0.5, "penalty": "l2", "alpha": 0.01}
+    rules = {
+        "passive_aggressive": ({"x0": 0}, {"learning_rate": "pa1", "eta0": 0.1, "fit_intercept": False}),
+        "adaline": ({"eta": 1e-4}, {"loss": "squared_error", "learning_rate": "constant", "eta0": 1e-4}),
+        "pegasos": ({}, inverse_root),
+        "logistic": ({"returns": "last"}, {"loss": "log_loss", "penalty": "l2"}),
+    }
+    tables = {f"{rows:,} x {width}": points(rows, width, 0.05) for rows, width in SHAPES[1::2]}
+    tables["sparse 200,000 x 50,000"] = sparse_points(200_000, 50_000)
+    ratios = []
+    for name, (options, peer) in rules.items():
+        for shape, (X, y) in tables.items():
+            # scikit-learn damps the bias's step on sparse rows, and its logistic rule has one step size.
+            same = name == "passive_aggressive" or (name != "logistic" and isinstance(X, np.ndarray))
+            ratios.append(against_sgd(f"`{name}`, {shape}", X, y, name, options, peer, same_weights=same))
+    geometric_mean("the rules", ratios, 2)
+    narrow, wide = race(
+        *(call(partial(pla_flow.fit, "pegasos", *sparse_points(100_000, width))) for width in (5_000, 500_000))
+    )
+    print(f"\n`pegasos` takes {wide.seconds / narrow.seconds:.1f}x as long on 100 times the width, at 50 values a row.")

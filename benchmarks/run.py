@@ -19,6 +19,7 @@ GROUPS = {
         training.pla,
         training.variants,
         rules.plugin_rule,
+        rules.family,
         beyond.pocket,
         beyond.dual,
         beyond.separability,

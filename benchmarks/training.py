@@ -3,8 +3,7 @@
 import mlpack
 import numpy as np
 from harness import call, geometric_mean, heading, race, row
-from inputs import DATA, SEED, points
-from scipy import sparse
+from inputs import DATA, points, sparse_points
 from sklearn.linear_model import Perceptron, SGDClassifier
 
 import pla_flow
@@ -62,8 +61,4 @@ def variants():
     pla_race("float32, 100,000 x 50", X.astype(np.float32), y, 20)
     pla_race("Fortran order, 100,000 x 50", np.asfortranarray(X), y, 20)
     pla_race("10 classes, 60,000 x 100", *points(60_000, 100, 0.05, classes=10), 10, jobs=-1)
-    rng = np.random.default_rng(SEED)
-    X = sparse.random_array((200_000, 50_000), density=1e-3, format="csr", rng=rng)
-    y = ((X @ rng.standard_normal(50_000) > 0) ^ (rng.random(200_000) < 0.05)).astype(int)
-    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
-    pla_race("sparse 200,000 x 50,000, 50 a row", X, y, 20)
+    pla_race("sparse 200,000 x 50,000, 50 a row", *sparse_points(200_000, 50_000), 20)

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pla_flow.components.fit import Fit
 from pla_flow.experiment.in_memory import fit_in_memory, registry_with, steps_from
 from pla_flow.model.loading import loader_for_rows
 
@@ -28,6 +29,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     After fitting, `fit_` is the Fit. `coef_` and `intercept_` are there if the model is a hyperplane.
     """
+
+    fit_: Fit[Predictor]
 
     def __init__(
         self,
@@ -63,7 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._train(*self._steps(), X, y, None, None)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Go on from the current weights, for one epoch unless `options` sets a limit."""
+        """Go on exactly where the last call ended, for one epoch unless `options` sets a limit."""
         start = self.fit_.model if self.__sklearn_is_fitted__() else None
         if start is None and classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit")
@@ -110,6 +113,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.calls_: int = self.calls_ + 1 if start else 0
         indices = np.searchsorted(classes, y)
         loader, context = loader_for_rows(X, indices, None, self.load or {}), Context(seed, self.calls_)
+        context.resume = self.fit_.checkpoint if start else None
         self.fit_ = fit_in_memory(trainer, transforms, loader, indices, context, list(range(len(classes))), start)
         self.classes_, self.n_iter_ = classes, self.fit_.epochs
         return self

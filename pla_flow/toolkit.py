@@ -19,6 +19,7 @@ from pla_flow.online.error_counter import ErrorCounter as ErrorCounter
 from pla_flow.online.options import KernelName as KernelName
 from pla_flow.online.options import Order as Order
 from pla_flow.online.options import Returns as Returns
+from pla_flow.online.regression import regression_weights as regression_weights
 from pla_flow.text.formats import detect_encoding as detect_encoding
 from pla_flow.text.formats import json_text as json_text
 from pla_flow.text.names import counted as counted

@@ -16,8 +16,9 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def data():
-    if not DATA.is_dir():
+    if not DATA.parent.exists():
         pytest.skip("the public data sets are not in ../shared/data")
+    assert DATA.is_dir(), "../shared is there, but not its data"
     return DATA
 
 

@@ -167,6 +167,10 @@ class Trainer(Component):
     def before_trials(self) -> None:
         """Called once in the main process, for what should not be done or said again in each worker."""
 
+    def scores_are_log_odds(self) -> bool:
+        """Whether the sigmoid of a score is the probability of the positive class."""
+        return False
+
     def can_continue(self) -> bool:
         """Whether `fit` starts from `context.start` when there is one."""
         return False

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 
 from pla_flow.components.history import Detail
 from pla_flow.components.model import Model
+from pla_flow.data.arrays import Array
 from pla_flow.data.schema import Schema
 
 
@@ -28,6 +30,8 @@ class Context:
     like: Schema | None = None  # for a loader of test or new rows: what the training data looked like
     labelled: bool = True  # False when rows are loaded to be predicted: drop none, and read no labels
     start: Model | None = None  # for a trainer that continues: the model to continue from
+    resume: Any = None  # and, in `partial_fit`, the `checkpoint` of the Fit that made it
+    used_rows: Array | None = None  # marks the training rows that a trainer gets, if some have weight 0
     trials: int = 1  # how many trials the run has, so that a trainer can tell whether compiling pays
     progress: Callable[[float], None] = _nothing  # call it now and then with the share of the work done
     check_rows: Callable[[], None] = _nothing  # refuses missing cells, if that has not been done yet

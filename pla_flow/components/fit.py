@@ -21,4 +21,5 @@ class Fit(Generic[ModelType]):
     epochs: int = 0
     details: dict[str, Any] = field(default_factory=dict)  # anything else to store with the result
     history: History = field(default_factory=History, repr=False)
+    checkpoint: Any = field(default=None, repr=False)  # what else it takes to go on exactly; never stored
     parts: tuple["Fit[Model]", ...] = field(default=(), repr=False)  # under one-vs-rest, each class's fit

@@ -28,7 +28,9 @@ def train(trainer: Trainer, data: ClassDataset, context: Context, threads: int =
         if not data.row_weights.any():
             raise DataError(f"{data.source.name}: every training row has weight 0. Give some a weight.")
         rows = np.flatnonzero(data.row_weights)
-        return _renumbered(train(trainer, data.take(rows), context, threads), rows)
+        return _renumbered(
+            train(trainer, data.take(rows), replace(context, used_rows=data.row_weights != 0), threads), rows
+        )
     if data.features.sparse and not trainer.sparse:
         data = data.densified()
     if trainer.multiclass:
@@ -75,7 +77,12 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
             context.progress((index + share) / count)
 
         start = context.start.models[index] if isinstance(context.start, OneVsRest) else context.start
-        own = replace(context, start=start, progress=progress if threads > 1 else directly)
+        own = replace(
+            context,
+            start=start,
+            resume=context.resume and context.resume[index],
+            progress=progress if threads > 1 else directly,
+        )
         fit = _fit(trainer, data.against_rest(index), own)
         shares[index] = 1
         return fit
@@ -108,6 +115,7 @@ def _joined(fits: list[Fit[Model]], names: tuple[str, ...]) -> Fit[Model]:
         updates=sum(fit.updates for fit in fits),
         epochs=max(fit.epochs for fit in fits),
         details={"classes": [{"class": name, **outcome_of(fit)} for name, fit in zip(names, fits, strict=True)]},
+        checkpoint=[fit.checkpoint for fit in fits],
         parts=tuple(fits),
     )
 

@@ -1,6 +1,6 @@
 """Calls the loop in slices: applies the limits, records the history, and checks the model."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,11 +8,14 @@ from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.history import History, Update
 from pla_flow.components.model import Model, overflow
-from pla_flow.data.arrays import read_only
+from pla_flow.data.arrays import Array, read_only
 from pla_flow.data.dataset import Dataset
+from pla_flow.errors import StepError
 from pla_flow.online import jit, loop, orders
+from pla_flow.online.cycles import cycle_finder, period_of
 from pla_flow.online.dual_state import DualState
 from pla_flow.online.early_stopping import EarlyStopper
+from pla_flow.online.given_order import given_positions
 from pla_flow.online.learners import Primal
 from pla_flow.online.options import OnlineOptions
 from pla_flow.online.pocket import Pocket
@@ -31,7 +34,7 @@ _RETURNS = {"last": LastWeights, "average": Average, "vote": Vote, "pocket": Poc
 
 def train_online(options: OnlineOptions, data: Dataset, context: Context) -> Fit[Model]:
     # Drawn first, so that the order of visits does not depend on `init` or on the trainer.
-    shuffled = orders.ORDERS.index(options.order) >= orders.SHUFFLE_ONCE
+    shuffled = orders.kind_of(options.order) >= orders.SHUFFLE_ONCE
     rng_state = int(context.rng.bit_generator.random_raw() >> 2) if shuffled else 0
     stopper = EarlyStopper(options, data, context) if options.early_stopping else None
     if options.kernel or options.returns == "pocket":
@@ -46,7 +49,10 @@ def train_online(options: OnlineOptions, data: Dataset, context: Context) -> Fit
         if stopper:
             model, details = stopper.best(model, details, training.epochs)
             history = stopper.renumbered(history)
-        checked = stop == "converged" and not stopper and not training.passed_over_a_mistake
+        checked = (
+            stop == "converged" and not stopper and training.names_every_row and not training.passed_over_a_mistake
+        )
+        _refuse_divergence(options, model, data)
         converged = checked or makes_no_mistake(options, model, data)
     if stop in ("converged", "finished"):
         stop = "converged" if converged else "early_stopping" if stopper else "finished"
@@ -56,9 +62,28 @@ def train_online(options: OnlineOptions, data: Dataset, context: Context) -> Fit
         converged=converged,
         details=details,
         history=history,
+        checkpoint=training.checkpoint(),
         updates=training.updates,
         epochs=training.epochs,
     )
+
+
+def _refuse_divergence(options: OnlineOptions, model: Model, data: Dataset) -> None:
+    if options.diverged_at < np.inf:
+        scores = model.score_features(data.features.take(np.arange(0, len(data), 1 + len(data) // 100)))
+        if not (size := np.median(np.abs(scores))) < options.diverged_at:
+            raise StepError(
+                f"{options} diverged: its scores have grown to about {size:.2g}. "
+                "Scale the features (`transform: standardize`) or lower the step size."
+            )
+
+
+class _Checkpoint(NamedTuple):
+    arrays: tuple[Array, ...]
+    returns: Any
+    steps: int
+    rng_state: int
+    visits: Array
 
 
 class _Training:
@@ -69,26 +94,58 @@ class _Training:
             DualState(options, data, reads_norm=reads_norm) if options.kernel else PrimalState(options, data, context)
         )
         self.state: TrainingState = state
+        resume = context.resume if isinstance(context.resume, _Checkpoint) else None
+        if resume and [array.shape for array in resume.arrays] != [array.shape for array in state.arrays]:
+            resume = None  # the options have changed, so only the model carries over
+        for array, saved in zip(state.arrays, resume.arrays if resume else (), strict=False):
+            array[:] = saved
         self.returns = _RETURNS[options.returned_model()](state)
-        kind, members = orders.ORDERS.index(options.order), state.stored.members()
-        self.order = orders.RowOrder(kind, read_only(members), members.copy() if kind == orders.RANDOM else members)
+        kind, members = orders.kind_of(options.order), state.stored.members()
+        visits, self.names_every_row = members.copy() if kind == orders.RANDOM else members, True
+        if not isinstance(options.order, str):
+            positions = given_positions(options.order, len(data), context.used_rows)
+            visits, self.names_every_row = members[positions], len(np.unique(positions)) == len(data)
+        self.order = orders.RowOrder(kind, read_only(members), visits)
+        repeats_itself = (
+            options.mistakes_only and state.adds_rows and not self.rule.reads("t") and kind < orders.SHUFFLE
+        )
+        self.cycles = cycle_finder(state.arrays[0] if repeats_itself and state.arrays else np.zeros(0))
         self.n = len(self.order.visits)
         self.scan = _scan_for(state, shuffled=kind >= orders.SHUFFLE_ONCE, reads_norm=reads_norm)
         self.counters = np.array([0, 0, self.n, 0, rng_state, 0, 0], dtype=np.int64)
-        self.steps = self.updates = 0
+        self.steps = self.first_step = self.updates = 0
+        if resume:
+            self._go_on_from(resume)
         self.history = History(context.history, state.size)
         self.limits = options.limits()
         self.most_updates = self.limits.get("max_updates", _NEVER)
         self.most_steps = min(self.limits.get("max_steps", _NEVER), self.limits.get("max_epochs", _NEVER) * self.n)
+        self.most_steps += self.first_step
         self.most_streak = options.stop_after_correct or _NEVER
+
+    def checkpoint(self) -> _Checkpoint:
+        rng_state = int(self.counters[loop.RNG_STATE])
+        visits = self.order.visits if self.order.kind in (orders.SHUFFLE_ONCE, orders.SHUFFLE) else np.zeros(0)
+        return _Checkpoint(self.state.arrays, self.returns.saved(), self.steps, rng_state, visits)
+
+    def _go_on_from(self, resume: _Checkpoint) -> None:
+        self.steps = self.first_step = self.counters[loop.STEPS] = resume.steps
+        self.counters[loop.RNG_STATE] = resume.rng_state
+        if resume.returns is not None:
+            self.returns.restore(resume.returns)
+        if len(resume.visits) == self.n:
+            self.order.visits[:] = resume.visits  # each shuffle starts from the one before
+        elif self.order.kind == orders.SHUFFLE_ONCE:
+            self.order.visits[:] = self.context.rng.permutation(self.order.visits)
 
     @property
     def epochs(self) -> int:
-        return -(-self.steps // self.n)
+        return -((self.first_step - self.steps) // self.n)
 
     @property
     def met_every_row(self) -> bool:
-        return self.steps >= self.n and self.order.kind not in (orders.RESTART, orders.RANDOM)
+        is_whole_epoch = self.names_every_row and self.steps - self.first_step >= self.n
+        return is_whole_epoch and self.order.kind not in (orders.RESTART, orders.RANDOM)
 
     @property
     def passed_over_a_mistake(self) -> bool:
@@ -99,6 +156,8 @@ class _Training:
         return self.returns.model(self.steps)
 
     def details(self) -> dict[str, Any]:
+        if period := period_of(self.cycles):
+            return {"cycle": period}
         return self.state.details(self.returns.vector(self.steps)) if self.options.kernel else {}
 
     def run(self, stopper: EarlyStopper | None) -> str:
@@ -107,7 +166,7 @@ class _Training:
         work_ahead = min(2 * n, self.most_steps) * (state.step_work + 8) * self.context.trials
         while (stop := self._limit_reached()) is None:
             limits = self._next_limits(work_ahead, to_end_of_epoch=stopper is not None)
-            arguments = state.learner, self.scan, self.order, limits, self.counters, self.returns.log
+            arguments = state.learner, self.scan, self.order, self.cycles, limits, self.counters, self.returns.log
             outcome = self.rule.call(loop.train, work_ahead, *arguments)
             self._take_in()
             if outcome == loop.OVERFLOW:
@@ -117,7 +176,9 @@ class _Training:
             elif outcome == loop.CLEAN_EPOCH and self._may_end():
                 stop = self._after_clean_epoch()
                 break
-            elif stopper and self.steps % n == 0 and stopper.should_stop(self.model(), self.details(), self.epochs):
+            elif (
+                stopper and self._is_after_an_epoch() and stopper.should_stop(self.model(), self.details(), self.epochs)
+            ):
                 stop = "early_stopping"
                 break
             self.context.progress(max(self.steps / self.most_steps, self.updates / self.most_updates))
@@ -129,12 +190,15 @@ class _Training:
         state, work = self.state, jit.products_per_call(compiled=self.rule.is_compiled(work_ahead))
         steps = min(self.most_steps, self.steps + 1 + work // (state.step_work + 8))
         if to_end_of_epoch:
-            steps = min(steps, (self.steps // self.n + 1) * self.n)
+            steps = min(steps, self.steps + self.n - (self.steps - self.first_step) % self.n)
         updates = self.updates + min(len(self.returns.log.sizes) or _NEVER, 1 + work // state.update_work)
         # Weights that shrink go on changing without an update, so only a limit on the steps ends them.
         stop_when_clean = not self.options.is_written("shrink") or self.most_steps >= _NEVER
         updates = min(updates, self.most_updates, self.history.next_wanted)
         return loop.Limits(steps, updates, self.most_streak, stop_when_clean)
+
+    def _is_after_an_epoch(self) -> bool:
+        return (self.steps - self.first_step) % self.n == 0
 
     def _current_row(self) -> int:
         return int(self.order.visits[self.counters[loop.POSITION]])
@@ -164,12 +228,12 @@ class _Training:
         if self.counters[loop.STREAK] >= self.most_streak:
             return "stop_after_correct"
         if self.steps >= self.most_steps:
-            return "max_steps" if self.steps == self.limits.get("max_steps") else "max_epochs"
+            return "max_steps" if self.steps - self.first_step == self.limits.get("max_steps") else "max_epochs"
         return None
 
     def _may_end(self) -> bool:
         """A rule that reads the visit's number may yet act on a mistake that it has passed over."""
-        if not self.state.confirm_clean_epoch():
+        if self.names_every_row and not self.state.confirm_clean_epoch():
             return False
         if "t" not in self.rule.source.attributes or self.most_steps >= _NEVER:
             return True

@@ -4,6 +4,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from pla_flow.data.arrays import Array
+from pla_flow.online.cycles import CycleFinder
 from pla_flow.online.jit import Loop
 from pla_flow.online.learners import Learner
 from pla_flow.online.orders import RANDOM, RESTART, SHUFFLE, SHUFFLE_ONCE, RowOrder
@@ -32,7 +33,14 @@ class UpdateLog(NamedTuple):
 
 @Loop
 def train(
-    rule: Any, learner: Learner, scan: EveryRow, order: RowOrder, limits: Limits, counters: Array, log: UpdateLog
+    rule: Any,
+    learner: Learner,
+    scan: EveryRow,
+    order: RowOrder,
+    cycles: CycleFinder,
+    limits: Limits,
+    counters: Array,
+    log: UpdateLog,
 ) -> int:
     n = len(order.visits)
     steps, position, streak = counters[STEPS], counters[POSITION], counters[STREAK]
@@ -44,6 +52,8 @@ def train(
             position = 0
             if order.kind >= SHUFFLE or (order.kind == SHUFFLE_ONCE and steps == 0):
                 counters[RNG_STATE] = order.draw_epoch(counters[RNG_STATE])
+        if position == 0:
+            cycles.look(steps, counters[UPDATES] + made)
         end = position + min(n - position, limits.steps - steps, limits.streak - streak)
         found, step = scan.next_step(rule, learner, Span(order.visits, position, end, steps - position + 1, True))
         steps, streak, position = steps + found - position, streak + found - position, found

@@ -1,5 +1,6 @@
 """The options that every rule has."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -7,7 +8,6 @@ from pydantic import Field
 
 from pla_flow.components.bases import Options, Trainer
 
-Order = Literal["cyclic", "restart", "shuffle_once", "shuffle", "random"]
 Returns = Literal["last", "average", "vote", "pocket"]
 KernelName = Literal["linear", "poly", "rbf"]
 Limit = Annotated[int, Field(ge=0, le=10**18)]
@@ -15,6 +15,14 @@ Limit = Annotated[int, Field(ge=0, le=10**18)]
 
 class SavedModel(Options):
     model: Path
+
+
+class OrderFile(Options):
+    file: Path
+
+
+Positions = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)]
+Order = Literal["cyclic", "restart", "shuffle_once", "shuffle", "random"] | Positions | OrderFile
 
 
 class EarlyStopping(Options):
@@ -29,8 +37,10 @@ class OnlineOptions(Trainer):
     mistakes_only: ClassVar[bool] = False
     # The limit that applies when the workflow sets none.
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 1000)
+    # Scores of this size mean that training has diverged, long before they overflow.
+    diverged_at: ClassVar[float] = math.inf
 
-    init: Literal["zeros", "ones", "random"] | list[float] | SavedModel = Field(
+    init: Literal["zeros", "ones", "random", "least_squares"] | list[float] | SavedModel = Field(
         "zeros",
         description="The first weights. `random` is uniform in [-1, 1). A list has the bias weight first. "
         "`{model: PATH}` continues from a saved model.",
@@ -39,7 +49,8 @@ class OnlineOptions(Trainer):
     order: Order = Field(
         "cyclic",
         description="How rows are visited. `restart` goes back to the first after each update; "
-        "`random` draws with replacement.",
+        "`random` draws with replacement. A list, or `{file: PATH}`, has each epoch's visits as 0-based positions "
+        "among the training rows.",
     )
     tie: Literal["mistake", "positive", "negative"] = Field(
         "mistake", description="What a score of exactly 0 counts as. Under `mistake` it predicts negative."

@@ -11,6 +11,11 @@ CYCLIC, RESTART, SHUFFLE_ONCE, SHUFFLE, RANDOM = range(5)
 _RNG_MASK = (1 << 62) - 1
 
 
+def kind_of(order: object) -> int:
+    """An order that is spelt out is gone through cyclically."""
+    return ORDERS.index(order) if isinstance(order, str) else CYCLIC
+
+
 @record
 class RowOrder(NamedTuple):
     kind: int

@@ -1,6 +1,7 @@
 """Follows the updates, and holds on to the weights with the fewest training errors."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,13 @@ class Pocket(LastWeights):
         else:
             self._consider(vectors)
         self._newest, self._last_step, self._followed = vectors[-1].copy(), int(steps[-1]), self._followed + updates
+
+    def saved(self) -> Any:
+        return self._best, self._last_step, self._followed, self._best_run
+
+    def restore(self, saved: Any) -> None:
+        self._best, self._last_step, self._followed, self._best_run = saved
+        self._fewest = float(self._counter.errors_of(self._best[None], math.inf)[0])
 
     def _is_better(self, errors: float) -> bool:
         return errors < self._fewest or (errors == self._fewest and self._prefers_last)

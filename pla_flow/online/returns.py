@@ -1,5 +1,7 @@
 """The models that training can return: the last, the mean, or a vote. The pocket has its own file."""
 
+from typing import Any
+
 import numpy as np
 
 from pla_flow.components.model import Model
@@ -31,6 +33,12 @@ class LastWeights:
 
     def end_clean(self) -> None:
         """No row needs an update any more."""
+
+    def saved(self) -> Any:
+        """Give what `restore` needs to go on, perhaps on other rows."""
+
+    def restore(self, saved: Any) -> None:
+        pass
 
     def vector(self, steps: int) -> Array:
         return self.state.vector()

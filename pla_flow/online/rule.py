@@ -1,5 +1,6 @@
 """The base of every online update rule."""
 
+from pla_flow.online.given_order import read_order
 from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
@@ -11,10 +12,11 @@ from pla_flow.components.model import Model
 from pla_flow.components.results import Result
 from pla_flow.data.dataset import Dataset
 from pla_flow.online.driver import train_online
-from pla_flow.online.options import OnlineOptions
+from pla_flow.online.options import OnlineOptions, OrderFile
 from pla_flow.online.problem import makes_no_mistake
 from pla_flow.online.runnable import RunnableRule
 from pla_flow.online.visit import Feature, Visit
+from pla_flow.text.names import counted
 
 
 class Rule(OnlineOptions):
@@ -52,6 +54,8 @@ class Rule(OnlineOptions):
             raise ValueError("a multiclass rule takes no `kernel`, and `returns` only `last` or `average`")
         if self.multiclass and (self.is_written("shrink") or self.is_written("update")):
             raise ValueError("a multiclass rule has only `step`")
+        if self.early_stopping and not isinstance(self.order, str):
+            raise ValueError("`early_stopping` holds out rows that `order` names. Remove one of them.")
         if self.continues_from() and not self.can_continue():
             raise ValueError("a vote cannot continue from a saved model. Remove `init`.")
         return self
@@ -60,6 +64,8 @@ class Rule(OnlineOptions):
         return train_online(self, data, context)
 
     def before_trials(self) -> None:
+        if isinstance(self.order, OrderFile):
+            read_order(self.order)  # so that a bad file stops the run, and not each trial
         RunnableRule(self).try_compiling()
 
     def makes_no_mistake(self, model: Model, data: Dataset) -> bool:
@@ -71,6 +77,13 @@ class Rule(OnlineOptions):
             return "That is what `early_stopping` is for."
         if self.returned_model() in ("average", "vote") or not self.mistakes_only:
             return "That is usual for it: it aims to do well on new rows, not to fit every training row."
+        if cycle := result["details"].get("cycle"):
+            return (
+                f"It cycles: the same weights come back at the same row every {counted(cycle['updates'], 'update')} "
+                f"({counted(cycle['steps'], 'step')}), so it will never converge."
+                + " `report: separability` tells whether any line could."
+                * ("separability" not in steps)
+            )
         if not result["train"]["errors"]:
             if "classes" in result["details"]:
                 return f"The highest score is right for every row, but not each class's own model: raise {stop}."

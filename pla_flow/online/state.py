@@ -13,7 +13,8 @@ from pla_flow.errors import DataError
 from pla_flow.online.error_counter import ErrorCounter
 from pla_flow.online.learners import Argmax, Learner, Primal
 from pla_flow.online.options import OnlineOptions, SavedModel
-from pla_flow.online.problem import problem_of
+from pla_flow.online.problem import problem_of, sample_weights
+from pla_flow.online.regression import regression_weights
 from pla_flow.online.rows import StoredRows
 from pla_flow.online.voted_models import VotedModel
 from pla_flow.online.weights import SCALE, SCALE_SUM, PerFeatureWeights, ScaledWeights, Weights
@@ -28,6 +29,7 @@ class TrainingState:
     size: int  # how many numbers a vector holds
     step_work: int  # how many products one step takes, and one update
     update_work: int
+    arrays: tuple[Array, ...] = ()  # all that the loop changes, if training can go on from them; the weights first
     adds_rows = True  # whether each update only adds a multiple of its row
 
     def __init__(self, options: OnlineOptions, data: Dataset) -> None:
@@ -71,13 +73,14 @@ class PrimalState(TrainingState):
         shape = len(data.class_names) if options.multiclass else 1, data.width + 1
         self.size = shape[0] * shape[1]
         require_memory(32 * self.size, f"weights for {data.width:,} features")
-        self.w = _first_weights(options, shape, context)
+        self.w = _first_weights(options, data, shape, context)
         self.lag = np.zeros((shape[0] if options.returned_model() == "average" else 0, shape[1]))
         self.scaling = np.array([1.0, 0.0])
         self.adds_rows = not (options.is_written("shrink") or options.is_written("update"))
         self.update_work = 1 + data.features.stored_width
         self.step_work = shape[0] * self.update_work
         plain = Weights(self.stored.rows, self.w, self.lag)
+        self.arrays = self.w, self.lag, self.scaling
         if options.multiclass:
             self.learner = Argmax(self.problem, plain, np.zeros(1, int))
         elif self.adds_rows:
@@ -87,7 +90,7 @@ class PrimalState(TrainingState):
             counts = np.append(data.features.nonzero_counts(), len(data)) if per_feature else np.zeros(0)
             kind = PerFeatureWeights if per_feature else ScaledWeights
             weights = kind(*plain, self.scaling, np.zeros(len(counts)), read_only(counts.astype(np.float64)))
-            self.learner = Primal(self.problem, weights)
+            self.learner, self.arrays = Primal(self.problem, weights), (*self.arrays, weights.state)
 
     def vector(self) -> Array:
         w = self.w.copy()
@@ -121,13 +124,17 @@ def require_voters_fit(numbers: int) -> None:
     require_memory(_BYTES_PER_STORED_NUMBER * numbers, "the voted model (`returns: average` does about as well)")
 
 
-def _first_weights(options: OnlineOptions, shape: tuple[int, int], context: Context) -> Array:
+def _first_weights(options: OnlineOptions, data: Dataset, shape: tuple[int, int], context: Context) -> Array:
     if context.start is not None:
         return _saved_weights(context.start, options, shape)
     if isinstance(options.init, SavedModel):
         raise DataError("init.model: the saved model was not loaded. Run this trainer through plaflow.")
     if options.init == "random":
         return context.rng.uniform(-1, 1, shape)
+    if options.init == "least_squares":
+        context.check_rows()
+        targets = np.where(data.y[:, None] == np.arange(shape[0]), 1, -1) if options.multiclass else data.y[:, None]
+        return np.ascontiguousarray(regression_weights(data, targets, sample_weights(options, data), options.x0))
     if isinstance(options.init, str):
         return np.zeros(shape) if options.init == "zeros" else np.ones(shape)
     if len(options.init) != shape[1]:

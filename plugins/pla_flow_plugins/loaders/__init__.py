@@ -1,5 +1,7 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.loaders.arff import Arff
+from pla_flow_plugins.loaders.blobs import Blobs
+from pla_flow_plugins.loaders.circles import Circles
 from pla_flow_plugins.loaders.csv import Csv
 from pla_flow_plugins.loaders.curve import Curve
 from pla_flow_plugins.loaders.excel import Excel
@@ -12,9 +14,11 @@ from pla_flow_plugins.loaders.libsvm import Libsvm
 from pla_flow_plugins.loaders.line import Line
 from pla_flow_plugins.loaders.npy import Npy
 from pla_flow_plugins.loaders.parquet import Parquet
+from pla_flow_plugins.loaders.semicircles import Semicircles
 from pla_flow_plugins.loaders.sqlite import Sqlite
 
 
 @hookimpl
 def plaflow_components() -> list[type]:
-    return [Iris, Csv, Excel, Parquet, Json, Sqlite, Arff, Libsvm, Npy, Inline, Line, Curve, Hyperplane]
+    generators = [Line, Curve, Hyperplane, Blobs, Circles, Semicircles]
+    return [Iris, Csv, Excel, Parquet, Json, Sqlite, Arff, Libsvm, Npy, Inline, *generators]

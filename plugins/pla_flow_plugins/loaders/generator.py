@@ -23,12 +23,28 @@ class Generator(Loader):
         return context.like.boundary if context.like else None
 
     def labelled(self, X: Array, boundary: Model, context: Context, names: tuple[str, ...]) -> Dataset:
-        positive = boundary.decision_function(X) > 0
+        return self.dataset(X, (boundary.decision_function(X) > 0).astype(np.int64), 2, context, names, boundary)
+
+    def even_classes(self, count: int, context: Context) -> Array:
+        return context.rng.permutation(np.arange(self.n) % count)
+
+    def dataset(
+        self, X: Array, y: Array, count: int, context: Context, names: tuple[str, ...], boundary: Model | None = None
+    ) -> Dataset:
+        """`y` has indices among `count` classes, before the noise."""
         if self.noise:
-            positive[context.rng.choice(self.n, round(self.noise * self.n), replace=False)] ^= True
-        y = positive.astype(np.int64)
+            changed = context.rng.choice(self.n, round(self.noise * self.n), replace=False)
+            y[changed] = (y[changed] + (context.rng.integers(1, count, len(changed)) if count > 2 else 1)) % count
+        classes = ("-1", "1") if count == 2 else tuple(map(str, range(count)))
         source = Source(self.name, label="label", columns=(*names, "label"), named=True)
-        return Dataset(X, y, feature_names=names, class_names=("-1", "1"), boundary=boundary, source=source)
+        return Dataset(X, y, feature_names=names, class_names=classes, boundary=boundary, source=source)
+
+
+def ring_points(inner: Array, thickness: float, angle: float, context: Context) -> Array:
+    """Draw a point for each inner radius, uniformly over the area of its ring up to that angle."""
+    radii = np.sqrt(context.rng.uniform(inner**2, (inner + thickness) ** 2))
+    angles = context.rng.uniform(0, angle, len(inner))
+    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
 
 
 class PlaneGenerator(Generator):

@@ -15,11 +15,17 @@ class Hyperplane(Generator, name="hyperplane"):
     shared_with_test: ClassVar[tuple[str, ...]] = ("dimensions", "margin", "noise")
 
     dimensions: int = Field(2, ge=1, description="The number of features: `x1`, `x2`, ...")
+    relevant: int | None = Field(None, ge=1, description="Only this many features, the first, decide the label.")
     margin: float = Field(0.0, ge=0, description="Move every point this much further from the hyperplane.")
+
+    def _drawn_boundary(self, context: Context) -> LinearModel:
+        weights = context.rng.standard_normal(self.dimensions)
+        weights[self.relevant or self.dimensions :] = 0
+        return LinearModel(weights)
 
     def load(self, context: Context) -> Dataset:
         self.check_size(self.dimensions)
-        boundary = self.inherited_boundary(context) or LinearModel(context.rng.standard_normal(self.dimensions))
+        boundary = self.inherited_boundary(context) or self._drawn_boundary(context)
         if not isinstance(boundary, LinearModel) or len(boundary.weights) != self.dimensions:
             raise DataError("test: `hyperplane` needs training points from a hyperplane in as many dimensions")
         X = context.rng.random((self.n, self.dimensions))

@@ -1,18 +1,29 @@
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from pla_flow import Context, Dataset, Loader, Source
 
 
 class Inline(Loader, name="inline"):
-    """Rows typed into the workflow, each with its label last. The features are `c0`, `c1`, ..."""
+    """Rows typed into the workflow, each with its label last."""
 
     self_contained: ClassVar[bool] = True
 
     rows: list[Annotated[list[bool | int | float | str], Field(min_length=2)]] = Field(
         min_length=1, description="Each row's features, then its label.", examples=[[[1, 4, 1], [0, 1, -1]]]
     )
+
+    columns: list[str] | None = Field(
+        None, description="A name for each feature, and one for the label. Default: `c0`, ..."
+    )
+
+    @model_validator(mode="after")
+    def _a_name_for_each_column(self) -> Self:
+        width = len(self.rows[0])
+        if self.columns is not None and not width - 1 <= len(set(self.columns)) == len(self.columns) <= width:
+            raise ValueError(f"`columns` needs {width} different names, or {width - 1} without the label's")
+        return self
 
     @field_validator("rows")
     @classmethod
@@ -26,7 +37,7 @@ class Inline(Loader, name="inline"):
 
     def load(self, context: Context) -> Dataset:
         labels = [str(row[-1]).lower() if isinstance(row[-1], bool) else str(row[-1]) for row in self.rows]
-        columns = tuple(f"c{position}" for position in range(len(self.rows[0])))
-        return Dataset(
-            [row[:-1] for row in self.rows], labels, source=Source("inline", label=columns[-1], columns=columns)
-        )
+        width = len(self.rows[0])
+        columns = (*self.columns, "label")[:width] if self.columns else tuple(f"c{at}" for at in range(width))
+        source = Source("inline", label=columns[-1], columns=columns, named=self.columns is not None)
+        return Dataset([row[:-1] for row in self.rows], labels, feature_names=columns[:-1], source=source)

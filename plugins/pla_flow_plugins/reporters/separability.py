@@ -8,7 +8,7 @@ import numpy as np
 from pla_flow import Dataset, Detail, Fit, KeptModel, Model, Report
 from pla_flow.toolkit import counted, json_text, listing
 from pla_flow_plugins.reporters.plotting.options import DrawingReporter, words_of
-from pla_flow_plugins.separability.verdict import Verdict, decide_separability
+from pla_flow_plugins.separability.verdict import Verdict, decide_separability, decide_through_origin
 
 _MOST_SAID = 12
 
@@ -23,17 +23,17 @@ class Separability(DrawingReporter, name="separability"):
     history: ClassVar[Detail] = "sample"
 
     def report(self, run: Report) -> None:
-        verdicts: dict[tuple[int, int], Verdict] = {}
-        results: dict[tuple[int, int], dict[str, Any]] = {}
+        verdicts: dict[tuple[int, int, bool], Verdict] = {}
+        results: dict[tuple[int, int, bool], dict[str, Any]] = {}
         for kept in run.kept():
             proofs = []
             for index, data, fit in _problems(kept):
-                if (key := (kept.setup, index)) not in verdicts:
-                    verdicts[key] = decide_separability(data)
+                if (key := (kept.setup, index, has_bias := kept.trainer.has_bias())) not in verdicts:
+                    verdicts[key] = (decide_separability if has_bias else decide_through_origin)(data)
                     results[key] = _result(verdicts[key], data, kept)
                 if fit is not None:
                     results[key]["trainers"].append(about := _about_fit(verdicts[key], kept, fit))
-                    if verdicts[key].separable and _has_hyperplanes_to_show(kept, fit):
+                    if verdicts[key].separable and _has_hyperplanes_to_show(fit):
                         proofs.append((data.class_names, fit.history, verdicts[key], about["outside_theorem"]))
             if kept.trainer.multiclass and len(kept.train.class_names) > 2:
                 run.say(f"The verdicts are for each class against the rest. {kept.title} can converge without that.")
@@ -49,8 +49,8 @@ class Separability(DrawingReporter, name="separability"):
             )
 
 
-def _has_hyperplanes_to_show(kept: KeptModel, fit: Fit[Model]) -> bool:
-    return len(fit.history) > 0 and fit.history[0].model.as_linear() is not None and kept.trainer.has_bias()
+def _has_hyperplanes_to_show(fit: Fit[Model]) -> bool:
+    return len(fit.history) > 0 and fit.history[0].model.as_linear() is not None
 
 
 def _problems(kept: KeptModel) -> Iterator[tuple[int, Dataset, Fit[Model] | None]]:
@@ -75,6 +75,7 @@ def _result(verdict: Verdict, data: Dataset, kept: KeptModel) -> dict[str, Any]:
     return {
         "classes": list(data.class_names),
         "params": params,
+        "through_origin": not kept.trainer.has_bias(),
         "separable": verdict.separable,
         "radius": _finite(verdict.radius),
         "margin": verdict.margin,
@@ -85,21 +86,26 @@ def _result(verdict: Verdict, data: Dataset, kept: KeptModel) -> dict[str, Any]:
         "witness_rows": None if rows is None else data.positions[rows],
         "witness_lines": None if rows is None else data.rows[rows],
         "witness_weights": shares,
-        "verdict": f"{which}: {_in_words(verdict, data)}"
+        "verdict": f"{which}: {_in_words(verdict, data, through_origin=not kept.trainer.has_bias())}"
         + " Rows of weight 0 are left out." * (len(data) < len(kept.train)),
         "trainers": [],
     }
 
 
-def _in_words(verdict: Verdict, data: Dataset) -> str:
+def _in_words(verdict: Verdict, data: Dataset, *, through_origin: bool) -> str:
+    separable = "separable through the origin" if through_origin else "separable"
     if verdict.witness:
         rows = f"{data.source.unit}s {listing(data.rows[verdict.witness[0]])} of {Path(data.source.name).name}"
+        if through_origin:
+            return (
+                f"not {separable}. Some mean of label times row is 0 at {rows}. With a bias it may be: remove `x0: 0`."
+            )
         return (
             f"not separable. The classes overlap at {rows}: some mean of one class's rows there is one of the other's."
         )
     if not verdict.separable:
-        return f"cannot tell whether it is separable, as {verdict.doubt}."
-    if len(np.unique(data.y)) == 1:
+        return f"cannot tell whether it is {separable}, as {verdict.doubt}."
+    if len(np.unique(data.y)) == 1 and not through_origin:
         return "separable, as the training rows are all of one class."
     margin = (
         f"{verdict.margin:.6g}"
@@ -107,7 +113,7 @@ def _in_words(verdict: Verdict, data: Dataset) -> str:
         else f"at least {verdict.margin:.6g} (scale the features for the widest)"
     )
     return (
-        f"separable, with a margin of {margin} and a radius of {verdict.radius:.6g}. "
+        f"{separable}, with a margin of {margin} and a radius of {verdict.radius:.6g}. "
         f"From zero, the perceptron needs at most {_whole(verdict.mistake_bound)} updates."
     )
 
@@ -122,8 +128,6 @@ def _about_fit(verdict: Verdict, kept: KeptModel, fit: Fit[Model]) -> dict[str, 
     if not fit.converged and kept.trainer.finds_any_separator():
         if verdict.separable is False:
             remark += " No number of epochs can make it converge."
-        elif verdict.separable and not kept.trainer.has_bias():
-            remark += " With `x0: 0` it has no bias, and may never converge: remove that."
         elif verdict.separable:
             remark += " With enough epochs its updates will converge; `max_margin` gives a separator at once."
     return {

@@ -6,8 +6,8 @@ import numpy as np
 
 from pla_flow import Array, Dataset, dense, is_sparse
 
-_MOST_ROUNDS = 500
-_MOST_CELLS = 8_000_000  # of one small problem; larger ones take minutes each
+MOST_ROUNDS = 500
+MOST_CELLS = 8_000_000  # of one small problem; larger ones take minutes each
 
 
 class TooLarge(Exception):
@@ -43,21 +43,15 @@ def solve(data: Dataset, working: Array, *, rescale: bool, length: float = 1.0) 
 
     `length` is a guess at the length of w, which keeps the small problems well scaled.
     """
-    from scipy.optimize import nnls
-
     centre, scale = _centre_and_scale(data, working) if rescale else (np.zeros(data.width), np.ones(data.width))
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         columns = used_columns(data, working)
-        if len(working) * (len(columns) + 2) > _MOST_CELLS:
+        if len(working) * (len(columns) + 2) > MOST_CELLS:
             raise TooLarge
         Z = signed_rows(data, working, columns)
         Z[:, :-1] = (Z[:, :-1] - Z[:, -1:] * centre[columns]) / scale[columns]
-        # Lawson and Hanson's least-distance problem: no residual means that 0 is a mix of the rows.
-        system = np.vstack([Z.T * length, np.ones(len(Z))])
-        shares, residual = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=30 * len(Z))
-        support = np.flatnonzero(shares)
-        small = _shortest_solution(Z[support]) if residual > 1e-13 else None
-        if small is None or (Z @ small).min() < 0.5:
+        small, support, shares = least_distance(Z, length)
+        if small is None:
             return Solution(None, working[support], shares[support], working)
         w = np.zeros(data.width + 1)
         w[columns] = small[:-1] / scale[columns]
@@ -72,6 +66,18 @@ def solve(data: Dataset, working: Array, *, rescale: bool, length: float = 1.0) 
             violators = violators[np.argpartition(scores[violators], most)[:most]]
         working = np.union1d(working[Z @ small < 1.05], violators)
     raise TooLarge
+
+
+def least_distance(Z: Array, length: float) -> tuple[Array | None, Array, Array]:
+    """Give the shortest w with Z w >= 1, or None; the rows that decide it; and every row's multiplier."""
+    from scipy.optimize import nnls
+
+    # Lawson and Hanson's method: no residual means that 0 is a mix of the rows.
+    system = np.vstack([Z.T * length, np.ones(len(Z))])
+    shares, residual = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=30 * len(Z))
+    support = np.flatnonzero(shares)
+    w = _shortest_solution(Z[support]) if residual > 1e-13 else None
+    return None if w is None or (Z @ w).min() < 0.5 else w, support, shares
 
 
 def _centre_and_scale(data: Dataset, rows: Array) -> tuple[Array, Array]:

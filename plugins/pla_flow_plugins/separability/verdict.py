@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,21 @@ def decide_separability(data: Dataset) -> Verdict:
             except (RuntimeError, ValueError):  # the solver gave up, or met an overflow: start from other rows
                 continue
     return Verdict(None, radius, doubt="the classes come so close that rounding decides. Scaling may settle it")
+
+
+def decide_through_origin(data: Dataset) -> Verdict:
+    """Add each row's mirror image, with the other label: the best separator of those has no bias."""
+    X = data.features.compact()
+    if is_sparse(X):
+        from scipy.sparse import vstack
+    both = vstack([X, -X]) if is_sparse(X) else np.vstack([X, -X])
+    verdict = decide_separability(Dataset(both, np.concatenate([data.y, -data.y])))
+    if math.isfinite(verdict.radius):
+        verdict = replace(verdict, radius=math.sqrt(data.map(_squared_lengths).max()))
+    if verdict.witness:
+        rows, places = np.unique(verdict.witness[0] % len(data), return_inverse=True)
+        return replace(verdict, witness=(rows, np.bincount(places, verdict.witness[1]) / 2))
+    return verdict if verdict.separator is None else replace(verdict, separator=np.append(verdict.separator[:-1], 0))
 
 
 def _attempt(data: Dataset, start: Array, radius: float) -> Verdict | None:

@@ -1,14 +1,21 @@
 from pla_flow import hookimpl
+from pla_flow_plugins.trainers.adaline import Adaline
 from pla_flow_plugins.trainers.averaged import Averaged
 from pla_flow_plugins.trainers.dual import Dual
+from pla_flow_plugins.trainers.least_squares import LeastSquares
+from pla_flow_plugins.trainers.logistic import Logistic
 from pla_flow_plugins.trainers.max_margin import MaxMargin
 from pla_flow_plugins.trainers.multiclass import Multiclass
+from pla_flow_plugins.trainers.passive_aggressive import PassiveAggressive
+from pla_flow_plugins.trainers.pegasos import Pegasos
 from pla_flow_plugins.trainers.pla import Pla
 from pla_flow_plugins.trainers.pocket import Pocket
 from pla_flow_plugins.trainers.rcd import Rcd
 from pla_flow_plugins.trainers.voted import Voted
+from pla_flow_plugins.trainers.winnow import Winnow
 
 
 @hookimpl
 def plaflow_components() -> list[type]:
-    return [Pla, Pocket, Dual, Averaged, Voted, Multiclass, Rcd, MaxMargin]
+    perceptrons = [Pla, Pocket, Dual, Averaged, Voted, Multiclass]
+    return [*perceptrons, PassiveAggressive, Adaline, Pegasos, Winnow, Logistic, LeastSquares, Rcd, MaxMargin]

@@ -1,13 +1,19 @@
 import logging
+import math
+from contextlib import suppress
 from typing import ClassVar
 
 from pla_flow import Context, DataError, Dataset, Fit, LinearModel, Model, Trainer
 from pla_flow.toolkit import listing
+from pla_flow_plugins.separability.hard_margin import hard_margin
 from pla_flow_plugins.separability.verdict import decide_separability
 
 
 class MaxMargin(Trainer, name="max_margin"):
-    """The separator with the widest margin, the constant input counted as a feature. It fails if there is none."""
+    """The hard-margin support vector machine: the separator furthest from every row. It fails if there is none.
+
+    The nearest rows score -1 and +1.
+    """
 
     sparse: ClassVar[bool] = True
 
@@ -16,13 +22,19 @@ class MaxMargin(Trainer, name="max_margin"):
         if verdict.witness:
             raise DataError(
                 f"no hyperplane separates {positive!r} from {negative!r}: in {data.source.name}, the classes overlap "
-                f"at {data.source.unit}s {listing(data.rows[verdict.witness[0]])}. Use `rcd` or `averaged`."
+                f"at {data.source.unit}s {listing(data.rows[verdict.witness[0]])}. Use `pegasos` or `rcd`."
             )
         if verdict.separator is None:
             raise DataError(f"found no separator of {positive!r} from {negative!r}: {verdict.doubt}.")
-        if not verdict.widest:
+        if data.y.min() == data.y.max():
+            raise DataError(f"the training rows are not both of {positive!r} and of {negative!r}. Train on more rows.")
+        widest = None
+        with suppress(RuntimeError, ValueError):  # the solver gave up
+            widest = hard_margin(data, verdict.separator[:-1])
+        if widest is None:
             logging.getLogger("plaflow").warning(
                 "max_margin: the features' scales differ too much to be sure of the widest margin. Add `standardize`."
             )
-        details = {"margin": verdict.margin, "widest": verdict.widest}
-        return Fit(LinearModel(verdict.separator[:-1], verdict.separator[-1]), details=details)
+        model = widest or LinearModel(verdict.separator[:-1], verdict.separator[-1])
+        margin = (model.score_features(data.features) * data.y).min() / math.hypot(*model.weights)
+        return Fit(model, details={"margin": float(margin), "widest": widest is not None})

@@ -23,7 +23,7 @@ class Pla(Rule, name="pla"):
             return super().outside_theorem()
         unusual = {
             "init": self.init != "zeros",
-            "x0": self.x0 != 1,
+            "x0": self.x0 not in (0, 1),
             "margin": self.margin,
             "class_weight": self.class_weight,
             "kernel": self.kernel not in (None, "linear"),

@@ -1,0 +1,43 @@
+"""Notices when training comes back to the same weights at the same row, by Brent's method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pla_flow.data.arrays import Array
+from pla_flow.online.marks import record
+
+# The cells of `counts`: when the copy was taken, and the cycle's length once one is found.
+COPIED_STEPS, COPIED_UPDATES, PERIOD_STEPS, PERIOD_UPDATES = range(4)
+
+
+@record
+class CycleFinder(NamedTuple):
+    w: Array  # the weights that the loop changes, flat; empty to look for no cycle
+    copy: Array
+    counts: Array
+
+    def look(self, steps: int, updates: int) -> None:
+        """Call it at the first row. A copy is taken at ever longer intervals, so one falls inside any cycle."""
+        counts = self.counts
+        if len(self.w) == 0 or counts[PERIOD_UPDATES]:
+            return
+        j = 0
+        while j < len(self.w) and self.w[j] == self.copy[j]:
+            j += 1
+        if j == len(self.w) and updates > counts[COPIED_UPDATES]:
+            counts[PERIOD_STEPS] = steps - counts[COPIED_STEPS]
+            counts[PERIOD_UPDATES] = updates - counts[COPIED_UPDATES]
+        elif steps >= 2 * counts[COPIED_STEPS]:
+            for j in range(len(self.w)):
+                self.copy[j] = self.w[j]
+            counts[COPIED_STEPS], counts[COPIED_UPDATES] = steps, updates
+
+
+def cycle_finder(w: Array) -> CycleFinder:
+    return CycleFinder(w.reshape(-1), np.full(w.size, np.nan), np.zeros(4, np.int64))
+
+
+def period_of(finder: CycleFinder) -> dict[str, int] | None:
+    steps, updates = finder.counts[[PERIOD_STEPS, PERIOD_UPDATES]].tolist()
+    return {"updates": updates, "steps": steps} if updates else None

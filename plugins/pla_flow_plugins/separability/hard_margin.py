@@ -1,0 +1,37 @@
+"""The hard-margin separator, its bias free: the shortest w with (p - n)·w >= 2 for all positive p and negative n."""
+
+import numpy as np
+
+from pla_flow import Array, Dataset, LinearModel, dense
+from pla_flow_plugins.separability.solver import MOST_CELLS, MOST_ROUNDS, least_distance, used_columns
+
+
+def hard_margin(data: Dataset, start: Array) -> LinearModel | None:
+    """Solve on a few pairs, add the worst, and repeat. `start` separates the rows. Give None if rounding decides."""
+    positives, negatives = np.flatnonzero(data.y > 0), np.flatnonzero(data.y < 0)
+    w, pairs, count = start, np.zeros((0, 2), int), 30
+    for _ in range(MOST_ROUNDS):
+        scores = data.features.dot(w)
+        p, n = positives[_lowest(scores[positives], count)], negatives[_lowest(-scores[negatives], count)]
+        if len(pairs) and scores[p[0]] - scores[n[0]] >= 2 - 1e-9:
+            return LinearModel(w, 0.0 - (scores[p[0]] + scores[n[0]]) / 2)
+        worst = [(one, n[0]) for one in p] + [(p[0], other) for other in n] + list(zip(p, n, strict=False))
+        pairs = np.unique(np.vstack([pairs, worst]), axis=0)
+        rows, places = np.unique(pairs.ravel(), return_inverse=True)
+        columns = used_columns(data, rows)
+        if len(pairs) * len(columns) > MOST_CELLS:
+            return None
+        X = dense(data.part(rows)[:, columns])
+        Z = (X[places[::2]] - X[places[1::2]]) / 2
+        length = 2 * np.linalg.norm(w) / max(scores[p[0]] - scores[n[0]], 0) if w is start else np.linalg.norm(w)
+        small, support, _ = least_distance(Z, float(length))
+        if small is None:
+            return None
+        w, pairs, count = np.zeros(data.width), pairs[Z @ small < 1.05], max(30, len(support))
+        w[columns] = small
+    return None
+
+
+def _lowest(values: Array, count: int) -> Array:
+    some = np.argpartition(values, count)[:count] if len(values) > count else np.arange(len(values))
+    return np.asarray(some[np.argsort(values[some], kind="stable")])

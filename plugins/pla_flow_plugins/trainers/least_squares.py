@@ -1,0 +1,14 @@
+from typing import ClassVar
+
+from pla_flow import Context, Dataset, Fit, LinearModel, Model, Trainer
+from pla_flow.toolkit import regression_weights
+
+
+class LeastSquares(Trainer, name="least_squares"):
+    """The regression line of the labels -1 and +1, as a classifier. Among equally good lines, the shortest weights."""
+
+    sparse: ClassVar[bool] = True
+
+    def fit(self, data: Dataset, context: Context) -> Fit[Model]:
+        [w] = regression_weights(data, data.y[:, None], data.row_weights)
+        return Fit(LinearModel(w[:-1], w[-1]))
