@@ -14,7 +14,13 @@ from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units, 
 from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
-from pla_flow_plugins.loaders.tabular.roles import ends_in_sums, is_called_total, why_not_numbers, why_not_text
+from pla_flow_plugins.loaders.tabular.roles import (
+    ends_in_sums,
+    is_called_total,
+    unknown_sign,
+    why_not_numbers,
+    why_not_text,
+)
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
 _MOST_REMEMBERED_LABELS = 1000
@@ -165,12 +171,24 @@ class _Builder:
                     categories.append(self._column(at, merged, name, len(numeric)))
             elif why is None:
                 numeric.append(at)
+            if why and why.endswith("different values"):
+                self._refuse_prices(at)
             self._ignored |= {at: why} if why else {}
         if not numeric and not categories:
             left = listing(f"{self._names[at]} ({why})" for at, why in self._ignored.items())
             way_out = f"Left out: {left}. Name some with `features`." if left else "Check the file's `separator`."
             raise DataError(f"there is no feature column beside the label. {way_out}")
         return numeric, categories
+
+    def _refuse_prices(self, at: int) -> None:
+        for file in self._reading.files:
+            evidence, name = file.evidence_of(at), self._names[at]
+            if (sign := unknown_sign(evidence)) and (first := evidence.first_word):
+                misread = "" if sign.isascii() else " If the file has another sign there, set `encoding`, as in cp1252."
+                raise DataError(
+                    f"{file.source.place(first.line, name)}: {first.text!r} looks like a number, but {sign!r} is no "
+                    f"known currency or unit.{misread} Remove it from the column, or set `ignore: [{name!r}]`."
+                )
 
     def _merged(self, at: int) -> Merged:
         return merge(self._batches.vocabularies[at], speller_for(self._reading, at), self._options.match_case)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pla_flow_plugins.loaders.tabular.evidence import Evidence, Example
+from pla_flow_plugins.loaders.tabular.numbers import MONEY
 from pla_flow_plugins.loaders.tabular.source import Stored
 from pla_flow_plugins.loaders.tabular.spellings import Spelling
 
 _ORDINALS = {"st", "nd", "rd", "th"}
 _MAGNITUDES = set("KMBGT")
-_MONEY = re.compile(r"[€£¥₹]|[A-Z]{0,2}\$|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?")
+_MONEY = re.compile(MONEY)
 _MOST_STRAY_WORDS = 20
 
 

@@ -3,20 +3,25 @@
 import re
 import unicodedata
 
+# Unicode's currency signs, and what an earlier program's wrong code page leaves of the commonest.
+_SIGN = r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0\ufffd]|Â[£¥]|â‚¬"
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|KRW|HKD|SGD|AED"
+MONEY = rf"{_SIGN}|[A-Z]{{1,2}}\$|{_CODES}|(?:Rs|Rp|kr)\.?|zł|Kč"
+
 
 def _spelling(decimal: str, group: str) -> re.Pattern[str]:
     mark = re.escape(decimal)
     grouped = rf"[1-9]\d{{0,2}}(?:(?:,\d\d)*{re.escape(group)}\d{{3}}|[ '’]\d{{3}})+(?:{mark}\d*)?"
     plain = rf"(?:\d+(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?"
-    money = r"[€£¥₹]|[A-Z]{0,2}\$|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?"
-    unit = r"(?:[^\W\d_]|[%°$€£¥₹])(?:[^\W\d_]|[%°/]){0,7}(?:(?<=[ms])[23])?"
+    unit = rf"(?:{_SIGN}|[^\W\d_]|[%°])(?:[^\W\d_]|[%°/]){{0,7}}(?:(?<=[ms])[23])?|kr\.|руб\."
     return re.compile(
-        rf"(?P<sign>[+-]?)(?:(?P<money>{money}) ?(?P<inner>-?))?(?P<digits>{grouped}|{plain})"
+        rf"(?P<sign>[+-]?)(?:(?P<money>{MONEY}) ?(?P<inner>-?))?(?P<digits>{grouped}|{plain})"
         rf"(?: ?(?P<unit>{unit}))?(?P<after>-?)"
     )
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_BRACKETED = re.compile(rf"(?:(?:{MONEY}) ?)?\([^()]*\)%?")  # accountants write $ (12) and (12)%
 _LONGEST = 60
 _SIGNS = str.maketrans("−–Ł", "--£")  # Ł and £ are one byte in two code pages that prices alone cannot tell apart
 
@@ -32,8 +37,8 @@ def read_number(text: str, decimal: str) -> tuple[float, str] | None:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     text = text.strip().strip("'\0")
-    if bracketed := text[:1] == "(" and text[-1:] == ")":
-        text = text[1:-1]
+    if bracketed := text[-1:] in (")", "%") and _BRACKETED.fullmatch(text):
+        text = text.replace("(", "", 1).replace(")", "", 1)
     if len(text) > _LONGEST or not (found := _SPELLINGS[decimal].fullmatch(text)):
         return None
     digits = re.sub(r"[ '’]|" + ("," if decimal == "." else r"\."), "", found["digits"]).replace(",", ".")

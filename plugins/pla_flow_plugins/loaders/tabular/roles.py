@@ -1,6 +1,7 @@
 """Recognises columns that are not features (row numbers, ids, dates, free text) and rows that are not data."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -29,6 +30,7 @@ _DAY = (
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?(?:\d\d)?)?"
 _DATE = re.compile(rf"(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME}", re.IGNORECASE)
 _POSTCODE = re.compile(r"(.*[ _-])?(zip|zip[ _-]?code|post(al)?[ _-]?code|plz)", re.IGNORECASE)
+_AMOUNT = re.compile(r"-?(\D{0,5}?)-?(\d+(?:[., ]\d{3})*(?:[.,]\d\d?)?)(\D{0,5})")
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|合计|总计|итого", re.IGNORECASE)
 
 
@@ -96,6 +98,18 @@ def why_not_text(name: str, evidence: Evidence, totals: dict[str, int] | None, r
     if (different > 20 and different > cells / 2) or different == cells >= 8:
         return f"free text: {different:,} different values"
     return f"over {MOST_CATEGORIES:,} different values" if different > MOST_CATEGORIES else None
+
+
+def unknown_sign(evidence: Evidence) -> str | None:
+    """Give what stands beside the number in nearly all cells, if they look like prices and not like codes."""
+    found = [match for word in evidence.words if (match := _AMOUNT.fullmatch(word))]
+    signs = Counter((match[1] + match[3]).strip() for match in found)
+    sign, count = signs.most_common(1)[0] if signs else ("", 0)
+    if count < 0.8 * len(evidence.words) or sign.lower() in ("", "v", "№"):
+        return None
+    # A sign in the wrong code page is one letter beyond ASCII. A Chinese character is a word.
+    misread = len(sign) == 1 and "\x80" <= sign < "\u2e80"
+    return sign if misread or sum(not match[2].isdigit() for match in found) > len(found) / 2 else None
 
 
 def _is_id_name(name: str) -> bool:

@@ -21,7 +21,7 @@ _INFINITE = re.compile(r"\s*[+-]?inf(inity)?\s*", re.IGNORECASE)
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAY_BE_A_NUMBER = re.compile(r"\d|inf", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*", re.ASCII)
-_EXPONENT_OR_POWER = re.compile(r"\d[eE][+-]?\d|[^\W\d_]\d|Rs\.")
+_EXPONENT_OR_POWER = re.compile(r"\d[eE][+-]?\d|[^\W\d_]\d|[^\W\d_]\.")
 
 
 class Spelling(NamedTuple):
