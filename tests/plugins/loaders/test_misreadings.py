@@ -303,3 +303,53 @@ def test_a_row_of_no_weight_shapes_nothing(transform):
 
 def test_a_long_rule_above_the_table_is_a_title():
     assert inspect(write("rows.csv", "-" * 100_000 + " report\n" + lines("x,z,y / 1,2,a / 2,1,b")))["rows"] == 2
+
+
+def column_of(cells, separator=","):
+    rows = [("p", "k", "y"), *((cell, at % 3, "ab"[at % 2]) for at, cell in enumerate(cells))]
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("cell", ["1,250", "1.250", "1,000", "1.000"])
+@pytest.mark.parametrize("at", [0, 1, 299])
+def test_a_doubtful_mark_among_whole_numbers_is_asked_wherever_it_stands(cell, at):
+    file = write("a.csv", column_of([cell if row == at else 20 for row in range(300)], ";"))
+    assert f"line {at + 2}, column 'p': {cell!r} could have a decimal mark" in refused(file)
+    thousands = features(file, decimal='","' if "." in cell else '"."')["p"]
+    assert thousands["mean"] == pytest.approx((299 * 20 + int(cell[0] + cell[2:])) / 300)
+
+
+def test_a_late_hexadecimal_cell_is_no_number():
+    assert "'0x1F' is not a number" in refused(write("a.csv", column_of([*range(299), "0x1F"])))
+
+
+@pytest.mark.parametrize("form", ["₩{}", "{} ₽", "kr. {}", "{} kr.", "SEK {}", "Â£{}", "â‚¬{}", "{} â‚¬", "\ufffd{}"])
+def test_prices_in_any_currency_are_numbers(form):
+    file = write("a.csv", column_of(form.format(f"{at}.50") for at in range(30)))
+    assert features(file)["p"]["mean"] == 15
+
+
+@pytest.mark.parametrize("form", ["$ ({})", "({})%", "(${})"])
+def test_brackets_beside_a_sign_are_a_minus(form):
+    assert features(write("a.csv", column_of(form.format(f"{at}.50") for at in range(30))))["p"]["mean"] == -15
+
+
+@pytest.mark.parametrize("count", [30, 5000])
+@pytest.mark.parametrize(("form", "sign"), [("S/ {}.50", "S/"), ("?{}.50", "?"), ("Ј{}", "Ј")])
+def test_prices_with_an_unknown_sign_do_not_vanish_as_free_text(form, sign, count):
+    file = write("a.csv", column_of(map(form.format, range(count))))
+    message = refused(file)
+    assert "line 2, column 'p'" in message
+    assert f"{sign!r} is no known currency" in message
+    assert list(features(file, ignore="[p]")) == ["k"]
+
+
+def test_the_encoding_settles_a_misread_currency_sign():
+    file = write("a.csv", column_of(f"£{at}.50" for at in range(30)).encode("cp1252"))
+    assert "set `encoding`" in refused(file, encoding="cp1251")
+    assert features(file, encoding="cp1252")["p"]["mean"] == 15
+
+
+@pytest.mark.parametrize("form", ["TX-{}", "v1.{}", "№{}", "第{}"])
+def test_codes_are_not_taken_for_prices(form):
+    assert list(features(write("a.csv", column_of(map(form.format, range(30)))))) == ["k"]

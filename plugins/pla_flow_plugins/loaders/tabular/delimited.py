@@ -147,17 +147,17 @@ class DelimitedSource(CellSource):
         whole = {at for at, want in used.items() if want == Want.WHOLE_NUMBERS}
         if whole and _has_leading_zeros(block.data, self._delimiter):
             whole.clear()
+        # Whole numbers are parsed as such: as a float, a late 1.000 would pass for 1 and raise no doubt.
+        parsed_as = dict.fromkeys(direct, pa.float64()) | dict.fromkeys(whole, pa.int64())
         for typed in (direct | whole, direct, set()):
-            types = {at: pa.float64() if at in typed else pa.string() for at in used}
+            types = {at: parsed_as[at] if at in typed else pa.string() for at in used}
             try:
                 columns = self._parsed(block, types, mark)
-            except pa.ArrowInvalid:
+                break
+            except pa.ArrowInvalid:  # some cell needs a closer look
                 if not typed:
                     raise
-                continue  # some cell needs a closer look
-            numbers = {at: arrow.as_numpy(columns[at], np.float64, np.nan) for at in typed}
-            if not any((numbers[at] != np.rint(numbers[at]))[~np.isnan(numbers[at])].any() for at in whole & typed):
-                break
+        numbers = {at: arrow.as_numpy(columns[at].cast(pa.float64(), safe=False), np.float64, np.nan) for at in typed}
         cells = [Cells(None, numbers[at]) if at in numbers else Cells(columns.get(at)) for at in range(len(wants))]
         return Batch(block.lines, cells)
 
@@ -221,13 +221,14 @@ def _matching(block: Records, candidates: Array, pattern: str) -> Array:
 
 
 def _has_leading_zeros(data: bytes, delimiter: str) -> bool:
-    """Whether some cell may be a code such as 007."""
+    """Whether some cell may be a code such as 007, or 0x1F, which the parser would take for 31."""
     array = np.frombuffer(data, np.uint8)
 
     def has_one(part: Array) -> bool:
         before = part[:-2]
         at_start = (before == ord(delimiter)) | (before <= ord('"'))  # or after a line end, a blank or a quote
-        return bool((at_start & (part[1:-1] == 48) & (part[2:] - 48 < 10)).any())
+        after = part[2:][at_start & (part[1:-1] == 48)]
+        return bool(((after - 48 < 10) | (after | 32 == ord("x"))).any())
 
     parts = (array[rows.start : rows.stop + 2] for rows in row_blocks(len(array), 1, 1 << 20))
-    return (data[:1] == b"0" and data[1:2].isdigit()) or any(map(has_one, parts))
+    return (data[:1] == b"0" and data[1:2].isalnum()) or any(map(has_one, parts))
