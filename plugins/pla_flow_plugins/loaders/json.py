@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _BETWEEN = re.compile(r"[\s,\x1e]*")
 _LONGEST_OBJECT = 1 << 26
+_ROWS_KEYS = ("data", "rows", "records", "results")
 _SHAPE = 'Give one object for each row, as in {"size": 3, "kind": "small"}: one to a line, or in one array.'
 
 
@@ -44,7 +45,7 @@ class Json(TableLoader, name="json"):
 
         text = TextFile(file, self.encoding)
         sample = [values for _, values in islice(_rows(text), 200)]
-        if not sample and context.labelled:
+        if not any(sample) and (sample or context.labelled):
             raise DataError(f"{file.name} has no rows. {_SHAPE}")
         return RecordSource(file.name, lambda: _rows(text), sample, context.like if not sample else None)
 
@@ -70,20 +71,45 @@ def _rows(text: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
             place = line + buffer.count("\n", 0, getattr(error, "pos", at))
             cause = getattr(error, "msg", error)
             raise DataError(f"{name}, line {place}: this is not valid JSON, or is cut short ({cause}).") from error
-        for row in _rows_in(value, is_whole_file=not number and not in_array):
+        for row in _rows_in(value) if not (number or in_array or buffer[at:].strip()) else [value]:
             number += 1
             if not isinstance(row, dict):
                 raise DataError(f"{name}, row {number} is not an object. {_SHAPE}")
             yield number, _flat(row) if dict in map(type, row.values()) else row
 
 
-def _rows_in(value: Any, *, is_whole_file: bool) -> list[Any]:
-    """A file may be one object that holds the array of rows, as in {"data": [...]}."""
-    if is_whole_file and isinstance(value, dict):
-        arrays = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
-        if len(arrays) == 1 and (len(value) == 1 or len(arrays[0]) >= 10):
-            return arrays[0]
-    return [value]
+def _rows_in(whole: Any) -> list[Any]:
+    """A file may be one object that holds the array of rows, as in {"data": [...]}, or the columns."""
+    if not isinstance(whole, dict) or not whole:
+        return [whole]
+    if rows := _rows_of_columns(whole):
+        return rows
+    lists = {key: item for key, item in _flat(whole).items() if isinstance(item, list)}
+    arrays = {key: item for key, item in lists.items() if item and isinstance(item[0], dict)}
+    named = [item for key, item in (arrays or lists).items() if key.rpartition(".")[2].lower() in _ROWS_KEYS]
+    if len(named) == 1:
+        return named[0]
+    if len(arrays) == 1:
+        [rows] = arrays.values()
+        if len(whole) == 1 or len(rows) >= 10:
+            return rows
+    return [whole]
+
+
+def _rows_of_columns(whole: dict[str, Any]) -> list[Any]:
+    """Read {"x": [1, 2]}, and what pandas writes: {"x": {"0": 1, "1": 2}}, or {"columns": [...], "data": [[...]]}."""
+    names, data, first = whole.get("columns"), whole.get("data"), next(iter(whole.values()))
+    if isinstance(names, list) and isinstance(data, list):
+        fits = all(isinstance(row, list) and len(row) == len(names) for row in data)
+        return [dict(zip(map(str, names), row, strict=True)) for row in data] if fits else []
+    if all(isinstance(column, dict) and column.keys() == first.keys() for column in whole.values()):
+        numbered = all(map(str.isdigit, first)) and not any(isinstance(cell, dict) for cell in first.values())
+        by_column = numbered and not all(map(str.isdigit, whole))
+        return [{name: column[row] for name, column in whole.items()} for row in first] if by_column else []
+    if all(isinstance(column, list) and len(column) == len(first) for column in whole.values()):
+        plain = not any(isinstance(cell, dict | list) for cell in first)
+        return [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)] if plain else []
+    return []
 
 
 def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:

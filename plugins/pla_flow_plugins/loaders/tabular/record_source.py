@@ -1,5 +1,6 @@
 """Rows that each name their own columns, as JSON's objects do."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -29,6 +30,10 @@ class RecordSource(RowSource):
         for record in records:
             if not known.issuperset(record):
                 self._insert(list(record), known)
+        # The label is the key that most rows end in, even if the first row lacks it.
+        ends = Counter(next(reversed(record)) for record in self._first_records if record)
+        for key, _ in ends.most_common(1):
+            self._keys.sort(key=key.__eq__)
         self.header, self.width = [" ".join(key.split()) for key in self._keys], len(self._keys)
         self.sample = [[text_of(record.get(key)) for key in self._keys] for record in self._first_records]
         lists = {key for record in self._first_records for key, value in record.items() if isinstance(value, list)}
