@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from pla_flow import DataError, Source
+from pla_flow.toolkit import listing
 from pla_flow_plugins.loaders.tabular import judging
 from pla_flow_plugins.loaders.tabular.categories import Speller
 from pla_flow_plugins.loaders.tabular.reading import FileReading, Reading
@@ -13,7 +14,8 @@ from pla_flow_plugins.loaders.tabular.roles import is_called_total
 def speller_for(reading: Reading, column: int) -> Speller:
     is_label = column in (reading.roles.label, reading.roles.checked_label)
     by_value = bool(reading.memory.get("numbers_by_value"))
-    return Speller(reading.missing, reading.stored(column), reading.files[0].mark, is_label, by_value)
+    mark = "," if any(file.mark == "," for file in reading.files) else "."  # whichever file comes first
+    return Speller(reading.missing, reading.stored(column), mark, is_label, by_value)
 
 
 def check_numbers(reading: Reading) -> dict[str, str]:
@@ -32,7 +34,7 @@ def check_numbers(reading: Reading) -> dict[str, str]:
         found = {
             judging.usual_unit(file.evidence_of(at)): file
             for file in reading.files
-            if not file.evidence_of(at).is_empty
+            if any(spelling.unit is not None for spelling in file.evidence_of(at).numbers)  # zeros have no unit
         }
         if len(found) > 1:
             (one, first), (other, second), *_ = found.items()
@@ -82,6 +84,10 @@ def source_of(name: str, reading: Reading, ignored: dict[int, str], memory: dict
     for file in reading.files:
         prefix = f"{file.source.name}: " * (len(reading.files) > 1)
         notes = [*notes, *(prefix + note for note in file.source.notes())]
+    for file in reading.files[1:] if reading.context.labelled and not reading.context.like else ():
+        used = set(file.places)
+        if extra := [name for at, name in enumerate(file.source.header or ()) if name and at not in used]:
+            notes = [*notes, f"{file.source.name}: left out, since {first.source.name} lacks them: {listing(extra)}."]
     proved = Counter(
         judging.proved_mark(first.evidence_of(at)) for at, is_text in reading.is_text.items() if not is_text
     )
