@@ -353,3 +353,15 @@ def test_the_encoding_settles_a_misread_currency_sign():
 @pytest.mark.parametrize("form", ["TX-{}", "v1.{}", "№{}", "第{}"])
 def test_codes_are_not_taken_for_prices(form):
     assert list(features(write("a.csv", column_of(map(form.format, range(30)))))) == ["k"]
+
+
+def test_a_code_keeps_the_leading_zeros_that_the_sheet_shows():
+    file = workbook("a.xlsx", [["branch", "y"], [7, "a"], [12, "b"], [7, "a"], [12, "b"]], "00000")
+    assert features(file)["branch"]["values"] == ["00007", "00012"]
+
+
+def test_a_new_row_with_no_value_at_all_is_mentioned():
+    load = {"use": "csv", "path": write("train.csv", lines("x,c,y / 1,u,a / 5,v,b / 2,u,a / 6,v,b"))}
+    model = run_dir(load=load, transform="impute", train={"use": "pla", "max_epochs": 20})
+    said = plaflow("predict", model, write("new.csv", lines("x,c / ,u / -, / 3,"))).stderr
+    assert "Line 3 is the first row with no value in any feature" in said

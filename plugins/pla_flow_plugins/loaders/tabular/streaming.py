@@ -22,9 +22,10 @@ def read_in_batches(
     if forwarder.error:
         raise forwarder.error
     totals = options.checks_for_totals() and any(is_called_total(source.last_row[1]) for source in sources)
-    return source_of(
-        name, reading, {}, {}, ["The last row looks like totals, and is predicted like any other."] * totals
-    )
+    notes = ["The last row looks like totals, and is predicted like any other."] * totals
+    if forwarder.first_blank:
+        notes.append(f"{forwarder.first_blank} is the first row with no value in any feature. It is predicted too.")
+    return source_of(name, reading, {}, {}, notes)
 
 
 class _Forwarder:
@@ -32,10 +33,11 @@ class _Forwarder:
         self._reading, self._sink = reading, sink
         self._spelt: dict[int, dict[str, str]] = {}
         self.largest: dict[int, float] = {}
+        self.first_blank = ""  # the place of a row that may be no data, such as one of dashes for units
         self.error: PlaflowError | None = None  # held until it is sure that the rows were read rightly
 
     def start(self) -> None:
-        self._spelt, self.largest, self.error = {}, {}, None
+        self._spelt, self.largest, self.error, self.first_blank = {}, {}, None, ""
         self._sink.start()
 
     def different_values(self, column: int) -> None:
@@ -61,6 +63,12 @@ class _Forwarder:
             if reading.memory.get("units", {}).get(name) == "%":
                 self.largest[at] = max(self.largest.get(at, 0), np.nanmax(np.abs(cells), initial=0))
         X = np.array(list(numbers.values())).reshape(len(numbers), len(batch.lines)).T
+        blank = np.isnan(X).all(axis=1)
+        for column in categories if blank.any() else ():
+            blank &= np.array([not value for value in column.values])[column.codes]
+        if blank.any() and not self.first_blank:
+            self.first_blank = f"{source.unit.capitalize()} {batch.lines[blank.argmax()]}"
+            self.first_blank += f" of {source.name}" * (len(reading.files) > 1)
         info = RowInfo(len(batch.lines), Source(source.name, source.unit), batch.lines)
         return Table(features_of(X), tuple(numbers), tuple(categories), None, info)
 

@@ -111,6 +111,8 @@ def _value(value: Any, number_format: str) -> Any:
     """A percentage is what the sheet shows, and what it would be saved as in a text file."""
     if factor := _percent_factor(number_format):
         return f"{factor * value:.14e}%"
+    if len(number_format) > 2 and not number_format.strip("0") and value == int(value) >= 0:
+        return str(int(value)).zfill(len(number_format))  # a code, shown with its leading zeros
     if isinstance(value, bool):
         return str(value).upper()
     return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
