@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from harness import HERE, heading, plaflow, race, row, script
-from inputs import DATA, metrics, workflow
+from inputs import DATA, csv_file, metrics, workflow
 
 IRIS = HERE.parent / "workflows" / "iris.yaml"
 
@@ -44,6 +44,20 @@ def experiments():
     file = workflow("tiny", load={"use": "line", "n": 10}, train={"use": "pla", "max_epochs": 20})
     few, many = race(*(plaflow("run", file, "--set", f"repeat={count}") for count in (10_000, 100_000)), rounds=1)
     print(f"\n10,000 tiny trials take {few.seconds:.3g} s, and 100,000 take {many.seconds / few.seconds:.1f}x that.")
+
+
+def selection():
+    heading("`select` over 20 settings and 5 folds, on all cores")
+    penalties = [round(1e-4 * 1.5**power, 8) for power in range(20)]
+    steps = {"transform": ["impute", "standardize"], "train": {"use": "pegasos", "max_epochs": 10}}
+    for rows in (2_000, 100_000):
+        load, sweep = {"use": "csv", "path": csv_file(rows)}, {"train.pegasos.l2": penalties}
+        file = workflow("select", load=load, **steps, sweep=sweep, select={"by": "auc", "folds": 5})
+        ours, theirs = race(
+            plaflow("run", file, "--json"), script("grid_search.py", load["path"], *penalties), rounds=2
+        )
+        assert abs(metrics(ours.result)["selection"][0]["value"] - float(theirs.result)) < 0.01
+        row(f"{rows:,} x 20", "`GridSearchCV`", ours, theirs, 3)
 
 
 def first_run():

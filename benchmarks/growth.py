@@ -93,7 +93,9 @@ def _in_process(kind, name, rows):
         return lambda: cls(**options).load(pla_flow.Context())
     X, y = points(rows // 10 if name in ("dual", "voted", "rcd") else rows, 20, 0.05 * (name != "max_margin"))
     if kind == "transform":
-        return lambda: cls().fit(pla_flow.Dataset(X), pla_flow.Context()).apply(X)
+        frame = pd.DataFrame(X).assign(text=[f"word{at % 999} and word{at % 77}" for at in range(len(X))])
+        step = {"use": name} | ({"columns": ["text"]} if name == "words" else {})
+        return partial(pla_flow.fit, "pla", frame, y, transform=step, max_epochs=1)
     options = (
         {"max_epochs": 20}
         if name == "pla" or name == "multiclass"

@@ -5,12 +5,14 @@ import sys
 import tempfile
 import warnings
 
+import accuracy
 import beyond
 import commands
 import files
 import growth
 import harness
 import rules
+import texts
 import training
 
 GROUPS = {
@@ -28,6 +30,9 @@ GROUPS = {
         files.numbers,
         files.large_files,
         commands.experiments,
+        commands.selection,
+        texts.texts,
+        accuracy.accuracy,
         commands.first_run,
         growth.figures,
         growth.tenfold,

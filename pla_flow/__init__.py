@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from pla_flow.components.bases import Trainer as Trainer
     from pla_flow.components.bases import Transform as Transform
     from pla_flow.components.context import Context as Context
+    from pla_flow.components.curve import Curve as Curve
+    from pla_flow.components.decision import Decision as Decision
+    from pla_flow.components.exporter import Exporter as Exporter
     from pla_flow.components.fit import Fit as Fit
     from pla_flow.components.fitted import FittedTransform as FittedTransform
     from pla_flow.components.history import Detail as Detail
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
     from pla_flow.components.report import KeptModel as KeptModel
     from pla_flow.components.report import Report as Report
     from pla_flow.components.report import Reporter as Reporter
+    from pla_flow.components.report import ScoredRows as ScoredRows
     from pla_flow.data.arrays import Array as Array
     from pla_flow.data.arrays import Matrix as Matrix
     from pla_flow.data.arrays import dense as dense
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from pla_flow.data.schema import Schema as Schema
     from pla_flow.data.table import CategoryColumn as CategoryColumn
     from pla_flow.data.table import Table as Table
+    from pla_flow.data.text_column import TextColumn as TextColumn
     from pla_flow.errors import DataError as DataError
     from pla_flow.errors import PlaflowError as PlaflowError
     from pla_flow.errors import StepError as StepError
@@ -49,6 +54,10 @@ if TYPE_CHECKING:
     from pla_flow.text.formats import csv_text as csv_text
 
 _HOMES = {
+    "components.exporter": "Exporter",
+    "data.text_column": "TextColumn",
+    "components.curve": "Curve",
+    "components.decision": "Decision",
     "api": "Picture Run fit load_model run",
     "components.bases": "Loader Options TableSink TableTransform Trainer Transform",
     "components.context": "Context",
@@ -57,7 +66,7 @@ _HOMES = {
     "components.history": "Detail History Update",
     "components.hooks": "hookimpl",
     "components.model": "LinearModel Model",
-    "components.report": "KeptModel Report Reporter",
+    "components.report": "KeptModel ScoredRows Report Reporter",
     "data.arrays": "Array Matrix dense is_sparse",
     "data.dataset": "Dataset",
     "data.rows": "Source",

@@ -11,6 +11,7 @@ from pla_flow.model.loading import loader_for_rows
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils import check_random_state
+    from sklearn.utils.metaestimators import available_if
     from sklearn.utils.multiclass import check_classification_targets, unique_labels
     from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ImportError as error:
@@ -135,6 +136,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Array:
         X = self._new_rows(X)
         return self.fit_.model.decision_function(X)
+
+    @available_if(lambda self: self._steps()[0].scores_are_log_odds())  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        X = self._new_rows(X)
+        return self.fit_.model.predict_proba(X)
 
     def predict(self, X: Any) -> Array:
         X = self._new_rows(X)

@@ -12,6 +12,7 @@ import numpy as np
 
 from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.context import Context
+from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import transformed
 from pla_flow.components.model import Model
@@ -73,7 +74,7 @@ def check_trainer(trainer: Trainer) -> None:
         with _checking(trainer), _sample(classes) as table:
             data = table.dataset()
             fit, again = (train(trainer, data, Context(seed=1)) for _ in range(2))
-            errors, scores = score(fit.model, data)["errors"], fit.model.decision_function(data.X)
+            errors, scores = score(fit.model, data, Decision())["errors"], fit.model.decision_function(data.X)
             _require(
                 _equal(scores, again.model.decision_function(data.X)),
                 f"it fits another model the second time. {_USE_RNG}",

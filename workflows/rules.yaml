@@ -15,4 +15,4 @@ train:
   - least_squares
 
 repeat: 20                   # each repeat draws new points
-report: [comparison]
+report: [metrics, comparison]

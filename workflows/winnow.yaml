@@ -12,4 +12,4 @@ train:
 sweep:
   load.dimensions: [10, 100, 1000]
 
-report: [comparison]
+report: [metrics, comparison]

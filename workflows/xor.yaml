@@ -11,4 +11,4 @@ train:
   - {use: pla, max_epochs: 10}    # the run says that it cycles, and after how many updates
   - {use: dual, kernel: poly}
 
-report: [boundary, separability]
+report: [metrics, boundary, separability]

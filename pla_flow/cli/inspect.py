@@ -34,7 +34,7 @@ def command(paths: tuple[Path, ...], settings: tuple[str, ...], plugins: tuple[P
     show(f"  Read as {{{', '.join(how)}}}\n")
     rows = [["feature", "kind", "missing", "mean"]]
     for feature in found["features"][:_MOST_FEATURES]:
-        kind = f"text, {feature['categories']} values" if feature["kind"] == "text" else "number"
+        kind = f"text, {feature['categories']} values" if feature["kind"] == "text" else feature["kind"]
         mean = "" if feature["mean"] is None else f"{feature['mean']:.6g}"
         rows.append([feature["name"], kind, f"{feature['missing']:,}", mean])
     show_table(rows, left=2)

@@ -59,7 +59,9 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
     output = output or Path(f"{_stem_of(path)}.yaml")
     given = options_from(settings)
     with progress_bar() as progress:
-        loader, data = read_labelled([path], given, Registry(plugins), lambda share: progress(share, 0))
+        loader, data = read_labelled(
+            [path], given, Registry(plugins), lambda share: progress(share, 0), with_prose=True
+        )
     tell("\n".join(about_reading(data)))
     _create({output: draft_workflow(output, loader, list(given), data, plugins).encode()})
     show(f"Next: {shlex.join(['plaflow', 'run', str(output)])}")

@@ -1,3 +1,4 @@
+import shlex
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -55,5 +56,6 @@ def command(
     if finished.status == "unmet":
         for shortfall in finished.folder.manifest["unmet"]:
             tell(shortfall, label="unmet")
-        tell("The run is kept, but does not become `latest`.")
+        accept = shlex.join(["plaflow", "runs", "promote", str(finished.folder.path)])
+        tell(f"The run is kept, but does not become `latest`. To accept it: {accept}")
         raise click.exceptions.Exit(3)

@@ -108,6 +108,21 @@ def prune(name: Path | None, keep: int, dry_run: bool, out: Path, as_json: bool)
         show("\n".join([*removed, f"{'Would remove' if dry_run else 'Removed'} {counted(len(removed), 'run')}."]))
 
 
+@command.command()
+@click.argument("run", type=options.PATH)
+@options.out
+def promote(run: Path, out: Path) -> None:
+    """Make a complete run `latest`: to accept one that is unmet, or to roll back."""
+    folder = RunFolder(open_run(run, out).path.resolve())
+    store = RunStore(folder.path.parent)
+    if not folder.complete:
+        raise WorkflowError(f"the run {run} is {folder.status}. Only a complete run can be `latest`.")
+    if store.owner is None or folder not in store.runs():
+        raise WorkflowError(f"{run} is not in a workflow's folder of runs. Move it back there first.")
+    store.promote(folder)
+    show(f"{store.path / 'latest'} is now {folder.path.name}.")
+
+
 def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
     everything = run_stores(out)
     if name is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -99,6 +99,7 @@ class Loader(Component):
     )
     positive: str | None = Field(None, description="The positive class. Alone: that class against the rest.")
     negative: str | None = Field(None, description="The negative class. With `positive`, other rows are dropped.")
+    classes: list[str] | None = Field(None, min_length=2, description="Every label. Any other is an error.")
     many_classes: bool = Field(False, description="Accept labels that are nearly all different.")
 
     def __init_subclass__(cls, **settings: Any) -> None:
@@ -134,6 +135,10 @@ class Transform(Component):
     @unwritten
     def fit(self, data: Dataset, context: Context) -> FittedTransform:
         raise NotImplementedError
+
+    def text_columns(self) -> Sequence[str]:
+        """The columns that it needs as free text, which a loader would otherwise leave out."""
+        return ()
 
     def fit_table(self, table: Table, context: Context) -> FittedTransform:
         return self.fit((table if self.numbers_only else table.all_as_numbers()).number_dataset(), context)

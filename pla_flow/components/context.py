@@ -29,6 +29,8 @@ class Context:
     history: Detail = "none"  # how much of a trainer's history the reporters need
     like: Schema | None = None  # for a loader of test or new rows: what the training data looked like
     labelled: bool = True  # False when rows are loaded to be predicted: drop none, and read no labels
+    as_text: tuple[str, ...] = ()  # for a loader: columns that a transform will cut into words
+    carried: tuple[str, ...] = ()  # for a loader: columns to give as typed in RowInfo.cells, and not to train on
     start: Model | None = None  # for a trainer that continues: the model to continue from
     resume: Any = None  # and, in `partial_fit`, the `checkpoint` of the Fit that made it
     used_rows: Array | None = None  # marks the training rows that a trainer gets, if some have weight 0

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
+from pla_flow.components.curve import Curve
 from pla_flow.components.model import LinearModel
 from pla_flow.components.stored import Stored
 from pla_flow.data.arrays import Array, Matrix
@@ -32,6 +35,16 @@ class FittedTransform(Stored):
     def as_scaling(self) -> tuple[Array | float, Array | float] | None:
         """Give the centre and the scale, if it turns each number x into (x - centre) / scale."""
         return None
+
+    def curves(self, width: int) -> list[tuple[int, Curve]] | None:
+        """For each number column that it gives: which of the `width` that it takes it comes from, and how.
+
+        None means that it mixes columns, or turns categories into numbers. Its model then has no effect by column.
+        """
+        if (scaling := self.as_scaling()) is None or not self.numbers_only:
+            return None
+        centres, scales = (np.broadcast_to(part, width).tolist() for part in scaling)
+        return [(at, Curve.line(1 / scales[at], centres[at])) for at in range(width)]
 
     def keeps_units(self) -> bool:
         """Whether the columns that it gives are in the units of those that it takes, or in products of them."""
@@ -64,10 +77,13 @@ class Preparation:
     transforms: Sequence[FittedTransform] = ()
 
     def apply(self, table: Table) -> ClassDataset:
+        return self.transformed(table).dataset()
+
+    def transformed(self, table: Table) -> Table:
         table = self.schema.align(table)
         for transform in self.transforms:
             table = transformed(table, transform)
-        return table.dataset()
+        return table
 
     def unscaled(self, model: LinearModel, number_places: Array) -> tuple[LinearModel, bool]:
         """Undo scaling from the last transform back. Say too whether that reaches the user's own units."""

@@ -16,13 +16,14 @@ import pluggy
 
 from pla_flow.components import hooks
 from pla_flow.components.bases import Component, Loader, Trainer, Transform
+from pla_flow.components.exporter import Exporter
 from pla_flow.components.local import LocalPlugin, import_local
 from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
 from pla_flow.errors import WorkflowError, describe_crash
 from pla_flow.text.names import listing, normalised, suggestion
 
-KINDS = tuple(base.kind for base in (Loader, Transform, Trainer, Reporter))
+KINDS = tuple(base.kind for base in (Loader, Transform, Trainer, Reporter, Exporter))
 
 _HOOKS = [name for name in vars(hooks) if name.startswith("plaflow_")]
 
@@ -197,7 +198,7 @@ def _checked(found: Any, provider: Provider) -> list[Any]:
         if not (isinstance(cls, type) and issubclass(cls, Component | Stored)):
             raise WorkflowError(
                 f"{start} plaflow_components returned {cls!r}. List the classes themselves, "
-                "each a Loader, Transform, Trainer, Reporter, Model or FittedTransform."
+                "each a Loader, Transform, Trainer, Reporter, Exporter, Model or FittedTransform."
             )
         if not cls.name:
             raise WorkflowError(f'{start} name the class: class {cls.__name__}(..., name="my_name")')

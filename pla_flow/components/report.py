@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from pla_flow.components.bases import Component, Trainer, unwritten
+from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import Preparation
 from pla_flow.components.history import Detail
@@ -16,6 +17,18 @@ from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError
 from pla_flow.text.summaries import title_of
+
+
+class ScoredRows(NamedTuple):
+    data: ClassDataset
+    indices: Array  # of the predicted classes
+    scores: Array
+    decision: Decision
+
+
+def scored_rows(model: Model, decision: Decision, data: ClassDataset) -> ScoredRows:
+    indices, scores = classify(model, data)
+    return ScoredRows(data, decision.indices(indices, scores), scores, decision)
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,8 @@ class KeptModel:
     raw_train: Table  # before the transforms
     raw_test: Table | None
     preparation: Preparation
+    decision: Decision
+    held_out: Callable[[], Iterator[ScoredRows]]  # its test rows or, with folds, each fold's by that fold's model
 
     @property
     def title(self) -> str:
@@ -45,7 +60,11 @@ class KeptModel:
 
     def classify(self, data: Dataset, model: Model | None = None) -> tuple[Array, Array]:
         """Give the class index and the scores of each prepared row, by the final model or another."""
-        return classify(model or self.fit.model, data)
+        indices, scores = classify(model or self.fit.model, data)
+        return indices if model else self.decision.indices(indices, scores), scores
+
+    def scored(self, data: ClassDataset) -> ScoredRows:
+        return scored_rows(self.fit.model, self.decision, data)
 
 
 @dataclass(frozen=True)

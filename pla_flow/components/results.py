@@ -14,6 +14,11 @@ class Scores(TypedDict):
     precision: float
     recall: float
     f1: float
+    balanced_accuracy: float
+    baseline_accuracy: float
+    auc: float | None
+    average_precision: float | None
+    log_loss: NotRequired[float]
     confusion: list[list[int]]
 
 
@@ -41,6 +46,21 @@ class Result(TrialKey, Outcome):
 
     train: Scores
     test: Scores | None
+    decision: NotRequired[dict[str, float | None]]
+
+
+class Candidate(TypedDict):
+    """A trainer and sweep point, with its mean of the `select` metric."""
+
+    trainer: str
+    params: dict[str, Any]
+    value: float
+
+
+class DataFacts(TypedDict):
+    rows: int
+    classes: dict[str, int]
+    filled: list[str]
 
 
 class Fingerprint(TypedDict):
@@ -68,4 +88,7 @@ class Manifest(Provenance):
     unmet: NotRequired[list[str]]
     models: NotRequired[dict[str, str]]
     files: NotRequired[list[str]]
+    data: NotRequired[DataFacts]
+    selection: NotRequired[list[Candidate]]
+    weights: NotRequired[list[str]]
     summary: NotRequired[list[SummaryRow]]

@@ -80,6 +80,11 @@ class Dataset:
         """The feature rows as one matrix. `part` and `map` need less memory."""
         return self.features.compact() if self.gives_sparse else self.features.whole()
 
+    @cached_property
+    def number_places(self) -> Array:
+        """The features that are neither one-hot coded nor words."""
+        return self.features.number_places
+
     @property
     def width(self) -> int:
         return len(self.feature_names)

@@ -7,16 +7,21 @@ import numpy as np
 from pla_flow.data.arrays import Array, dense, row_blocks
 from pla_flow.data.features import Features
 from pla_flow.data.table import MISSING, CategoryColumn, Table
+from pla_flow.data.text_column import TextColumn
 
 
 def describe(table: Table) -> dict[str, Any]:
     missing, means = _missing_and_means(table.numbers)
-    features = [
-        _category(column)
-        if isinstance(column, CategoryColumn)
-        else {"name": name, "kind": "number", "missing": missing[column], "mean": means[column]}
-        for name, column in zip(table.names, table.columns, strict=True)
-    ]
+
+    def about(name: str, column: int | CategoryColumn | TextColumn) -> dict[str, Any]:
+        if isinstance(column, int):
+            return {"name": name, "kind": "number", "missing": missing[column], "mean": means[column]}
+        if isinstance(column, TextColumn):
+            found = {"name": name, "kind": "words", "missing": len(table) - column.filled(), "mean": None}
+            return found | {"words": len(column.words)}
+        return _category(column)
+
+    features = list(map(about, table.names, table.columns))
     sizes = np.bincount(table.y, minlength=len(table.class_names)).tolist()
     return {
         "rows": len(table),

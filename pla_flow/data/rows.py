@@ -29,6 +29,8 @@ class Source:
     notes: tuple[str, ...] = ()
     memory: Mapping[str, Any] = field(default_factory=dict)  # saved with the model, and given back in Schema
     files: tuple[str, ...] = ()  # if there are several
+    prose: tuple[str, ...] = ()  # left-out columns of sentences
+    repeated_ids: tuple[str, ...] = ()  # left-out ids that stand in several rows each
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class RowInfo:
     boundary: Boundary = None  # the true one, where a generator knows it
     given_positions: Array | None = None
     files: Array | None = None  # each row's index among the source's files, if it has several
+    cells: Mapping[str, Array] = field(default_factory=dict)  # the text of the context's `carried` columns
+    keys: Array | None = None  # each row's group or time, as a number, which every split respects
+    keys_are_times: bool = False
 
     @cached_property
     def positions(self) -> Array:
@@ -65,7 +70,19 @@ class RowInfo:
         if (positions := part(self.given_positions)) is None:
             positions = np.arange(*rows.indices(self.count)) if isinstance(rows, slice) else rows
         numbers, weights, files = part(self.given_numbers), part(self.weights), part(self.files)
-        return RowInfo(len(positions), self.source, numbers, weights, self.boundary, positions, files)
+        cells, keys = {name: values[rows] for name, values in self.cells.items()}, part(self.keys)
+        return RowInfo(
+            len(positions),
+            self.source,
+            numbers,
+            weights,
+            self.boundary,
+            positions,
+            files,
+            cells,
+            keys,
+            self.keys_are_times,
+        )
 
     def counted_afresh(self) -> RowInfo:
         """Make these rows the loaded data, from which positions count."""

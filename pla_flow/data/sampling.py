@@ -3,6 +3,7 @@
 import numpy as np
 
 from pla_flow.data.arrays import Array
+from pla_flow.data.rows import RowInfo
 
 
 def hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
@@ -34,3 +35,55 @@ def deal_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bo
     fold_of = np.full(len(y), -1)
     fold_of[order] = np.arange(len(order)) % folds
     return fold_of
+
+
+def held_rows(y: Array, info: RowInfo, count: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
+    """Mark about `count` rows: the latest if rows have times, whole groups if they have those, or else any."""
+    if info.keys is None:
+        return hold_out(y, count, rng, stratify=stratify)
+    if info.keys_are_times:
+        return np.asarray(info.keys >= max(np.sort(info.keys)[len(y) - count], info.keys.min() + 1))
+    places = _group_places(y, info.keys, rng, stratify=stratify)
+    return np.asarray((places <= max(count / len(y), places.min())) & (places < places.max()))
+
+
+def fold_rows(
+    y: Array, info: RowInfo, folds: int, fold: int, rng: "np.random.Generator", *, stratify: bool = True
+) -> tuple[Array, Array] | None:
+    """Mark a fold's training and test rows, or give None if some fold would be empty.
+
+    With times, there is one more period than folds, and each fold trains on all the periods before its own.
+    """
+    if info.keys is None:
+        fold_of = deal_folds(y, folds, rng, stratify=stratify)
+    elif info.keys_are_times:
+        times, sizes = np.unique(info.keys, return_counts=True)
+        fold_of = (_even_parts(sizes, folds + 1) - 1)[np.searchsorted(times, info.keys)]
+    else:
+        places = _group_places(y, info.keys, rng, stratify=stratify)
+        fold_of = (places * folds).astype(np.int64)
+        if len(np.unique(fold_of)) < folds:  # a few large groups
+            _, groups, sizes = np.unique(info.keys, return_inverse=True, return_counts=True)
+            fold_of = _even_parts(sizes, folds)[groups]
+    if fold_of.max() < folds - 1:
+        return None
+    return fold_of < fold if info.keys_are_times else fold_of != fold, fold_of == fold
+
+
+def _even_parts(sizes: Array, count: int) -> Array:
+    """Cut a sequence into `count` parts of about equal size, with none empty if there are enough items."""
+    parts = ((np.cumsum(sizes) - sizes / 2) * count / sizes.sum()).astype(np.int64)
+    steps = np.arange(len(sizes))
+    parts = np.maximum(parts, count - len(sizes) + steps)
+    return np.asarray(np.minimum.accumulate(np.minimum(parts - steps, 0)) + steps)
+
+
+def _group_places(y: Array, keys: Array, rng: "np.random.Generator", *, stratify: bool) -> Array:
+    """Lay the groups of each class along 0 to 1 in random order. Give each row the middle of its group."""
+    _, firsts, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    classes = y[firsts] if stratify else np.zeros(len(sizes), int)
+    order, places = rng.permutation(len(sizes)), np.zeros(len(sizes))
+    for label in np.unique(classes):
+        own = order[classes[order] == label]
+        places[own] = (np.cumsum(sizes[own]) - sizes[own] * rng.uniform(0.49, 0.51)) / sizes[own].sum()
+    return np.asarray(places[groups])

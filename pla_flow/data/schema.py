@@ -10,6 +10,7 @@ from pla_flow.data.arrays import dense
 from pla_flow.data.features import features_of
 from pla_flow.data.rows import Boundary
 from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.text.names import in_order, label_text, listing, match_names
 
@@ -25,6 +26,7 @@ class Schema:
     named: bool = False  # whether the training file named its columns
     memory: Mapping[str, Any] = field(default_factory=dict)  # what its loader noted for reading later files
     boundary: Boundary = None  # a generator's true boundary; not saved
+    texts: Sequence[str] = ()  # the features that are free text
 
     @classmethod
     def of(cls, table: Table) -> "Schema":
@@ -34,9 +36,8 @@ class Schema:
             for column in table.categories
         }
         source = table.source
-        return cls(
-            table.names, categories, source.label, source.columns, source.named, source.memory, table.info.boundary
-        )
+        about = source.label, source.columns, source.named, source.memory, table.info.boundary
+        return cls(table.names, categories, *about, tuple(column.name for column in table.texts))
 
     def find(self, columns: Sequence[str]) -> list[int | None]:
         """Give the position among `columns` of each feature."""
@@ -64,6 +65,8 @@ class Schema:
 
     def align(self, table: Table) -> Table:
         """Put the columns in training order, and code the categories as training did."""
+        if self.texts:
+            return self._aligned_with_texts(table)
         if tuple(self.features) != table.names:
             table = table.select(self.locate(table.names, table.source.name))
         if not self.categories and not table.categories:
@@ -71,6 +74,7 @@ class Schema:
         numbers, names, categories = list[int](), list[str](), []
         for name, column in zip(self.features, table.columns, strict=True):
             if name in self.categories:
+                assert not isinstance(column, TextColumn)
                 column = column if isinstance(column, CategoryColumn) else _as_categories(table, column)
                 places = [-1 if at is None else at for at in match_names(column.values, self.categories[name])]
                 categories.append(replace(column.recoded(places, self.categories[name]), name=name, after=len(names)))
@@ -82,6 +86,16 @@ class Schema:
         same = len(numbers) == len(table.number_names)
         features = table.numbers if same else features_of(table.numbers.whole()[:, numbers])
         return Table(features, tuple(names), tuple(categories), table.labels, table.info)
+
+    def _aligned_with_texts(self, table: Table) -> Table:
+        positions, texts = self.locate(table.names, table.source.name), []
+        count = len(self.features) - len(self.texts)
+        for name, column in zip(self.texts, (table.columns[at] for at in positions[count:]), strict=True):
+            column = _as_categories(table, column) if isinstance(column, int) else column
+            text = column if isinstance(column, TextColumn) else TextColumn.of(name, [(column.values, column.codes)])
+            texts.append(text if text.name == name else replace(text, name=name))
+        rest = replace(self, features=self.features[:count], texts=()).align(table.select(positions[:count]))
+        return replace(rest, texts=tuple(texts))
 
 
 def _as_categories(table: Table, position: int) -> CategoryColumn:

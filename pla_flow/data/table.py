@@ -15,6 +15,8 @@ from pla_flow.data.features import CodedFeatures, Features, Selection, features_
 from pla_flow.data.labels import Labels
 from pla_flow.data.memory import allocate
 from pla_flow.data.rows import RowInfo, Source
+from pla_flow.data.text_column import TextColumn
+from pla_flow.data.vocabulary import WordFeatures
 
 MISSING = ""  # the category of a missing cell
 
@@ -61,6 +63,8 @@ class Table:
     categories: tuple[CategoryColumn, ...]
     labels: Labels | None
     info: RowInfo
+    texts: tuple[TextColumn, ...] = ()  # these come after the other columns
+    words: tuple[WordFeatures, ...] = ()  # what texts have become; no longer columns
 
     @classmethod
     def of(cls, data: Dataset, info: RowInfo, labelled: bool) -> Table:
@@ -94,18 +98,18 @@ class Table:
         return self.labels.classes if self.labels else ()
 
     @cached_property
-    def columns(self) -> tuple[int | CategoryColumn, ...]:
-        """Every column in order: a number column's position in `numbers`, or a category column."""
+    def columns(self) -> tuple[int | CategoryColumn | TextColumn, ...]:
+        """Every column in order. A number column is given as its position in `numbers`."""
         columns: list[int | CategoryColumn] = []
         start = 0
         for column in self.categories:
             columns += [*range(start, column.after), column]
             start = column.after
-        return (*columns, *range(start, len(self.number_names)))
+        return (*columns, *range(start, len(self.number_names)), *self.texts)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        if not self.categories:
+        if not self.categories and not self.texts:
             return self.number_names
         return tuple(self.number_names[c] if isinstance(c, int) else c.name for c in self.columns)
 
@@ -113,25 +117,30 @@ class Table:
         """Give the rows at these ascending positions."""
         categories = tuple(replace(column, codes=take_rows(column.codes, rows)) for column in self.categories)
         labels = self.labels and Labels(take_rows(self.labels.indices, rows), self.labels.classes)
-        return Table(self.numbers.take(rows), self.number_names, categories, labels, self.info.take(rows))
+        texts = tuple(column.take(rows) for column in self.texts)
+        words = tuple(block._replace(matrix=block.matrix[rows]) for block in self.words)
+        return Table(self.numbers.take(rows), self.number_names, categories, labels, self.info.take(rows), texts, words)
 
     def select(self, positions: Sequence[int]) -> Table:
         """Give the columns at these positions, in that order."""
         if list(positions) == list(range(len(self.names))):
             return self
-        numbers, categories = list[int](), []
+        numbers, categories, texts = list[int](), [], []
         for column in (self.columns[position] for position in positions):
             if isinstance(column, int):
                 numbers.append(column)
+            elif isinstance(column, TextColumn):
+                texts.append(column)
             else:
                 categories.append(replace(column, after=len(numbers)))
         names = tuple(self.number_names[position] for position in numbers)
         features = self.numbers if names == self.number_names else features_of(self.numbers.whole()[:, numbers])
-        return Table(features, names, tuple(categories), self.labels, replace(self.info, boundary=None))
+        info = replace(self.info, boundary=None)
+        return Table(features, names, tuple(categories), self.labels, info, tuple(texts), self.words)
 
     def with_numbers(self, numbers: Features, names: Sequence[str]) -> Table:
         categories = tuple(replace(column, after=min(column.after, len(names))) for column in self.categories)
-        return Table(numbers, tuple(names), categories, self.labels, self.info)
+        return replace(self, numbers=numbers, number_names=tuple(names), categories=categories)
 
     def number_dataset(self) -> ClassDataset:
         """Give the number columns alone."""
@@ -139,6 +148,8 @@ class Table:
 
     def dataset(self) -> ClassDataset:
         """Give all the columns as features. Categories are one-hot coded, with no dense block."""
+        if self.words:
+            return self._with_words(replace(self, words=()).dataset())
         if not self.categories:
             return self.number_dataset()
         names: list[str] = []
@@ -158,6 +169,27 @@ class Table:
         features = CodedFeatures(numbers, self._codes(firsts, len(names)), np.array(runs, np.uint32), len(names))
         return ClassDataset.of(features, tuple(names), self.y, self.class_names, self.info)
 
+    def _with_words(self, rest: ClassDataset) -> ClassDataset:
+        from scipy.sparse import csr_array, hstack
+
+        blocks = [csr_array(rest.features.compact())] * bool(rest.width) + [block.matrix for block in self.words]
+        names = [f"{known.column}: {term.replace('_', ' ')}" for known, _ in self.words for term in known.terms]
+        features = features_of(hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
+        data = ClassDataset.of(features, (*rest.feature_names, *names), self.y, self.class_names, self.info)
+        vars(data)["number_places"] = rest.number_places
+        return data
+
+    def feature_places(self) -> tuple[list[int], list[int], list[int]]:
+        """Give where in `dataset()` each number is, and where each category's and each text's features start."""
+        numbers, categories, words, place = list[int](), list[int](), [], 0
+        for column in self.columns:
+            (numbers if isinstance(column, int) else categories).append(place)
+            place += len(column.values) if isinstance(column, CategoryColumn) else 1
+        for vocabulary, _ in self.words:
+            words.append(place)
+            place += len(vocabulary.terms)
+        return numbers, categories, words
+
     def _codes(self, firsts: list[int], width: int) -> Array:
         codes = allocate((len(self), len(firsts)), np.uint16 if width < 1 << 16 else np.uint32)
         for at, (column, first) in enumerate(zip(self.categories, firsts, strict=True)):
@@ -168,7 +200,7 @@ class Table:
 
     def all_as_numbers(self) -> Table:
         """Turn each category into a dense column of 0 and 1, for a transform that knows only numbers."""
-        if not self.categories:
+        if not self.categories and not self.words:
             return self
         data = self.dataset()
-        return Table(features_of(data.X), data.feature_names, (), self.labels, self.info)
+        return Table(features_of(dense(data.X)), data.feature_names, (), self.labels, self.info, self.texts)

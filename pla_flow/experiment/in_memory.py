@@ -70,7 +70,10 @@ def fit_in_memory(
     if start is None and (saved := trainer.continues_from()):
         start = open_model(saved, None, installed_registry())
     classes = start.classes if start else classes
-    loaded = load(loader, Context(context.seed, stage="load", like=start.preparation.schema if start else None))
+    transforms = list(transforms)
+    reading = Context(context.seed, stage="load", like=start.preparation.schema if start else None)
+    reading.as_text = tuple(name for transform in transforms for name in transform.text_columns())
+    loaded = load(loader, reading)
     table = chosen(for_training(loaded, loader, classes and [label_text(name) for name in classes]), loader)
     rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
     context.start = start.model if start else None

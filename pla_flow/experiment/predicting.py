@@ -9,7 +9,10 @@ import numpy as np
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.table import Table
 from pla_flow.errors import blame
+from pla_flow.model.drift import Drift
+from pla_flow.model.explanation import reasons
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.scorecard import Scorecard
 from pla_flow.text.formats import csv_text
 
 _IN_MEMORY = 1 << 22
@@ -21,34 +24,56 @@ class Predictions:
     """A loader's sink. `file` has the CSV text."""
 
     predictor: Predictor
+    kept: tuple[str, ...] = ()  # columns to copy
+    reasons: int = 0  # how many to give for each row
     file: IO[bytes] = field(default_factory=lambda: tempfile.SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
     rows: int = 0
     unseen: dict[str, dict[str, None]] = field(default_factory=dict)  # each column's values that training lacked
+    drift: Drift = field(init=False)
+    _cards: list[Scorecard] = field(init=False)
 
     def start(self) -> None:
         self.file.seek(0)
         self.file.truncate()
-        self.file.write(b"prediction,score\n")
-        self.rows, self.unseen = 0, {}
+        names = ["prediction", "score", *["probability"] * (self.predictor.decision.slope is not None), *self.kept]
+        self._cards = self.predictor.scorecards() if self.reasons else []
+        for number in range(1, 1 + min(self.reasons, len(self.predictor.preparation.schema.features))):
+            names += [f"reason_{number}", f"effect_{number}"]
+        names += ["other_effects", "constant"] * bool(self.reasons)
+        self.file.write(",".join(map(csv_text, names)).encode() + b"\n")
+        self.rows, self.unseen, self.drift = 0, {}, Drift(self.predictor.ranges)
 
     def add(self, table: Table) -> None:
         for name, values in self.predictor.preparation.schema.unseen(table).items():
             known = self.unseen.setdefault(name, {})
             known |= dict.fromkeys(values[: max(0, _MOST_UNSEEN - len(known))])
-        blocks = self.predictor.classify_blocks(table)
+        aligned = self.predictor.preparation.schema.align(table)
+        self.drift.add(aligned, table)
+        blocks, start = self.predictor.classify_blocks(aligned), 0
         while True:
             with blame("the model"):
                 block = next(blocks, None)
             if block is None:
                 break
-            self._write(*block)
+            self._write(*block, aligned.take(slice(start, start := start + len(block[0]))))
         self.rows += len(table)
 
-    def _write(self, indices: Array, scores: Array) -> None:
-        """Among more than two classes, the score is the winner's."""
-        best = scores if scores.ndim == 1 else scores.max(axis=1)
-        names = (csv_text(name).encode().replace(b"%", b"%%") for name in self.predictor.class_names)
-        patterns = np.array([name + b",%.12g\n" for name in names], dtype=object)
-        for rows in row_blocks(len(best), 1, 1 << 13):
+    def _write(self, indices: Array, scores: Array, table: Table) -> None:
+        """Among more than two classes, the score and the probability are the winner's."""
+        decision = self.predictor.decision
+        numbers = [scores if scores.ndim == 1 else scores.max(axis=1)]
+        numbers += [] if decision.slope is None else [decision.probability(scores)]
+        columns = [*numbers, *(table.info.cells[name] for name in self.kept)]
+        columns += reasons(self._cards, table, indices, self.reasons) if self.reasons else []
+        columns = [np.array(list(map(_as_cell, c)), dtype=object) if c.dtype == object else c for c in columns]
+        ending = "".join(",%s" if column.dtype == object else ",%.12g" for column in columns) + "\n"
+        names = (csv_text(name).replace("%", "%%") for name in self.predictor.class_names)
+        patterns = np.array([name + ending for name in names], dtype=object)
+        for rows in row_blocks(len(scores), 1, 1 << 13):
             # One formatting for a whole block is much quicker than one for each line.
-            self.file.write(b"".join(patterns[indices[rows]].tolist()) % tuple(best[rows].tolist()))
+            cells = np.column_stack([column[rows] for column in columns]).ravel().tolist()
+            self.file.write(("".join(patterns[indices[rows]].tolist()) % tuple(cells)).encode())
+
+
+def _as_cell(text: str) -> str:
+    return text if text.isalnum() else csv_text(text)

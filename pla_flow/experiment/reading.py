@@ -14,7 +14,7 @@ from pla_flow.data.rows import Source
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.experiment.predicting import Predictions
-from pla_flow.model.classes import chosen, require_classes
+from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.loading import load, stream
 from pla_flow.text.names import listing
 from pla_flow.workflow.nodes import Node, Problems
@@ -69,13 +69,19 @@ def _loader(name: str, paths: Sequence[Path], options: dict[str, Any], registry:
 
 
 def read_labelled(
-    paths: Sequence[Path], options: dict[str, Node], registry: Registry, progress: Callable[[float], None]
+    paths: Sequence[Path],
+    options: dict[str, Node],
+    registry: Registry,
+    progress: Callable[[float], None],
+    *,
+    with_prose: bool = False,
 ) -> tuple[Loader, Table]:
-    """Give the rows as a workflow with these options would load them."""
+    """Give the rows as a workflow with these options would load them, perhaps with their free text."""
     loader = _loader(_loader_name(paths[0], options, registry), paths, options, registry)
     table = load(loader, Context(stage="load", progress=progress))
-    require_classes(table, loader)
-    return loader, chosen(table, loader)
+    if with_prose and table.source.prose:
+        table = load(loader, Context(stage="load", progress=progress, as_text=table.source.prose))
+    return loader, chosen(for_training(table, loader, None), loader)
 
 
 def stream_new_rows(
@@ -94,6 +100,7 @@ def stream_new_rows(
     cls = registry.find("loader", name).cls
     remembered = {key: value for key, value in remembered.items() if key in cls.model_fields}
     context = Context(stage="test", like=sink.predictor.preparation.schema, labelled=False, progress=progress)
+    context.carried = sink.kept
     try:
         return stream(_loader(name, paths, remembered | options, registry), context, sink)
     except DataError:

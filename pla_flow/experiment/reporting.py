@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
-from pla_flow.components.report import KeptModel, Report, Reporter
+from pla_flow.components.report import KeptModel, Report, Reporter, ScoredRows, scored_rows
 from pla_flow.components.results import Result, SummaryRow
 from pla_flow.data.cores import cores
 from pla_flow.errors import DataError, PlaflowError, blame
@@ -72,20 +73,35 @@ class Reporting:
             else:
                 fit, rows = self._trained_again(number)
             inner: Fit[Any] = fit
+            own = [r for r in results if r["repeat"] == 0] if self.runner.plan.select else firsts.get(number, [])
             yield KeptModel(
                 id=variant.id,
                 step=variant.step,
                 params=variant.params,
                 trainer=variant.trainer,
                 fit=replace(inner, model=fit.model.model),
-                results=firsts.get(number, []),
+                results=own,
                 setup=variant.setup,
                 train=rows.train,
                 test=rows.test,
                 raw_train=rows.raw_train,
                 raw_test=rows.raw_test,
                 preparation=rows.preparation,
+                decision=fit.model.decision,
+                held_out=partial(self._held_out, fit.model, rows, own),
             )
+
+    def _held_out(self, predictor: Predictor, rows: Prepared, results: list[Result]) -> Iterator[ScoredRows]:
+        """The folds' models are not stored, so train them again."""
+        if rows.test:
+            yield scored_rows(predictor.model, predictor.decision, rows.test)
+        plan = self.runner.plan
+        for trial, result in sorted(by_trial(plan, results).items(), key=lambda entry: entry[0].fold or 0):
+            if trial.fold is not None:
+                fold = self.runner.prepared(plan.variants[trial.variant].setup, 0, trial.fold)
+                model = self.runner.fit(trial, fold, lambda share: None, cores()).model.model
+                assert fold.test
+                yield scored_rows(model, Decision(**result.get("decision", {})), fold.test)  # type: ignore[arg-type]
 
     def _trained_again(self, number: int) -> tuple[Fit[Predictor], Prepared]:
         """Histories are not stored, so train again on the saved transforms, and check that it gives the same model."""
@@ -100,6 +116,7 @@ class Reporting:
                     f"training again did not give the model in {path}, so a report would not be about it. "
                     f"`plaflow reproduce {self.folder.path}` says what changed."
                 )
+            fit.model.decision = saved.decision
             self._refits[number] = fit
         return self._refits[number], rows
 

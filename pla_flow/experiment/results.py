@@ -27,7 +27,7 @@ def by_trial(plan: Plan, results: list[Result]) -> dict[Trial, Result]:
 
 def in_order(results: dict[Trial, Result]) -> list[Result]:
     """Order results by trainer, sweep point, repeat and fold, however they came in."""
-    return [results[trial] for trial in sorted(results)]
+    return [results[trial] for trial in sorted(results, key=lambda trial: trial[:3])]
 
 
 class ResultWriter:
@@ -62,7 +62,7 @@ class ResultWriter:
             if outcome.fit:
                 self._save_model(outcome)
             if outcome.error:
-                self._fail(outcome.trial, outcome.error)
+                self.fail(outcome.trial, outcome.error)
             elif outcome.result and outcome.trial not in self.results:
                 fresh[outcome.trial] = outcome.result
         text = "".join([json_line(result) + "\n" for result in fresh.values()]).encode()
@@ -84,7 +84,7 @@ class ResultWriter:
         except (TypeError, ValueError) as error:
             outcome.error = StepError(f"the model {type(predictor.model).__name__} cannot be saved: {error}")
 
-    def _fail(self, trial: Trial, error: PlaflowError) -> None:
+    def fail(self, trial: Trial, error: PlaflowError) -> None:
         plan = self.workflow.plan
         failure = StepError(f"{trial_title(plan, trial)}: {error}")
         failure.__cause__ = error

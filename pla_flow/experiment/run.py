@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,16 +14,21 @@ from pla_flow.errors import PlaflowError, StepError, WorkflowError, blame
 from pla_flow.execution.local import run_locally
 from pla_flow.execution.payload import Payload
 from pla_flow.experiment.advice import about_convergence, about_reading
+from pla_flow.experiment.data_checks import CheckedData, check_data
+from pla_flow.experiment.findings import about_scores, about_selection, weights_line
+from pla_flow.experiment.guard import against_latest
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.results import ResultWriter, in_order
 from pla_flow.experiment.summary import summarise, unmet
-from pla_flow.experiment.trials import TrialRunner, runner_for
+from pla_flow.experiment.trials import Trial, TrialOutcome, TrialRunner, runner_for
+from pla_flow.experiment.validation import Validation
 from pla_flow.store.fingerprint import changes, fingerprint, fingerprint_while
 from pla_flow.store.provenance import manifest_for
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.store.run_store import RunStore
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
+from pla_flow.workflow.plan import Plan
 from pla_flow.workflow.yaml_text import yaml_text
 
 log = logging.getLogger("plaflow")
@@ -68,14 +73,17 @@ def _run(workflow: Workflow, options: RunOptions) -> Finished:
             if same := _unchanged(store, fingerprint(workflow, runner.sources.unlisted_inputs())):
                 return same
         runner.sources.progress = lambda share: options.progress(share, 0)
-        current = fingerprint_while(runner.check_data, workflow, runner.sources.unlisted_inputs)
+        checked = CheckedData()
+        current = fingerprint_while(
+            lambda: check_data(workflow, runner, checked), workflow, runner.sources.unlisted_inputs
+        )
         runner.sources.progress = None
         for line in dict.fromkeys("\n".join(about_reading(data)) for data in runner.sources.files()):
             log.info(line)
         store = RunStore.claim(options.out, workflow.name, workflow.file)
         with _folder_for(workflow, store, current, options.resume) as folder, _marked_if_cut_short(folder):
             notify("plaflow_run_started", workflow=workflow.resolved)
-            finished = _work(workflow, runner, folder, options, notify)
+            finished = _work(workflow, runner, checked, folder, options, notify)
         store.point_latest()
     except BaseException as error:
         notify("plaflow_run_failed", error=error)
@@ -104,7 +112,7 @@ def _unchanged(store: RunStore, current: Fingerprint) -> Finished | None:
         log.info(f"Running: {'; '.join(reasons)}.")
         return None
     log.info(f"Nothing has changed since the run {last.path}.")
-    if last.manifest["status"] == "unmet":
+    if last.manifest["status"] == "unmet" and store.latest != last.path.resolve():
         return Finished(last, "unmet")
     if store.latest != last.path.resolve():
         store.point_latest()
@@ -146,21 +154,39 @@ def _marked_if_cut_short(folder: RunFolder) -> Iterator[None]:
 
 
 def _work(
-    workflow: Workflow, runner: TrialRunner, folder: RunFolder, options: RunOptions, notify: Callable[..., None]
+    workflow: Workflow,
+    runner: TrialRunner,
+    checked: CheckedData,
+    folder: RunFolder,
+    options: RunOptions,
+    notify: Callable[..., None],
 ) -> Finished:
-    plan = workflow.plan
+    plan, notes = workflow.plan, list[str]()
+    for trainer in {type(variant.trainer): variant.trainer for variant in plan.variants}.values():
+        with blame(trainer):
+            trainer.before_trials()
+    validation = Validation(plan, folder.path / ".validation.jsonl")
     with closing(ResultWriter(workflow, folder)) as writer:
         if writer.results:
             log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
-        _run_trials(workflow, runner, writer, options, notify)
+        trials = writer.pending()
+        if plan.inner_folds or plan.threshold is not None:
+            notes += _validate(workflow, runner, validation, writer, options)
+            trials = (trial for trial in trials if trial in runner.decisions)
+        with closing(_outcomes(workflow, runner, trials, options)) as batches:
+            for result in (result for outcomes in batches for result in writer.add(outcomes)):
+                notify("plaflow_trial_finished", result=result)
     results = in_order(writer.results)
-    summary = summarise(results)
-    reporting = Reporting(
-        workflow, folder, runner, writer.fits, notes=list(about_convergence(workflow, writer.results))
-    )
+    summary = summarise(results, checked.reported, next(iter(folder.manifest.get("selection", [])), None))
+    notes += [*about_convergence(workflow, writer.results), *about_scores(summary), *checked.notes]
+    weights = _weights_lines(plan, runner, writer)
+    reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes)
     broken = reporting.run(workflow.reporters, results, summary) if results else []
     error = _error(writer.failures, broken, plan.trials, folder)
     shortfalls = list(unmet(workflow.requirements, summary))
+    if latest := RunStore(folder.path.parent).latest:
+        facts, before = checked.facts[0], RunFolder(latest).manifest
+        shortfalls += against_latest(folder.manifest, facts, summary, workflow.requirements, before)
     status = "failed" if error else "unmet" if shortfalls else "ok"
     folder.finish(
         status,
@@ -168,19 +194,52 @@ def _work(
         unmet=shortfalls,
         models={v.id: title_of(v.step, v.params) for v in plan.variants if folder.model_path(v.id).exists()},
         files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
+        data=checked.facts[0],
+        weights=weights,
         summary=summary,
     )
+    if not error:
+        validation.file.unlink(missing_ok=True)
     return Finished(folder, status, reporting.notes, error)
 
 
-def _run_trials(
-    workflow: Workflow, runner: TrialRunner, writer: ResultWriter, options: RunOptions, notify: Callable[..., None]
-) -> None:
-    trials = deque(writer.pending())
+def _validate(
+    workflow: Workflow, runner: TrialRunner, validation: Validation, writer: ResultWriter, options: RunOptions
+) -> list[str]:
+    """Run the inner trials, tell the runner what they decide, and give what to say of it."""
+    plan = workflow.plan
+    with closing(_outcomes(workflow, runner, validation.pending(), options)) as batches:
+        for outcomes in batches:
+            validation.add(outcomes)
+    choices = validation.choices()
+    runner.decisions = choices.decisions
+    for trial, error in choices.failures.items():
+        writer.fail(trial, error)
+    if not plan.select:
+        return []
+    writer.folder.record(selection=choices.candidates)
+    failed = ((plan.variants[number], error) for number, error in list(choices.passed_over.items())[:3])
+    notes = [f"{title_of(v.step, v.params)} failed, and so could not be selected: {error}" for v, error in failed]
+    return [*about_selection(plan.select, choices.candidates), *notes]
+
+
+def _weights_lines(plan: Plan, runner: TrialRunner, writer: ResultWriter) -> list[str]:
+    if plan.trials != len(writer.fits) or plan.trials > 6 or (plan.variants[0].params and not plan.select):
+        return []
+    lines = []
+    for number, fit in sorted(writer.fits.items()):
+        if not (variant := plan.variants[number]).params or plan.select:
+            one_row = fit.model.preparation.apply(runner.loaded(variant.setup, 0)[0].take(slice(0, 1)))
+            lines.append(weights_line(variant.id, fit.model, one_row))
+    return list(filter(None, lines))
+
+
+def _outcomes(
+    workflow: Workflow, runner: TrialRunner, wanted: Iterable[Trial], options: RunOptions
+) -> Generator[list[TrialOutcome], None, None]:
+    if not (trials := deque(wanted)):
+        return
     done, total = 0, len(trials)
-    for trainer in {type(variant.trainer): variant.trainer for variant in workflow.plan.variants}.values():
-        with blame(trainer):
-            trainer.before_trials()
 
     def payload() -> Payload:
         return Payload.of(runner, workflow.registry)
@@ -196,8 +255,7 @@ def _run_trials(
         batches = run_locally(runner, trials, options.jobs, payload, progress)
     with closing(batches):
         for outcomes in batches:
-            for result in writer.add(outcomes):
-                notify("plaflow_trial_finished", result=result)
+            yield outcomes
             done += len(outcomes)
             progress(0)
 

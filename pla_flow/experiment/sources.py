@@ -1,11 +1,13 @@
 """Loads a plan's data: each file once, and each generator once a repeat."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
 from pla_flow.data.schema import Schema
+from pla_flow.data.split_keys import group_numbers, time_numbers
 from pla_flow.data.table import Table
 from pla_flow.model.classes import chosen, for_training, relabelled
 from pla_flow.model.loading import load
@@ -26,7 +28,12 @@ class Sources:
         start = self.warm_starts[setup.start] if setup.start else None
         key, test_key = f"{key} {setup.start}", f"{key} {setup.start} {test_key}"
         like = start.preparation.schema if start else None
-        data = self._load(key, setup.load, Context(self.plan.seed, repeat, "load", like=like))
+        context = Context(self.plan.seed, repeat, "load", like=like)
+        context.as_text = tuple(name for transform in setup.transforms for name in transform.text_columns())
+        key, test_key = f"{key} {context.as_text}", f"{test_key} {context.as_text}"
+        if setup.split and (column := setup.split.group or setup.split.time):
+            key, context.carried = f"{key} {setup.split.group} {setup.split.time}", (column,)
+        data = self._load(key, setup.load, context, by_time=bool(setup.split and setup.split.time))
         data = for_training(data, setup.load, start.class_names if start else None)
         test = None
         if setup.test:
@@ -36,11 +43,15 @@ class Sources:
         random = key not in self._fixed or (test is not None and test_key not in self._fixed)
         return chosen(data, setup.load), test, random
 
-    def _load(self, key: str, loader: Loader, context: Context) -> Table:
+    def _load(self, key: str, loader: Loader, context: Context, *, by_time: bool = False) -> Table:
         if key in self._fixed:
             return self._fixed[key]
         context.progress = self.progress or context.progress
         data = load(loader, context)
+        for column in context.carried:
+            cells = data.info.cells[column]
+            keys = time_numbers(cells, column, data.info) if by_time else group_numbers(cells)
+            data = replace(data, info=replace(data.info, cells={}, keys=keys, keys_are_times=by_time))
         if not context.used_rng:
             self._fixed[key] = data
         return data

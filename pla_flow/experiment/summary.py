@@ -1,28 +1,60 @@
 """Sums results up, and holds the means to `require`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from pla_flow.components.results import Result, SummaryRow
+import numpy as np
+
+from pla_flow.components.results import Candidate, Result, SummaryRow
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow.plan import METRICS, Requirement
 
 
-def summarise(results: Iterable[Result]) -> list[SummaryRow]:
-    """Give one row for each trainer and sweep point. Their results must stand together."""
+def summarise(
+    results: Iterable[Result], reported: Mapping[str, Sequence[str]], selected: Candidate | None
+) -> list[SummaryRow]:
+    """Give one row for each trainer and sweep point, whose results must stand together, or one for all the winners.
+
+    `reported` has, by their titles, the classes of those whose held-out scores get a closer look.
+    """
     summary = []
-    for _, group in groupby(results, key=lambda result: (result["trainer"], repr(result["params"]))):
+    for _, group in groupby(results, key=lambda result: selected or (result["trainer"], repr(result["params"]))):
         trials: list[Any] = list(group)
-        row = {"trainer": trials[0]["trainer"], "params": trials[0]["params"], "trials": len(trials)}
+        named = selected or trials[0]
+        row: SummaryRow = {"trainer": named["trainer"], "params": named["params"], "trials": len(trials)}
+        parts = {"": trials} | {part: [trial[part] for trial in trials if trial[part]] for part in ("train", "test")}
         for metric in METRICS:
             part, _, name = metric.rpartition(".")
-            holders = [trial[part] for trial in trials] if part else trials
-            if holders[0] is not None:
-                row[metric] = _statistics([holder[name] + 0 for holder in holders])
+            if values := [value + 0 for holder in parts[part] if (value := holder.get(name)) is not None]:
+                row[metric] = _statistics(values)
+        if parts["test"] and (classes := reported.get(title_of(row["trainer"], row["params"]))):
+            row["held_out"] = _held_out(trials, classes)
         summary.append(row)
     return summary
+
+
+def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
+    """Repeats test the same rows again, so the interval (Wilson's, at 95%) counts the rows of one."""
+    confusion = np.sum([trial["test"]["confusion"] for trial in trials], axis=0)
+    rows = round(confusion.sum() / len({trial["repeat"] for trial in trials}))
+    share, z2 = float(np.trace(confusion) / confusion.sum()), 1.96**2 / rows
+    middle, half = (share + z2 / 2) / (1 + z2), math.sqrt(z2 * share * (1 - share) + z2 * z2 / 4) / (1 + z2)
+    sizes, called = confusion.sum(axis=1), confusion.sum(axis=0)
+    present = np.flatnonzero(sizes).tolist()
+    return {
+        "rows": rows,
+        "interval": [max(0, middle - half), min(1, middle + half)],
+        "positive": classes[1] if len(classes) == 2 else None,
+        "uneven": is_uneven(sizes[present]),
+        "recall": {classes[at]: float(confusion[at, at] / sizes[at]) for at in present},
+        "never_predicted": [classes[at] for at in present if not called[at]],
+    }
+
+
+def is_uneven(sizes: Any) -> bool:
+    return bool(max(sizes) >= 1.5 * min(sizes))
 
 
 def _statistics(values: list[float]) -> dict[str, float]:
@@ -43,6 +75,9 @@ def unmet(requirements: Iterable[Requirement], summary: list[SummaryRow]) -> Ite
         low, high = wanted.bounds.min, wanted.bounds.max
         for row in summary:
             if wanted.step not in (None, row["trainer"]):
+                continue
+            if wanted.metric not in row:
+                yield f"{title_of(row['trainer'], row['params'])}: {wanted.metric} is unknown, as its rows lack a class"
                 continue
             mean = row[wanted.metric]["mean"]
             start = f"{title_of(row['trainer'], row['params'])}: {wanted.metric} is {mean:.6g}"

@@ -10,7 +10,7 @@ from pla_flow.data.arrays import Array, dense
 from pla_flow.data.labels import Labels
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.text.names import is_number, label_text, listing, match_names, suggestion
+from pla_flow.text.names import in_order, is_number, label_text, listing, match_names, suggestion
 
 _MOST_CLASSES = 1000
 
@@ -25,7 +25,7 @@ def require_classes(table: Table, loader: Loader) -> None:
         measured = all(map(is_number, names)) and any("." in name for name in names)
         mostly_different = len(names) > len(table) / 2 and len(names) >= (4 if measured else 8)
         too_many = mostly_different or len(names) > (20 if measured else _MOST_CLASSES)
-        if loader.many_classes or loader.positive is not None or not too_many:
+        if loader.many_classes or loader.classes or loader.positive is not None or not too_many:
             return
         trouble = (
             f"{labels} does not look like classes: it has {len(names):,} different values in {len(table):,} rows "
@@ -84,7 +84,7 @@ def _find(table: Table, option: str, label: str | None) -> int | None:
     return found
 
 
-def relabelled(table: Table, classes: Sequence[str]) -> Table:
+def relabelled(table: Table, classes: Sequence[str], whose: str = "the training labels") -> Table:
     """Give test rows the training data's class indices. Letter case and a final full stop may differ."""
     names = table.class_names
     exact = match_names(names, classes)
@@ -94,13 +94,19 @@ def relabelled(table: Table, classes: Sequence[str]) -> Table:
         code = places.index(None)
         raise DataError(
             f"{table.info.place(int((table.y == code).argmax()))}: the label {names[code]!r} is not among "
-            f"the training labels, which are {listing(map(repr, classes))}. Spell them alike in both."
+            f"{whose}, which are {listing(map(repr, classes))}. Correct it, or spell them alike in both."
         )
     return _with_labels(table, np.array(places)[table.y], classes)
 
 
 def for_training(table: Table, loader: Loader, known: Sequence[str] | None) -> Table:
     """Check a loader's labels, against the `known` classes of a saved model if there is one."""
+    if loader.classes:
+        table = relabelled(table, in_order(set(map(label_text, loader.classes))), "`classes`")
+        if table.y.min() == table.y.max():
+            raise DataError(
+                f"{table.source.name} has only one class, {table.class_names[table.y[0]]!r}, and training needs two."
+            )
     if known is None:
         require_classes(table, loader)
     elif loader.positive is None and loader.negative is None:

@@ -9,9 +9,10 @@ from pydantic import ValidationError
 from pla_flow.components.bases import Loader, TableSink
 from pla_flow.components.context import Context
 from pla_flow.components.registry import installed_registry
+from pla_flow.data.arrays import dense
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.rows import Source
-from pla_flow.data.table import Table
+from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.errors import DataError, StepError, WorkflowError, blame
 from pla_flow.text.names import find_column
 
@@ -28,8 +29,11 @@ def load(loader: Loader, context: Context) -> Table:
     if not info.count:
         raise DataError(f"{info.source.name} has no rows")
     table = replace(loaded, info=info) if isinstance(loaded, Table) else Table.of(loaded, info, context.labelled)
-    if loader.features and not loader.picks_features:
-        table = table.select(list(dict.fromkeys(find_column(f, table.names, "features") for f in loader.features)))
+    table, carried = _with_carried_cells(table, context)
+    if carried or (loader.features and not loader.picks_features):
+        wanted = table.names if loader.picks_features else loader.features or table.names
+        positions = dict.fromkeys(find_column(name, table.names, "features") for name in wanted)
+        table = table.select([at for at in positions if at not in carried])
     if not table.names:
         raise DataError(f"{info.source.name} has no features")
     if context.labelled and info.weights is not None:
@@ -39,6 +43,22 @@ def load(loader: Loader, context: Context) -> Table:
                 f"{info.place(int(valid.argmin()))}: a row's weight must be a number, 0 or more. Correct it."
             )
     return table
+
+
+def _with_carried_cells(table: Table, context: Context) -> tuple[Table, set[int]]:
+    """Take from the features those that the loader did not carry itself. Say too which not to train on."""
+    cells, positions = dict(table.info.cells), set()
+    for name in context.carried:
+        if name not in cells:
+            positions.add(at := find_column(name, table.names, "split" if context.labelled else "--keep"))
+            if isinstance(column := table.columns[at], int):
+                numbers = dense(table.numbers.whole()[:, [column]])[:, 0].tolist()
+                cells[name] = np.array([repr(number).removesuffix(".0") for number in numbers], dtype=object)
+            elif isinstance(column, CategoryColumn):
+                cells[name] = np.array(column.values, dtype=object)[column.codes]
+    if not positions:
+        return table, positions
+    return replace(table, info=replace(table.info, cells=cells)), positions if context.labelled else set()
 
 
 def stream(loader: Loader, context: Context, sink: TableSink) -> Source:
@@ -71,7 +91,7 @@ class ArrayLoader(Loader, name="array"):
             return data
         if data.width != len(like.features):
             raise DataError(f"X has {data.width} features, but the model takes {len(like.features)}")
-        if like.categories:
+        if like.categories or like.texts:
             raise DataError("the model has text features, so X must be a DataFrame")
         return Dataset.of(data.features, tuple(like.features), data.y, (), data.info)
 

@@ -4,22 +4,44 @@ import math
 
 import numpy as np
 
+from pla_flow.components.decision import Decision
 from pla_flow.components.model import Model, classify
 from pla_flow.components.results import Scores
+from pla_flow.data.arrays import Array
 from pla_flow.data.dataset import ClassDataset
 from pla_flow.errors import StepError
 
+_MOST_RANKED_SCORES = 50_000_000  # rows times classes
+_LOG_EPSILON = math.log(np.finfo(float).eps)  # no row's loss counts for more, as in scikit-learn
 
-def score(model: Model, data: ClassDataset) -> Scores:
-    """Precision, recall and F1 are the positive class's or, among more classes, the mean of those present."""
-    count = len(data.class_names)
-    pairs = np.zeros(count * count, np.int64)
+
+def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:
+    """Give the model's class indices, and its scores unless there are too many to hold."""
+    count, indices, all_scores = len(data.class_names), [], []
     for block in data.blocks(count):
         predicted, scores = classify(model, block)
         if (scores.shape[1] if scores.ndim == 2 else 2) != count:
             raise StepError(f"{type(model).__name__} must give a column of scores for each of the {count} classes")
-        pairs += np.bincount(block.y * count + predicted, minlength=count * count)
-    confusion = pairs.reshape(count, count).tolist()
+        if block is data:
+            return predicted, scores
+        indices.append(predicted)
+        all_scores += [scores] * (count == 2 or len(data) * count <= _MOST_RANKED_SCORES)
+    return np.concatenate(indices), np.concatenate(all_scores) if all_scores else None
+
+
+def score(model: Model, data: ClassDataset, decision: Decision, majority: int | None = None) -> Scores:
+    return scores_of(data.y, len(data.class_names), *classified(model, data), decision, majority)
+
+
+def scores_of(
+    y: Array, count: int, by_model: Array, scores: Array | None, decision: Decision, majority: int | None = None
+) -> Scores:
+    """Precision, recall and F1 are the positive class's or, among more classes, the mean of those present.
+
+    `majority` is the commonest class of the training rows, if these rows are not them.
+    """
+    predicted = by_model if scores is None else decision.indices(by_model, scores)
+    confusion = np.bincount(y * count + predicted, minlength=count * count).reshape(count, count).tolist()
     hits = [confusion[index][index] for index in range(count)]
     actual, called = list(map(sum, confusion)), list(map(sum, zip(*confusion, strict=True)))
     present = [1] if count == 2 else [index for index in range(count) if actual[index] or called[index]]
@@ -27,8 +49,13 @@ def score(model: Model, data: ClassDataset) -> Scores:
     def mean_ratio(factor: int, totals: list[int]) -> float:
         return math.fsum([factor * hits[index] / totals[index] for index in present if totals[index]]) / len(present)
 
-    rows, right = len(data), sum(hits)
-    return {
+    rows, right = len(y), sum(hits)
+    recalls = [hit / total for hit, total in zip(hits, actual, strict=True) if total]
+    logs = None if scores is None or decision.slope is None else decision.log_probabilities(scores)
+    auc = average_precision = None
+    if scores is not None and len(recalls) > 1:
+        auc, average_precision = _ranking(y, scores if logs is None or count == 2 else logs, actual)
+    found: Scores = {
         "rows": rows,
         "errors": rows - right,
         "error_rate": (rows - right) / rows,
@@ -36,5 +63,37 @@ def score(model: Model, data: ClassDataset) -> Scores:
         "precision": mean_ratio(1, called),
         "recall": mean_ratio(1, actual),
         "f1": mean_ratio(2, [one + other for one, other in zip(actual, called, strict=True)]),
+        "balanced_accuracy": sum(recalls) / len(recalls),
+        "baseline_accuracy": (max(actual) if majority is None else actual[majority]) / rows,
+        "auc": auc,
+        "average_precision": average_precision,
         "confusion": confusion,
     }
+    if logs is not None:
+        found["log_loss"] = float(-np.maximum(logs[np.arange(rows), y], _LOG_EPSILON).mean())
+    return found
+
+
+def majority_of(scores: Scores) -> int:
+    sizes = list(map(sum, scores["confusion"]))
+    return sizes.index(max(sizes))
+
+
+def _ranking(y: Array, scores: Array, sizes: list[int]) -> tuple[float, float]:
+    """Give the AUC and the average precision: among more than two classes, the mean of each against the rest."""
+    if scores.ndim == 1:
+        return _ranking_of(scores, y.astype(bool))
+    each = [_ranking_of(scores[:, index], y == index) for index, size in enumerate(sizes) if size]
+    return math.fsum(auc for auc, _ in each) / len(each), math.fsum(precision for _, precision in each) / len(each)
+
+
+def _ranking_of(scores: Array, is_positive: Array) -> tuple[float, float]:
+    positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
+    positives.sort()
+    negatives.sort()
+    if positives[0] > negatives[-1]:
+        return 1.0, 1.0
+    below, not_above = negatives.searchsorted(positives), negatives.searchsorted(positives, "right")
+    found = len(positives) - positives.searchsorted(positives)  # the positives that score at least as high
+    precisions = found / (found + len(negatives) - below)
+    return int((below + not_above).sum()) / (2 * len(positives) * len(negatives)), float(precisions.sum()) / len(found)

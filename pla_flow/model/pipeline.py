@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow.components.bases import Trainer, Transform
+from pla_flow.components.bases import TableTransform, Trainer, Transform
 from pla_flow.components.context import Context
+from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import FittedTransform, Preparation, transformed
+from pla_flow.components.registry import installed_registry
 from pla_flow.data.dataset import ClassDataset
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
@@ -66,9 +68,13 @@ def _fit_preparation(
 ) -> tuple[Preparation, Table]:
     schema = Schema.of(table)
     table, fitted = schema.align(table), []
-    for position, transform in enumerate(transforms):
-        fitted.append(fit_transform(transform, table, context_for(f"transform {position}")))
-        table = transformed(table, fitted[-1])
+    for position, transform in enumerate([*transforms, None]):
+        context = context_for(f"transform {position}") if transform else Context()
+        takes_texts = transform is not None and (transform.numbers_only or isinstance(transform, TableTransform))
+        by_default = [installed_registry().find("transform", "words").cls()] if table.texts and not takes_texts else []
+        for step in filter(None, [*by_default, transform]):
+            fitted.append(fit_transform(step, table, context))
+            table = transformed(table, fitted[-1])
     return Preparation(schema, fitted), table
 
 
@@ -103,4 +109,8 @@ def fit_predictor(
         rows.check()  # a missing cell is the likelier cause
         raise
     classes = label_values(rows.train.class_names)
-    return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options))
+    return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options, own_decision(trainer)))
+
+
+def own_decision(trainer: Trainer) -> Decision:
+    return Decision(1.0 if trainer.scores_are_log_odds() else None)

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from pla_flow.components.context import Context
+from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
+from pla_flow.model.drift import ColumnRange
 from pla_flow.model.loading import load, loader_for_rows
+from pla_flow.model.scorecard import Scorecard, scorecards
 from pla_flow.text.names import is_number, label_text
 
 _BLOCK_CELLS = 1 << 22
@@ -28,6 +31,8 @@ class Predictor(Model):
     preparation: Preparation
     classes: Sequence[Any]  # for two classes, the negative and then the positive
     loader: dict[str, Any] = field(default_factory=dict)  # how the training rows were read
+    decision: Decision = field(default_factory=Decision)
+    ranges: dict[str, ColumnRange] = field(default_factory=dict)  # of the training rows' columns
 
     def __repr__(self) -> str:
         return f"Predictor({self.model!r}, classes={self.classes!r})"
@@ -54,6 +59,10 @@ class Predictor(Model):
             return plane
         raise AttributeError("this model is not a hyperplane, so it has no weights or bias")
 
+    def scorecards(self) -> list[Scorecard]:
+        """The model as a sum over the user's own columns: one for two classes, or one for each class."""
+        return scorecards(self.model, self.preparation, self.ranges)
+
     def classify_blocks(self, table: Table) -> Iterator[tuple[Array, Array]]:
         """Give the class indices and scores of loaded rows, a block at a time, so that memory stays small."""
         one_hot_width = sum(map(len, self.preparation.schema.categories.values()))
@@ -62,7 +71,8 @@ class Predictor(Model):
         for rows in blocks:
             data = self.preparation.apply(table if len(blocks) == 1 else table.take(rows))
             require_finite(data, "Fill it in, or train with `transform: impute`.")
-            yield classify(self.model, data)
+            indices, scores = classify(self.model, data)
+            yield self.decision.indices(indices, scores), scores
 
     def classify(self, table: Table) -> tuple[Array, Array]:
         indices, scores = zip(*self.classify_blocks(table), strict=True)
@@ -76,6 +86,12 @@ class Predictor(Model):
 
     def decision_function(self, X: Any) -> Array:
         return self.classify(self.table_of(X))[1]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Give a column of probabilities for each class."""
+        if self.decision.slope is None:
+            raise DataError("this model has no probabilities. Train `logistic`, or add `calibrate: true`.")
+        return np.asarray(np.exp(self.decision.log_probabilities(self.decision_function(X))))
 
     def predict(self, X: Any) -> Array:
         indices = [block for block, _ in self.classify_blocks(self.table_of(X))]

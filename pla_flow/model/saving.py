@@ -1,10 +1,12 @@
 """A Predictor as strict JSON, with everything needed to predict from a raw file."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import FittedTransform, Preparation
 from pla_flow.components.model import Model
 from pla_flow.components.registry import Registry
@@ -12,13 +14,14 @@ from pla_flow.components.stored import Stored
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError, WorkflowError, describe_crash
+from pla_flow.model.drift import ColumnRange
 from pla_flow.model.one_vs_rest import OneVsRest
 from pla_flow.model.predictor import Predictor, label_values
 from pla_flow.text.formats import json_line
 
 MODEL_FORMAT = 2
 
-_SCHEMA = ("features", "categories", "label", "columns", "named", "memory")
+_SCHEMA = ("features", "categories", "label", "columns", "named", "memory", "texts")
 _WAY_OUT = "Declare all that it needs as typed fields (numbers, text, lists, arrays), or give it to_json and from_json."
 
 
@@ -41,6 +44,8 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "loader": predictor.loader,
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
         "model": _entry(predictor.model, registry),
+        "decision": asdict(predictor.decision),
+        "ranges": predictor.ranges,
     }
 
 
@@ -48,11 +53,13 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
     """Its types must be in the registry: a file never causes an import."""
     transforms = [_restored(entry, FittedTransform.kind, registry) for entry in document["transforms"]]
     if document["format"] == 1:
-        document = document | {"memory": _memory_of_format_1(document)}
+        document = document | {"memory": _memory_of_format_1(document), "texts": [], "decision": {}, "ranges": {}}
         transforms[:0] = [DenseOneHot()] if document["categories"] and transforms else []
     preparation = Preparation(Schema(**{key: document[key] for key in _SCHEMA}), transforms)
     model = _restored(document["model"], Model.kind, registry)
-    return Predictor(model, preparation, label_values(document["classes"]), document["loader"])
+    classes, decision = label_values(document["classes"]), Decision(**document["decision"])
+    ranges = {name: ColumnRange(*values) for name, values in document["ranges"].items()}
+    return Predictor(model, preparation, classes, document["loader"], decision, ranges)
 
 
 def _memory_of_format_1(document: dict[str, Any]) -> dict[str, Any]:

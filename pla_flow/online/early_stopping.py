@@ -10,7 +10,7 @@ from pla_flow.components.context import Context
 from pla_flow.components.history import History
 from pla_flow.components.model import Model
 from pla_flow.data.dataset import Dataset
-from pla_flow.data.sampling import hold_out
+from pla_flow.data.sampling import held_rows
 from pla_flow.errors import DataError
 from pla_flow.online.options import EarlyStopping, OnlineOptions
 from pla_flow.online.problem import sample_weights
@@ -26,7 +26,7 @@ class _Checkpoint(NamedTuple):
 class EarlyStopper:
     def __init__(self, options: OnlineOptions, data: Dataset, context: Context) -> None:
         rules = options.early_stopping if isinstance(options.early_stopping, EarlyStopping) else EarlyStopping()
-        held = hold_out(data.y, math.ceil(rules.fraction * len(data)), context.rng)
+        held = held_rows(data.y, data.info, math.ceil(rules.fraction * len(data)), context.rng)
         if not held.any():
             raise DataError("early_stopping: there are too few training rows to hold any out. Remove it.")
         self._trained_rows = np.flatnonzero(~held)

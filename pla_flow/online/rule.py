@@ -1,6 +1,5 @@
 """The base of every online update rule."""
 
-from pla_flow.online.given_order import read_order
 from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
@@ -12,6 +11,7 @@ from pla_flow.components.model import Model
 from pla_flow.components.results import Result
 from pla_flow.data.dataset import Dataset
 from pla_flow.online.driver import train_online
+from pla_flow.online.given_order import read_order
 from pla_flow.online.options import OnlineOptions, OrderFile
 from pla_flow.online.problem import makes_no_mistake
 from pla_flow.online.runnable import RunnableRule

@@ -111,10 +111,25 @@ class RunStore:
         except PlaflowError:
             return None
 
-    def point_latest(self) -> None:
-        """Point `latest` at the newest run that is complete and met its requirements."""
+    def promote(self, run: RunFolder) -> None:
+        """Make a run `latest`, until one that starts later meets its requirements."""
         with self._lock():
-            best = next((run for run in self.runs() if run.manifest["status"] == "ok"), None)
+            write_json(self.path / ".promoted.json", {"run": run.path.name, "newest": self._ids()[0]})
+        self.point_latest()
+
+    def _best(self) -> RunFolder | None:
+        file = self.path / ".promoted.json"
+        promoted = read_json(file, "record of the promoted run") if file.exists() else {"run": "", "newest": ""}
+        newest = promoted["newest"] if promoted["run"] in self._ids() else ""
+        for run in self.runs():
+            if run.path.name == promoted["run"] or (run.manifest["status"] == "ok" and run.path.name > newest):
+                return run
+        return None
+
+    def point_latest(self) -> None:
+        """Point `latest` at the newest run that is complete and met its requirements, or that was promoted."""
+        with self._lock():
+            best = self._best()
             link = self.path / "latest"
             if best is None or best.path.resolve() == self.latest:
                 return

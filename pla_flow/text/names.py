@@ -23,12 +23,19 @@ def label_text(value: object, *, by_value: bool = False) -> str:
     With `by_value`, every number is spelt one way.
     """
     text = unicodedata.normalize("NFC", str(value).strip())
-    if not _NUMBER.fullmatch(text) or (_LEADING_ZERO.match(text) and not by_value):
+    if not _NUMBER.fullmatch(text) or (
+        not by_value and isinstance(value, str) and (_LEADING_ZERO.match(text) or _is_code(text))
+    ):
         return text
     number = Decimal(text)
     if number == int(number):
         return str(int(number))
     return repr(float(number)) if by_value else text.removeprefix("+")
+
+
+def _is_code(text: str) -> bool:
+    """1e3 may be a name. A program that writes a number so gives it a point or a sign: 1.0e3, 1e+03."""
+    return text.lower().replace("e", "", 1).isdigit() and not text.isdigit()
 
 
 def is_number(label: str) -> bool:

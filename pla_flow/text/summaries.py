@@ -34,8 +34,27 @@ def summary_table(summary: list[dict[str, Any]]) -> list[list[str]]:
     columns = {"updates": count, "epochs": count}
     for part in parts:
         columns |= {f"{part}.accuracy": ".4f"} if many else {f"{part}.errors": count, f"{part}.accuracy": ".4f"}
+    held_out = [row["held_out"] for row in summary if "held_out" in row]
+    if held_out:  # the errors make room for what puts the accuracy in perspective
+        columns = {metric: style for metric, style in columns.items() if not metric.endswith(".errors")}
+    shown = [name for held in held_out if held["uneven"] and len(held["recall"]) <= 6 for name in held["recall"]]
+    classes = list(dict.fromkeys(shown))[:6]
+
+    def perspective(row: dict[str, Any]) -> list[str]:
+        if not (held := row.get("held_out")):
+            return [""] * (3 + len(classes)) if held_out else []
+        baseline, auc = (f"{row[m]['mean']:.4f}" if m in row else "" for m in ("test.baseline_accuracy", "test.auc"))
+        recalls = [f"{held['recall'][name]:.3f}" if name in held["recall"] else "" for name in classes]
+        return ["{:.3f} to {:.3f}".format(*held["interval"]), baseline, auc, *recalls]
+
     heading = ["trainer", "converged", *(metric.replace(".", " ") for metric in columns)]
+    heading += ["95% interval", "baseline", "AUC", *(f"recall {name[:20]}" for name in classes)] if held_out else []
     return [heading] + [
-        [title_of(row["trainer"], row["params"]), converged(row), *(number(row, *c) for c in columns.items())]
+        [
+            title_of(row["trainer"], row["params"]),
+            converged(row),
+            *(number(row, *c) for c in columns.items()),
+            *perspective(row),
+        ]
         for row in summary
     ]

@@ -12,7 +12,7 @@ from pla_flow.workflow.options import check, missing_file
 from pla_flow.workflow.paths import SECTIONS, STEP_LISTS, assign, parse_setting, spelt_out, step_id
 from pla_flow.workflow.plan import Plan, Workflow, history_for
 from pla_flow.workflow.python_values import by_name
-from pla_flow.workflow.requirements import read_requirements
+from pla_flow.workflow.requirements import check_choosing, read_requirements
 from pla_flow.workflow.sections import Heading, safe_name
 from pla_flow.workflow.steps import Steps, described
 from pla_flow.workflow.sweep import MOST_TRIALS, lay_out
@@ -49,14 +49,17 @@ def read_workflow(
     ids = [step_id(node) for node in root.value["train"].value] if "train" in root.value else []
     tested = any(setup.split or setup.test for setup in setups) or bool(root.get("split") or root.get("test"))
     requirements = read_requirements(root.get("require"), ids, tested, problems)
+    if heading:
+        check_choosing(root, heading, variants, requirements, problems)
     problems.raise_any()
     assert heading is not None
 
-    plan = Plan(heading.seed, heading.repeat, tuple(setups), tuple(variants), history_for(reporters))
-    if plan.trials > MOST_TRIALS:
+    choosing = heading.select, heading.calibrate, heading.threshold
+    plan = Plan(heading.seed, heading.repeat, tuple(setups), tuple(variants), history_for(reporters), *choosing)
+    if plan.fits > MOST_TRIALS:
         place = (root.get("repeat") or root.get("split") or root).place
         raise WorkflowError(
-            f"{place}: this makes {plan.trials:,} trials, and the limit is {MOST_TRIALS:,}. "
+            f"{place}: this makes {plan.fits:,} trials, and the limit is {MOST_TRIALS:,}. "
             "Use fewer repeats, folds or sweep values."
         )
     name = _name(heading, file)

@@ -8,9 +8,23 @@ from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.history import Detail
 from pla_flow.components.registry import Registry
 from pla_flow.components.report import Reporter
-from pla_flow.workflow.sections import Bounds, Schedule, Split
+from pla_flow.model.calibration import Threshold
+from pla_flow.workflow.sections import Bounds, Schedule, Select, Split
 
-SCORES = ("errors", "error_rate", "accuracy", "precision", "recall", "f1")
+SCORES = (
+    "errors",
+    "error_rate",
+    "accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "balanced_accuracy",
+    "baseline_accuracy",
+    "auc",
+    "average_precision",
+    "log_loss",
+)
+LOWER_IS_BETTER = ("errors", "error_rate", "log_loss", "updates", "epochs")
 METRICS = ("converged", "updates", "epochs", *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
 
 
@@ -49,10 +63,31 @@ class Plan:
     setups: tuple[Setup, ...]
     variants: tuple[Variant, ...]
     history: Detail
+    select: Select | None = None
+    calibrate: bool = False
+    threshold: Threshold | None = None
 
     @property
     def trials(self) -> int:
-        return self.repeat * sum(self.setups[variant.setup].folds or 1 for variant in self.variants)
+        """How many results there will be."""
+        variants = self.variants[:1] if self.select else self.variants
+        return self.repeat * sum(self.setups[variant.setup].folds or 1 for variant in variants)
+
+    @property
+    def needs_scores(self) -> bool:
+        """Whether the decision depends on out-of-fold scores."""
+        return self.calibrate or (
+            self.threshold is not None and (bool(self.select) or not isinstance(self.threshold, float))
+        )
+
+    @property
+    def inner_folds(self) -> int:
+        return (self.select or Select()).folds if self.select or self.needs_scores else 0
+
+    @property
+    def fits(self) -> int:
+        """About how many models are trained."""
+        return self.trials * (1 + self.inner_folds * (len(self.variants) if self.select else 1))
 
 
 @dataclass(frozen=True)

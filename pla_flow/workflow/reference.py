@@ -5,6 +5,7 @@ import json
 from typing import Any, NamedTuple
 
 from pla_flow.components.bases import Component
+from pla_flow.components.registry import KINDS
 from pla_flow.workflow.paths import SECTIONS
 
 _LEADERS = ("csv", "pla", "metrics")
@@ -43,6 +44,8 @@ def example_of(cls: type[Component]) -> str:
             values[name] = _as_yaml(field.examples[0]) if field.examples else "..."
         elif len(values) < 2 and isinstance(field.default, str | float | int) and field.default:
             values[name] = _as_yaml(field.default)
+    if cls.kind not in SECTIONS:
+        return f"plaflow export RUN --to {cls.name}"
     step = ", ".join([f"use: {cls.name}", *(f"{name}: {value}" for name, value in values.items())])
     return f"{SECTIONS[cls.kind]}: " + (f"{{{step}}}" if values else cls.name)
 
@@ -51,7 +54,7 @@ def reference_page(classes: list[type[Component]]) -> str:
     """Give Markdown. An option that several components share is explained at the first, and linked to after."""
     lines, kind = ["# Components", "", "Made by `plaflow plugins --markdown`."], None
     explained: dict[tuple[str, Option], str] = {}
-    for cls in sorted(classes, key=lambda cls: (list(SECTIONS).index(cls.kind), cls.name not in _LEADERS)):
+    for cls in sorted(classes, key=lambda cls: (KINDS.index(cls.kind), cls.name not in _LEADERS)):
         lines += [] if cls.kind == kind else ["", f"## {cls.kind.title()}s"]
         kind, shared, rows = cls.kind, dict[str, list[str]](), []
         for option in options_of(cls):

@@ -4,11 +4,12 @@ import re
 import unicodedata
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from pla_flow.components.bases import Options
+from pla_flow.model.calibration import Threshold
 from pla_flow.text.names import suggestion
 
 _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|[.\s]$')
@@ -35,14 +36,35 @@ class Split(Options):
     test: float | None = Field(None, gt=0, description="How many rows to hold out, or a fraction below 1.")
     folds: int | None = Field(None, ge=2, description="The number of cross-validation folds.")
     stratify: bool = Field(True, description="Keep the classes in proportion.")
+    group: str | None = Field(None, description="A column whose equal values stay on one side. It is no feature.")
+    time: str | None = Field(None, description="A column of dates or numbers: test rows come later. It is no feature.")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if (self.test is None) == (self.folds is None):
             raise ValueError("give either `test` or `folds`, as in {test: 0.25} or {folds: 5}")
+        if self.group and self.time:
+            raise ValueError("give `group` or `time`, not both")
         if self.test is not None and self.test > 1 and not self.test.is_integer():
             raise ValueError("`test` is a whole number of rows, or a fraction below 1")
         return self
+
+
+class Select(Options):
+    """Choose among the trainers and sweep points, by cross-validation on the training rows."""
+
+    by: Literal[
+        "auc",
+        "average_precision",
+        "log_loss",
+        "accuracy",
+        "balanced_accuracy",
+        "precision",
+        "recall",
+        "f1",
+        "error_rate",
+    ] = Field("auc", description="The metric.")
+    folds: int = Field(5, ge=2, description="The number of folds. `calibrate` and `threshold` use the same.")
 
 
 class Bounds(Options):
@@ -50,11 +72,12 @@ class Bounds(Options):
 
     min: float | None = None
     max: float | None = None
+    max_drop: float | None = Field(None, ge=0, description="How much worse than in `latest` it may be.")
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if self.min is None and self.max is None:
-            raise ValueError("give `min`, `max` or both")
+        if self.min is None and self.max is None and self.max_drop is None:
+            raise ValueError("give `min`, `max` or `max_drop`")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`")
         return self
@@ -113,6 +136,11 @@ class Heading(Options):
     report: Any = Field(None, description="Reporters. Default: metrics.")
     repeat: int = Field(1, ge=1, description="How many times to run, each with its own randomness.")
     sweep: Any = Field(None, description="Option paths, each with a list of values to try.")
+    select: Select | None = None
+    calibrate: bool = Field(False, description="Give any model probabilities, from out-of-fold scores.")
+    threshold: Threshold | None = Field(
+        None, description="Where the positive class begins: a probability or score, or what to reach out of fold."
+    )
     require: Any = Field(None, description="Bounds on summary means.")
     schedule: Schedule | None = None
 

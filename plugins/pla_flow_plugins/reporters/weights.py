@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 class Weights(FigureReporter, name="weights"):
-    """Draw a bar for each feature's weight, in the original units where scaling can be undone."""
+    """Draw a bar for how much each feature moves the score, with its weight in the original units if it has them."""
 
     def draw(self, kept: KeptModel) -> "Figure | str":
         from pla_flow_plugins.reporters.weights_figure import weights_figure

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pla_flow import KeptModel
+from pla_flow import Array, Dataset, KeptModel, is_sparse
 from pla_flow_plugins.reporters.plotting.canvas import line_key, short, small_multiples
 from pla_flow_plugins.reporters.plotting.palette import BLUE, INK, ORANGE
 
@@ -14,13 +14,15 @@ _MOST_PANELS = 12
 def weights_figure(kept: KeptModel) -> Figure | str:
     if (plane := kept.hyperplane) is None:
         return "its model is not a hyperplane"
-    trained, classes = np.atleast_2d(plane.weights), kept.train.class_names
-    unscaled, original = kept.preparation.unscaled(plane, kept.train.features.number_places)
+    effects, classes = np.atleast_2d(plane.weights) * _deviations(kept.train), kept.train.class_names
+    unscaled, original = kept.preparation.unscaled(plane, kept.train.number_places)
     weights, biases = np.atleast_2d(unscaled.weights), np.atleast_1d(unscaled.bias)
-    units = f"Each bar is the change in score for one {'original' if original else 'transformed'} unit."
     count, most = min(len(weights), _MOST_PANELS), 30 if len(weights) == 1 else 12
     shown = min(most, kept.train.width)
-    note = f"{units} The largest weights as trained come first."
+    note = (
+        "A bar is the weight times its feature's standard deviation, so neither a unit nor a rare value sets its "
+        f"length. Its number is the weight itself, for one {'original' if original else 'transformed'} unit."
+    )
     note += f" The first {most} of {kept.train.width:,} are shown." * (shown < kept.train.width)
     note += f" The first {count} classes are shown." * (count < len(weights))
     towards = classes if len(weights) == 1 else ("the rest", "the class")
@@ -31,16 +33,12 @@ def weights_figure(kept: KeptModel) -> Figure | str:
     height = (1.3 + 0.27 * shown) / (1 if count == 1 else 0.75)
     figure, panels = small_multiples(f"{short(kept.title, 50)}: weights", count, height, note=note, key=key)
     for index, axes in enumerate(panels):
-        order = np.argsort(-np.abs(trained[index]), kind="stable")[:shown][::-1]
-        values = weights[index, order]
+        order = np.argsort(-np.abs(effects[index]), kind="stable")[:shown][::-1]
+        values = effects[index, order]
         bars = axes.barh(range(shown), values, color=[BLUE if value > 0 else ORANGE for value in values])
-        axes.bar_label(
-            bars,
-            [f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}" for value in values],
-            padding=3,
-            size=8.5,
-        )
-        axes.set_yticks(range(shown), [short(kept.train.feature_names[j], 30 if count == 1 else 18) for j in order])
+        labels = [f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}" for value in weights[index, order]]
+        axes.bar_label(bars, labels, padding=3, size=8.5)
+        axes.set_yticks(range(shown), [short(kept.train.feature_names[j], 36 if count == 1 else 18) for j in order])
         low, high = min(0, values.min()), max(0, values.max())
         room = (high - low or 1) * (0.13 if count == 1 else 0.6)
         axes.set(xlim=(low - room * (low < 0), high + room), ylim=(-0.7, shown - 0.3))
@@ -48,3 +46,10 @@ def weights_figure(kept: KeptModel) -> Figure | str:
         axes.xaxis.set_major_locator(MaxNLocator(6 if count == 1 else 3))
         axes.set_title((f"{short(classes[index], 16)}\n" if len(weights) > 1 else "") + f"bias {biases[index]:.4g}")
     return figure
+
+
+def _deviations(data: Dataset) -> Array:
+    X = data.features.take(np.arange(0, len(data), 1 + len(data) * data.features.stored_width // 2_000_000)).compact()
+    if not is_sparse(X):
+        return np.asarray(X.std(axis=0, dtype=np.float64))
+    return np.asarray(np.sqrt(np.maximum(X.multiply(X).mean(axis=0) - np.square(X.mean(axis=0)), 0)))

@@ -1,9 +1,11 @@
+from collections.abc import Sequence
+from dataclasses import field
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Array, Context, Dataset, FittedTransform, Matrix, Transform, is_sparse
+from pla_flow import Array, Context, Curve, Dataset, FittedTransform, Matrix, Transform, dense, is_sparse
 from pla_flow.toolkit import allocate, map_blocks, row_blocks
 
 
@@ -11,8 +13,31 @@ class Filling(FittedTransform, name="filling"):
     numbers_only: ClassVar[bool] = True
 
     fill: Array
+    flagged: list[int] = field(default_factory=list)  # the columns that get a second one, which is 1 for a gap
 
     def apply(self, X: Matrix) -> Matrix:
+        if not self.flagged:
+            return self._filled(X)
+        if is_sparse(X):
+            from scipy.sparse import csr_array, hstack
+
+            return hstack([self._filled(X), csr_array(np.isnan(dense(X[:, self.flagged])))], format="csr")
+        both = allocate((len(X), X.shape[1] + len(self.flagged)), np.float64)
+
+        def fill_block(rows: slice) -> None:
+            both[rows] = np.hstack([self._filled(X[rows]), np.isnan(X[rows][:, self.flagged])])
+
+        map_blocks(fill_block, *X.shape)
+        return both
+
+    def names(self, feature_names: Sequence[str]) -> Sequence[str]:
+        return [*feature_names, *(f"{feature_names[at]} is missing" for at in self.flagged)]
+
+    def curves(self, width: int) -> list[tuple[int, Curve]]:
+        filled = [(at, Curve.line(1, missing=value)) for at, value in enumerate(self.fill.tolist())]
+        return filled + [(at, Curve.line(0, missing=1)) for at in self.flagged]
+
+    def _filled(self, X: Matrix) -> Matrix:
         if is_sparse(X):
             values = np.where(np.isnan(X.data), self.fill[X.indices], X.data)
             return type(X)((values, X.indices, X.indptr), shape=X.shape)
@@ -29,8 +54,8 @@ class Filling(FittedTransform, name="filling"):
         map_blocks(fill_block, *X.shape)
         return filled
 
-    def as_scaling(self) -> tuple[float, float]:
-        return 0.0, 1.0
+    def as_scaling(self) -> tuple[float, float] | None:
+        return None if self.flagged else (0.0, 1.0)
 
     def keeps_units(self) -> bool:
         return True
@@ -42,11 +67,12 @@ class Impute(Transform, name="impute"):
     numbers_only: ClassVar[bool] = True
 
     strategy: Literal["mean", "median"] = Field("mean", description="What to fill with.")
+    flag: bool = Field(False, description="Give each column that has gaps a second one, which says where they were.")
 
     def fit(self, data: Dataset, context: Context) -> Filling:
         typical = np.mean if self.strategy == "mean" else np.median
         columns = data.X.tocsc() if is_sparse(data.X) else data.X
-        fill = np.zeros(data.width)
+        fill, flagged = np.zeros(data.width), []
         for at in range(data.width):
             if not is_sparse(columns):
                 values = np.array(columns[:, at], dtype=np.float64)
@@ -54,10 +80,11 @@ class Impute(Transform, name="impute"):
             else:
                 values = columns.data[columns.indptr[at] : columns.indptr[at + 1]]
                 known, zeros = values[np.isfinite(values)], len(data) - len(values)
+            flagged += [at] * (self.flag and len(known) < len(values))
             if len(known) and not zeros:
                 fill[at] = typical(known)
             elif len(known) and self.strategy == "mean":
                 fill[at] = known.sum() / (len(known) + zeros)
             elif len(known) >= zeros > 0:  # with more zeros than that, the median is 0
                 fill[at] = np.median(np.concatenate([known, np.zeros(zeros)]))
-        return Filling(fill)
+        return Filling(fill, flagged)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from pla_flow import CategoryColumn, Context, FittedTransform, Table, TableTransform
+from pla_flow import CategoryColumn, Context, Curve, FittedTransform, Table, TableTransform
 
 _RARE = "(rare)"
 
@@ -23,6 +23,12 @@ class Grouping(FittedTransform, name="grouping"):
         while shared in places:
             shared += "'"
         return column.recoded([places.get(value, len(places)) for value in column.values], [*places, shared])
+
+    def curves(self, width: int) -> list[tuple[int, Curve]]:
+        return [(at, Curve.line(1)) for at in range(width)]
+
+    def as_scaling(self) -> tuple[float, float]:
+        return 0.0, 1.0
 
     def keeps_units(self) -> bool:
         return True

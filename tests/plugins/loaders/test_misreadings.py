@@ -335,7 +335,7 @@ def test_brackets_beside_a_sign_are_a_minus(form):
 
 
 @pytest.mark.parametrize("count", [30, 5000])
-@pytest.mark.parametrize(("form", "sign"), [("S/ {}.50", "S/"), ("?{}.50", "?"), ("Ј{}", "Ј")])
+@pytest.mark.parametrize(("form", "sign"), [("S/ {}.50", "S/"), ("?{}.50", "?"), ("Ж{}", "Ж")])
 def test_prices_with_an_unknown_sign_do_not_vanish_as_free_text(form, sign, count):
     file = write("a.csv", column_of(map(form.format, range(count))))
     message = refused(file)
@@ -344,9 +344,13 @@ def test_prices_with_an_unknown_sign_do_not_vanish_as_free_text(form, sign, coun
     assert list(features(file, ignore="[p]")) == ["k"]
 
 
+def test_a_pound_sign_alone_needs_no_encoding():
+    assert features(write("a.csv", column_of(f"£{at}.50" for at in range(30)).encode("cp1252")))["p"]["mean"] == 15
+
+
 def test_the_encoding_settles_a_misread_currency_sign():
     file = write("a.csv", column_of(f"£{at}.50" for at in range(30)).encode("cp1252"))
-    assert "set `encoding`" in refused(file, encoding="cp1251")
+    assert "set `encoding`" in refused(file, encoding="cp850")
     assert features(file, encoding="cp1252")["p"]["mean"] == 15
 
 

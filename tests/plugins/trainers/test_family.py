@@ -125,7 +125,9 @@ def test_rows_that_an_order_leaves_out_still_count_against_convergence():
 
 @pytest.mark.parametrize(("text", "cause"), [("0,1\n2,x", "line 2"), ("1 2 3 4", "no position 4"), ("", "empty")])
 def test_a_bad_order_file_is_refused(text, cause):
-    assert cause in refusal(1 if "4" in text else 2, load=XOR, train={"use": "pla", "order": {"file": write("order.txt", text)}})
+    assert cause in refusal(
+        1 if "4" in text else 2, load=XOR, train={"use": "pla", "order": {"file": write("order.txt", text)}}
+    )
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from pla_flow import Array, CategoryColumn, Context, DataError, Table
+from pla_flow import Array, CategoryColumn, Context, DataError, Table, TextColumn
 from pla_flow.toolkit import Labels, RowInfo, Spool, allocate, code_type, features_of, in_order, listing, take_rows
 from pla_flow_plugins.loaders.tabular.categories import Merged, Vocabulary, merge
 from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units, source_of, speller_for
@@ -15,6 +15,8 @@ from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
 from pla_flow_plugins.loaders.tabular.roles import (
+    AN_ID,
+    are_sentences,
     ends_in_sums,
     is_called_total,
     unknown_sign,
@@ -26,12 +28,24 @@ from pla_flow_plugins.loaders.tabular.source import CellSource
 _MOST_REMEMBERED_LABELS = 1000
 
 
+class _OnlyProse(Exception):
+    """There is no feature but free text, which is then used without being asked for."""
+
+    def __init__(self, columns: list[str]) -> None:
+        self.columns = tuple(columns)
+
+
 def read_whole(name: str, sources: list[CellSource], options: ColumnOptions, context: Context) -> Table:
     try:
         reading = Reading(sources, options, context)
         batches = _Batches(reading)
         reading.run(batches)
-        return _Builder(name, reading, batches).table()
+        try:
+            return _Builder(name, reading, batches).table()
+        except _OnlyProse as found:
+            reading = Reading(sources, options, replace(context, as_text=found.columns))
+            reading.run(batches := _Batches(reading))
+            return _Builder(name, reading, batches).table()
     except DataError as error:
         is_placed = str(error).startswith(tuple(source.name for source in sources))
         notes = sources[0].notes() if len(sources) == 1 else []
@@ -50,8 +64,10 @@ class _Batches:
         self.number_at = {at: row for row, at in enumerate(at for at in is_text if not is_text[at])}
         self.vocabularies = {at: Vocabulary() for at in is_text if is_text[at]}
         self.overflowed: set[int] = set()
+        self.uncoded: dict[int, list[Codes]] = {}  # the later batches of a varied column that may be free text
         self._numbers, self._lines = Spool(), Spool()
         self._codes = {at: Spool() for at in self.vocabularies}
+        self.carried: dict[str, list[Array]] = {name: [] for name in self._reading.roles.carried}
         self.rows_by_file = [0] * len(self._reading.files)
         self._file_numbers = {id(file): number for number, file in enumerate(self._reading.files)}
 
@@ -63,6 +79,8 @@ class _Batches:
         self.rows_by_file[self._file_numbers[id(batch.file)]] += len(batch.lines)
         self._lines.append(batch.lines.astype(np.uint32))
         self._numbers.append(np.array([batch.columns[at] for at in self.number_at]).reshape(-1, len(batch.lines)))
+        for name, cells in batch.carried.items():
+            self.carried[name].append(cells)
         for at, vocabulary in self.vocabularies.items():
             codes = batch.columns.get(at)
             may_be_left_out = at in roles.features and at not in roles.required
@@ -70,8 +88,18 @@ class _Batches:
                 may_be_left_out and max(len(codes.values), len(vocabulary.cells)) > 4 * MOST_CATEGORIES
             ):
                 self.overflowed.add(at)
+            elif at in roles.is_prose and (at in self.uncoded or len(vocabulary.cells) > 4 * MOST_CATEGORIES):
+                self.uncoded.setdefault(at, []).append(codes)
             elif at not in self.overflowed:
-                self._codes[at].append(vocabulary.add(codes).astype(code_type(len(vocabulary.cells))))
+                self.add_codes(at, codes)
+
+    def add_codes(self, column: int, codes: Codes) -> None:
+        vocabulary = self.vocabularies[column]
+        self._codes[column].append(vocabulary.add(codes).astype(code_type(len(vocabulary.cells))))
+
+    def text(self, column: int, name: str) -> TextColumn:
+        first = list(self.vocabularies[column].cells), np.concatenate(list(self._codes[column]))
+        return TextColumn.of(name, [first, *((codes.values, codes.indices) for codes in self.uncoded.pop(column, []))])
 
     def __len__(self) -> int:
         return sum(self.rows_by_file)
@@ -117,7 +145,8 @@ class _Builder:
     def __init__(self, name: str, reading: Reading, batches: _Batches) -> None:
         self._name, self._reading, self._batches = name, reading, batches
         self._names, self._roles, self._options = reading.columns.names, reading.roles, reading.options
-        self._ignored = dict(reading.roles.ignored)
+        self._ignored, self._repeated_ids = dict(reading.roles.ignored), list[str]()
+        self._texts, self._prose = list[TextColumn](), list[str]()
 
     def table(self) -> Table:
         reading, batches, roles = self._reading, self._batches, self._roles
@@ -138,19 +167,37 @@ class _Builder:
             check_units(reading, units, {at: np.nanmax(np.abs(X[:, j]), initial=0) for at, j in in_percent.items()})
         self._check_for_totals(X)
         names = tuple(roles.features[at] for at in numeric)
-        table = Table(features_of(X), names, tuple(categories), None, replace(self._info, weights=weights))
+        cells = {name: np.concatenate(parts) for name, parts in batches.carried.items()}
+        table = Table(
+            features_of(X),
+            names,
+            tuple(categories),
+            None,
+            replace(self._info, weights=weights, cells=cells),
+            tuple(self._texts),
+        )
         table, notes = (table, []) if roles.label is None else self._labelled(table, roles.label)
         memory = {"units": units} | (
             {"labels": table.class_names} if len(table.class_names) <= _MOST_REMEMBERED_LABELS else {}
         )
         source = source_of(self._name, reading, self._ignored, memory, notes)
-        return replace(table, info=replace(table.info, source=source))
+        return replace(
+            table,
+            info=replace(
+                table.info, source=replace(source, prose=tuple(self._prose), repeated_ids=tuple(self._repeated_ids))
+            ),
+        )
 
     def _features(self) -> tuple[list[int], list[CategoryColumn]]:
         reading, batches, roles = self._reading, self._batches, self._roles
         numeric, categories, is_named = list[int](), [], reading.first.header is not None
         for at, name in roles.features.items():
             evidence, why = reading.evidence_of(at), None
+            if self._is_prose(at):
+                self._texts.append(batches.text(at, name))
+                continue
+            for codes in batches.uncoded.pop(at, []):
+                batches.add_codes(at, codes)
             if at not in roles.required and evidence.is_empty and reading.stored(at) is None:
                 why = "empty"
             elif not reading.is_text[at] and at not in roles.required:
@@ -171,14 +218,36 @@ class _Builder:
                     categories.append(self._column(at, merged, name, len(numeric)))
             elif why is None:
                 numeric.append(at)
-            if why and why.endswith("different values"):
+            if why == AN_ID:
+                self._repeated_ids += [name] * self._repeats(at)
+            elif why and reading.is_text[at]:
                 self._refuse_prices(at)
+                seen = list(evidence.words) or [evidence.first_word.text if evidence.first_word else ""]
+                self._prose += [name] * (are_sentences(seen) and (len(seen) > 1 or evidence.too_many_words))
             self._ignored |= {at: why} if why else {}
-        if not numeric and not categories:
+        if not numeric and not categories and not self._texts:
+            if self._prose:
+                raise _OnlyProse(self._prose)
             left = listing(f"{self._names[at]} ({why})" for at, why in self._ignored.items())
             way_out = f"Left out: {left}. Name some with `features`." if left else "Check the file's `separator`."
             raise DataError(f"there is no feature column beside the label. {way_out}")
         return numeric, categories
+
+    def _is_prose(self, at: int) -> bool:
+        """A column that is named under `features` is free text if its cells have words, and are mostly different."""
+        if not self._reading.is_text[at] or (is_prose := self._roles.is_prose.get(at, False)) is False:
+            return False
+        known = self._batches.vocabularies[at]
+        filled = [cell for cell in known.cells if cell.strip()]
+        rows = known.counts.sum() - known.counts[known.cells[""]] if "" in known.cells else known.counts.sum()
+        return is_prose or ((len(filled) > MOST_CATEGORIES or len(filled) > rows / 2) and are_sentences(filled, 3))
+
+    def _repeats(self, at: int) -> bool:
+        if at in self._batches.number_at:
+            ids = self._batches.numbers(at)
+            return len(np.unique(ids, equal_nan=False)) < 0.95 * len(ids)
+        words = self._reading.evidence_of(at).words
+        return len(words) < 0.95 * words.total()
 
     def _refuse_prices(self, at: int) -> None:
         for file in self._reading.files:

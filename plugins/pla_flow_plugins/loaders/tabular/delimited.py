@@ -11,13 +11,12 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from pla_flow import Array, Context, DataError
-from pla_flow.toolkit import row_blocks
+from pla_flow.toolkit import MISSING_WORDS, row_blocks
 from pla_flow_plugins.loaders.tabular import arrow, records
 from pla_flow_plugins.loaders.tabular.decoding import TextFile
 from pla_flow_plugins.loaders.tabular.dialect import guess_dialect, unwrapped
 from pla_flow_plugins.loaders.tabular.doubts import Doubts
 from pla_flow_plugins.loaders.tabular.layout import Layout
-from pla_flow_plugins.loaders.tabular.numbers import MISSING
 from pla_flow_plugins.loaders.tabular.options import GridOptions
 from pla_flow_plugins.loaders.tabular.records import Records
 from pla_flow_plugins.loaders.tabular.separators import BLANKS, split_lines
@@ -26,7 +25,7 @@ from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, Re
 BLOCK_BYTES = 1 << 22
 BYTES_PER_COLUMN = 1 << 13  # so that the work for each column of a wide file is spread over many rows
 _UNIT_SEPARATOR = "\x1f"
-_NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
+_NULLS = sorted({form for word in MISSING_WORDS for form in (word, word.upper())} | {"NaN"})
 
 
 class DelimitedSource(CellSource):

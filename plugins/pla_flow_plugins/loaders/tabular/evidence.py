@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pla_flow import Array
-from pla_flow.toolkit import normalised
+from pla_flow.toolkit import MISSING_WORDS, NO_NUMBER, normalised
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.numbers import MISSING, NO_NUMBER, read_number
+from pla_flow_plugins.loaders.tabular.numbers import read_number
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import Cells, Want
 from pla_flow_plugins.loaders.tabular.spellings import Spelling, convert
@@ -18,7 +18,7 @@ from pla_flow_plugins.loaders.tabular.spellings import Spelling, convert
 MOST_CATEGORIES = 1000
 PADDING = " \t\r\n\0\xa0\u3000"
 
-_LONGEST_NUMBER = 60
+_LONGEST_NUMBER = 32
 _STORED = Spelling("", "")  # a number that the file stores as one, and so proves no mark
 
 
@@ -43,7 +43,7 @@ class Missing:
         return (word in NO_NUMBER and word not in self._never) or bool(self._also and normalised(word) in self._also)
 
     def among_text(self, word: str, *, stored_as_text: bool) -> bool:
-        usual = not word if stored_as_text else word.casefold() in MISSING and word.casefold() not in self._never
+        usual = not word if stored_as_text else word.casefold() in MISSING_WORDS and word.casefold() not in self._never
         return usual or bool(self._also and normalised(word) in self._also)
 
 

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from pla_flow.toolkit import NO_NUMBER
+
 # Unicode's currency signs, and what an earlier program's wrong code page leaves of the commonest.
 _SIGN = r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0\ufffd]|Â[£¥]|â‚¬"
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|KRW|HKD|SGD|AED"
@@ -23,11 +25,7 @@ def _spelling(decimal: str, group: str) -> re.Pattern[str]:
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _BRACKETED = re.compile(rf"(?:(?:{MONEY}) ?)?\([^()]*\)%?")  # accountants write $ (12) and (12)%
 _LONGEST = 60
-_SIGNS = str.maketrans("−–Ł", "--£")  # Ł and £ are one byte in two code pages that prices alone cannot tell apart
-
-# Missing in any column, in any letter case. Among numbers, a few more spellings mean the same.
-MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"})
-NO_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "n.a."}
+_SIGNS = str.maketrans("−–ŁЈฃ", "--£££")  # the byte of £ in code pages that prices alone cannot tell apart
 
 
 def read_number(text: str, decimal: str) -> tuple[float, str] | None:

@@ -1,14 +1,15 @@
 """What each column is for and how it is read: guessed from the sample, then settled by the whole table."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pla_flow import Context, DataError
-from pla_flow.toolkit import find_column
+from pla_flow.toolkit import MISSING_WORDS, find_column
 from pla_flow_plugins.loaders.tabular.columns import ColumnNames
-from pla_flow_plugins.loaders.tabular.numbers import MISSING, is_quantity, is_word, read_number
+from pla_flow_plugins.loaders.tabular.numbers import is_quantity, is_word, read_number
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.roles import is_postcode
+from pla_flow_plugins.loaders.tabular.roles import are_sentences, is_postcode
 from pla_flow_plugins.loaders.tabular.source import CellSource, Stored, Want
 
 _WHOLE = re.compile(r" *-?(0|[1-9]\d*) *", re.ASCII)
@@ -31,7 +32,9 @@ class Roles:
     features: dict[int, str] = field(default_factory=dict)  # the candidates, with the name that each gets
     is_text: dict[int, bool] = field(default_factory=dict)  # where that is not for the cells to decide
     required: set[int] = field(default_factory=set)  # the features that may not be left out
+    is_prose: dict[int, bool | None] = field(default_factory=dict)  # None where the cells decide
     ignored: dict[int, str] = field(default_factory=dict)
+    carried: dict[str, int] = field(default_factory=dict)  # by the name under which they were asked for
 
 
 def assign_roles(columns: ColumnNames, source: CellSource, options: ColumnOptions, context: Context) -> Roles:
@@ -39,16 +42,26 @@ def assign_roles(columns: ColumnNames, source: CellSource, options: ColumnOption
     if context.labelled:
         wanted = like.label if options.label is None and like and like.label else options.label
         last = -1 - (source.weight_column is not None)
+        cells = sample_cells(source, columns.places[last])
+        last = 0 if wanted is None and len(set(cells)) > 2 + len(cells) / 2 and are_sentences(cells) else last
         roles.label = find_column(last if wanted is None else wanted, names, "label")
         roles.weight = source.weight_column if options.weight is None else find_column(options.weight, names, "weight")
     elif like and source.header is None and like.label in names and "labels" in like.memory:
         roles.checked_label = names.index(str(like.label))
     if like:
         roles.features = dict(zip(like.locate(names, source.name), like.features, strict=True))
-        roles.is_text = {at: name in like.categories for at, name in roles.features.items()}
+        roles.is_text = {at: name in like.categories or name in like.texts for at, name in roles.features.items()}
+        roles.is_prose = {at: True for at, name in roles.features.items() if name in like.texts}
         roles.required = set(roles.features)
     else:
-        _choose_features(roles, columns, source, options)
+        _choose_features(roles, columns, source, options, context.as_text)
+    option = "split" if context.labelled else "--keep"
+    roles.carried = {name: find_column(name, names, option) for name in context.carried}
+    for column in roles.carried.values() if context.labelled else ():
+        if column == roles.label:
+            raise DataError(f"split: {names[column]!r} is the label. Name another column.")
+        roles.features.pop(column, None)
+        roles.ignored[column] = "`split` goes by it"
     for at in (*roles.features, roles.label, roles.weight) if source.unsaved else ():
         if at is not None and (line := source.unsaved.get(columns.places[at])):
             raise DataError(
@@ -60,7 +73,9 @@ def assign_roles(columns: ColumnNames, source: CellSource, options: ColumnOption
     return roles
 
 
-def _choose_features(roles: Roles, columns: ColumnNames, source: CellSource, options: ColumnOptions) -> None:
+def _choose_features(
+    roles: Roles, columns: ColumnNames, source: CellSource, options: ColumnOptions, as_text: Sequence[str]
+) -> None:
     names, taken = columns.names, {roles.label: "the label", roles.weight: "the row weights"}
     asked, unwanted = _positions(options.features or [], names, "features"), _positions(options.ignore, names, "ignore")
     for option, positions, way_out in (
@@ -72,7 +87,11 @@ def _choose_features(roles: Roles, columns: ColumnNames, source: CellSource, opt
     roles.is_text = {at: True for at, name in enumerate(names) if is_postcode(name)}
     text, numbers = _positions(options.text, names, "text"), _positions(options.numbers, names, "numbers")
     roles.is_text |= dict.fromkeys(numbers, False) | dict.fromkeys(text, True)
-    roles.required = {*asked, *text, *numbers}
+    prose = _positions(list(as_text), names, "words")
+    roles.is_text |= dict.fromkeys(prose, True)
+    roles.is_prose = {at: None for at in asked if at not in text} | dict.fromkeys(prose, True)
+    asked |= prose if asked else {}
+    roles.required = {*asked, *text, *numbers, *prose}
     others = [at for at in range(len(names)) if at not in taken]
     for at in asked or others:
         stored = source.stored.get(columns.places[at])
@@ -125,7 +144,7 @@ def number_want(source: CellSource, at: int, mark: str) -> Want:
     cells = sample_cells(source, at)
     if all(map(_WHOLE.fullmatch, cells)):
         return Want.WHOLE_NUMBERS
-    numbers = [cell for cell in cells if cell.strip().lower() not in MISSING]
+    numbers = [cell for cell in cells if cell.strip().lower() not in MISSING_WORDS]
     if all(map(_PLAIN[mark].fullmatch, numbers)) and any(map(_PROVES[mark].fullmatch, numbers)):
         return Want.FRACTIONS
     return Want.WHOLE_NUMBERS if all(map(_WHOLE.fullmatch, numbers)) else Want.NUMBERS

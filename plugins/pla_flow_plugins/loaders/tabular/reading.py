@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from pla_flow import Array, Context, DataError
 from pla_flow.toolkit import listing
@@ -12,6 +12,7 @@ from pla_flow_plugins.loaders.tabular.columns import name_columns, places_in
 from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes, Evidence, Missing, examine
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.plan import assign_roles, number_want, sample_mark, seems_text
+from pla_flow_plugins.loaders.tabular.row_source import as_typed
 from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, Stored, Want
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
@@ -22,6 +23,7 @@ class Converted(NamedTuple):
     file: "FileReading"
     lines: Array
     columns: dict[int, Array | Codes]
+    carried: dict[str, Array]
 
 
 class BatchSink(Protocol):
@@ -73,7 +75,7 @@ class Reading:
         self.too_varied: set[int] = set()  # text columns that are left out, whatever their other cells hold
         for file in self.files:
             file.places, file.marks = places_in(file.source, self.first, self.columns), {}
-            if absent := [self.columns.names[at] for at in used if file.places[at] is None]:
+            if absent := [self.columns.names[at] for at in (*used, *roles.carried.values()) if file.places[at] is None]:
                 raise DataError(
                     f"{file.source.name} lacks columns that {self.first.name} has: {listing(absent)}. "
                     "Add them, leave them out with `ignore`, or narrow `path`."
@@ -132,6 +134,8 @@ class Reading:
                 wants[place] = (
                     Want.TEXT if is_text else Want.NUMBERS if own_mark else number_want(file.source, place, file.mark)
                 )
+        for at in self.roles.carried.values():  # no parser may convert these
+            wants[cast(int, file.places[at])] = Want.TEXT if self.is_text.get(at, True) else Want.NUMBERS
         return wants
 
     def _convert(
@@ -141,11 +145,12 @@ class Reading:
         column_at = {place: at for at, place in enumerate(file.places)}
         columns, evidence, from_text = {}, {}, file.source.separator is not None
         for place, want in enumerate(wants):
-            if want != Want.NOTHING:
-                at = column_at.get(place, -1)
+            at = column_at.get(place, -1)
+            if want != Want.NOTHING and (at in self.is_text or at not in self.roles.carried.values()):
                 found = examine(cells[place], want, file.mark_of(at), lines, self.missing, parsed_from_text=from_text)
                 evidence[place], columns[at] = found
-        return Converted(file, lines, columns), evidence
+        carried = {name: as_typed(cells[cast(int, file.places[at])]) for name, at in self.roles.carried.items()}
+        return Converted(file, lines, columns, carried), evidence
 
     def _fits(self, file: FileReading, evidence: dict[int, Evidence]) -> bool:
         numeric = ((at, evidence.get(file.places[at])) for at, is_text in self.is_text.items() if not is_text)  # type: ignore[arg-type]

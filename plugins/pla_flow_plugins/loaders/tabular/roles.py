@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import row_blocks
+from pla_flow.toolkit import row_blocks, words_of
 from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Evidence
+
+AN_ID = "an id"
 
 _ID_WORDS = {"id", "uuid", "guid", "编号", "序号"}
 _ID_NAMES = {"idx", "key", "pk", "rowid", "userid", "identifier", "sample code number"}
@@ -72,11 +74,11 @@ def why_not_numbers(name: str, read_values: Callable[[], Array], *, named: bool,
             and rising.mean() > 0.7
             and (values[1:] < values[:-1]).any()
         )
-        return "an id" if in_turn and different > 0.9 * len(values) and not named else None
+        return AN_ID if in_turn and different > 0.9 * len(values) and not named else None
     if counts_rows and (id_name or nameless or len(values) > 2):
         return "row numbers"
     if id_name or (issued and different > 0.9 * len(values)):
-        return "an id" if different > min(20, len(values) / 2) else None
+        return AN_ID if different > min(20, len(values) / 2) else None
     index = nameless and (first or different == len(values)) and different > min(20, len(values) / 3)
     return "row numbers" if index or (first and counter and flat != "index" and rising.all()) else None
 
@@ -89,12 +91,12 @@ def why_not_text(name: str, evidence: Evidence, totals: dict[str, int] | None, r
         return "dates or times"
     id_name = _is_id_name(name) or name.startswith("Unnamed: ") or _ISSUED_NAME.fullmatch("".join(_words_of(name)))
     if totals is None or len(totals) > MOST_CATEGORIES + 1:
-        return "an id" if id_name else f"over {MOST_CATEGORIES:,} different values"
+        return AN_ID if id_name else f"over {MOST_CATEGORIES:,} different values"
     cells, different = rows - totals.get("", 0), len(totals) - ("" in totals)
     if different <= 1 and cells in (0, rows):
         return "the same text in every row" if cells else "empty"
     if id_name and (different > 20 or different == cells >= 3):
-        return "an id"
+        return AN_ID
     if (different > 20 and different > cells / 2) or different == cells >= 8:
         return f"free text: {different:,} different values"
     return f"over {MOST_CATEGORIES:,} different values" if different > MOST_CATEGORIES else None
@@ -110,6 +112,12 @@ def unknown_sign(evidence: Evidence) -> str | None:
     # A sign in the wrong code page is one letter beyond ASCII. A Chinese character is a word.
     misread = len(sign) == 1 and "\x80" <= sign < "\u2e80"
     return sign if misread or sum(not match[2].isdigit() for match in found) > len(found) / 2 else None
+
+
+def are_sentences(texts: Sequence[str], fewest_words: int = 5) -> bool:
+    """Whether these different cells have at least that many words of letters, on average."""
+    sample = texts[:: 1 + len(texts) // 200]
+    return sum(word.isalpha() for text in sample for word in words_of(text[:400])) >= fewest_words * len(sample) > 0
 
 
 def _is_id_name(name: str) -> bool:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from pla_flow import Array
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, Want
 
@@ -35,6 +36,14 @@ def text_of(value: Any) -> str:
     if type(value) is float:
         return repr(value).removesuffix(".0")
     return "" if value is None else str(value).lower() if type(value) is bool else str(value)
+
+
+def as_typed(cells: Cells) -> Array:
+    texts = repeat(None) if cells.text is None else cells.text.to_pylist()
+    if cells.numbers is None:
+        return np.array([text or "" for text in texts], dtype=object)
+    pairs = zip(texts, cells.numbers.tolist(), strict=False)
+    return np.array([text or (text_of(number) if number == number else "") for text, number in pairs], dtype=object)
 
 
 def _batch(rows: list[ValueRow], wants: Sequence[Want]) -> Batch:

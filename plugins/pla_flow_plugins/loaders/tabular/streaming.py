@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pla_flow import Array, CategoryColumn, Context, DataError, PlaflowError, Source, Table, TableSink
+from pla_flow import Array, CategoryColumn, Context, DataError, PlaflowError, Source, Table, TableSink, TextColumn
 from pla_flow.toolkit import RowInfo, features_of, listing, normalised
 from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units, source_of, speller_for
 from pla_flow_plugins.loaders.tabular.evidence import Codes
@@ -54,8 +54,12 @@ class _Forwarder:
     def _table_of(self, batch: Converted) -> Table:
         reading, source = self._reading, batch.file.source
         numbers, categories = dict[str, Array](), []
+        texts = []
         for at, name in reading.roles.features.items():
-            if isinstance(cells := batch.columns[at], Codes):
+            if isinstance(cells := batch.columns[at], Codes) and reading.roles.is_prose.get(at):
+                texts.append(TextColumn.of(name, [(cells.values, cells.indices)]))
+                continue
+            if isinstance(cells, Codes):
                 values = self._values(at, cells)
                 categories.append(CategoryColumn(name, cells.indices % len(values), tuple(values), len(numbers)))
                 continue
@@ -64,13 +68,15 @@ class _Forwarder:
                 self.largest[at] = max(self.largest.get(at, 0), np.nanmax(np.abs(cells), initial=0))
         X = np.array(list(numbers.values())).reshape(len(numbers), len(batch.lines)).T
         blank = np.isnan(X).all(axis=1)
+        for text in texts:
+            blank &= np.diff(text.starts) == 0
         for column in categories if blank.any() else ():
             blank &= np.array([not value for value in column.values])[column.codes]
         if blank.any() and not self.first_blank:
             self.first_blank = f"{source.unit.capitalize()} {batch.lines[blank.argmax()]}"
             self.first_blank += f" of {source.name}" * (len(reading.files) > 1)
-        info = RowInfo(len(batch.lines), Source(source.name, source.unit), batch.lines)
-        return Table(features_of(X), tuple(numbers), tuple(categories), None, info)
+        info = RowInfo(len(batch.lines), Source(source.name, source.unit), batch.lines, cells=batch.carried)
+        return Table(features_of(X), tuple(numbers), tuple(categories), None, info, tuple(texts))
 
     def _values(self, at: int, cells: Codes) -> list[str]:
         """Give each different cell's value, and last that of a null."""

@@ -45,7 +45,7 @@ class PlotSample:
             np.union1d(_sample(self.labels(data), most / self.total), np.array(extra, int)) for data, _, extra in parts
         ]
         schema = kept.preparation.schema
-        self.in_raw_space = len(schema.features) <= 2 and not schema.categories
+        self.in_raw_space = len(schema.features) <= 2 and not schema.categories and not schema.texts
         X = _stacked([data.part(rows) for (data, _, _), rows in zip(parts, chosen, strict=True)])
         raw = X
         if self.in_raw_space:

@@ -1,0 +1,28 @@
+"""Writes a command's result to the screen or, whole or not at all, to a file."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import IO
+
+from pla_flow.errors import WorkflowError
+from pla_flow.store.files import replacing
+
+
+def refuse_overwriting(output: Path | None, inputs: list[Path]) -> None:
+    if output is None or not output.is_file():
+        return
+    if any(path.exists() and output.samefile(path) for path in inputs):
+        raise WorkflowError(f"-o {output} would overwrite the input. Choose another file.")
+
+
+def deliver(content: IO[bytes], output: Path | None) -> None:
+    content.seek(0)
+    if output is None:
+        sys.stdout.flush()
+        shutil.copyfileobj(content, sys.stdout.buffer)
+        return
+    output.parent.mkdir(parents=True, exist_ok=True)
+    is_special = output.exists() and not output.is_file()  # a pipe or a device cannot be replaced
+    with output.open("wb") if is_special else replacing(output.resolve()) as target:
+        shutil.copyfileobj(content, target)

@@ -1,0 +1,93 @@
+"""Learns probabilities and a threshold from scores of rows that the model did not train on."""
+
+import math
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from pla_flow.components.bases import Options
+from pla_flow.components.decision import Decision
+from pla_flow.data.arrays import Array
+from pla_flow.errors import DataError
+
+
+class Target(Options):
+    """The threshold that reaches a recall, or that finds the most at a precision."""
+
+    recall: float | None = Field(None, gt=0, le=1)
+    precision: float | None = Field(None, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if (self.recall is None) == (self.precision is None):
+            raise ValueError("give either `recall` or `precision`, as in {recall: 0.9}")
+        return self
+
+
+Threshold: TypeAlias = float | Literal["f1", "balanced_accuracy"] | Target
+
+
+def calibrated(y: Array, scores: Array) -> Decision:
+    """Platt's method (1999): a sigmoid of the score, fitted to targets just short of 0 and 1."""
+    is_positive = y == 1 if scores.ndim == 1 else (y[:, None] == np.arange(scores.shape[1])).ravel()
+    positives, negatives = int(is_positive.sum()), int((~is_positive).sum())
+    targets = np.where(is_positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    unit = float(np.abs(scores).mean()) or 1.0
+    x, w = scores.ravel() / unit, np.array([0.0, math.log((positives + 1) / (negatives + 1))])
+
+    def loss(w: Array) -> float:
+        odds = w[0] * x + w[1]
+        return float((np.logaddexp(0, odds) - targets * odds).sum())
+
+    least = loss(w)
+    for _ in range(100):
+        p = np.exp(-np.logaddexp(0, -(w[0] * x + w[1])))
+        error, curvature = p - targets, p * (1 - p)
+        a, b, c = (curvature * x * x).sum() + 1e-9, (curvature * x).sum(), curvature.sum() + 1e-9
+        by_slope, by_intercept = (error * x).sum(), error.sum()
+        step = np.array([c * by_slope - b * by_intercept, a * by_intercept - b * by_slope]) / (a * c - b * b)
+        while np.abs(step).max() > 1e-7 and not (now := loss(w - step)) < least:
+            step /= 2
+        if not np.abs(step).max() > 1e-7:
+            break
+        w, least = w - step, now
+    if w[0] <= 0:  # the scores say nothing, and reversing them would contradict the predictions
+        return Decision(0.0, math.log((positives + 1) / (negatives + 1)))
+    return Decision(float(w[0]) / unit, float(w[1]))
+
+
+def score_for(threshold: float, decision: Decision) -> float:
+    """A number is a probability if the model has them, and otherwise a score."""
+    if decision.slope is None:
+        return threshold
+    if not 0 < threshold < 1:
+        raise DataError("threshold: this model has probabilities, so give one between 0 and 1")
+    gap = math.log(threshold / (1 - threshold)) - decision.intercept
+    return gap / decision.slope if decision.slope else math.copysign(1e300, gap)
+
+
+def counts_by_threshold(y: Array, scores: Array) -> tuple[Array, Array, Array]:
+    """Give each different score from the highest down, and the positives and negatives that reach it."""
+    order = np.argsort(-scores)
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+    positives = np.cumsum(y[order] == 1)[ends]
+    return scores[order[ends]], positives, ends + 1 - positives
+
+
+def tuned_threshold(wanted: str | Target, y: Array, scores: Array) -> float:
+    cuts, found, false = counts_by_threshold(y, scores)
+    if not found[-1] or not false[-1]:
+        raise DataError("threshold: the training rows have too few of one class to choose it. Give a number.")
+    recall, precision = found / found[-1], found / (found + false)
+    if not isinstance(wanted, Target):
+        at = (found / (found + false + found[-1]) if wanted == "f1" else recall - false / false[-1]).argmax()
+    elif wanted.recall:
+        at = (recall >= wanted.recall - 1e-12).argmax()
+    elif (reaches := precision >= (wanted.precision or 0) - 1e-12).any():
+        at = np.where(reaches, recall, -1).argmax()
+    else:
+        raise DataError(
+            f"threshold: none reaches a precision of {wanted.precision:g}. The best is {precision.max():.3g}. Lower it."
+        )
+    return float(cuts[at : at + 2].mean())

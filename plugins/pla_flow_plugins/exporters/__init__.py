@@ -1,0 +1,9 @@
+from pla_flow import hookimpl
+from pla_flow_plugins.exporters.onnx import Onnx
+from pla_flow_plugins.exporters.python import Python
+from pla_flow_plugins.exporters.sql import Sql
+
+
+@hookimpl
+def plaflow_components() -> list[type]:
+    return [Python, Sql, Onnx]

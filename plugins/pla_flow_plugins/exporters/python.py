@@ -1,0 +1,61 @@
+import inspect
+import math
+import pprint
+from typing import Any
+
+from pla_flow import Exporter, Predictor
+from pla_flow.toolkit import CategoryTerm, Term, WordsTerm, words_of
+from pla_flow_plugins.exporters.spellings import cut_of, loose_effects, missing_numbers, missing_words
+
+_HEAD = '''"""A model from plaflow. score(row), predict(row) and probability(row) take a dict of a row's cells."""
+
+'''
+
+
+class Python(Exporter, name="python"):
+    """One module that needs only the standard library, with `score(row)`, `predict(row)` and `probability(row)`."""
+
+    def export(self, model: Predictor) -> str:
+        from pla_flow_plugins.exporters import python_scoring
+
+        cards, (cut, cut_is_positive) = model.scorecards(), cut_of(model)
+        data = {
+            "classes": list(model.classes),
+            "cut": cut,
+            "cut_is_positive": cut_is_positive,
+            "slope": model.decision.slope,
+            "intercept": model.decision.intercept,
+            "no_number": missing_words(model, among_numbers=True),
+            "missing_numbers": missing_numbers(model),
+            "scorecards": [{"bias": card.bias, "terms": [_term(model, term) for term in card.terms]} for card in cards],
+        }
+        top, _, functions = inspect.getsource(python_scoring).partition("# Copied from here on.")
+        imports = top[top.index("import math") : top.index("\nfrom pla_flow")]
+        values = pprint.pformat(data, width=120, compact=True, sort_dicts=False)
+        return f"{_HEAD}{imports}\nMODEL = {values}{functions}\n\n{inspect.getsource(words_of)}"
+
+
+def _term(model: Predictor, term: Term) -> dict[str, Any]:
+    if isinstance(term, CategoryTerm):
+        return {
+            "column": term.column,
+            "kind": "category",
+            "effects": term.effects,
+            "any_case": loose_effects(model, term),
+        }
+    if isinstance(term, WordsTerm):
+        known = term.vocabulary
+        found = {"column": term.column, "kind": "words", "ngrams": known.ngrams, "value": known.value}
+        idf = dict(zip(known.terms, known.idf.tolist(), strict=True)) if known.value == "tfidf" else {}
+        return found | {"weights": dict(zip(known.terms, term.weights.tolist(), strict=True)), "idf": idf}
+    curve, memory = term.curve, model.preparation.schema.memory
+    return {
+        "column": term.column,
+        "kind": "number",
+        "unit": memory.get("units", {}).get(term.column, ""),
+        "decimal": memory.get("decimals", {}).get(term.column, memory.get("decimal")),
+        "xs": curve.xs.tolist(),
+        "ys": curve.ys.tolist(),
+        "slope": float(curve.slope),
+        "missing": None if math.isnan(curve.missing) else float(curve.missing),
+    }

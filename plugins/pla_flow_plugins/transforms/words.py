@@ -1,0 +1,83 @@
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from pla_flow import Context, Curve, DataError, FittedTransform, Table, TableTransform, TextColumn
+from pla_flow.toolkit import Vocabulary, WordFeatures, WordValue, find_column, term_counts
+
+
+class WordCoding(FittedTransform, name="word_coding"):
+    vocabularies: list[Vocabulary]
+
+    def __post_init__(self) -> None:
+        self._of_training: dict[str, tuple[TextColumn, WordFeatures]] = {}  # `fit` has counted these already
+
+    def apply_to_table(self, table: Table) -> Table:
+        names = [vocabulary.column for vocabulary in self.vocabularies]
+        features = []
+        for vocabulary in self.vocabularies:
+            column = _text_in(table, vocabulary.column)
+            counted_column, known = self._of_training.pop(vocabulary.column, (None, None))
+            features.append(known if known and counted_column is column else vocabulary.features(column))
+        rest = table.select([at for at, name in enumerate(table.names) if name not in names])
+        return replace(rest, words=(*table.words, *features))
+
+    def curves(self, width: int) -> list[tuple[int, Curve]]:
+        return [(at, Curve.line(1)) for at in range(width)]
+
+    def as_scaling(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def keeps_units(self) -> bool:
+        return True
+
+    def to_json(self) -> dict[str, Any]:
+        names = Vocabulary.__dataclass_fields__
+        return {"vocabularies": [{name: getattr(one, name) for name in names} for one in self.vocabularies]}
+
+    @classmethod
+    def from_json(cls, state: dict[str, Any]) -> Self:
+        return cls([Vocabulary(**fields) for fields in state["vocabularies"]])
+
+
+def _text_in(table: Table, name: str) -> TextColumn:
+    column = table.columns[find_column(name, table.names, "words")]
+    if isinstance(column, int):
+        raise DataError(f"words: {name!r} holds numbers. Remove it from `columns`.")
+    return column if isinstance(column, TextColumn) else TextColumn.of(column.name, [(column.values, column.codes)])
+
+
+class Words(TableTransform, name="words"):
+    """Give each word of a text column a feature. Without this step, free text under `features` gets its defaults.
+
+    Letter case and punctuation do not count. In scripts without spaces each character is a word, so use `ngrams: 2`.
+    """
+
+    columns: list[str] = Field([], description="Default: the features that are free text.")
+    ngrams: int = Field(1, ge=1, le=5, description="Also use phrases of up to this many words.")
+    min_count: int = Field(2, ge=1, description="Leave out what fewer training rows than this have.")
+    value: WordValue = Field("presence", description="1 if the row has it; how often; or scikit-learn's tf-idf.")
+
+    def text_columns(self) -> Sequence[str]:
+        return self.columns
+
+    def fit_table(self, table: Table, context: Context) -> WordCoding:
+        columns = [_text_in(table, name) for name in dict.fromkeys(self.columns)] or list(table.texts)
+        if not columns:
+            raise DataError("words: no feature is free text. Name the column with `columns`.")
+        found = [self._features_of(column) for column in columns]
+        coding = WordCoding([features.vocabulary for features in found])
+        coding._of_training = {column.name: (column, features) for column, features in zip(columns, found, strict=True)}
+        return coding
+
+    def _features_of(self, column: TextColumn) -> WordFeatures:
+        terms, X = term_counts(column, self.ngrams, self.min_count)
+        counts = np.bincount(X.indices, minlength=len(terms))
+        if len(common := np.flatnonzero(counts >= self.min_count)) < len(terms):
+            terms, X, counts = [terms[at] for at in common], X[:, common], counts[common]
+        vocabulary = Vocabulary(column.name, terms, counts.tolist(), len(column), self.ngrams, self.value)
+        X = vocabulary.valued(terms, X).matrix
+        return WordFeatures(replace(vocabulary, typical=float(X.data.mean()) if X.nnz else 1.0), X)

@@ -1,0 +1,88 @@
+"""Curves, words, and the workflow that is drafted from them."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+
+import pla_flow
+from pla_flow.toolkit import words_of
+from support import plaflow, result, stored
+
+TEXTS = st.lists(st.text("abAB12 .,'_é£\n免费ßि\u2019", max_size=30), min_size=4, max_size=12)
+
+
+@given(TEXTS, TEXTS, st.integers(1, 3), st.integers(1, 2), st.sampled_from(["presence", "count", "tfidf"]))
+def test_words_are_scikit_learns_features(texts, new, ngrams, min_count, value):
+    texts = [*texts, "ab ab", "ab"]
+    step = {"use": "words", "columns": ["text"], "ngrams": ngrams, "min_count": min_count, "value": value}
+    model = pla_flow.fit(
+        "pla", pd.DataFrame({"text": texts}), np.arange(len(texts)) % 2, transform=step, max_epochs=1
+    ).model
+    settings = {"tokenizer": words_of, "token_pattern": None, "lowercase": False, "binary": value == "presence"}
+    theirs = (TfidfVectorizer if value == "tfidf" else CountVectorizer)(
+        ngram_range=(1, ngrams), min_df=min_count, **settings
+    )
+    expected = pd.DataFrame(theirs.fit(texts).transform(new).toarray(), columns=theirs.get_feature_names_out())
+    data = model.preparation.apply(model.table_of(pd.DataFrame({"text": new})))
+    names = [name.removeprefix("text: ") for name in data.feature_names]
+    assert sorted(names) == sorted(expected) and data.X.toarray() == pytest.approx(expected[names].to_numpy())
+
+
+def test_words_of():
+    assert words_of("Don’t pay £5, call 0800123456: 免费 हिंदी") == [
+        "don",
+        "t",
+        "pay",
+        "£",
+        "5",
+        "call",
+        "(long number)",
+        "免",
+        "费",
+        "हिंदी",
+    ]
+
+
+def test_free_text_under_features_becomes_words():
+    rng = np.random.default_rng(0)
+    drawn = rng.choice([f"word{letter}" for letter in "abcdefghijklmnopqrst"], (6000, 8))
+    pd.DataFrame({"message": map(" ".join, drawn), "x": 1.5, "y": (drawn == "worda").any(axis=1)}).to_csv(
+        "r.csv", index=False
+    )
+    found = result(load={"use": "csv", "path": "r.csv", "features": ["message"]}, split={"test": 0.2}, train="pla")
+    assert found["test"]["accuracy"] == 1 and len(found["weights"]) == 20
+
+
+def test_bins_learn_a_bend_and_a_flag_learns_a_gap():
+    rng = np.random.default_rng(0)
+    x, gap = rng.uniform(-3, 3, 3000), rng.random(3000) < 0.2
+    X, y = np.where(gap, np.nan, x)[:, None], (np.abs(x) > 1.5) | gap
+    model = pla_flow.fit("logistic", X, y, transform=[{"use": "impute", "flag": True}, "bins"]).model
+    assert model.predict([[-99], [-2], [0], [1], [2], [np.nan]]).tolist() == [True, True, False, False, True, True]
+
+
+@pytest.mark.parametrize(("count", "classes"), [(17, 2), (300, 2), (300, 4)])
+def test_the_drafted_workflow_runs(count, classes):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, classes - 0.4, count).round(3)
+    pd.DataFrame({"x": x, "kind": rng.choice(["p", "q"], count), "y": np.array(list("zyxw"))[x.astype(int)]}).to_csv(
+        "r.csv", index=False
+    )
+    plaflow("new", "workflow", "r.csv")
+    plaflow("run", "r.yaml")
+    [row] = stored("runs/r/latest/metrics.json")["summary"]
+    rarest = pd.read_csv("r.csv")["y"].value_counts().idxmin()
+    assert row["test.auc"]["mean"] > 0.95 and row["held_out"]["positive"] == (rarest if classes == 2 else None)
+
+
+def test_spam_in_three_commands(data):
+    plaflow("new", "workflow", data / "more/sms.tsv")
+    plaflow("run", "sms.yaml")
+    assert stored("runs/sms/latest/metrics.json")["summary"][0]["test.accuracy"]["mean"] >= 0.98
+    [column] = json.loads(plaflow("explain", "runs/sms/latest", "--json").stdout)["columns"]
+    assert {"free", "txt", "call"} <= {word["word"] for word in column["words"] if word["effect"] > 0}
