@@ -2,6 +2,7 @@
 
 from pla_flow.components.results import Manifest as Manifest
 from pla_flow.components.results import Result as Result
+from pla_flow.data.arrays import counts_of as counts_of
 from pla_flow.data.arrays import is_frame as is_frame
 from pla_flow.data.arrays import map_blocks as map_blocks
 from pla_flow.data.arrays import row_blocks as row_blocks

@@ -87,6 +87,14 @@ def map_blocks(function: Callable[[slice], Value], rows: int, width: int) -> lis
         return [value for share in shares for value in share]
 
 
+def counts_of(indices: Array, size: int) -> Array:
+    """`np.bincount`, without its copy of all the indices."""
+    counts = np.zeros(size, np.int64)
+    for part in row_blocks(len(indices), 1, max(1 << 18, 4 * size)):
+        counts += np.bincount(indices[part], minlength=size)
+    return counts
+
+
 def take_rows(array: Array, rows: slice | Array) -> Array:
     """Give `array[rows]`, within the memory budget."""
     if isinstance(rows, slice):

@@ -9,7 +9,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, Matrix, as_matrix, is_sparse, map_blocks, read_only, row_blocks, take_rows
+from pla_flow.data.arrays import (
+    Array,
+    Matrix,
+    as_matrix,
+    counts_of,
+    is_sparse,
+    map_blocks,
+    read_only,
+    row_blocks,
+    take_rows,
+)
 from pla_flow.data.memory import require_memory
 
 Selection: TypeAlias = slice | Array
@@ -135,7 +145,8 @@ class SparseFeatures(Features):
         return function(self.matrix)
 
     def nonzero_counts(self) -> Array:
-        return np.bincount(self.matrix.indices[self.matrix.data != 0], minlength=self.shape[1])
+        X = self.matrix
+        return counts_of(X.indices if np.count_nonzero(X.data) == X.nnz else X.indices[X.data != 0], X.shape[1])
 
     def dot(self, weights: Array) -> Array:
         X = self.matrix

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, filterfalse
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,19 @@ class TextColumn:
         from concurrent.futures import ThreadPoolExecutor
 
         places, codes, lengths = dict[str, int](), [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
-        known: dict[str, list[int]] = {}
+        known: dict[str, list[int]] = {}  # each piece's words
+        single: dict[str, int] = {}  # or its only word, or -1
         with ThreadPoolExecutor(min(cores(), 8)) as pool:
             for pieces, piece_codes, starts in pool.map(lambda batch: _pieces(*batch), batches):
-                for piece in pieces:
-                    if piece not in known:
-                        known[piece] = [places.setdefault(word, len(places)) for word in words_of(piece)]
-                own, own_starts = _expanded(list(map(known.__getitem__, pieces)), piece_codes, starts)
+                for piece in filterfalse(known.__contains__, pieces):
+                    known[piece] = words = [places.setdefault(word, len(places)) for word in words_of(piece)]
+                    single[piece] = words[0] if len(words) == 1 else -1
+                lookup = np.fromiter(map(single.__getitem__, pieces), np.int32, len(pieces))
+                own, own_starts = lookup.take(piece_codes), starts
+                if len(odd := np.flatnonzero(own < 0)):
+                    own, own_starts = _expanded(
+                        own, starts, odd, [known[pieces[at]] for at in piece_codes[odd].tolist()]
+                    )
                 codes.append(own)
                 lengths.append(np.diff(own_starts))
         return cls(name, tuple(places), np.concatenate(codes), np.cumsum(np.concatenate(lengths)))
@@ -78,7 +85,8 @@ def _pieces(texts: Any, indices: Array) -> tuple[list[str], Array, Array]:
             np.frombuffer(edges, np.int32, texts.offset + len(texts) + 1)[texts.offset :],
             bytes(content or b""),
         )
-    spaced = strings(np.append(offsets, offsets[-1]), data)  # one more, which is empty, for the index -1
+    # One more, which is empty, is for the index -1.
+    spaced = pc.ascii_trim_whitespace(strings(np.append(offsets, offsets[-1]), data))
     rows = (indices % len(spaced)).astype(np.int32)
     lists = pc.ascii_split_whitespace(
         spaced.take(pa.Array.from_buffers(pa.int32(), len(rows), [None, pa.py_buffer(rows)]))
@@ -87,14 +95,8 @@ def _pieces(texts: Any, indices: Array) -> tuple[list[str], Array, Array]:
     return coded.dictionary.to_pylist(), numbers(coded.indices), numbers(lists.offsets)
 
 
-def _expanded(words: list[list[int]], codes: Array, starts: Array) -> tuple[Array, Array]:
-    """Put each piece's words in its place. Nearly every piece has one."""
-    sizes = np.fromiter(map(len, words), np.int32, len(words))
-    flat, firsts = np.array([word for piece in words for word in piece], np.int32), np.cumsum(sizes) - sizes
-    if sizes.max(initial=0) <= 1:
-        own = np.append(flat, np.int32(-1))[np.where(sizes, firsts, -1)].take(codes)
-        empty = np.flatnonzero(own < 0)
-        return np.delete(own, empty), starts - np.searchsorted(empty, starts)
-    counts = sizes.take(codes)
-    ends = np.concatenate([[0], np.cumsum(counts)])
-    return flat[np.repeat(firsts.take(codes) - ends[:-1], counts) + np.arange(ends[-1])], ends[starts]
+def _expanded(codes: Array, starts: Array, odd: Array, words: list[list[int]]) -> tuple[Array, Array]:
+    """Put their words in the place of the pieces that have none, or several."""
+    sizes = np.fromiter(map(len, words), np.int64, len(words))
+    added = np.insert(codes, np.repeat(odd, sizes), np.fromiter(chain.from_iterable(words), np.int32))
+    return added[added >= 0], starts + np.append(0, np.cumsum(sizes - 1))[np.searchsorted(odd, starts)]

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, Matrix, map_blocks
+from pla_flow.data.arrays import Array, Matrix, counts_of, map_blocks
 from pla_flow.data.text_column import TextColumn
 
 WordValue = Literal["presence", "count", "tfidf"]
@@ -108,6 +108,6 @@ def _phrases(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> I
         if isinstance(wanted, dict):
             names = [name if name in wanted else "" for name in names]
         elif length == 1:
-            common = np.bincount(codes, minlength=len(names)) >= wanted
+            common = counts_of(codes, len(names)) >= wanted
             names = [name if is_common else "" for name, is_common in zip(names, common.tolist(), strict=True)]
         yield names, codes, column.starts

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Context, Curve, DataError, FittedTransform, Table, TableTransform, TextColumn
-from pla_flow.toolkit import Vocabulary, WordFeatures, WordValue, find_column, term_counts
+from pla_flow.toolkit import Vocabulary, WordFeatures, WordValue, counts_of, find_column, term_counts
 
 
 class WordCoding(FittedTransform, name="word_coding"):
@@ -75,7 +75,7 @@ class Words(TableTransform, name="words"):
 
     def _features_of(self, column: TextColumn) -> WordFeatures:
         terms, X = term_counts(column, self.ngrams, self.min_count)
-        counts = np.bincount(X.indices, minlength=len(terms))
+        counts = counts_of(X.indices, len(terms))
         if len(common := np.flatnonzero(counts >= self.min_count)) < len(terms):
             terms, X, counts = [terms[at] for at in common], X[:, common], counts[common]
         vocabulary = Vocabulary(column.name, terms, counts.tolist(), len(column), self.ngrams, self.value)
