@@ -11,6 +11,7 @@ import commands
 import files
 import growth
 import harness
+import pages
 import rules
 import texts
 import training
@@ -33,6 +34,7 @@ GROUPS = {
         commands.selection,
         texts.texts,
         accuracy.accuracy,
+        pages.pages,
         commands.first_run,
         growth.figures,
         growth.tenfold,

@@ -30,7 +30,7 @@ with tempfile.TemporaryDirectory() as out:
     for arguments, stem, target in ENTRIES:
         command = [sys.executable, "-m", "pla_flow", *shlex.split(arguments), "--out", out, "--json"]
         folder = Path(json.loads(subprocess.check_output(command, cwd=DOCS.parent))["run_dir"])
-        [made] = (file for file in folder.glob(f"{stem}.*") if file.suffix != ".json")
+        [made] = (file for file in folder.glob(f"{stem}.*") if file.suffix not in (".json", ".csv"))
         (photograph if made.suffix == ".html" else shutil.copy)(made, picture := DOCS / target)
         if picture.suffix == ".png":
             Image.open(picture).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)

@@ -48,12 +48,16 @@ if TYPE_CHECKING:
     from pla_flow.errors import StepError as StepError
     from pla_flow.errors import WorkflowError as WorkflowError
     from pla_flow.model.predictor import Predictor as Predictor
+    from pla_flow.notebook import draw as draw
+    from pla_flow.notebook import export as export
+    from pla_flow.notebook import save_model as save_model
     from pla_flow.online.rule import Rule as Rule
     from pla_flow.online.visit import Feature as Feature
     from pla_flow.online.visit import Visit as Visit
     from pla_flow.text.formats import csv_text as csv_text
 
 _HOMES = {
+    "notebook": "draw export save_model",
     "components.exporter": "Exporter",
     "data.text_column": "TextColumn",
     "components.curve": "Curve",

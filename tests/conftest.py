@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -27,3 +29,13 @@ def either_way(request, monkeypatch, caplog):
     monkeypatch.setenv("PLAFLOW_JIT", request.param)
     yield
     assert not [record for record in caplog.get_records("call") if "cannot be compiled" in record.getMessage()]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

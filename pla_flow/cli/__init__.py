@@ -21,6 +21,7 @@ _COMMANDS = {
     "explain": "Rank a model's columns by their effect.",
     "export": "Write a model as Python, SQL or ONNX.",
     "new": "Write examples, a workflow for your data, or a plugin.",
+    "play": "Move points on a page, and watch a trainer learn.",
     "plugins": "List the components, or show one's options.",
     "runs": "List, show, compare, promote or prune past runs.",
     "report": "Add reports to a past run.",

@@ -1,12 +1,13 @@
 """The record of a trainer's updates that reporters ask for."""
 
 import copy
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, Literal, TypeAlias
 
 from pla_flow.components.model import Model
+from pla_flow.data.arrays import Array
 from pla_flow.errors import StepError
 
 Detail: TypeAlias = Literal["none", "sample", "all"]
@@ -26,6 +27,8 @@ class Update:
     model: Model
     returned: Model | None = None  # what the trainer would return now, if not `model`: the pocket, say
     details: dict[str, Any] = field(default_factory=dict)
+    before: Model | None = None  # the model just before it, if known
+    step: int | None = None  # the number of its visit, from 1
 
 
 class History:
@@ -39,6 +42,9 @@ class History:
         self.detail = detail
         self._updates: list[Update] = []
         self.next_wanted = 1 << 62 if detail == "none" else 1  # the number of the next update that would be kept
+        self.start: Model | None = None  # the model before any update
+        # With every update, a rule also lists the rows that it visited, in runs. None if there were too many.
+        self.visits: list[Array] | None = None
         self._halvings, self._last_is_spare = 0, False
         if detail == "all":
             self._room = max(18, min(_MOST_UPDATES, _MOST_NUMBERS // size))
@@ -80,9 +86,11 @@ class History:
         stretch = (update.number - 1) >> self._halvings
         self.next_wanted = self._pick(stretch + (self._pick(stretch) <= update.number))
 
-    def mapped(self, change: Callable[[Update], Update]) -> "History":
+    def among(self, rows: Array) -> "History":
+        """Give it with each row's position replaced by its entry in `rows`."""
         other = copy.copy(self)
-        other._updates = list(map(change, self._updates))
+        other._updates = [replace(update, row=int(rows[update.row])) for update in self._updates]
+        other.visits = self.visits and [rows[run] for run in self.visits]
         return other
 
     def complete(self) -> list[Update]:

@@ -19,6 +19,11 @@ def plaflow_loader_for(rows: Any, labels: Any, weights: Any, options: dict[str, 
     """Return a Loader for rows that were given in Python, such as a DataFrame, or None if they are of another type."""
 
 
+@hookspec(firstresult=True)
+def plaflow_playground() -> Any:
+    """Return what draws `plaflow play`: an object with `page(setup) -> str` and `view(kept, limits) -> dict`."""
+
+
 @hookspec
 def plaflow_run_started(run_dir: Path, workflow: dict[str, Any]) -> None:
     """The run has its folder, and no trial has run yet."""

@@ -131,6 +131,9 @@ class Registry:
         found = self._manager.hook.plaflow_loader_for(rows=rows, labels=labels, weights=weights, options=options)
         return found if isinstance(found, Loader) else None
 
+    def playground(self) -> Any:
+        return self._manager.hook.plaflow_playground()
+
     def notify(self, hook: str, **arguments: Any) -> None:
         """Call a life-cycle hook. A listener that fails is reported, and stops neither the others nor the run."""
         for listener in getattr(self._manager.hook, hook).get_hookimpls():

@@ -49,6 +49,7 @@ class KeptModel:
     preparation: Preparation
     decision: Decision
     held_out: Callable[[], Iterator[ScoredRows]]  # its test rows or, with folds, each fold's by that fold's model
+    repeats: int = 1  # of the run; this model is the first one's
 
     @property
     def title(self) -> str:

@@ -46,6 +46,7 @@ class Result(TrialKey, Outcome):
 
     train: Scores
     test: Scores | None
+    mistakes_by_epoch: NotRequired[list[int]]
     decision: NotRequired[dict[str, float | None]]
 
 
@@ -91,4 +92,5 @@ class Manifest(Provenance):
     data: NotRequired[DataFacts]
     selection: NotRequired[list[Candidate]]
     weights: NotRequired[list[str]]
+    notes: NotRequired[list[str]]
     summary: NotRequired[list[SummaryRow]]

@@ -78,7 +78,7 @@ def fit_in_memory(
     rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
     context.start = start.model if start else None
     fit = fit_predictor(trainer, rows, context, remembered_options(loader), cores())
-    return replace(fit, model=replace(fit.model, classes=classes or _as_given(table, y)))
+    return replace(fit, trainer=trainer, model=replace(fit.model, classes=classes or _as_given(table, y)))
 
 
 def _as_given(table: Table, y: Any) -> list[Any]:

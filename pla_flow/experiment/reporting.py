@@ -31,6 +31,7 @@ class Reporting:
     fits: dict[int, Fit[Predictor]]  # of the kept models that were just trained
     stale: str | None = None  # why the data can no longer be used, if so
     notes: list[str] = field(default_factory=list)
+    outcome: dict[str, Any] = field(default_factory=dict)  # what the manifest will say, if it does not yet
     written: list[Path] = field(default_factory=list)
     _refits: dict[int, Fit[Predictor]] = field(default_factory=dict)
 
@@ -44,7 +45,8 @@ class Reporting:
         for left, reporter in enumerate(ordered, 1 - len(ordered)):
             # Copies, so that no reporter can alter what is stored, or what a later one gets.
             own = _copy(results) if left else results
-            about = _copy((summary, workflow.resolved, folder.manifest))
+            notes = list(dict.fromkeys([*folder.manifest.get("notes", []), *self.notes]))
+            about = _copy((summary, workflow.resolved, {**folder.manifest, **self.outcome, "notes": notes}))
             try:
                 with blame(reporter), folder.staging(self.written) as staging:
                     kept = partial(self._kept, own)
@@ -88,6 +90,7 @@ class Reporting:
                 raw_test=rows.raw_test,
                 preparation=rows.preparation,
                 decision=fit.model.decision,
+                repeats=self.runner.plan.repeat,
                 held_out=partial(self._held_out, fit.model, rows, own),
             )
 

@@ -37,12 +37,13 @@ def reproduce(run: RunFolder, options: RunOptions) -> Reproduction:
     if not run.complete:
         raise WorkflowError(f"the run {run.path} is {run.status}, so there is nothing whole to compare with")
     workflow = workflow_of(run)
+    every_weight = replace(workflow, plan=replace(workflow.plan, store_weights=True))
     changed = list(
         changes(run.manifest["fingerprint"], fingerprint(workflow, runner_for(workflow).sources.unlisted_inputs()))
     )
     with tempfile.TemporaryDirectory() as out:
         try:
-            again = run_workflow(workflow.reporting_with(()), replace(options, out=Path(out), notify=False))
+            again = run_workflow(every_weight.reporting_with(()), replace(options, out=Path(out), notify=False))
         except DataError as error:
             return Reproduction([f"it no longer runs: {error}"], changed)
         if again.error:
@@ -73,10 +74,14 @@ def _lost(old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
 
 def _keys_as_in(old: Any, new: Any) -> Any:
     if isinstance(old, dict) and isinstance(new, dict):
-        return {key: _keys_as_in(old[key], new[key]) for key in new if key in old}
+        return {key: _keys_as_in(old[key], new[key]) for key in new if key in old} | _unstored(old)
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and old and isinstance(old[0], dict):
         return list(map(_keys_as_in, old, new))
     return new
+
+
+def _unstored(old: dict[str, Any]) -> dict[str, None]:
+    return {"weights": None} if old.get("weights", 0) is None else {}
 
 
 def _change(path: str, old: Any, new: Any) -> str:

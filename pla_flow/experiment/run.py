@@ -180,13 +180,15 @@ def _work(
     summary = summarise(results, checked.reported, next(iter(folder.manifest.get("selection", [])), None))
     notes += [*about_convergence(workflow, writer.results), *about_scores(summary), *checked.notes]
     weights = _weights_lines(plan, runner, writer)
-    reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes)
-    broken = reporting.run(workflow.reporters, results, summary) if results else []
-    error = _error(writer.failures, broken, plan.trials, folder)
     shortfalls = list(unmet(workflow.requirements, summary))
     if latest := RunStore(folder.path.parent).latest:
         facts, before = checked.facts[0], RunFolder(latest).manifest
         shortfalls += against_latest(folder.manifest, facts, summary, workflow.requirements, before)
+    early = _error(writer.failures, [], plan.trials, folder)
+    outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early)}
+    reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes, outcome=outcome)
+    broken = reporting.run(workflow.reporters, results, summary) if results else []
+    error = _error(writer.failures, broken, plan.trials, folder)
     status = "failed" if error else "unmet" if shortfalls else "ok"
     folder.finish(
         status,
@@ -196,6 +198,7 @@ def _work(
         files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
         data=checked.facts[0],
         weights=weights,
+        notes=reporting.notes,
         summary=summary,
     )
     if not error:

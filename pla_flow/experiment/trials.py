@@ -30,6 +30,8 @@ from pla_flow.store.model_files import open_model
 from pla_flow.text.formats import json_line
 from pla_flow.workflow.plan import Plan, Workflow
 
+_MOST_WEIGHTS_STORED = 100  # for every trial
+
 
 class Trial(NamedTuple):
     variant: int
@@ -164,7 +166,9 @@ class TrialRunner:
                 outcome.fit = fit
             if trial.fold is not None or not self.plan.setups[variant.setup].folds:
                 key = TrialKey(trainer=variant.step, params=variant.params, repeat=trial.repeat, fold=trial.fold)
-                outcome.result = _result_of(key, fit, rows, variant.trainer)
+                outcome.result = result_of(key, fit, rows, variant.trainer)
+                if not self.plan.store_weights:
+                    _drop_many_weights(outcome.result, is_kept=trial.kept)
         return outcome
 
     def _held_out(self, predictor: Predictor, rows: Prepared) -> HeldOut:
@@ -183,11 +187,13 @@ def runner_for(workflow: Workflow) -> TrialRunner:
     return TrialRunner(workflow.plan, {path: open_model(path, None, workflow.registry) for path in paths})
 
 
-def _result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: object) -> Result:
+def result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: object) -> Result:
     model, decision = fit.model.model, fit.model.decision
     train = score(model, rows.train, decision)
     test = score(model, rows.test, decision, majority_of(train)) if rows.test else None
     result: Result = {**key, **outcome_of(fit), "train": train, "test": test}  # type: ignore[typeddict-item]
+    if fit.mistakes_by_epoch is not None:
+        result["mistakes_by_epoch"] = fit.mistakes_by_epoch
     if decision.slope is not None or decision.threshold is not None:
         result["decision"] = asdict(decision)
     errors_count = rows.train.row_weights is None and not fit.parts and decision.threshold is None
@@ -196,6 +202,14 @@ def _result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: obje
         result["stop"] = "finished" if fit.stop == "converged" else result["stop"]
     result["details"] = _as_json(fit.details, trainer) if fit.details else {}
     return result
+
+
+def _drop_many_weights(result: Result, *, is_kept: bool) -> None:
+    weights = result["weights"] or [0]
+    if len(weights) * (len(weights[0]) if isinstance(weights[0], list) else 1) > _MOST_WEIGHTS_STORED:
+        result["weights"] = weights if is_kept else None
+        for part in result["details"].get("classes", []) if isinstance(weights[0], list) else ():
+            part["weights"] = None
 
 
 def _as_json(details: dict[str, Any], trainer: object) -> Any:

@@ -17,6 +17,8 @@ from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.errors import DataError, StepError, blame
 from pla_flow.model.one_vs_rest import OneVsRest
 
+_CLASSES_WITH_HISTORY = 12  # no figure shows more
+
 
 class _Abandoned(BaseException):
     """Ends a class's thread once another has failed, or on Ctrl-C."""
@@ -41,7 +43,7 @@ def train(trainer: Trainer, data: ClassDataset, context: Context, threads: int =
 
 
 def _renumbered(fit: Fit[Model], rows: Array) -> Fit[Model]:
-    history = fit.history.mapped(lambda update: replace(update, row=int(rows[update.row])))
+    history = fit.history.among(rows)
     return replace(fit, history=history, parts=tuple(_renumbered(part, rows) for part in fit.parts))
 
 
@@ -83,6 +85,7 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
             resume=context.resume and context.resume[index],
             progress=progress if threads > 1 else directly,
         )
+        own.history = "none" if own.history == "sample" and index >= _CLASSES_WITH_HISTORY else own.history
         fit = _fit(trainer, data.against_rest(index), own)
         shares[index] = 1
         return fit

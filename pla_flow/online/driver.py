@@ -15,6 +15,7 @@ from pla_flow.online import jit, loop, orders
 from pla_flow.online.cycles import cycle_finder, period_of
 from pla_flow.online.dual_state import DualState
 from pla_flow.online.early_stopping import EarlyStopper
+from pla_flow.online.epoch_counts import MOST_EPOCHS, EpochCounts, by_epoch
 from pla_flow.online.given_order import given_positions
 from pla_flow.online.learners import Primal
 from pla_flow.online.options import OnlineOptions
@@ -27,6 +28,7 @@ from pla_flow.online.scans import EveryRow, FourRows, MistakesOnly
 from pla_flow.online.state import PrimalState, TrainingState
 
 _NEVER = 1 << 62
+_MOST_LISTED_VISITS = 1_000_000
 _NEAR_CACHE_CELLS, _LAST_CACHE_CELLS = 130_000, 2_500_000
 _FOUR_ROWS_FROM = 40  # the CPU overlaps the sums of narrower rows by itself
 _RETURNS = {"last": LastWeights, "average": Average, "vote": Vote, "pocket": Pocket}
@@ -61,6 +63,7 @@ def train_online(options: OnlineOptions, data: Dataset, context: Context) -> Fit
         stop=stop,
         converged=converged,
         details=details,
+        mistakes_by_epoch=by_epoch(training.watch.epochs, training.epochs),
         history=history,
         checkpoint=training.checkpoint(),
         updates=training.updates,
@@ -117,6 +120,13 @@ class _Training:
         if resume:
             self._go_on_from(resume)
         self.history = History(context.history, state.size)
+        self._before: tuple[int, Model] | None = None  # the model after that many updates, if the next is wanted
+        if context.history != "none":
+            self.history.start = state.model_of(state.vector())
+            self._before, self.history.visits = (0, self.history.start), [] if context.history == "all" else None
+        counts_epochs = options.mistakes_only and context.repeat == 0
+        epochs = EpochCounts(np.zeros(MOST_EPOCHS * counts_epochs, np.int64), int(self.first_step), self.n)
+        self.watch = loop.Watch(self.cycles, epochs)
         self.limits = options.limits()
         self.most_updates = self.limits.get("max_updates", _NEVER)
         self.most_steps = min(self.limits.get("max_steps", _NEVER), self.limits.get("max_epochs", _NEVER) * self.n)
@@ -166,8 +176,10 @@ class _Training:
         work_ahead = min(2 * n, self.most_steps) * (state.step_work + 8) * self.context.trials
         while (stop := self._limit_reached()) is None:
             limits = self._next_limits(work_ahead, to_end_of_epoch=stopper is not None)
-            arguments = state.learner, self.scan, self.order, self.cycles, limits, self.counters, self.returns.log
+            arguments = state.learner, self.scan, self.order, self.watch, limits, self.counters, self.returns.log
+            position = int(self.counters[loop.POSITION]) % n
             outcome = self.rule.call(loop.train, work_ahead, *arguments)
+            self._list_visits(position)
             self._take_in()
             if outcome == loop.OVERFLOW:
                 raise overflow(state.data, int(state.stored.positions_of(self._current_row())))
@@ -182,6 +194,7 @@ class _Training:
                 stop = "early_stopping"
                 break
             self.context.progress(max(self.steps / self.most_steps, self.updates / self.most_updates))
+        self.watch.epochs.note(self.steps, self.updates)
         if self.updates and self.history.detail != "none":
             self._record(last=True)
         return stop
@@ -191,10 +204,12 @@ class _Training:
         steps = min(self.most_steps, self.steps + 1 + work // (state.step_work + 8))
         if to_end_of_epoch:
             steps = min(steps, self.steps + self.n - (self.steps - self.first_step) % self.n)
+        if self.history.visits is not None:
+            steps = min(steps, self.steps + self.n - int(self.counters[loop.POSITION]) % self.n)
         updates = self.updates + min(len(self.returns.log.sizes) or _NEVER, 1 + work // state.update_work)
         # Weights that shrink go on changing without an update, so only a limit on the steps ends them.
         stop_when_clean = not self.options.is_written("shrink") or self.most_steps >= _NEVER
-        updates = min(updates, self.most_updates, self.history.next_wanted)
+        updates = min(updates, self.most_updates, max(self.updates + 1, self.history.next_wanted - 1))
         return loop.Limits(steps, updates, self.most_streak, stop_when_clean)
 
     def _is_after_an_epoch(self) -> bool:
@@ -203,6 +218,12 @@ class _Training:
     def _current_row(self) -> int:
         return int(self.order.visits[self.counters[loop.POSITION]])
 
+    def _list_visits(self, position: int) -> None:
+        if (visits := self.history.visits) is not None:
+            places = self.order.visits[position : position + int(self.counters[loop.STEPS]) - self.steps]
+            visits.append(np.array(self.state.stored.positions_of(places)))
+            self.history.visits = visits if self.steps + len(places) <= _MOST_LISTED_VISITS else None
+
     def _take_in(self) -> None:
         made = int(self.counters[loop.UPDATES]) - self.updates
         self.steps, self.updates = int(self.counters[loop.STEPS]), self.updates + made
@@ -210,6 +231,10 @@ class _Training:
             self.returns.follow(made)
             if self.updates == self.history.next_wanted:
                 self._record()
+            if self.updates == self.history.next_wanted - 1:
+                is_kept = len(self.history) and self.history[-1].number == self.updates
+                model = self.history[-1].model if is_kept else self.state.model_of(self.state.vector())
+                self._before = self.updates, model
 
     def _record(self, *, last: bool = False) -> None:
         state, vector = self.state, self.state.vector()
@@ -217,10 +242,11 @@ class _Training:
         details = state.details(vector) if self.history.detail == "all" else {}
         returned = self.model() if self.returns.is_shown else None
         model = state.model_of(vector)
+        before = self._before[1] if self._before and self._before[0] == self.updates - 1 else None
         if last and self.history[-1].number == self.updates:
-            model = self.history[-1].model  # it may have shrunk since
+            model, before = self.history[-1].model, self.history[-1].before  # it may have shrunk since
         position = int(state.stored.positions_of(row))
-        self.history.add(Update(self.updates, -(-step // self.n), position, model, returned, details))
+        self.history.add(Update(self.updates, -(-step // self.n), position, model, returned, details, before, step))
 
     def _limit_reached(self) -> str | None:
         if self.updates >= self.most_updates:

@@ -1,7 +1,6 @@
 """Early stopping: scores each epoch's model on training rows that the rule does not see."""
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,4 +59,4 @@ class EarlyStopper:
 
     def renumbered(self, history: History) -> History:
         """Give the history with its rows counted among all the training rows."""
-        return history.mapped(lambda update: replace(update, row=int(self._trained_rows[update.row])))
+        return history.among(self._trained_rows)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pla_flow.data.arrays import Array
 from pla_flow.online.cycles import CycleFinder
+from pla_flow.online.epoch_counts import EpochCounts
 from pla_flow.online.jit import Loop
 from pla_flow.online.learners import Learner
 from pla_flow.online.orders import RANDOM, RESTART, SHUFFLE, SHUFFLE_ONCE, RowOrder
@@ -23,6 +24,13 @@ class Limits(NamedTuple):
     stop_when_clean: bool
 
 
+class Watch(NamedTuple):
+    """What is told whenever the first row is next."""
+
+    cycles: CycleFinder
+    epochs: EpochCounts
+
+
 class UpdateLog(NamedTuple):
     """One line for each update of this call, in those arrays that are not empty."""
 
@@ -37,7 +45,7 @@ def train(
     learner: Learner,
     scan: EveryRow,
     order: RowOrder,
-    cycles: CycleFinder,
+    watch: Watch,
     limits: Limits,
     counters: Array,
     log: UpdateLog,
@@ -53,7 +61,8 @@ def train(
             if order.kind >= SHUFFLE or (order.kind == SHUFFLE_ONCE and steps == 0):
                 counters[RNG_STATE] = order.draw_epoch(counters[RNG_STATE])
         if position == 0:
-            cycles.look(steps, counters[UPDATES] + made)
+            watch.cycles.look(steps, counters[UPDATES] + made)
+            watch.epochs.note(steps, counters[UPDATES] + made)
         end = position + min(n - position, limits.steps - steps, limits.streak - streak)
         found, step = scan.next_step(rule, learner, Span(order.visits, position, end, steps - position + 1, True))
         steps, streak, position = steps + found - position, streak + found - position, found

@@ -74,16 +74,19 @@ class RunnableRule:
             self._give_up(error)
 
     def _compiled_form(self) -> Any:
+        if self._record is not None:
+            return self._record
         with _lock:
             if self.source.key not in _record_types:
                 from pla_flow.online.rule_compiler import record_type
 
                 _record_types[self.source.key] = record_type(self.source)
             cls = _record_types[self.source.key]
-        self._record = cls and (self._record or cls(0, *self.source.numbers.values()))
+        self._record = cls and cls(0, *self.source.numbers.values())
         return self._record
 
     def _give_up(self, error: CompileError) -> None:
+        self._record = None
         with _lock:
             if _record_types[self.source.key] is not None:
                 _record_types[self.source.key] = None

@@ -54,7 +54,7 @@ def read_workflow(
     problems.raise_any()
     assert heading is not None
 
-    choosing = heading.select, heading.calibrate, heading.threshold
+    choosing = heading.select, heading.calibrate, heading.threshold, heading.store_weights
     plan = Plan(heading.seed, heading.repeat, tuple(setups), tuple(variants), history_for(reporters), *choosing)
     if plan.fits > MOST_TRIALS:
         place = (root.get("repeat") or root.get("split") or root).place

@@ -66,6 +66,7 @@ class Plan:
     select: Select | None = None
     calibrate: bool = False
     threshold: Threshold | None = None
+    store_weights: bool = False
 
     @property
     def trials(self) -> int:

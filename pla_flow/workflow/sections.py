@@ -142,6 +142,7 @@ class Heading(Options):
         None, description="Where the positive class begins: a probability or score, or what to reach out of fold."
     )
     require: Any = Field(None, description="Bounds on summary means.")
+    store_weights: bool = Field(False, description="Store every trial's weights, also if there are over 100.")
     schedule: Schedule | None = None
 
 

@@ -16,6 +16,13 @@ from pla_flow_plugins.reporters.weights import Weights
 
 
 @hookimpl
+def plaflow_playground() -> object:
+    from pla_flow_plugins.reporters.page.playground import Playground
+
+    return Playground()
+
+
+@hookimpl
 def plaflow_components() -> list[type]:
     return [
         Animation,

@@ -1,14 +1,49 @@
-from pla_flow import Report
+from typing import Any
+
+from pydantic import Field
+
+from pla_flow import Report, StepError
 from pla_flow.toolkit import title_of
 from pla_flow_plugins.reporters.plotting.options import DrawingReporter
+from pla_flow_plugins.separability.verdict import decide_separability
 
 
 class Comparison(DrawingReporter, name="comparison"):
-    """Draw trainers and sweep points side by side: accuracy with its spread, and a histogram of updates."""
+    """Draw trainers and sweep points side by side: accuracy with its spread, and a histogram of updates.
+
+    For each swept number, `comparison-PATH` plots metrics against it, and updates beside Novikoff's bound.
+    """
+
+    metrics: list[str] = Field([], max_length=3, description="What to plot against it. Default: accuracy and updates.")
 
     def report(self, run: Report) -> None:
         from pla_flow_plugins.reporters.comparison_figure import comparison_figure
+        from pla_flow_plugins.reporters.sweep_figure import sweep_figure
 
         titles = (title_of(row["trainer"], row["params"]) for row in run.summary)
         with self.drawing(run, [run.name, *titles], self.name) as save:
             save(comparison_figure(run.name, run.results))
+        usual = ["test.accuracy" if all("test.accuracy" in row for row in run.summary) else "train.accuracy", "updates"]
+        if absent := [name for name in self.metrics if not all("mean" in _entry(row, name) for row in run.summary)]:
+            raise StepError(f"comparison: the results have no metric {absent[0]!r}. Name one such as {usual[0]}.")
+        for path in dict.fromkeys(path for row in run.summary for path in row["params"]):
+            rows = [row for row in run.summary if type(row["params"].get(path)) in (int, float)]
+            if len({row["params"][path] for row in rows}) > 2:
+                with self.drawing(run, [run.name, path], f"{self.name}-{path}") as save:
+                    save(sweep_figure(run.name, path, rows, self.metrics or usual, _bounds(run, path)))
+
+
+def _entry(row: dict[str, Any], name: str) -> dict[str, float]:
+    return found if isinstance(found := row.get(name), dict) else {}
+
+
+def _bounds(run: Report, path: str) -> dict[float, float]:
+    """Give Novikoff's bound at each value, if the path changes the rows and is all that does."""
+    swept = {key for row in run.summary for key in row["params"] if not key.startswith("train.")}
+    bounds = {}
+    for kept in run.kept() if swept == {path} else ():
+        is_covered = kept.trainer.outside_theorem() is None and kept.trainer.has_bias() and kept.fit.converged
+        is_quick = len(kept.train.class_names) == 2 and kept.train.width <= 200
+        if is_covered and is_quick and (bound := decide_separability(kept.train.against_rest(1)).mistake_bound):
+            bounds[kept.params[path]] = bound
+    return bounds

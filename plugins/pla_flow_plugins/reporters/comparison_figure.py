@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pla_flow.toolkit import title_of
-from pla_flow_plugins.reporters.plotting.canvas import chart, count_axis, line_key, short
+from pla_flow_plugins.reporters.plotting.canvas import chart, count_axis, line_key, short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, ORANGE
 
 _MOST_ROWS = 30
@@ -38,7 +38,7 @@ def comparison_figure(name: str, results: list[Any]) -> Figure:
             low, lower, upper, high = np.quantile(values, [0, 0.25, 0.75, 1])
             accuracy.hlines([row + offset] * 2, [low, lower], [high, upper], color=colour, linewidth=[1, 5], alpha=0.6)
             accuracy.plot(values.mean(), row + offset, marker=marker, color=colour, markeredgecolor="white", ms=8)
-    accuracy.set_yticks(range(len(groups)), [short(title, 44) for title in groups])
+    accuracy.set_yticks(range(len(groups)), told_apart(list(groups), 44))
     accuracy.set(ylim=(len(groups) - 0.5, -0.6), xlabel="accuracy")
     accuracy.set_xlim(right=min(accuracy.get_xlim()[1], 1 + 0.04 * (1 - accuracy.get_xlim()[0])))
     accuracy.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

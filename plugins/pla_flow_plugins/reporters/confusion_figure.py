@@ -7,7 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from pla_flow import KeptModel
-from pla_flow_plugins.reporters.plotting.canvas import chart, short
+from pla_flow_plugins.reporters.plotting.canvas import chart, short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, INK
 
 _MOST_WRITTEN = 14
@@ -34,7 +34,7 @@ def confusion_figure(kept: KeptModel) -> Figure | str:
             ink = "white" if shares[row, column] > 0.6 else INK
             axes.text(column, row, f"{count:,}", ha="center", va="center", color=ink, size=size)
         ticks = range(0, len(names), 1 + len(names) // _MOST_TICKS)
-        labels = [short(names[tick], 16) for tick in ticks]
+        labels = told_apart([names[tick] for tick in ticks], 16)
         crowded = max(map(len, labels)) * len(labels) > 36
         axes.set_xticks(ticks, labels, rotation=45 * crowded, ha="right" if crowded else "center")
         axes.set_yticks(ticks, labels)

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pla_flow import DataError, KeptModel
 from pla_flow.toolkit import CategoryTerm, NumberTerm, Term, WordsTerm, column_ranges, scorecards
-from pla_flow_plugins.reporters.plotting.canvas import line_key, short, small_multiples
+from pla_flow_plugins.reporters.plotting.canvas import line_key, short, small_multiples, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, ORANGE, colour_of
 
 _MOST_PANELS, _MOST_BARS, _MOST_CLASSES = 9, 10, 6
@@ -82,7 +82,7 @@ def _bars(axes: Axes, terms: list[Term]) -> float:
     for at, own in enumerate(effects):
         colours = [BLUE if value > 0 else ORANGE for value in own[chosen]] if len(terms) == 1 else colour_of(at)
         axes.barh(np.arange(len(chosen)) - 0.4 + (at + 0.5) * height, own[chosen], height, color=colours)
-    axes.set_yticks(range(len(chosen)), [short(names[at] or "(missing)", 20) for at in chosen], size=8.5)
+    axes.set_yticks(range(len(chosen)), told_apart([names[at] or "(missing)" for at in chosen], 20), size=8.5)
     if len(chosen) < len(names):
         axes.set_title(f"{short(first.column, 20)}: {len(chosen)} of {len(names):,}")
     return float(np.abs(np.array(effects)[:, chosen]).max(initial=0))

@@ -6,8 +6,8 @@ from pla_flow import Detail, Report, Reporter
 class Html(Reporter, name="html"):
     """Write `report.html`: one page, under 3 MB, that works offline and on a phone.
 
-    It has the results, a player of the updates, the figures, the data, the verdict of `separability` if that
-    ran, the workflow and its provenance. It shows a sample of the rows as points, and names no host.
+    It opens with the answer and any advice. It has the results, a player of the updates, the figures, the data,
+    the workflow and its provenance. It shows a sample of the rows as points, and names no host.
     """
 
     history: ClassVar[Detail] = "sample"

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pla_flow import Array, Dataset, KeptModel, Model
-from pla_flow_plugins.reporters.playback_figure import ending_note
 from pla_flow_plugins.reporters.plotting.canvas import count_axis, line_key, short, small_multiples
+from pla_flow_plugins.reporters.plotting.frames import ending_note
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREEN, ORANGE, PURPLE
 
 _MOST_PANELS = 12
@@ -41,6 +41,7 @@ def curve_figure(kept: KeptModel, by: str) -> Figure | str:
         min(len(f.history), _MOST_UPDATES) < f.history[-1].number for _, f in fits
     )
     notes += [f"The first {_MOST_PANELS} classes are shown."] * (len(kept.fit.parts) > _MOST_PANELS)
+    notes += ["This is the first repeat."] * (kept.repeats > 1)
     figure, panels = small_multiples(
         f"{short(kept.title, 50)}: errors by {by}", len(fits), note=" ".join([*notes, ending_note(kept)]), key=key
     )

@@ -1,18 +1,21 @@
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
-from pla_flow import Detail, KeptModel
-from pla_flow_plugins.reporters.plotting.options import FigureReporter
+from pla_flow import KeptModel, Report
+from pla_flow_plugins.reporters.plotting.options import FigureReporter, StepsReporter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Playback(FigureReporter, name="playback"):
-    """Draw nine evenly spaced updates, from the first to the last. Under one-vs-rest, three for each class."""
+class Playback(StepsReporter, FigureReporter, name="playback"):
+    """Draw nine updates, each with the line before and after, and its sum. Under one-vs-rest, three a class."""
 
-    history: ClassVar[Detail] = "sample"
+    def report(self, run: Report) -> None:
+        super().report(run)
+        for kept in run.kept() if self.updates else ():
+            self.say_absent(run, kept)
 
     def draw(self, kept: KeptModel) -> "Figure":
         from pla_flow_plugins.reporters.playback_figure import playback_figure
 
-        return playback_figure(kept)
+        return playback_figure(kept, self.limits, self.updates)

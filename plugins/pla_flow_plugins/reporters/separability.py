@@ -17,7 +17,8 @@ class Separability(DrawingReporter, name="separability"):
     """Prove that a hyperplane can separate the training rows, or show the few rows that rule it out.
 
     `separability.json` has the widest margin and Novikoff's bound on the updates, or a witness. Where the rows
-    are separable, a figure shows each trainer's weights turning towards the separator, as in the proof.
+    are separable, a figure shows each trainer's weights turning towards the separator, as in the proof. Where they
+    are not, `witness-ID.png` shows where the classes' hulls meet.
     """
 
     history: ClassVar[Detail] = "sample"
@@ -26,17 +27,23 @@ class Separability(DrawingReporter, name="separability"):
         verdicts: dict[tuple[int, int, bool], Verdict] = {}
         results: dict[tuple[int, int, bool], dict[str, Any]] = {}
         for kept in run.kept():
-            proofs = []
+            proofs, witnesses = [], []
             for index, data, fit in _problems(kept):
                 if (key := (kept.setup, index, has_bias := kept.trainer.has_bias())) not in verdicts:
                     verdicts[key] = (decide_separability if has_bias else decide_through_origin)(data)
                     results[key] = _result(verdicts[key], data, kept)
+                    witnesses += [(data, witness)] if (witness := verdicts[key].witness) and has_bias else []
                 if fit is not None:
                     results[key]["trainers"].append(about := _about_fit(verdicts[key], kept, fit))
                     if verdicts[key].separable and _has_hyperplanes_to_show(fit):
                         proofs.append((data.class_names, fit.history, verdicts[key], about["outside_theorem"]))
             if kept.trainer.multiclass and len(kept.train.class_names) > 2:
                 run.say(f"The verdicts are for each class against the rest. {kept.title} can converge without that.")
+            if witnesses:
+                from pla_flow_plugins.reporters.witness_figure import witness_figure
+
+                with self.drawing(run, words_of(kept), f"witness-{kept.id}") as save:
+                    save(witness_figure(kept, witnesses))
             if proofs:
                 from pla_flow_plugins.reporters.separability_figure import proof_figure
 
@@ -47,6 +54,15 @@ class Separability(DrawingReporter, name="separability"):
             run.say(
                 "\n".join([result["verdict"], *(f"  {about['remark']}" for about in result["trainers"][:_MOST_SAID])])
             )
+        if len(results) > _MOST_SAID:
+            run.say(f"{len(results) - _MOST_SAID:,} more verdicts are in separability.json.")
+
+
+def verdict_in_words(kept: KeptModel) -> str:
+    """For a model of two classes."""
+    data, has_bias = kept.train.against_rest(1), kept.trainer.has_bias()
+    verdict = (decide_separability if has_bias else decide_through_origin)(data)
+    return f"Verdict: {_in_words(verdict, data, through_origin=not has_bias)}"
 
 
 def _has_hyperplanes_to_show(fit: Fit[Model]) -> bool:

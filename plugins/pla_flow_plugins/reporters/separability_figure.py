@@ -23,21 +23,26 @@ def proof_figure(kept: KeptModel, problems: Sequence[tuple[Sequence[str], Histor
         line_key("floor: √t × margin / radius", color=ORANGE, linestyle="--"),
     ]
     problems = problems[:_MOST_PANELS]
-    figure, panels = small_multiples(
-        f"{short(kept.title, 40)}: why it must converge", len(problems), note=note, key=key
-    )
+    title = "the weights beside the best separator" if outside else "why it must converge"
+    figure, panels = small_multiples(f"{short(kept.title, 40)}: {title}", len(problems), note=note, key=key)
     for axes, ((negative, positive), history, verdict, _) in zip(panels, problems, strict=True):
         assert verdict.separator is not None and verdict.margin is not None
         numbers = [update.number for update in history]
         cosines = [_cosine(update.model, verdict.separator) for update in history]
-        steps = np.linspace(0, numbers[-1], 200)
+        bound = verdict.mistake_bound or 1
+        steps = np.geomspace(1, max(2, bound, numbers[-1]), 200)
         axes.axhline(1, color=GREY, linewidth=0.8)
         axes.plot(steps, np.sqrt(steps) * verdict.margin / verdict.radius, color=ORANGE, linestyle="--")
         axes.plot(numbers, cosines, color=BLUE, marker="o" if len(numbers) <= 40 else "", markersize=4)
         problem = f"{short(positive, 16)} against {short(negative, 16)}\n"
         title = f"{problem}{numbers[-1]:,} updates; the bound is {verdict.mistake_bound:,.6g}"
         axes.set(title=title, xlabel="update t", ylabel="cosine", ylim=(min(0, *cosines) - 0.04, 1.06))
-        count_axis(axes.xaxis)
+        if bound > 20 * numbers[-1]:  # so that both the updates and the bound can be seen
+            axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:,.8g}")
+            axes.xaxis.set_minor_formatter("")
+        else:
+            count_axis(axes.xaxis)
     return figure
 
 

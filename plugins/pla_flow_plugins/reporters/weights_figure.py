@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pla_flow import Array, Dataset, KeptModel, is_sparse
-from pla_flow_plugins.reporters.plotting.canvas import line_key, short, small_multiples
+from pla_flow_plugins.reporters.plotting.canvas import line_key, short, small_multiples, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, INK, ORANGE
 
 _MOST_PANELS = 12
@@ -38,7 +38,9 @@ def weights_figure(kept: KeptModel) -> Figure | str:
         bars = axes.barh(range(shown), values, color=[BLUE if value > 0 else ORANGE for value in values])
         labels = [f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}" for value in weights[index, order]]
         axes.bar_label(bars, labels, padding=3, size=8.5)
-        axes.set_yticks(range(shown), [short(kept.train.feature_names[j], 36 if count == 1 else 18) for j in order])
+        axes.set_yticks(
+            range(shown), told_apart([kept.train.feature_names[j] for j in order], 36 if count == 1 else 18)
+        )
         low, high = min(0, values.min()), max(0, values.max())
         room = (high - low or 1) * (0.13 if count == 1 else 0.6)
         axes.set(xlim=(low - room * (low < 0), high + room), ylim=(-0.7, shown - 0.3))

@@ -1,9 +1,12 @@
 """One style for every figure, in colours that colour-blind readers can tell apart."""
 
 import textwrap
+import threading
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from os.path import commonprefix
 from pathlib import Path
 from typing import IO, Any
 
@@ -38,6 +41,7 @@ _STYLE: Any = {
     "legend.fontsize": 10,
     "svg.hashsalt": "plaflow",
 }
+_one_at_a_time = threading.RLock()  # the style is global, so two threads would restore each other's
 _UNDATED: dict[str, Any] = {"svg": {"metadata": {"Date": None}}, "pdf": {"metadata": {"CreationDate": None}}}
 
 
@@ -50,7 +54,7 @@ def styled(words: Iterable[str], say: Callable[[str], None]) -> Iterator[None]:
             f"No installed font has the characters {lacking[:8]}, so figures show boxes for them. "
             "Install one that does, such as Noto (on Debian, fonts-noto-cjk or fonts-noto-core), and run again."
         )
-    with matplotlib.rc_context(_STYLE | {"font.family": families}), warnings.catch_warnings():
+    with _one_at_a_time, matplotlib.rc_context(_STYLE | {"font.family": families}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         yield
 
@@ -65,13 +69,25 @@ def short(text: str, most: int = 32) -> str:
     return text if len(text) <= most else text[: (most - 1) // 2] + "…" + text[-(most // 2) :]
 
 
+def told_apart(texts: Sequence[str], most: int = 32) -> list[str]:
+    """Shorten texts so that different ones stay different: around where they differ or, failing that, by a number."""
+    shortened = [short(text, most) for text in texts]
+    for same in {text for text, count in Counter(shortened).items() if count > 1}:
+        places = [at for at, text in enumerate(shortened) if text == same]
+        start = max(0, len(commonprefix([texts[at] for at in places])) - most // 3)  # noqa: RUF071
+        parts = ["…" * bool(start) + short(texts[at][start : start + most - 2], most) + "…" for at in places]
+        for number, (at, part) in enumerate(zip(places, parts, strict=True), 1):
+            shortened[at] = part if parts.count(part) == 1 else f"{same} ({number})"
+    return shortened
+
+
 def sheet(
     title: str, size: tuple[float, float], *, note: str = "", key: Sequence[tuple[Artist, str]] = ()
 ) -> tuple[Figure, float, float]:
     """Start a figure with a title and note above and a key below. Give where the room between starts and ends."""
     width, height = size
     lines = textwrap.wrap(note, int(width * 13.5))
-    labels = [short(label) for _, label in key]
+    labels = told_apart([label for _, label in key])
     across = max(1, min(len(key), int(width * 12 / (max(map(len, labels), default=0) + 8))))
     if sum(len(label) + 8 for label in labels) < width * 12:
         across = max(1, len(key))

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt, field_validator
 
-from pla_flow import KeptModel, Report, Reporter
+from pla_flow import Detail, KeptModel, Report, Reporter
+from pla_flow.toolkit import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,6 +23,33 @@ class DrawingReporter(Reporter):
 
         with styled(words, run.say):
             yield lambda figure: save(figure, run.file(f"{stem}.{self.format}"), self.format)
+
+
+class StepsReporter(Reporter):
+    """The options of those that show updates."""
+
+    limits: tuple[tuple[float, float], tuple[float, float]] | None = Field(
+        None, description="The ranges of x and y, as in [[0, 8], [-2, 7]]. Default: wide enough for the lines."
+    )
+    updates: list[PositiveInt] = Field(
+        [], max_length=60, description="The updates to show, from 1. Default: evenly spaced."
+    )
+
+    @property
+    def history(self) -> Detail:  # type: ignore[override]
+        return "all" if max(self.updates, default=0) > 1 else "sample"
+
+    @field_validator("limits")
+    @classmethod
+    def _rising(cls, limits: Any) -> Any:
+        if limits and any(low >= high for low, high in limits):
+            raise ValueError("give each range's low end first")
+        return limits
+
+    def say_absent(self, run: Report, kept: KeptModel) -> None:
+        known = {update.number for fit in kept.fit.parts or [kept.fit] for update in fit.history}
+        if absent := [number for number in self.updates if number not in known]:
+            run.say(f"{self.name}: {kept.title} has no update {listing(absent)} to show. It made {kept.fit.updates:,}.")
 
 
 class FigureReporter(DrawingReporter):

@@ -18,7 +18,8 @@ from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, view
 
 _GRID = 150
 _MOST_IN_KEY = 20
-_BACKING = {"facecolor": "white", "alpha": 0.8, "edgecolor": "none", "pad": 1}
+_MOST_BOXED = 150
+_BOX: Any = {"marker": "s", "markersize": 10, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
 _RING: Any = {"marker": "o", "markersize": 15, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
 
 
@@ -42,7 +43,7 @@ def lines_for(
     projected = linear and truth and one_hyperplane(truth) and returned is None and not transforms
     lines = [Line(model, label, style="--" if truth and (direct or projected) else "-")]
     if returned and (sample.in_raw_space or train.width <= 2 or (linear and one_hyperplane(returned))):
-        lines.append(Line(returned, returned_label, GREEN, "-", 2.6))
+        lines.append(Line(returned, returned_label, GREEN, "-", 4.0))
     if truth and (direct or projected):
         lines.append(Line(truth, "true boundary", GREY, "-", 1.6))
     return lines
@@ -52,9 +53,21 @@ def view_for(sample: PlotSample, lines: Sequence[Line]) -> View:
     return view_of(sample, lines[0].model, lines[1].model if len(lines) > 1 else None)
 
 
+def is_straight(view: View, model: Model) -> bool:
+    """Whether the model's scores are linear across the view."""
+    return view.flat and (model.as_linear() is not None or not view.fixed)
+
+
+def unseen_remark(sample: PlotSample, view: View, model: Model) -> str:
+    scores = field_of(sample, view, model, 40)[2]
+    if scores.shape[2] > 1 or scores.min() < 0 < scores.max():
+        return ""
+    return "the line is out of view" if np.ptp(scores) else "no line: all scores are equal"
+
+
 def field_of(sample: PlotSample, view: View, model: Model, fine: int = _GRID) -> tuple[Array, Array, Array]:
     """Give a grid's x and y, and the model's scores on it."""
-    straight = len(sample.class_names) == 2 and view.flat and (model.as_linear() is not None or not view.fixed)
+    straight = len(sample.class_names) == 2 and is_straight(view, model)
     size = 2 if straight or not view.shows_classes else fine
     across, up = view.ranges(len(sample.class_names))
     x, y = np.linspace(*across, size), np.linspace(*up, 2 if view.lanes else size)
@@ -66,28 +79,37 @@ def field_of(sample: PlotSample, view: View, model: Model, fine: int = _GRID) ->
     return x, y, scores.reshape(len(y), len(x), -1)
 
 
-def draw_panel(axes: Axes, sample: PlotSample, view: View, lines: Sequence[Line], ringed: int | None = None) -> None:
-    """The first line's regions are shaded. `ringed` is a training row."""
+def draw_panel(
+    axes: Axes,
+    sample: PlotSample,
+    view: View,
+    lines: Sequence[Line],
+    shaded: Model | None = None,
+    ringed: Sequence[int] = (),
+    boxed: Sequence[int] = (),
+) -> None:
+    """By default, the first line's regions are shaded. `ringed` and `boxed` are places among the sample's points."""
     for number, line in enumerate(lines):
         x, y, scores = field_of(sample, view, line.model)
-        if number == 0 and scores.shape[2] == 1 and not scores.min() < 0 < scores.max():
-            remark = "boundary out of view" if np.ptp(scores) else "all scores are equal"
-            axes.text(0.5, 0.985, remark, transform=axes.transAxes, ha="center", va="top", size=8.5, bbox=_BACKING)
         for index, lead in leads_of(scores):
-            if number == 0 and lead.max() > 0 and (view.shows_classes or index == 0):
+            if line.model is (shaded or lines[0].model) and lead.max() > 0 and (view.shows_classes or index == 0):
                 shade = colour_of(index) if view.shows_classes else GREY
                 axes.contourf(x, y, lead, [0, lead.max()], colors=[shade], alpha=0.13)
             if lead.min() < 0 < lead.max() and (index or scores.shape[2] > 1):
                 look: Any = {"colors": line.colour, "linestyles": line.style, "linewidths": line.width}
-                axes.contour(x, y, lead, [0], zorder=3 if number == 0 else 2.5, **look)
+                axes.contour(x, y, lead, [0], zorder=3 - number / 10, **look)
     points = sample.points
     size = 7 if len(points.y) <= 60 else 5.5 if len(points.y) <= 300 else 3.5
     for index in np.unique(points.y):
         for held_out in (False, True):
             if (rows := (points.y == index) & (points.held_out == held_out)).any():
                 axes.plot(*view.xy[rows].T, **_look_of(index, held_out, size), alpha=1 if size > 4 else 0.65)
-    if ringed is not None:
-        axes.plot(*view.xy[sample.position_of(ringed)], **_RING, markeredgewidth=1.6, zorder=4, clip_on=False)
+    if 0 < len(boxed) <= _MOST_BOXED:
+        axes.plot(
+            *view.xy[list(boxed)].T, **_BOX | {"markersize": size + 3}, markeredgewidth=0.5, alpha=0.5, zorder=3.5
+        )
+    if len(ringed):
+        axes.plot(*view.xy[list(ringed)].T, **_RING, markeredgewidth=1.8, zorder=4)
     across, up = view.ranges(len(sample.class_names))
     axes.set(xlim=across, ylim=up)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -118,14 +140,19 @@ def _look_of(index: int, held_out: bool, size: float) -> dict[str, Any]:
     }
 
 
-def key_for(sample: PlotSample, lines: Sequence[Line], *, ringed: bool = False) -> list[tuple[Artist, str]]:
+def key_for(
+    sample: PlotSample, lines: Sequence[Line], *, ringed: str = "", boxed: str = ""
+) -> list[tuple[Artist, str]]:
     key: list[tuple[Artist, str]] = [
         (Line2D([], [], **_look_of(index, False, 7)), name)
         for index, name in enumerate(sample.class_names[:_MOST_IN_KEY])
     ]
+    if (more := len(sample.class_names) - _MOST_IN_KEY) > 0:
+        key.append((Line2D([], [], linestyle=""), f"and {more:,} more classes"))
     if sample.points.held_out.any():
         key.append((Line2D([], [], marker="o", color=INK, markerfacecolor="white", linestyle=""), "hollow: test rows"))
     key += [
         (Line2D([], [], color=line.colour, linestyle=line.style, linewidth=line.width), line.label) for line in lines
     ]
-    return [*key, (Line2D([], [], **_RING | {"markersize": 12}), "caused the update")] if ringed else key
+    key += [(Line2D([], [], **_RING | {"markersize": 12}), ringed)] * bool(ringed)
+    return key + [(Line2D([], [], **_BOX, markeredgewidth=0.5), boxed)] * bool(boxed)

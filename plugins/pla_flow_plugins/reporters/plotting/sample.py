@@ -73,7 +73,10 @@ class PlotSample:
     @property
     def note(self) -> str:
         shown = len(self.points.y)
-        return f"{shown:,} of {self.total:,} rows are shown; errors are counted on all." if shown < self.total else ""
+        note = f"{shown:,} of {self.total:,} rows are shown; errors are counted on all. " * (shown < self.total)
+        if any(result["fold"] is not None for result in self.kept.results):
+            note += "This is the fit on all rows, and not one of the folds. "
+        return (note + "This is the first repeat." * (self.kept.repeats > 1)).strip()
 
     @cached_property
     def spread(self) -> tuple[Array, Array]:

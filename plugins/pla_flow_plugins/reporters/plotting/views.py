@@ -1,6 +1,6 @@
 """Ways to lay rows out on a plane so that each lies in the region that the model really gives it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,9 @@ from pla_flow_plugins.reporters.plotting.canvas import short
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 
 Range = tuple[float, float]
+Limits = tuple[Range, Range]
+
+_MOST_WIDENING = 2  # times the rows' own range, on each side
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,28 @@ class View:
     lanes: bool = False  # whether height is only the class
     shows_classes: bool = True  # whether its regions are classes, and not right and wrong
     centred: bool = False  # whether the boundary is at x = 0
+    limits: Limits | None = None  # in place of the points' own range
 
-    def ranges(self, class_count: int) -> tuple[Range, Range]:
+    def ranges(self, class_count: int) -> Limits:
+        if self.limits:
+            return self.limits
         x = np.append(self.xy[:, 0], 0.0) if self.centred else self.xy[:, 0]
         return _padded(x), (-0.6, class_count - 0.4) if self.lanes else _padded(self.xy[:, 1])
+
+
+def widened(view: View, class_count: int, models: Sequence[Model]) -> Limits:
+    """Give the view's limits, moved out far enough to show a stretch of each straight boundary that is near."""
+    low, high = np.transpose(view.ranges(class_count))
+    middle, span = (low + high) / 2, high - low
+    places = [low - 0.08 * span, high + 0.08 * span]  # room for a ring
+    for model in models if view.flat and class_count == 2 else ():
+        if model.as_linear() is not None:
+            at_middle, *moved = view.scores_at(model, middle + np.array([[0, 0], [1, 0], [0, 1]]) * span)
+            slope = np.array(moved) - at_middle
+            if slope.any() and np.abs(nearest := -at_middle * slope / (slope @ slope)).max() < _MOST_WIDENING + 0.5:
+                places.append(middle + span * (nearest + 0.12 * np.sign(nearest)))
+    (left, bottom), (right, top) = np.min(places, axis=0).tolist(), np.max(places, axis=0).tolist()
+    return (left, right), (bottom, top)
 
 
 def view_of(sample: PlotSample, model: Model, beside: Model | None = None) -> View:

@@ -1,0 +1,1 @@
+"""The playground: a page on loopback whose points the engine trains on."""

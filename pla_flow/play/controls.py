@@ -1,0 +1,34 @@
+"""The options of a trainer that a page may set: numbers and fixed choices, and so never a path."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pla_flow.components.bases import Trainer
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str
+    help: str
+    default: Any
+    choices: list[Any] | None  # None for a number
+    is_count: bool
+
+    def takes(self, value: Any) -> bool:
+        return type(value) in (int, float) if self.choices is None else value in self.choices
+
+
+def controls_of(cls: type[Trainer]) -> list[Control]:
+    """The trainer's own come first."""
+    controls, properties = [], cls.model_json_schema()["properties"]
+    for name in sorted(properties, key=lambda name: name not in vars(cls).get("__annotations__", ())):
+        about = properties[name]
+        forms = about.get("anyOf", [about])
+        kinds = {form.get("type") for form in forms if "enum" not in form}
+        choices = [value for form in forms for value in form.get("enum", [])] + [False, True] * ("boolean" in kinds)
+        if choices or kinds & {"number", "integer"}:
+            listed = [None] * ("null" in kinds) + choices if choices else None
+            controls.append(
+                Control(name, about.get("description", ""), about.get("default"), listed, "integer" in kinds)
+            )
+    return controls

@@ -1,0 +1,75 @@
+"""Serves the playground on loopback, to its own page alone."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from pla_flow.errors import PlaflowError, WorkflowError, describe_crash
+from pla_flow.text.formats import json_line
+
+_MOST_BYTES = 100_000
+_POLICY = (
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
+    "connect-src 'self'; frame-ancestors 'none'"
+)
+
+
+def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[str, Any]]) -> ThreadingHTTPServer:
+    """Another site can send a request here, but cannot read the page, and so lacks its `token`."""
+    one_at_a_time = threading.Lock()
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout, disable_nagle_algorithm = 10, True
+
+        def do_GET(self) -> None:
+            if self._is_ours() and self.path == "/":
+                self._send(200, "text/html", page)
+            else:
+                self._send(404 if self._is_ours() else 403, "text/plain", "Open the address that plaflow printed.")
+
+        def do_POST(self) -> None:
+            size, given = self.headers.get("Content-Length", ""), self.headers.get("X-Token", "")
+            if not self._is_ours() or not secrets.compare_digest(given.encode(), token.encode()):
+                self._refuse(403, "This page is not the running playground's. Reload it.")
+            elif self.path != "/train" or not size.isdecimal() or int(size) > _MOST_BYTES:
+                self._refuse(400, f"Post at most {_MOST_BYTES:,} bytes to /train.")
+            else:
+                self._answer(self.rfile.read(int(size)))
+
+        def _answer(self, body: bytes) -> None:
+            try:
+                with one_at_a_time:
+                    text = json_line(answer(body))
+            except Exception as error:  # a student's own rule may fail in any way, and the page should say how
+                text = json_line({"error": str(error) if isinstance(error, PlaflowError) else describe_crash(error)})
+            self._send(200, "application/json", text)
+
+        def _is_ours(self) -> bool:
+            """A name that another site has pointed at this machine still shows in Host."""
+            host = self.headers.get("Host")
+            is_local = host in [f"{name}:{server.server_port}" for name in ("127.0.0.1", "localhost")]
+            return is_local and self.headers.get("Origin") in (None, f"http://{host}")
+
+        def _refuse(self, status: int, why: str) -> None:
+            self._send(status, "application/json", json_line({"error": why}))
+
+        def _send(self, status: int, kind: str, text: str) -> None:
+            content = text.encode(errors="replace")
+            self.send_response(status)
+            self.send_header("Content-Type", f"{kind}; charset=utf-8")
+            self.send_header("Content-Length", str(len(content)))
+            self.send_header("Content-Security-Policy", _POLICY)
+            self.send_header("Cache-Control", "no-store")
+            self.end_headers()
+            self.wfile.write(content)
+
+        def log_message(self, format: str, *arguments: Any) -> None:
+            pass
+
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    except OSError as error:
+        raise WorkflowError(f"cannot listen on port {port}: {error.strerror}. Choose another with --port.") from error
+    return server

@@ -1,0 +1,68 @@
+"""Pictures and tables that show why each update happened."""
+
+import html
+import re
+
+import pandas as pd
+import pytest
+
+from support import EXAMPLES, inline, result, run_dir
+
+CORNERS = [[0, 0], [0, 1], [1, 0], [1, 1]]
+LI_HANG = inline([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+
+
+def words(reporter, stem="playback-pla", file=None, **steps):
+    step = reporter | {"format": "svg"}
+    folder = run_dir(file, "--set", f"report={step}") if file else run_dir(**steps, report=step)
+    return list(map(html.unescape, re.findall(r"<!-- (.*?) -->", (folder / f"{stem}.svg").read_text(encoding="utf-8"))))
+
+
+def test_a_frame_has_the_books_arithmetic():
+    said = words({"use": "playback", "updates": [1, 2]}, load=LI_HANG, train={"use": "pla", "order": "restart"})
+    assert {"(3, 3) is +1, and scored 0", "(0, 0, 0) + 1·(3, 3, 1) = (3, 3, 1)"} <= set(said)
+    assert {"(1, 1) is −1, and scored 7", "(3, 3, 1) − 1·(1, 1, 1) = (2, 2, 0)"} <= set(said)
+    assert sum(text.startswith("update ") for text in said) == 2
+
+
+def test_every_iris_panel_has_a_line_unless_the_limits_hide_it():
+    assert "the line is out of view" not in words({"use": "playback"}, file=EXAMPLES / "iris.yaml")
+    assert "the line is out of view" in words(
+        {"use": "playback", "limits": [[6, 7], [6, 7]]}, file=EXAMPLES / "iris.yaml"
+    )
+
+
+def test_xor_shows_its_whole_cycle_and_and_counts_the_points_on_the_line():
+    said = words({"use": "playback"}, load=inline(CORNERS, [-1, 1, 1, -1]), train="pla")
+    assert len({text for text in said if " = " in text}) == 4 and "cycles every 4 updates" in " ".join(said)
+    said = words({"use": "playback"}, load=inline(CORNERS, [-1, -1, -1, 1]), train="pla")
+    clean = [text for text in said if ": 0 errors" in text]
+    assert len(clean) > 1 and all("on the line" in text for text in clean[:-1])
+
+
+@pytest.mark.parametrize("order", ["cyclic", "restart", "shuffle", "random"])
+def test_the_trace_of_every_visit_replays_the_training(order):
+    steps = {"load": {"use": "line", "n": 12}, "train": {"use": "pla", "order": order, "init": "ones", "max_epochs": 9}}
+    visits = pd.read_csv(run_dir(**steps, report={"use": "trace", "visits": True}) / "trace-pla.csv")
+    before, found = visits.shift()[1:], result(**steps)
+    assert visits.loc[0, ["w_x", "w_y", "bias"]].tolist() == [1, 1, 1]
+    visits = visits[1:]
+    scores = before["w_x"] * visits["x"] + before["w_y"] * visits["y"] + before["bias"]
+    assert visits["score"].tolist() == pytest.approx(scores.tolist())
+    assert visits["update"].notna().equals(visits["label"] * scores <= 0)
+    assert visits["update"].groupby((visits["step"] - 1) // 12).count().tolist() == found["mistakes_by_epoch"]
+
+
+def test_the_margin_the_witness_and_the_bound_are_drawn():
+    assert {"margin", "support rows"} <= set(
+        words({"use": "boundary"}, "boundary-max_margin", load=LI_HANG, train="max_margin")
+    )
+    assert "why no line" in " ".join(words({"use": "separability"}, "witness-pla", load="iris", train="pla"))
+    steps = {"load": "hyperplane", "train": "pla", "sweep": {"load.margin": [0.01, 0.1, 0.5]}}
+    assert "Novikoff" in " ".join(words({"use": "comparison"}, "comparison-load.margin", **steps))
+
+
+def test_labels_that_differ_only_in_the_middle_stay_apart():
+    labels = [f"{'department of ' * 3}{middle}{' and its branches' * 3}" for middle in ("north", "south")]
+    said = " ".join(words({"use": "boundary"}, "boundary-pla", load=inline([[1], [2]], labels), train="pla"))
+    assert "north" in said and "south" in said
