@@ -172,7 +172,7 @@ def ending_note(kept: KeptModel) -> str:
 def note_for(kept: KeptModel, frame: Frame) -> str:
     classes, cycle = len(kept.fit.parts), kept.fit.details.get("cycle")
     notes = [
-        f"Shading is what was predicted before the update; blue is the positive side."
+        "Shading is what was predicted before the update; blue is the positive side."
         if frame.before and len(frame.sample.class_names) == 2 and not frame.problem
         else "Shading is what was predicted before the update." * bool(frame.before),
         "The numbers are over the transformed features." * bool(kept.preparation.transforms),
