@@ -16,6 +16,7 @@ from pla_flow.components.history import Detail
 from pla_flow.components.results import Result
 from pla_flow.data.memory import parse_size
 from pla_flow.execution.local import CAN_FORK
+from pla_flow.experiment.alarm import alarm_on_failure
 from pla_flow.experiment.in_memory import fit_in_memory, registry_with, steps_from
 from pla_flow.experiment.results import by_trial, in_order
 from pla_flow.experiment.run import RunOptions, run_workflow
@@ -109,7 +110,8 @@ def run(
     memory: int | str | None = None,
 ) -> Run:
     """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values."""
-    checked = read_workflow(workflow, set or {})
+    with alarm_on_failure(workflow, Path(out)):
+        checked = read_workflow(workflow, set or {})
     # Without fork, a worker imports the caller's script again, which the caller must choose to allow.
     jobs = jobs or (None if CAN_FORK else 1)
     budget = parse_size(memory) if isinstance(memory, str) else memory

@@ -62,11 +62,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = self._checked(X, y, reset=True)
-        return self._train(*self._steps(), X, y, None, None)
+        return self._train(*self._steps(), X, y, sample_weight, None, None)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    @available_if(lambda self: self._steps()[0].can_continue())  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Go on exactly where the last call ended, for one epoch unless `options` sets a limit."""
         start = self.fit_.model if self.__sklearn_is_fitted__() else None
         if start is None and classes is None:
@@ -75,11 +76,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"classes={classes!r} is not the same as on the first call: {self.classes_!r}")
         X, y = self._checked(X, y, reset=start is None)
         trainer, transforms = self._steps()
-        if not trainer.can_continue():
-            raise ValueError(f"{trainer} cannot continue from a model, so it has no partial_fit")
         if not any(key.startswith("max_") for key in self.options or {}) and "max_epochs" in type(trainer).model_fields:
             trainer = trainer.model_copy(update={"max_epochs": 1})
-        return self._train(trainer, transforms, X, y, self.classes_ if start else unique_labels(classes), start)
+        classes = self.classes_ if start else unique_labels(classes)
+        return self._train(trainer, transforms, X, y, sample_weight, classes, start)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "fit_" in vars(self)
@@ -101,19 +101,30 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return steps_from(self.trainer, self.options or {}, self.transform_steps, registry_with(self.plugins))
 
     def _train(
-        self, trainer: Trainer, transforms: list[Transform], X: Any, y: Array, classes: Any, start: Predictor | None
+        self,
+        trainer: Trainer,
+        transforms: list[Transform],
+        X: Any,
+        y: Array,
+        weights: Any,
+        classes: Any,
+        start: Predictor | None,
     ) -> Self:
         classes = unique_labels(y) if classes is None else classes
         if len(classes) < 2:
             raise ValueError("y has one class, and training needs two")
         if not (known := np.isin(y, classes)).all():
             raise ValueError(f"y has the label {y[known.argmin()]!r}, which is not in classes")
+        if weights is not None:
+            weights = np.full(len(y), weights) if np.isscalar(weights) else np.array(weights, dtype=float)
+            if not weights.any():
+                raise ValueError("sample_weight is zero for every row. Give some a weight.")
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = int(check_random_state(seed).randint(2**31 - 1))
         self.calls_: int = self.calls_ + 1 if start else 0
         indices = np.searchsorted(classes, y)
-        loader, context = loader_for_rows(X, indices, None, self.load or {}), Context(seed, self.calls_)
+        loader, context = loader_for_rows(X, indices, weights, self.load or {}), Context(seed, self.calls_)
         context.resume = self.fit_.checkpoint if start else None
         self.fit_ = fit_in_memory(trainer, transforms, loader, indices, context, list(range(len(classes))), start)
         self.classes_, self.n_iter_ = classes, self.fit_.epochs

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,9 +13,12 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import pla_flow
 from pla_flow.sklearn import Classifier
-from support import EXAMPLES, stored
+from support import EXAMPLES, predictions, stored, write
 
 X, Y = load_iris(return_X_y=True)
+SHORT = {"max_epochs": 20}
+TRAINERS = dict.fromkeys(("pla", "pocket", "averaged", "voted", "dual", "multiclass", "passive_aggressive"), SHORT)
+TRAINERS |= {"adaline": SHORT, "logistic": SHORT, "pegasos": SHORT, "rcd": {}, "least_squares": {}}
 
 
 def test_run_gives_results_models_and_figures():
@@ -57,9 +63,62 @@ def test_fit_refuses_bad_arrays(X, y, expected, limit):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("trainer", ["pla", "pocket"])
+@pytest.mark.parametrize("trainer", TRAINERS)
 def test_the_adapter_passes_check_estimator(trainer):
-    assert len(check_estimator(Classifier(trainer))) > 40
+    excused = {f"check_sample_weight_equivalence_on_{kind}_data": "order matters" for kind in ("dense", "sparse")}
+    assert len(check_estimator(Classifier(trainer, TRAINERS[trainer]), expected_failed_checks=excused)) > 40
+
+
+def test_sample_weight_is_row_weights():
+    weights = np.arange(150) % 3
+    expected = pla_flow.fit("pla", X, Y, row_weights=weights, max_epochs=1).model.weights.tolist()
+    assert Classifier("pla", {"max_epochs": 1}).fit(X, Y, weights).coef_.tolist() == expected
+    assert Classifier().partial_fit(X, Y, [0, 1, 2], weights).coef_.tolist() == expected
+
+
+def test_only_a_trainer_that_can_continue_has_partial_fit():
+    assert [hasattr(Classifier(name), "partial_fit") for name in ("pla", "voted", "dual")] == [True, False, False]
+
+
+PETS = pd.DataFrame({"pet": ["cat", "cat", "dog", "dog"], "size": [1, 2, 8, 9], "coat": ["red", "tan", "red", "tan"]})
+
+
+def test_a_model_takes_dicts():
+    model = pla_flow.fit("pla", PETS[["size", "coat"]], PETS["pet"]).model
+    rows = [{"coat": "red", "size": 1}, {"size": 9, "coat": "tan", "other": 0}]
+    assert model.predict(rows[0]).tolist() == ["cat"]
+    assert model.predict(rows).tolist() == model.predict(PETS[::3].to_dict("list")).tolist() == ["cat", "dog"]
+    with pytest.raises(pla_flow.DataError, match="size"):
+        model.predict({"coat": "red"})
+
+
+def test_run_takes_a_frame_and_knows_it_by_its_contents():
+    def run(frame, **more):
+        flow = {"load": {"use": frame, "label": "pet"}, "test": frame[1:3], "train": "pla"}
+        return pla_flow.run(flow, if_changed=True, **more)
+
+    first = run(PETS)
+    assert first.results[0]["test"]["rows"] == 2 and first.models["pla"].predict(PETS).tolist() == list(PETS["pet"])
+    PETS.to_csv("pets.csv", index=False)
+    assert [row["prediction"] for row in predictions(first.run_dir, "pets.csv")] == list(PETS["pet"])
+    assert [run(frame).status for frame in (PETS.copy(), PETS.assign(size=[1, 2, 8, 7]))] == ["unchanged", "ok"]
+
+
+def test_run_takes_a_dataset():
+    run = pla_flow.run({"load": pla_flow.Dataset(X[:100], Y[:100]), "train": "pla", "repeat": 2}, jobs=2)
+    assert [result["train"]["accuracy"] for result in run.results] == [1, 1]
+
+
+def test_run_works_inside_a_pool():
+    script = """
+import multiprocessing, pla_flow
+def work(seed):
+    return pla_flow.run({"load": "line", "train": "pla", "repeat": 3, "seed": seed}, jobs=2).status
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(work, [1]) == ["ok"]
+"""
+    subprocess.run([sys.executable, write("script.py", script)], check=True)
 
 
 def test_the_adapter_works_in_a_pipeline_and_a_search():

@@ -3,7 +3,10 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
+import zoneinfo
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -119,11 +122,40 @@ def test_install_and_remove_touch_only_their_line(crontab):
     line = table.read_bytes().removeprefix(others).decode()
     assert line == process("schedule", "install", file, "--out", "my runs", "--print").stdout
     shutil.rmtree("my runs")
-    subprocess.run(line.removeprefix("* * * * * ").replace("\\%", "%"), shell=True, cwd="/", env={}, check=True)
+    command = line.removeprefix("* * * * * ").replace("\\%", "%")
+    mail = partial(subprocess.run, command, shell=True, cwd="/", env={}, capture_output=True, text=True)
+    assert ((done := mail()).returncode, done.stdout, done.stderr) == (0, "", "")
     assert statuses("--out", "my runs") == ["ok"]
+    write(file, "load: [")
+    assert "not valid YAML" in mail().stderr
     file.unlink()
     process("schedule", "remove", file, env=env)
     assert table.read_bytes() == others
+
+
+def test_one_tick_of_a_fast_clock_holds_nothing_up():
+    file = scheduled()
+    for now in ("05-31T20:00", "06-01T08:01", "05-31T20:02"):
+        tick(file, f"2027-{now}Z")
+    before = len(statuses())
+    tick(file, "2027-06-01T00:30Z")
+    assert len(statuses()) == before + 1
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", ":Europe/Berlin", ":FILE", "FILE", "CET-1CEST,M3.5.0,M10.5.0/3"])
+def test_each_form_of_tz_has_summer_time(zone, monkeypatch):
+    berlin = next(file for folder in zoneinfo.TZPATH if (file := Path(folder, "Europe/Berlin")).exists())
+    monkeypatch.setenv("TZ", zone.replace("FILE", str(berlin)))
+    file = workflow(load="iris", train="pla", schedule={"cron": "0 4 * * *"})
+    shown = plaflow("schedule", "next", file, "--now", "2027-03-27T00:00Z", "-n", 2).stdout.split()[::3]
+    assert shown == ["2027-03-27T04:00+01:00", "2027-03-28T04:00+02:00"]
+
+
+def test_the_service_takes_any_interpreter_and_mentions_lingering(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/a$b/python")
+    text = plaflow("schedule", "install", scheduled("c\rd/flow.yaml"), "--systemd").stdout
+    assert 'ExecStart="/bin/sh" "-c" "exec \\"$$@\\"" "plaflow" "/a$$b/python"' in text
+    assert "c\\x0dd/flow.yaml" in text and "loginctl enable-linger" in text
 
 
 def test_the_service_quotes_its_paths():

@@ -102,6 +102,9 @@ def cli(debug: bool) -> None:
 
 
 def main() -> None:
+    from pla_flow.cli.terminal import open_closed_streams
+
+    open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

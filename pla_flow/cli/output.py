@@ -2,18 +2,26 @@
 
 import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
 from pla_flow.errors import WorkflowError
 from pla_flow.store.files import replacing
+from pla_flow.store.protected import belongs_to_a_run, sources_of
 
 
-def refuse_overwriting(output: Path | None, inputs: list[Path]) -> None:
+def refuse_overwriting(output: Path | None, model: Path, inputs: Iterable[Path] = ()) -> None:
     if output is None or not output.is_file():
         return
-    if any(path.exists() and output.samefile(path) for path in inputs):
-        raise WorkflowError(f"-o {output} would overwrite the input. Choose another file.")
+    for what, paths in {
+        "the input": [model, *inputs],
+        "a file that the model was made from": sources_of(model),
+    }.items():
+        if any(path.exists() and output.samefile(path) for path in paths):
+            raise WorkflowError(f"-o {output} would overwrite {what}. Choose another file.")
+    if belongs_to_a_run(output):
+        raise WorkflowError(f"-o {output} would overwrite one of a run's own files. Choose another file.")
 
 
 def deliver(content: IO[bytes], output: Path | None) -> None:

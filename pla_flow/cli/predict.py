@@ -43,7 +43,7 @@ def command(
 ) -> None:
     """Write CSV with the prediction and score of each row of DATA: files, a folder, a pattern, or - for stdin."""
     registry, file = Registry(plugins), model_file(source, id)
-    refuse_overwriting(output, [file, *(found for path in paths for found in files_of(path))])
+    refuse_overwriting(output, file, [*plugins, *(found for path in paths for found in files_of(path))])
     predictions = Predictions(open_model(file, None, registry), keep, explain)
     with data_file(paths) as data, progress_bar() as progress, predictions.file:
         origin = stream_new_rows(

@@ -9,6 +9,7 @@ from pla_flow.cli import options
 from pla_flow.cli.results import show_run
 from pla_flow.cli.terminal import progress_bar, show_json, tell
 from pla_flow.data.memory import parse_size
+from pla_flow.experiment.alarm import alarm_on_failure
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.workflow import read_workflow
 
@@ -42,7 +43,8 @@ def command(
     """Run a workflow, and print its results and the files written."""
     # Whatever a plugin prints must not spoil the JSON.
     with progress_bar() as progress, redirect_stdout(sys.stderr if as_json else sys.stdout):
-        workflow = read_workflow(file, settings)
+        with alarm_on_failure(file, out):
+            workflow = read_workflow(file, settings)
         finished = run_workflow(workflow, RunOptions(out, jobs, cluster, resume, if_changed, memory, progress=progress))
     if not as_json:
         show_run(finished.folder, finished.notes)

@@ -1,3 +1,4 @@
+import logging
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -42,11 +43,14 @@ def coming(file: Path, count: int, now: datetime) -> None:
 @command.command()
 @options.workflow
 @options.out
+@click.option("--quiet", is_flag=True, help="Print only if a run fails or is unmet, so that cron mails just that.")
 @_now
-def tick(file: Path, out: Path, now: datetime) -> None:
+def tick(file: Path, out: Path, quiet: bool, now: datetime) -> None:
     """Run the workflow once if it is due, and exit as that run did."""
-    code = Ticker(file, out).tick(now)
-    if code is None:
+    if quiet:
+        logging.getLogger("plaflow").setLevel(logging.WARNING)
+    code = Ticker(file, out).tick(now, quiet=quiet)
+    if code is None and not quiet:
         tell("Nothing is due, or a run is still in progress.")
     raise click.exceptions.Exit(code or 0)
 

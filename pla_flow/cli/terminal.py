@@ -1,6 +1,7 @@
 """Messages, tables and progress on the terminal."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -31,7 +32,17 @@ def tell(text: str, label: str = "") -> None:
     if sys.stderr.isatty() and not label:
         width = min(110, shutil.get_terminal_size().columns)
         lines = [textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines]
-    print("\n".join(lines), file=sys.stderr)
+    try:
+        print("\n".join(lines), file=sys.stderr)
+    except OSError:  # nobody listens, which is no reason to lose a run
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def open_closed_streams() -> None:
+    """Give a closed stream the null device. Its number would otherwise go to the next file that is opened."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
 
 
 def show_json(value: Any) -> None:

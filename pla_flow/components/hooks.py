@@ -36,4 +36,4 @@ def plaflow_run_finished(run_dir: Path, status: str, summary: list[dict[str, Any
 
 @hookspec
 def plaflow_run_failed(run_dir: Path | None, error: BaseException) -> None:
-    """The run failed or was interrupted. It has no folder if its data could not be loaded."""
+    """The run failed or was interrupted. It has no folder if its workflow or data could not be read, or it crashed."""

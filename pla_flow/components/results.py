@@ -88,6 +88,7 @@ class Manifest(Provenance):
     unmet: NotRequired[list[str]]
     models: NotRequired[dict[str, str]]
     files: NotRequired[list[str]]
+    hashes: NotRequired[dict[str, str]]
     data: NotRequired[DataFacts]
     selection: NotRequired[list[Candidate]]
     weights: NotRequired[list[str]]

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from pla_flow.data.cgroups import memory_limits
 from pla_flow.errors import DataError
 
 _Array = np.ndarray[Any, np.dtype[Any]]
@@ -158,8 +159,7 @@ def memory_limit() -> int:
 
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    limits += memory_limits()
     return min(limit for limit in limits if limit > 0)
 
 

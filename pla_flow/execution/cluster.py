@@ -4,42 +4,86 @@ import logging
 import time
 import uuid
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
+from pla_flow.components.packages import package_digest
+from pla_flow.components.registry import installed_packages
 from pla_flow.errors import StepError, WorkflowError
 from pla_flow.execution.payload import Payload
 from pla_flow.execution.tasks import Batch, Pool, Progress, run_batch, run_in_batches
+from pla_flow.text.names import listing
 from pla_flow.version import __version__
 
 try:
-    from distributed import Client, WorkerPlugin, get_worker
+    from distributed import Client, SchedulerPlugin, WorkerPlugin, get_worker
 except ImportError as error:
     raise WorkflowError("--cluster needs Dask. Install plaflow with its `dask` extra.") from error
+
+Code = dict[str, str | None]  # each package's digest
+
+
+def _code(packages: Iterable[str]) -> Code:
+    """NumPy counts too, since its generator makes the splits."""
+    return {name: package_digest(name) for name in sorted(packages)} | {"numpy": np.__version__}
+
+
+@cache
+def _code_at_first_run() -> Code:
+    """A worker goes on running what it has imported, whatever is installed later."""
+    return _code(installed_packages())
 
 
 class _PayloadPlugin(WorkerPlugin):
     """The scheduler hands it once to each worker, also to one that joins or restarts later."""
 
-    def __init__(self, name: str, payload: Payload) -> None:
-        self.name, self.payload, self.version = name, payload, __version__
+    def __init__(self, name: str, payload: Payload, code: Code) -> None:
+        self.name, self.payload, self.code = name, payload, code
+        self.refusal = ""
 
     def setup(self, worker: Any) -> None:
-        if self.version != __version__:
-            raise RuntimeError(f"the worker has plaflow {__version__}, not {self.version}")
-        self.runner = self.payload.open()
+        # A refusal is only noted: raising it would stop a worker from joining, also for other people's work.
+        views = _code_at_first_run(), _code(self.code.keys() - {"numpy"})
+        if others := [name for name, ours in self.code.items() if any(view.get(name) != ours for view in views)]:
+            self.refusal = (
+                f"the worker {worker.address} does not have the same {listing(others)} as this machine. "
+                "Install the same code on each worker, and restart it"
+            )
+        else:
+            self.runner = self.payload.open()
+
+
+class _Cleaner(SchedulerPlugin):
+    """Takes the data off the cluster when its client goes, also if that was killed."""
+
+    def __init__(self, name: str, client: str) -> None:
+        self.name, self.client = name, client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self.client:
+            scheduler.remove_plugin(self.name)
+            if self.name in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.name)
+
+
+def _refusal(name: str, dask_worker: Any) -> str:
+    return str(getattr(dask_worker.plugins.get(name), "refusal", ""))
 
 
 def _run_on_worker(name: str, tasks: list[Any]) -> Batch:
     plugin: Any = get_worker().plugins[name]
+    if plugin.refusal:
+        raise StepError(plugin.refusal)
     # A runner remembers its last rows, so each of a worker's threads needs its own.
     return run_batch(plugin.runner.for_another_thread(), tasks)
 
 
 def run_on_cluster(
-    address: str, payload: Payload, tasks: deque[Any], progress: Progress
+    address: str, payload: Payload, packages: set[str], tasks: deque[Any], progress: Progress
 ) -> Generator[list[Any], None, None]:
     try:
         client = Client(address, timeout=10, set_as_default=False)
@@ -62,12 +106,16 @@ def run_on_cluster(
     with client:
         try:
             try:
-                client.register_plugin(_PayloadPlugin(name, payload))
+                client.register_plugin(_Cleaner(name, client.id))
+                client.register_plugin(_PayloadPlugin(name, payload, _code(packages)))
+                refusals = client.run(_refusal, name).values()
             except Exception as error:
                 raise StepError(
                     f"the workers cannot take this run ({type(error).__name__}: {error}). "
                     f"The scheduler and each worker need plaflow {__version__} and the same installed plugins."
                 ) from error
+            if refusal := next(filter(None, refusals), None):
+                raise StepError(f"{refusal}.")
             pool = Pool(client.get_executor(pure=False), partial(_run_on_worker, name), workers)
             yield from run_in_batches(pool, tasks, progress)
         finally:

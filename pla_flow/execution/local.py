@@ -29,12 +29,18 @@ def run_locally(
     runner: TaskRunner, tasks: deque[Any], jobs: int | None, payload: Callable[[], Payload], progress: Progress
 ) -> Generator[list[Any], None, None]:
     """With `jobs` None, start here, and move to all cores as soon as the work proves long enough."""
-    workers = min(jobs or cores(), len(tasks))
+    workers = min(jobs or cores(), len(tasks), _most_workers())
     if workers <= 1 or jobs is None:
         yield from _in_process(runner, tasks, jobs or cores(), progress, may_move=workers > 1)
     if tasks:
         with _processes(runner, payload, min(workers, len(tasks))) as pool:
             yield from run_in_batches(pool, tasks, progress)
+
+
+def _most_workers() -> int:
+    if "multiprocessing" in sys.modules and sys.modules["multiprocessing"].current_process().daemon:
+        return 1  # as in a Pool, whose processes may not start any
+    return 61 if sys.platform == "win32" else sys.maxsize  # Windows waits on no more
 
 
 def _in_process(

@@ -7,6 +7,7 @@ from pla_flow.components.results import DataFacts
 from pla_flow.errors import DataError, WorkflowError
 from pla_flow.experiment.guard import facts_of
 from pla_flow.experiment.leaks import about_leaks, refuse_testing_on_training_file
+from pla_flow.experiment.mapped_files import MappedFiles
 from pla_flow.experiment.summary import is_uneven
 from pla_flow.experiment.trials import TrialRunner
 from pla_flow.text.summaries import title_of
@@ -22,6 +23,7 @@ class CheckedData:
     notes: list[str] = field(default_factory=list)
     # The classes of each variant whose data is a user's or uneven. A textbook's keeps its short table.
     reported: dict[str, Sequence[str]] = field(default_factory=dict)
+    mapped: MappedFiles = field(default_factory=MappedFiles)
 
 
 def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) -> None:
@@ -40,6 +42,7 @@ def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) ->
         if is_users and number < _MOST_SETUPS_SEARCHED:
             checked.notes += [n for n in about_leaks(setup, rows.raw_train, rows.raw_test) if n not in checked.notes]
     checked.reported = {title_of(v.step, v.params): classes[v.setup] for v in plan.variants if v.setup in classes}
+    checked.mapped.watch(runner.sources.files())
     if plan.inner_folds:
         runner.prepared(0, 0, 0 if plan.setups[0].folds else None, 0).check()
 

@@ -22,7 +22,7 @@ from pla_flow.experiment.results import ResultWriter, in_order
 from pla_flow.experiment.summary import summarise, unmet
 from pla_flow.experiment.trials import Trial, TrialOutcome, TrialRunner, runner_for
 from pla_flow.experiment.validation import Validation
-from pla_flow.store.fingerprint import changes, fingerprint, fingerprint_while
+from pla_flow.store.fingerprint import changes, damage_to, fingerprint, fingerprint_while, hashes_of, packages_of
 from pla_flow.store.provenance import manifest_for
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.store.run_store import RunStore
@@ -60,7 +60,7 @@ def run_workflow(workflow: Workflow, options: RunOptions) -> Finished:
 
 
 def _run(workflow: Workflow, options: RunOptions) -> Finished:
-    folder = None
+    folder: RunFolder | None = None
 
     def notify(hook: str, **arguments: Any) -> None:
         if options.notify:
@@ -71,6 +71,9 @@ def _run(workflow: Workflow, options: RunOptions) -> Finished:
         if options.if_changed:
             store = RunStore.find(options.out, workflow.name, workflow.file)
             if same := _unchanged(store, fingerprint(workflow, runner.sources.unlisted_inputs())):
+                if same.status == "unmet":  # it is still held, and someone should still hear of it
+                    folder = same.folder
+                    notify("plaflow_run_finished", status="unmet", summary=folder.manifest["summary"])
                 return same
         runner.sources.progress = lambda share: options.progress(share, 0)
         checked = CheckedData()
@@ -104,11 +107,7 @@ def _unchanged(store: RunStore, current: Fingerprint) -> Finished | None:
     if (last := next((run for run in store.runs() if run.complete), None)) is None:
         log.info("Running: there is no complete run yet.")
         return None
-    reasons = list(changes(last.manifest["fingerprint"], current))
-    reasons += [
-        f"{name} is gone from the last run" for name in last.manifest["files"] if not (last.path / name).exists()
-    ]
-    if reasons:
+    if reasons := [*changes(last.manifest["fingerprint"], current), *damage_to(last)]:
         log.info(f"Running: {'; '.join(reasons)}.")
         return None
     log.info(f"Nothing has changed since the run {last.path}.")
@@ -171,9 +170,9 @@ def _work(
             log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
         trials = writer.pending()
         if plan.inner_folds or plan.threshold is not None:
-            notes += _validate(workflow, runner, validation, writer, options)
+            notes += _validate(workflow, runner, checked, validation, writer, options)
             trials = (trial for trial in trials if trial in runner.decisions)
-        with closing(_outcomes(workflow, runner, trials, options)) as batches:
+        with closing(_outcomes(workflow, runner, checked, trials, options)) as batches:
             for result in (result for outcomes in batches for result in writer.add(outcomes)):
                 notify("plaflow_trial_finished", result=result)
     results = in_order(writer.results)
@@ -182,6 +181,7 @@ def _work(
     weights = _weights_lines(plan, runner, writer)
     reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes)
     broken = reporting.run(workflow.reporters, results, summary) if results else []
+    checked.mapped.require_unchanged()
     error = _error(writer.failures, broken, plan.trials, folder)
     shortfalls = list(unmet(workflow.requirements, summary))
     if latest := RunStore(folder.path.parent).latest:
@@ -194,6 +194,7 @@ def _work(
         unmet=shortfalls,
         models={v.id: title_of(v.step, v.params) for v in plan.variants if folder.model_path(v.id).exists()},
         files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
+        hashes=hashes_of(folder),
         data=checked.facts[0],
         weights=weights,
         summary=summary,
@@ -204,11 +205,16 @@ def _work(
 
 
 def _validate(
-    workflow: Workflow, runner: TrialRunner, validation: Validation, writer: ResultWriter, options: RunOptions
+    workflow: Workflow,
+    runner: TrialRunner,
+    checked: CheckedData,
+    validation: Validation,
+    writer: ResultWriter,
+    options: RunOptions,
 ) -> list[str]:
     """Run the inner trials, tell the runner what they decide, and give what to say of it."""
     plan = workflow.plan
-    with closing(_outcomes(workflow, runner, validation.pending(), options)) as batches:
+    with closing(_outcomes(workflow, runner, checked, validation.pending(), options)) as batches:
         for outcomes in batches:
             validation.add(outcomes)
     choices = validation.choices()
@@ -235,7 +241,7 @@ def _weights_lines(plan: Plan, runner: TrialRunner, writer: ResultWriter) -> lis
 
 
 def _outcomes(
-    workflow: Workflow, runner: TrialRunner, wanted: Iterable[Trial], options: RunOptions
+    workflow: Workflow, runner: TrialRunner, checked: CheckedData, wanted: Iterable[Trial], options: RunOptions
 ) -> Generator[list[TrialOutcome], None, None]:
     if not (trials := deque(wanted)):
         return
@@ -250,11 +256,12 @@ def _outcomes(
     if options.cluster:
         from pla_flow.execution.cluster import run_on_cluster
 
-        batches = run_on_cluster(options.cluster, payload(), trials, progress)
+        batches = run_on_cluster(options.cluster, payload(), packages_of(workflow), trials, progress)
     else:
         batches = run_locally(runner, trials, options.jobs, payload, progress)
     with closing(batches):
         for outcomes in batches:
+            checked.mapped.require_unchanged()  # before they are stored, where --resume would trust them
             yield outcomes
             done += len(outcomes)
             progress(0)

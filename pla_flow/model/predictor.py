@@ -1,6 +1,6 @@
 """A model with everything that leads up to it: columns, categories, transforms and class names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field
 from typing import Any
 
@@ -25,7 +25,7 @@ _CELL_OPTIONS = ("missing", "not_missing", "match_case")
 
 
 class Predictor(Model):
-    """Takes raw rows (an array, a sparse matrix or a DataFrame) and answers in the user's own labels."""
+    """Takes raw rows (an array, a sparse matrix, a DataFrame or dicts) and answers in the user's own labels."""
 
     model: Model
     preparation: Preparation
@@ -82,7 +82,7 @@ class Predictor(Model):
         """Read rows that were given in Python as the training rows were read."""
         options = {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
         context = Context(stage="test", like=self.preparation.schema, labelled=False)
-        return load(loader_for_rows(X, None, None, options, remembered=True), context)
+        return load(loader_for_rows(_framed(X), None, None, options, remembered=True), context)
 
     def decision_function(self, X: Any) -> Array:
         return self.classify(self.table_of(X))[1]
@@ -96,6 +96,21 @@ class Predictor(Model):
     def predict(self, X: Any) -> Array:
         indices = [block for block, _ in self.classify_blocks(self.table_of(X))]
         return np.asarray(np.asarray(self.classes)[np.concatenate(indices)])
+
+
+def _framed(X: Any) -> Any:
+    """Give a dict of cells, a list of such dicts, or a dict of columns as a DataFrame, and other rows as they are."""
+    if isinstance(X, Mapping) and not all(map(np.ndim, X.values())):
+        X = [X]
+    is_records = isinstance(X, list | tuple) and bool(X) and all(isinstance(row, Mapping) for row in X)
+    if not is_records and not isinstance(X, Mapping):
+        return X
+    import pandas
+
+    try:
+        return pandas.DataFrame(list(map(dict, X)) if is_records else dict(X))
+    except ValueError as error:
+        raise DataError(f"the columns of X do not make a table: {error}") from error
 
 
 def label_values(class_names: Sequence[str]) -> list[Any]:

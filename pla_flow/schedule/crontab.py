@@ -9,13 +9,16 @@ from pla_flow.schedule.ticker import Ticker
 
 
 def line_for(ticker: Ticker) -> str:
-    """It ticks every minute, so the workflow alone holds the timetable and its time zone."""
-    command = shlex.join(ticker.command("schedule", "tick"))
+    """It ticks every minute, so the workflow alone holds the timetable and its time zone.
+
+    cron mails whatever it prints, so it prints only when something is wrong.
+    """
+    command = shlex.join(ticker.command("schedule", "tick", "--quiet"))
     if "\n" in command or "\r" in command:
         raise WorkflowError("a crontab line cannot hold a path with a line break in it. Rename the folder.")
     # cron takes % for a line break, and some crons halve backslashes unless a quote parts them.
     command = command.replace("\\", "\\''").replace("%", "\\%")
-    return f"* * * * * {command} >/dev/null 2>&1 {_mark(ticker)}"
+    return f"* * * * * {command} {_mark(ticker)}"
 
 
 def install(ticker: Ticker) -> None:

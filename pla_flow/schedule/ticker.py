@@ -25,6 +25,7 @@ Attempt = dict[str, str] | None  # a run that was started and not seen to end
 
 _INTERRUPTED = 130
 _MOST_LOG_BYTES = 5 << 20
+_CLOCK_SLACK = timedelta(minutes=5)  # a clock that is set back by less repeats no run
 
 
 class Ticker:
@@ -51,8 +52,11 @@ class Ticker:
         self._state_file.parent.mkdir(parents=True, exist_ok=True)
         self._remember(now)
 
-    def tick(self, now: datetime) -> int | None:
-        """Give the run's exit code, or None if there was none to make."""
+    def tick(self, now: datetime, *, quiet: bool = False) -> int | None:
+        """Give the run's exit code, or None if there was none to make.
+
+        A workflow that cannot be read raises its error: if `quiet`, only when it is new, and then once a day.
+        """
         self._state_file.parent.mkdir(parents=True, exist_ok=True)
         try:
             lock = lock_on(self._state_file.with_suffix(".lock"), 0).acquire()
@@ -64,9 +68,12 @@ class Ticker:
                 name, schedule = self.read()
             except PlaflowError as error:
                 # `checked` stays, so that what comes due meanwhile is caught up after the fix.
-                if str(error) != known_error:
-                    self._log(f"cannot be read, and waits to be fixed: {error}", echo=False)
-                    self._remember(checked, str(error), attempt)
+                if (news := f"{now.astimezone(UTC).date()} {error}") != known_error:
+                    self._log(f"cannot be read, and waits to be fixed: {error}", logging.DEBUG)
+                    self._remember(checked, news, attempt)
+                    self._raise_alarm(str(error))
+                elif quiet:
+                    return error.exit_code
                 raise
             store = RunStore.find(self.out, name, self.file)
             if (time := due(schedule, checked, now)) is None:
@@ -107,16 +114,27 @@ class Ticker:
                         output = child.communicate(timeout=0.2)
             finally:
                 output = output or _stopped(child)
-                self._log(f"due {time.isoformat(timespec='minutes')}: {_outcome(child.returncode, *output)}")
-        if child.returncode < 0:
-            return _INTERRUPTED if self.stopping.is_set() else 1
-        return child.returncode
+                outcome = f"due {time.isoformat(timespec='minutes')}: {_outcome(child.returncode, *output)}"
+                self._log(outcome, logging.WARNING if child.returncode else logging.INFO)
+        if child.returncode >= 0:
+            return child.returncode
+        if self.stopping.is_set():
+            return _INTERRUPTED
+        self._raise_alarm(f"the run of {self.file} was killed by signal {-child.returncode}")  # too soon to tell anyone
+        return 1
+
+    def _raise_alarm(self, message: str) -> None:
+        command = [sys.executable, "-P", "-m", "pla_flow.schedule.alarm", str(self.file), str(self.out)]
+        try:
+            subprocess.run(command, input=message.encode(errors="replace"), cwd=self.file.parent, timeout=60)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            self._log(f"its plugins could not be told of the failure: {error}", logging.WARNING)
 
     def _recall(self, now: datetime) -> tuple[datetime, str | None, Attempt]:
         with suppress(PlaflowError, KeyError, ValueError):
             state = read_json(self._state_file, "schedule state")
-            # A check from far in the future was made by a wrong clock, and would hold the schedule up.
-            if (checked := datetime.fromisoformat(state["checked"])) < now + timedelta(days=1):
+            # A check from the future was made by a wrong clock, and would hold the schedule up.
+            if (checked := datetime.fromisoformat(state["checked"])) < now + _CLOCK_SLACK:
                 return checked, state["error"], state["attempt"]
         return now.replace(second=0, microsecond=0) - timedelta(seconds=1), None, None
 
@@ -126,10 +144,9 @@ class Ticker:
             {"workflow": str(self.file), "checked": checked.isoformat(), "error": error, "attempt": attempt},
         )
 
-    def _log(self, text: str, *, echo: bool = True) -> None:
+    def _log(self, text: str, level: int = logging.INFO) -> None:
         entry = f"{datetime.now(UTC).isoformat(timespec='seconds')} {self.file} {text}".replace("\n", "\n    ")
-        if echo:
-            logging.getLogger("plaflow").info(entry)
+        logging.getLogger("plaflow").log(level, entry)
         with suppress(OSError):
             if self.log_file.stat().st_size > _MOST_LOG_BYTES:
                 self.log_file.replace(self.log_file.with_suffix(".old.log"))

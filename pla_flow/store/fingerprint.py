@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from pla_flow.components.local import imported_names
+from pla_flow.components.packages import package_sources
 from pla_flow.components.registry import installed_packages
 from pla_flow.components.results import Fingerprint
 from pla_flow.data.arrays import row_blocks
@@ -21,9 +22,11 @@ from pla_flow.data.paths import files_of, is_pattern
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.store.model_files import model_file
+from pla_flow.store.run_folder import RunFolder
 from pla_flow.text.formats import json_line
 from pla_flow.version import __version__
 from pla_flow.workflow import Workflow
+from pla_flow.workflow.given_rows import HoldsRows
 
 _LIBRARIES = ("chardet", "matplotlib", "numba", "numpy", "openpyxl", "pyarrow", "scipy", "xlrd")
 _ENGINE = Path(__file__).parent.parent
@@ -95,6 +98,27 @@ def changes(old: Fingerprint, new: Fingerprint) -> Iterator[str]:
             yield f"{name} went from version {before} to {after}"
 
 
+def hashes_of(run: RunFolder) -> dict[str, str]:
+    """Hash what a run wrote, but for the manifest, which holds the hashes."""
+    return {_name(file, run.path): _hash_path(file) for file in run.files() if file != run.path / "manifest.json"}
+
+
+def damage_to(run: RunFolder) -> Iterator[str]:
+    hashes = run.manifest.get("hashes", {})
+    for name in run.manifest["files"]:
+        if not (run.path / name).exists():
+            yield f"{name} is gone from the last run"
+        elif name in hashes and hashes[name] != _hash_path(run.path / name):
+            yield f"{name} is not as the last run wrote it"
+
+
+def packages_of(workflow: Workflow) -> set[str]:
+    """The installed packages whose code a trial runs."""
+    providers = [workflow.registry.provider_of(type(step)) for step in workflow.components() if step.kind != "reporter"]
+    modules = [provider.module for provider in providers if provider and provider.module and not provider.local]
+    return {"pla_flow", "pla_flow_plugins", *(module.__name__.partition(".")[0] for module in modules)}
+
+
 def _name(path: Path, base: Path) -> str:
     return path.relative_to(base).as_posix() if path.is_relative_to(base) else str(path)
 
@@ -134,7 +158,7 @@ def _contents(table: Table) -> Iterator[Any]:
 
 def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
     """Give the hashes of the code in use, and the modules that other people's plugins import."""
-    own = {"plaflow": _package_sources(_ENGINE)}
+    own = {"plaflow": package_sources(_ENGINE)}
     installed: dict[str, list[bytes]] = {}
     for cls in {type(step) for step in workflow.components()}:
         provider = workflow.registry.provider_of(cls)
@@ -142,13 +166,17 @@ def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
             top = sys.modules[provider.module.__name__.partition(".")[0]]
             group = own if provider.name == "plaflow" else installed
             if top.__name__ not in group:
-                group[top.__name__] = _package_sources(*map(Path, getattr(top, "__path__", [top.__file__])))
+                group[top.__name__] = package_sources(*map(Path, getattr(top, "__path__", [top.__file__])))
     code = {"plaflow": [source for _, sources in sorted(own.items()) for source in sources]} | dict(
         sorted(installed.items())
     )
     for plugin in workflow.registry.local:
         code |= {_name(path, workflow.base): [source] for path, source in plugin.sources.items()}
-    given = {f"the class {cls.__name__}": _hash(_class_sources(cls)) for cls in workflow.registry.given}
+    given = {
+        f"the class {cls.__name__}": _hash(_class_sources(cls))
+        for cls in workflow.registry.given
+        if not issubclass(cls, HoldsRows)
+    }
     foreign = {name for key, sources in code.items() if key != "plaflow" for s in sources for name in imported_names(s)}
     local = {part.removesuffix(".py") for key in code for part in Path(key).parts}
     return {name: _hash(sources) for name, sources in code.items()} | given, foreign - local
@@ -159,12 +187,7 @@ def _class_sources(cls: type) -> list[bytes]:
     import cloudpickle
 
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    return [cloudpickle.dumps(cls), *(_package_sources(Path(file)) if file and Path(file).is_file() else [])]
-
-
-def _package_sources(*places: Path) -> list[bytes]:
-    files = [file for place in places for file in (sorted(place.rglob("*.py")) if place.is_dir() else [place])]
-    return [file.read_bytes() for file in files]
+    return [cloudpickle.dumps(cls), *(package_sources(Path(file)) if file and Path(file).is_file() else [])]
 
 
 def _versions(modules: set[str]) -> dict[str, str]:

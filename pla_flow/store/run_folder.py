@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 COMPLETE = ("ok", "unmet")
-_OWN_FILES = ("manifest.json", "workflow.yaml", "results.jsonl", "models")
+OWN_FILES = ("manifest.json", "workflow.yaml", "results.jsonl", "models")
 
 
 def lock_on(path: Path, seconds: float = -1) -> BaseFileLock:
@@ -130,7 +130,7 @@ class RunFolder:
         try:
             yield folder
             files = sorted(folder.iterdir())
-            if taken := [file.name for file in files if file.name.lower() in _OWN_FILES]:
+            if taken := [file.name for file in files if file.name.lower() in OWN_FILES]:
                 raise StepError(f"a report cannot be called {taken[0]}: the run has its own. Rename it.")
             for file in files:
                 sync(file)

@@ -136,28 +136,24 @@ class RunStore:
             if link.is_dir() and not link.is_symlink():  # copying the folder turned the link into one
                 link.rename(self.path / f"latest-copy-{best.path.name}")
             try:
-                (draft := draft_of(link)).symlink_to(best.path.name, target_is_directory=True)
-                draft.replace(link)
+                _link(link, best.path.name)
             except OSError:  # no links on this file system: a file that names the run serves as well
+                if link.is_symlink():
+                    link.unlink()
                 write_text(link, best.path.name + "\n")
             sync(self.path)
 
     def prune(self, keep: int, *, dry_run: bool = False) -> list[Path]:
-        """Delete all but the newest `keep` runs, `latest` and those in progress. Give what went."""
+        """Delete all but the newest `keep` runs, as many good ones, `latest` and those in progress. Give what went."""
         if not dry_run:
             self.point_latest()
         removed = []
         with self._lock():
             latest = self.latest
             idle = [run for run in self.runs() if run.status != "running"]
-            newest_ok = next((run for run in idle if run.manifest["status"] == "ok"), None)
+            good = [run for run in idle if run.manifest["status"] == "ok"][: max(keep, 1)]
             for run in idle[keep:]:
-                if run.path.resolve() == latest or run == newest_ok:
-                    continue
-                with suppress(TimeoutError), run.lock():
-                    # Renamed first, so that a crash cannot leave half a run that says it is complete.
-                    if not dry_run:
-                        run.path.rename(draft_of(run.path))
+                if run.path.resolve() != latest and run not in good and (dry_run or _set_aside(run)):
                     removed.append(run.path)
             if not dry_run:
                 self._sweep_drafts()
@@ -169,6 +165,34 @@ class RunStore:
     def _sweep_drafts(self) -> None:
         for draft in self.path.glob(".[0-9]*-*-*.part"):
             shutil.rmtree(draft, ignore_errors=True)
+
+
+def _link(link: Path, target: str) -> None:
+    (draft := draft_of(link)).symlink_to(target, target_is_directory=True)
+    try:
+        draft.replace(link)
+    except PermissionError:  # Windows does not replace a link to a folder
+        link.unlink()
+        draft.replace(link)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _set_aside(run: RunFolder) -> bool:
+    """Rename a run unless it is in use, so that a crash cannot leave half a run that says it is complete."""
+    try:
+        with run.lock(), suppress(PermissionError):
+            run.path.rename(draft_of(run.path))
+            return True
+    except TimeoutError:
+        return False
+    # Windows renames no folder with an open file in it: neither our lock nor, which keeps this safe, another's.
+    try:
+        run.path.rename(draft_of(run.path))
+    except PermissionError as error:
+        logging.getLogger("plaflow").warning(f"{run.path} is kept, as it cannot be moved: {error.strerror}.")
+        return False
+    return True
 
 
 def _iso(id: str) -> str:

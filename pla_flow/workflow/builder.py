@@ -38,9 +38,7 @@ def read_workflow(
         if not (node := root.get(key)) or node.value == []:
             problems.add(root.place, f"`{key}` is missing. Add it, as in `{example}`.")
 
-    base = file.parent if file else Path.cwd()
-    if (typed := root.get("base")) and typed.text:
-        base = (base / typed.text).resolve()
+    base = _base(root, file)
     steps = Steps(_registry(root, base, problems), problems, base)
     for cls in given:
         steps.registry.add_class(cls)
@@ -74,6 +72,25 @@ def read_heading(file: Path) -> tuple[str, Heading]:
     problems.raise_any()
     assert heading is not None
     return _name(heading, file), heading
+
+
+def read_plugins(source: str | PathLike[str] | Mapping[str, Any]) -> Registry:
+    """Import those of a workflow's plugins that can be imported, whatever else is wrong with it."""
+    problems = Problems()
+    if isinstance(source, Mapping):
+        file, root = (
+            None,
+            Node.of(by_name({key: source.get(key) for key in ("base", "plugins")}, []), Place("workflow")),
+        )
+    else:
+        file, root = Path(source).parent.resolve() / Path(source).name, read_yaml(Path(source), problems)
+    root = _root(root, (), problems)
+    return _registry(root, _base(root, file), problems)
+
+
+def _base(root: Node, file: Path | None) -> Path:
+    base = file.parent if file else Path.cwd()
+    return (base / typed.text).resolve() if (typed := root.get("base")) and typed.text else base
 
 
 def _name(heading: Heading, file: Path | None) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import listing, normalised, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
+from pla_flow.workflow.sections import Heading
 from pla_flow.workflow.yaml_text import parse_yaml
 
 SECTIONS = {"loader": "load", "transform": "transform", "trainer": "train", "reporter": "report"}
@@ -17,7 +18,10 @@ def spelt_out(root: Node) -> Node:
     def step(node: Node) -> Node:
         return node.holding({"use": node}) if isinstance(node.value, str) else node
 
-    entries = {key: node for key, node in root.value.items() if node.value is not None}
+    # An empty key counts as absent, but an unknown one stays, to be refused.
+    entries = {
+        key: node for key, node in root.value.items() if node.value is not None or key not in Heading.model_fields
+    }
     entries.setdefault("report", Node("metrics", root.place, "metrics"))
     for key, node in entries.items():
         if key in ("load", "test"):

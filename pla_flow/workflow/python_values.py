@@ -1,14 +1,19 @@
-"""Lets a workflow that is given in Python hold classes and components where a file has names."""
+"""Lets a workflow that is given in Python hold classes, components and rows where a file has names."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from pla_flow.components.bases import Component
 from pla_flow.components.stored import Stored
+from pla_flow.data.arrays import is_frame
+from pla_flow.data.dataset import Dataset
+from pla_flow.workflow.given_rows import HoldsRows, loader_of
 
 
 def by_name(value: Any, classes: list[type]) -> Any:
     """Spell components as a file would, and add their classes, and any listed under `plugins`, to `classes`."""
+    if isinstance(value, Dataset) or is_frame(value):
+        value = loader_of(value, 1 + sum(issubclass(cls, HoldsRows) for cls in classes))
     if isinstance(value, Component):
         classes.append(type(value))
         return {"use": value.name} | value.model_dump(exclude_unset=True)

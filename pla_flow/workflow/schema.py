@@ -34,6 +34,10 @@ def workflow_schema(registry: Registry) -> JsonSchema:
         "require": {"type": "object", "additionalProperties": {"anyOf": [{"type": ["number", "boolean"]}, of(Bounds)]}},
     }.items():
         root["properties"][key] |= schema
+    for key in root["properties"].keys() - {"load", "train"}:  # an empty key counts as absent
+        schema = root["properties"][key]
+        told = {word: schema.pop(word) for word in ("title", "description", "default") if word in schema}
+        root["properties"][key] = told | {"anyOf": [schema, {"type": "null"}]}
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     about = {"title": "plaflow workflow", "description": "A plaflow workflow.", "required": ["load", "train"]}
     return head | root | about | {"$defs": definitions}

@@ -1,3 +1,5 @@
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -7,6 +9,8 @@ from pydantic import Field
 from pla_flow import Array, Context, DataError, Dataset, Loader, Source, dense
 from pla_flow.toolkit import require_memory
 from pla_flow_plugins.loaders.tabular.files import shown
+
+_MOST_BYTES_COPIED = 1 << 26
 
 
 class Npy(Loader, name="npy"):
@@ -48,10 +52,20 @@ class Npy(Loader, name="npy"):
 
 def _mapped(path: Path) -> Array:
     try:
-        return np.lib.format.open_memmap(path, mode="r")
+        return _private(np.lib.format.open_memmap(path, mode="r"))
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror or error}") from error
     except (ValueError, EOFError) as error:
         raise DataError(
             f"{shown(path)} is not a plain .npy array ({error}). Use numpy.save, and .astype(str) for text."
         ) from error
+
+
+def _private(mapped: Array) -> Array:
+    """A mapping follows its file, and crashes if that is cut short. So map a copy, where that costs little."""
+    if 0 < mapped.nbytes <= _MOST_BYTES_COPIED:
+        with suppress(OSError), tempfile.TemporaryFile() as copy:
+            copy.write(mapped.ravel("K").view(np.uint8).data)
+            copy.flush()
+            return np.memmap(copy, mapped.dtype, "r", 0, mapped.shape, "C" if mapped.flags.c_contiguous else "F")
+    return mapped

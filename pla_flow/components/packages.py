@@ -1,0 +1,18 @@
+"""The source code of installed packages, by which two runs or two machines are compared."""
+
+import hashlib
+from importlib.util import find_spec
+from pathlib import Path
+
+
+def package_sources(*places: Path) -> list[bytes]:
+    files = [file for place in places for file in (sorted(place.rglob("*.py")) if place.is_dir() else [place])]
+    return [file.read_bytes() for file in files]
+
+
+def package_digest(name: str) -> str | None:
+    """Hash a top-level module as it is on disk, if it is installed."""
+    if (spec := find_spec(name)) is None:
+        return None
+    places = spec.submodule_search_locations or filter(None, [spec.origin])
+    return hashlib.sha256(b"".join(package_sources(*map(Path, places)))).hexdigest()

@@ -1,0 +1,33 @@
+"""The files that runs are made of and from, which no other output may replace."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pla_flow.data.paths import files_of
+from pla_flow.errors import PlaflowError
+from pla_flow.store.run_folder import OWN_FILES, RunFolder
+
+
+def belongs_to_a_run(file: Path) -> bool:
+    if file.name in ("latest", ".owner.json", ".promoted.json") and file.with_name(".owner.json").exists():
+        return True
+    file = file.resolve()
+    for folder in file.parents[:2]:
+        with suppress(PlaflowError):
+            inside, written = file.relative_to(folder), RunFolder(folder).manifest.get("files", [])
+            return inside.parts[0] in OWN_FILES or inside.as_posix() in written
+    return False
+
+
+def sources_of(model: Path) -> list[Path]:
+    """The data, workflow and plugin files of the run that a model file lies in, if it lies in one."""
+    run = RunFolder(model.resolve().parent.parent)
+    try:
+        manifest = run.manifest
+    except PlaflowError:
+        return []
+    names = [*manifest["fingerprint"]["inputs"], *manifest["fingerprint"]["plugins"]]
+    names += [Path(manifest["file"]).name, manifest["file"]] if manifest["file"] else []
+    # The project may have moved with its runs, or the runs without it.
+    bases = {Path(manifest["base"]["absolute"]), (run.path.parent / manifest["base"]["relative"]).resolve()}
+    return [file for base in bases for name in names for file in files_of(base / name)]
