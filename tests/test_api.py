@@ -18,7 +18,9 @@ from support import EXAMPLES, predictions, stored, write
 X, Y = load_iris(return_X_y=True)
 SHORT = {"max_epochs": 20}
 TRAINERS = dict.fromkeys(("pla", "pocket", "averaged", "voted", "dual", "multiclass", "passive_aggressive"), SHORT)
-TRAINERS |= {"adaline": SHORT, "logistic": SHORT, "pegasos": SHORT, "rcd": {}, "least_squares": {}}
+TRAINERS |= {"logistic": SHORT, "pegasos": SHORT, "winnow": SHORT, "least_squares": {}}
+TRAINERS["adaline"] = SHORT | {"eta": 2e-5}  # some checks have unscaled features
+TRAINERS["rcd"] = SHORT | {"searches": 20}  # `max_margin` is left out: it refuses classes that overlap
 
 
 def test_run_gives_results_models_and_figures():
@@ -107,6 +109,12 @@ def test_run_takes_a_frame_and_knows_it_by_its_contents():
 def test_run_takes_a_dataset():
     run = pla_flow.run({"load": pla_flow.Dataset(X[:100], Y[:100]), "train": "pla", "repeat": 2}, jobs=2)
     assert [result["train"]["accuracy"] for result in run.results] == [1, 1]
+
+
+def test_a_frame_reaches_workers_that_are_spawned(monkeypatch):
+    monkeypatch.setattr("pla_flow.execution.local.CAN_FORK", False)
+    flow = {"load": {"use": PETS, "label": "pet"}, "train": "pla", "repeat": 2}
+    assert pla_flow.run(flow, jobs=2).results == pla_flow.run(flow, jobs=1).results
 
 
 def test_run_works_inside_a_pool():

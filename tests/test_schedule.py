@@ -123,7 +123,8 @@ def test_install_and_remove_touch_only_their_line(crontab):
     assert line == process("schedule", "install", file, "--out", "my runs", "--print").stdout
     shutil.rmtree("my runs")
     command = line.removeprefix("* * * * * ").replace("\\%", "%")
-    mail = partial(subprocess.run, command, shell=True, cwd="/", env={}, capture_output=True, text=True)
+    bare = {name: os.environ[name] for name in os.environ.keys() & {"PYTHONPATH"}}
+    mail = partial(subprocess.run, command, shell=True, cwd="/", env=bare, capture_output=True, text=True)
     assert ((done := mail()).returncode, done.stdout, done.stderr) == (0, "", "")
     assert statuses("--out", "my runs") == ["ok"]
     write(file, "load: [")
