@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pla_flow.components.fit import Fit
 from pla_flow.components.model import hyperplane_of
 from pla_flow.components.results import Candidate, SummaryRow
 from pla_flow.data.dataset import Dataset
+from pla_flow.experiment.trials import TrialRunner
 from pla_flow.model.predictor import Predictor
 from pla_flow.text.names import counted, listing
 from pla_flow.text.summaries import title_of
@@ -47,7 +49,17 @@ def about_selection(select: Select, candidates: list[Candidate]) -> Iterator[str
         )
 
 
-def weights_line(id: str, predictor: Predictor, data: Dataset) -> str | None:
+def weights_lines(runner: TrialRunner, fits: dict[int, Fit[Predictor]]) -> list[str]:
+    """Only for a run of a few single trials."""
+    plan, lines = runner.plan, []
+    for number, fit in sorted(fits.items()) if plan.trials == len(fits) <= _MOST_SAID else ():
+        if not (variant := plan.variants[number]).params or plan.select:
+            one_row = fit.model.preparation.apply(runner.loaded(variant.setup, 0)[0].take(slice(0, 1)))
+            lines.append(_weights_line(variant.id, fit.model, one_row))
+    return list(filter(None, lines))
+
+
+def _weights_line(id: str, predictor: Predictor, data: Dataset) -> str | None:
     """A textbook's answer is the weights, so give them where they fit on a line."""
     plane = hyperplane_of(predictor.model)
     if plane is None or plane.weights.ndim > 1 or data.width > _MOST_WEIGHTS:

@@ -1,8 +1,7 @@
 """Runs a workflow from start to finish."""
 
 import logging
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,25 +9,23 @@ from typing import Any
 
 from pla_flow.components.results import Fingerprint
 from pla_flow.data.memory import memory_budget
-from pla_flow.errors import PlaflowError, StepError, WorkflowError, blame
-from pla_flow.execution.local import run_locally
-from pla_flow.execution.payload import Payload
+from pla_flow.errors import PlaflowError, StepError, WorkflowError
 from pla_flow.experiment.advice import about_convergence, about_reading
 from pla_flow.experiment.data_checks import CheckedData, check_data
-from pla_flow.experiment.findings import about_scores, about_selection, weights_line
+from pla_flow.experiment.dispatch import Dispatcher
+from pla_flow.experiment.findings import about_scores, weights_lines
 from pla_flow.experiment.guard import against_latest
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.results import ResultWriter, in_order
 from pla_flow.experiment.summary import summarise, unmet
-from pla_flow.experiment.trials import Trial, TrialOutcome, TrialRunner, runner_for
+from pla_flow.experiment.trials import TrialRunner, runner_for
 from pla_flow.experiment.validation import Validation
-from pla_flow.store.fingerprint import changes, fingerprint, fingerprint_while
+from pla_flow.store.fingerprint import changes, damage_to, fingerprint, fingerprint_while, hashes_of
 from pla_flow.store.provenance import manifest_for
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.store.run_store import RunStore
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
-from pla_flow.workflow.plan import Plan
 from pla_flow.workflow.yaml_text import yaml_text
 
 log = logging.getLogger("plaflow")
@@ -60,7 +57,7 @@ def run_workflow(workflow: Workflow, options: RunOptions) -> Finished:
 
 
 def _run(workflow: Workflow, options: RunOptions) -> Finished:
-    folder = None
+    folder: RunFolder | None = None
 
     def notify(hook: str, **arguments: Any) -> None:
         if options.notify:
@@ -71,6 +68,9 @@ def _run(workflow: Workflow, options: RunOptions) -> Finished:
         if options.if_changed:
             store = RunStore.find(options.out, workflow.name, workflow.file)
             if same := _unchanged(store, fingerprint(workflow, runner.sources.unlisted_inputs())):
+                if same.status == "unmet":  # it is still held, and someone should still hear of it
+                    folder = same.folder
+                    notify("plaflow_run_finished", status="unmet", summary=folder.manifest["summary"])
                 return same
         runner.sources.progress = lambda share: options.progress(share, 0)
         checked = CheckedData()
@@ -104,11 +104,7 @@ def _unchanged(store: RunStore, current: Fingerprint) -> Finished | None:
     if (last := next((run for run in store.runs() if run.complete), None)) is None:
         log.info("Running: there is no complete run yet.")
         return None
-    reasons = list(changes(last.manifest["fingerprint"], current))
-    reasons += [
-        f"{name} is gone from the last run" for name in last.manifest["files"] if not (last.path / name).exists()
-    ]
-    if reasons:
+    if reasons := [*changes(last.manifest["fingerprint"], current), *damage_to(last)]:
         log.info(f"Running: {'; '.join(reasons)}.")
         return None
     log.info(f"Nothing has changed since the run {last.path}.")
@@ -161,25 +157,16 @@ def _work(
     options: RunOptions,
     notify: Callable[..., None],
 ) -> Finished:
-    plan, notes = workflow.plan, list[str]()
-    for trainer in {type(variant.trainer): variant.trainer for variant in plan.variants}.values():
-        with blame(trainer):
-            trainer.before_trials()
-    validation = Validation(plan, folder.path / ".validation.jsonl")
+    plan, validation = workflow.plan, Validation(workflow.plan, folder.path / ".validation.jsonl")
     with closing(ResultWriter(workflow, folder)) as writer:
         if writer.results:
             log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
-        trials = writer.pending()
-        if plan.inner_folds or plan.threshold is not None:
-            notes += _validate(workflow, runner, validation, writer, options)
-            trials = (trial for trial in trials if trial in runner.decisions)
-        with closing(_outcomes(workflow, runner, trials, options)) as batches:
-            for result in (result for outcomes in batches for result in writer.add(outcomes)):
-                notify("plaflow_trial_finished", result=result)
+        dispatcher = Dispatcher(workflow, runner, options.jobs, options.cluster, options.progress)
+        notes = dispatcher.run(validation, writer, lambda result: notify("plaflow_trial_finished", result=result))
     results = in_order(writer.results)
     summary = summarise(results, checked.reported, next(iter(folder.manifest.get("selection", [])), None))
     notes += [*about_convergence(workflow, writer.results), *about_scores(summary), *checked.notes]
-    weights = _weights_lines(plan, runner, writer)
+    weights = weights_lines(runner, writer.fits)
     shortfalls = list(unmet(workflow.requirements, summary))
     if latest := RunStore(folder.path.parent).latest:
         facts, before = checked.facts[0], RunFolder(latest).manifest
@@ -188,6 +175,7 @@ def _work(
     outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early)}
     reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes, outcome=outcome)
     broken = reporting.run(workflow.reporters, results, summary) if results else []
+    checked.mapped.require_unchanged()
     error = _error(writer.failures, broken, plan.trials, folder)
     status = "failed" if error else "unmet" if shortfalls else "ok"
     folder.finish(
@@ -196,6 +184,7 @@ def _work(
         unmet=shortfalls,
         models={v.id: title_of(v.step, v.params) for v in plan.variants if folder.model_path(v.id).exists()},
         files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
+        hashes=hashes_of(folder),
         data=checked.facts[0],
         weights=weights,
         notes=reporting.notes,
@@ -204,63 +193,6 @@ def _work(
     if not error:
         validation.file.unlink(missing_ok=True)
     return Finished(folder, status, reporting.notes, error)
-
-
-def _validate(
-    workflow: Workflow, runner: TrialRunner, validation: Validation, writer: ResultWriter, options: RunOptions
-) -> list[str]:
-    """Run the inner trials, tell the runner what they decide, and give what to say of it."""
-    plan = workflow.plan
-    with closing(_outcomes(workflow, runner, validation.pending(), options)) as batches:
-        for outcomes in batches:
-            validation.add(outcomes)
-    choices = validation.choices()
-    runner.decisions = choices.decisions
-    for trial, error in choices.failures.items():
-        writer.fail(trial, error)
-    if not plan.select:
-        return []
-    writer.folder.record(selection=choices.candidates)
-    failed = ((plan.variants[number], error) for number, error in list(choices.passed_over.items())[:3])
-    notes = [f"{title_of(v.step, v.params)} failed, and so could not be selected: {error}" for v, error in failed]
-    return [*about_selection(plan.select, choices.candidates), *notes]
-
-
-def _weights_lines(plan: Plan, runner: TrialRunner, writer: ResultWriter) -> list[str]:
-    if plan.trials != len(writer.fits) or plan.trials > 6 or (plan.variants[0].params and not plan.select):
-        return []
-    lines = []
-    for number, fit in sorted(writer.fits.items()):
-        if not (variant := plan.variants[number]).params or plan.select:
-            one_row = fit.model.preparation.apply(runner.loaded(variant.setup, 0)[0].take(slice(0, 1)))
-            lines.append(weights_line(variant.id, fit.model, one_row))
-    return list(filter(None, lines))
-
-
-def _outcomes(
-    workflow: Workflow, runner: TrialRunner, wanted: Iterable[Trial], options: RunOptions
-) -> Generator[list[TrialOutcome], None, None]:
-    if not (trials := deque(wanted)):
-        return
-    done, total = 0, len(trials)
-
-    def payload() -> Payload:
-        return Payload.of(runner, workflow.registry)
-
-    def progress(share: float) -> None:
-        options.progress(done + share, total)
-
-    if options.cluster:
-        from pla_flow.execution.cluster import run_on_cluster
-
-        batches = run_on_cluster(options.cluster, payload(), trials, progress)
-    else:
-        batches = run_locally(runner, trials, options.jobs, payload, progress)
-    with closing(batches):
-        for outcomes in batches:
-            yield outcomes
-            done += len(outcomes)
-            progress(0)
 
 
 def _error(trials: list[PlaflowError], reports: list[PlaflowError], total: int, folder: RunFolder) -> StepError | None:
