@@ -13,6 +13,7 @@ from pla_flow.experiment.findings import about_selection
 from pla_flow.experiment.results import ResultWriter
 from pla_flow.experiment.trials import Trial, TrialOutcome, TrialRunner
 from pla_flow.experiment.validation import Validation
+from pla_flow.store.fingerprint import packages_of
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
 
@@ -24,6 +25,7 @@ class Dispatcher:
     jobs: int | None
     cluster: str | None
     progress: Callable[[float, int], None]
+    require_same_data: Callable[[], None]
 
     def run(self, validation: Validation, writer: ResultWriter, stored: Callable[[Result], None]) -> list[str]:
         """Run what is not done yet. Give what to say of the selection."""
@@ -70,11 +72,12 @@ class Dispatcher:
         if self.cluster:
             from pla_flow.execution.cluster import run_on_cluster
 
-            batches = run_on_cluster(self.cluster, payload(), trials, progress)
+            batches = run_on_cluster(self.cluster, payload(), packages_of(self.workflow), trials, progress)
         else:
             batches = run_locally(self.runner, trials, self.jobs, payload, progress)
         with closing(batches):
             for outcomes in batches:
+                self.require_same_data()  # before they are stored, where --resume would trust them
                 yield outcomes
                 done += len(outcomes)
                 progress(0)

@@ -161,7 +161,9 @@ def _work(
     with closing(ResultWriter(workflow, folder)) as writer:
         if writer.results:
             log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
-        dispatcher = Dispatcher(workflow, runner, options.jobs, options.cluster, options.progress)
+        dispatcher = Dispatcher(
+            workflow, runner, options.jobs, options.cluster, options.progress, checked.mapped.require_unchanged
+        )
         notes = dispatcher.run(validation, writer, lambda result: notify("plaflow_trial_finished", result=result))
     results = in_order(writer.results)
     summary = summarise(results, checked.reported, next(iter(folder.manifest.get("selection", [])), None))
