@@ -20,7 +20,7 @@ def test_every_model_predicts_the_same_bytes(project):
     files = list(Path("predictions").iterdir())
     assert len(files) == len(list(Path("runs").glob("*/latest/models/*.json"))) > 0
     for file in files:
-        name, model = file.stem.split("-")
+        name, model = file.stem.split("-", 1)
         rows = "rows.csv" if name == "flow" else "mixed.csv"
         said = plaflow("predict", f"runs/{name}/latest", rows, "--model", model, "--plugin", "own.py")
         assert said.stdout == file.read_text()
@@ -30,7 +30,7 @@ def test_every_run_is_listed_shown_and_takes_more_reports(project):
     runs = json.loads(plaflow("runs", "list", "--json").stdout)
     assert runs and all((run["status"], run["latest"]) == ("ok", True) for run in runs)
     for run in runs:
-        assert "voted" in plaflow("runs", "show", run["run_dir"]).stdout
+        assert "test accuracy" in plaflow("runs", "show", run["run_dir"]).stdout
         plaflow("report", run["run_dir"], "confusion", "predictions", "weights")
 
 

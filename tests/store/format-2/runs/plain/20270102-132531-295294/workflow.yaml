@@ -1,0 +1,33 @@
+name: plain
+seed: 0
+base: /project
+plugins: [own.py]
+load:
+  use: csv
+  positive: a
+  many_classes: false
+  ignore: []
+  text: []
+  numbers: []
+  missing: []
+  not_missing: []
+  drop_missing: false
+  skip_rows: 0
+  skip_lines: []
+  last_row_is_data: false
+  path: mixed.csv
+split: {test: 6}
+transform:
+- {use: impute, strategy: mean, flag: false}
+train:
+- {use: averaged, init: zeros, x0: 1.0, order: shuffle, tie: mistake, margin: 0.0,
+  max_epochs: 5, early_stopping: false, returns: average, degree: 2, gamma: 1.0, coef0: 1.0,
+  eta: 1.0}
+- {use: pocket, init: zeros, x0: 1.0, order: random, tie: mistake, margin: 0.0, max_updates: 30,
+  early_stopping: false, returns: pocket, degree: 2, gamma: 1.0, coef0: 1.0, eta: 1.0,
+  keep: first, ratchet: false}
+- {use: voted, init: zeros, x0: 1.0, order: shuffle, tie: mistake, margin: 0.0, max_epochs: 1,
+  early_stopping: false, returns: vote, degree: 2, gamma: 1.0, coef0: 1.0, eta: 1.0}
+- {use: means}
+report:
+- {use: metrics}
