@@ -26,8 +26,11 @@ class MaxMargin(Trainer, name="max_margin"):
             )
         if verdict.separator is None:
             raise DataError(f"found no separator of {positive!r} from {negative!r}: {verdict.doubt}.")
-        if data.y.min() == data.y.max():
-            raise DataError(f"the training rows are not both of {positive!r} and of {negative!r}. Train on more rows.")
+        if data.y.min() == data.y.max():  # with one class, no separator is the widest
+            return Fit(
+                LinearModel(verdict.separator[:-1], verdict.separator[-1]),
+                details={"margin": verdict.margin, "widest": False},
+            )
         widest = None
         with suppress(RuntimeError, ValueError):  # the solver gave up
             widest = hard_margin(data, verdict.separator[:-1])
