@@ -28,7 +28,7 @@ def test_a_new_workflow_runs_whatever_the_columns_are_called():
     rows = "".join(f"{i},{i % 5},{i % 2 or ''},{'no' if i < 10 else '5'}\n" for i in range(20))
     write("my data/a: b.csv", '2020,"x: #1, [y]",null,true\n' + rows)
     plaflow("new", "workflow", "my data/a: b.csv", "-o", "flows/first.yaml", "--set", "header=true")
-    assert len(result("flows/first.yaml", "--set", "train=averaged")["weights"]) == 3
+    assert len(result("flows/first.yaml", "--set", "train=averaged")["weights"]) == 4  # with the flag for gaps
     assert (
         "exists already"
         in plaflow(

@@ -297,3 +297,11 @@ def test_out_of_fold_predictions_and_thresholds_agree_with_the_results():
 )
 def test_what_cannot_be_chosen_is_refused(keys, cause):
     assert cause in refusal(load="iris", train="pla", **keys)
+
+
+def test_a_cluster_selects_as_one_process_does():
+    from distributed import LocalCluster
+
+    file = workflow(load=saved(table(200)), split={"folds": 2}, **SELECT, calibrate=True, threshold="f1")
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        assert metrics(file, "--cluster", cluster.scheduler_address) == metrics(file, "--jobs", 1)

@@ -2,12 +2,13 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from pla_flow import CategoryColumn, Context, Curve, FittedTransform, Table, TableTransform
+from pla_flow import CategoryColumn, Context, Table, TableTransform
+from pla_flow_plugins.transforms.recoding import Recoding
 
 _RARE = "(rare)"
 
 
-class Grouping(FittedTransform, name="grouping"):
+class Grouping(Recoding, name="grouping"):
     """Gives the `rare` values of each category column one value between them."""
 
     rare: dict[str, list[str]]
@@ -23,15 +24,6 @@ class Grouping(FittedTransform, name="grouping"):
         while shared in places:
             shared += "'"
         return column.recoded([places.get(value, len(places)) for value in column.values], [*places, shared])
-
-    def curves(self, width: int) -> list[tuple[int, Curve]]:
-        return [(at, Curve.line(1)) for at in range(width)]
-
-    def as_scaling(self) -> tuple[float, float]:
-        return 0.0, 1.0
-
-    def keeps_units(self) -> bool:
-        return True
 
 
 class OneHot(TableTransform, name="one_hot"):

@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Context, Curve, DataError, FittedTransform, Table, TableTransform, TextColumn
+from pla_flow import Context, DataError, Table, TableTransform, TextColumn
 from pla_flow.toolkit import Vocabulary, WordFeatures, WordValue, counts_of, find_column, term_counts
+from pla_flow_plugins.transforms.recoding import Recoding
 
 
-class WordCoding(FittedTransform, name="word_coding"):
+class WordCoding(Recoding, name="word_coding"):
     vocabularies: list[Vocabulary]
 
     def __post_init__(self) -> None:
@@ -24,15 +25,6 @@ class WordCoding(FittedTransform, name="word_coding"):
             features.append(known if known and counted_column is column else vocabulary.features(column))
         rest = table.select([at for at, name in enumerate(table.names) if name not in names])
         return replace(rest, words=(*table.words, *features))
-
-    def curves(self, width: int) -> list[tuple[int, Curve]]:
-        return [(at, Curve.line(1)) for at in range(width)]
-
-    def as_scaling(self) -> tuple[float, float]:
-        return 0.0, 1.0
-
-    def keeps_units(self) -> bool:
-        return True
 
     def to_json(self) -> dict[str, Any]:
         names = Vocabulary.__dataclass_fields__
