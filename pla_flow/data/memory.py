@@ -21,7 +21,7 @@ _Array = np.ndarray[Any, np.dtype[Any]]
 _ALWAYS_IN_MEMORY = 1 << 20
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 # The rest of a budget is for libraries, for a few numbers a row, and for temporary arrays.
-_SHARE_FOR_COLUMNS = 0.4
+_SHARE_FOR_COLUMNS = 0.3
 
 _budget: int | None = None
 _in_use = 0

@@ -12,7 +12,7 @@ def hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool
     if not stratify:
         held[rng.permutation(len(y))[:count]] = True
         return held
-    classes = y - y.min()
+    classes = y - y.min() if y.min() else y
     sizes = np.bincount(classes)
     spare = np.maximum(sizes - 1, 0)
     fair = sizes * count / len(y)

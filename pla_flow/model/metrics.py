@@ -1,14 +1,16 @@
 """Scores a model on labelled rows."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
 from pla_flow.components.decision import Decision
 from pla_flow.components.model import Model, classify
 from pla_flow.components.results import Scores
-from pla_flow.data.arrays import Array
+from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import ClassDataset
+from pla_flow.data.memory import allocate
 from pla_flow.errors import StepError
 
 _MOST_RANKED_SCORES = 50_000_000  # rows times classes
@@ -17,16 +19,22 @@ _LOG_EPSILON = math.log(np.finfo(float).eps)  # no row's loss counts for more, a
 
 def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:
     """Give the model's class indices, and its scores unless there are too many to hold."""
-    count, indices, all_scores = len(data.class_names), [], []
+    count, start = len(data.class_names), 0
     for block in data.blocks(count):
         predicted, scores = classify(model, block)
         if (scores.shape[1] if scores.ndim == 2 else 2) != count:
             raise StepError(f"{type(model).__name__} must give a column of scores for each of the {count} classes")
         if block is data:
             return predicted, scores
-        indices.append(predicted)
-        all_scores += [scores] * (count == 2 or len(data) * count <= _MOST_RANKED_SCORES)
-    return np.concatenate(indices), np.concatenate(all_scores) if all_scores else None
+        if not start:
+            fits = count == 2 or len(data) * count <= _MOST_RANKED_SCORES
+            indices = allocate(len(data), np.int32)
+            all_scores = allocate((len(data), *scores.shape[1:]), np.float64) if fits else None
+        rows = slice(start, start := start + len(block))
+        indices[rows] = predicted
+        if all_scores is not None:
+            all_scores[rows] = scores
+    return indices, all_scores
 
 
 def score(model: Model, data: ClassDataset, decision: Decision, majority: int | None = None) -> Scores:
@@ -41,7 +49,9 @@ def scores_of(
     `majority` is the commonest class of the training rows, if these rows are not them.
     """
     predicted = by_model if scores is None else decision.indices(by_model, scores)
-    confusion = np.bincount(y * count + predicted, minlength=count * count).reshape(count, count).tolist()
+    cells = count * count
+    pairs = (np.bincount(y[rows] * count + predicted[rows], minlength=cells) for rows in row_blocks(len(y), 1, 1 << 20))
+    confusion = reduce(np.add, pairs).reshape(count, count).tolist()
     hits = [confusion[index][index] for index in range(count)]
     actual, called = list(map(sum, confusion)), list(map(sum, zip(*confusion, strict=True)))
     present = [1] if count == 2 else [index for index in range(count) if actual[index] or called[index]]
@@ -88,12 +98,16 @@ def _ranking(y: Array, scores: Array, sizes: list[int]) -> tuple[float, float]:
 
 
 def _ranking_of(scores: Array, is_positive: Array) -> tuple[float, float]:
-    positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
+    positives, negatives = scores[is_positive], scores[~is_positive]
     positives.sort()
     negatives.sort()
     if positives[0] > negatives[-1]:
         return 1.0, 1.0
-    below, not_above = negatives.searchsorted(positives), negatives.searchsorted(positives, "right")
-    found = len(positives) - positives.searchsorted(positives)  # the positives that score at least as high
-    precisions = found / (found + len(negatives) - below)
-    return int((below + not_above).sum()) / (2 * len(positives) * len(negatives)), float(precisions.sum()) / len(found)
+    ranks, precisions = 0, 0.0
+    for rows in row_blocks(len(positives), 1):
+        part = positives[rows]
+        below = negatives.searchsorted(part)
+        found = len(positives) - positives.searchsorted(part)  # the positives that score at least as high
+        ranks += int((below + negatives.searchsorted(part, "right")).sum())
+        precisions += float((found / (found + len(negatives) - below)).sum())
+    return ranks / (2 * len(positives) * len(negatives)), precisions / len(positives)
