@@ -92,7 +92,7 @@ class Schema:
         count = len(self.features) - len(self.texts)
         for name, column in zip(self.texts, (table.columns[at] for at in positions[count:]), strict=True):
             column = _as_categories(table, column) if isinstance(column, int) else column
-            text = column if isinstance(column, TextColumn) else TextColumn.of(name, [(column.values, column.codes)])
+            text = column if isinstance(column, TextColumn) else column.as_text()
             texts.append(text if text.name == name else replace(text, name=name))
         rest = replace(self, features=self.features[:count], texts=()).align(table.select(positions[:count]))
         return replace(rest, texts=tuple(texts))

@@ -43,6 +43,9 @@ class CategoryColumn:
             counts += np.bincount(self.codes[rows] + 1, minlength=len(counts))
         return counts[1:]
 
+    def as_text(self) -> TextColumn:
+        return TextColumn.of(self.name, [(self.values, self.codes)])
+
     def recoded(self, places: Sequence[int], values: Sequence[str]) -> CategoryColumn:
         """`places` has each present value's index among the new `values`, or -1."""
         lookup = np.array([*places, -1], code_type(len(values)))

@@ -87,7 +87,7 @@ def _effects(term: Term, column: int | CategoryColumn | TextColumn, X: Array) ->
         codes = column.codes.tolist()
         return np.array([*term.effects.values(), 0])[column.codes], lambda row: said[codes[row]]
     assert not isinstance(column, int)
-    text = column if isinstance(column, TextColumn) else TextColumn.of(name, [(column.values, column.codes)])
+    text = column if isinstance(column, TextColumn) else column.as_text()
     matrix = term.vocabulary.features(text).matrix
     totals = matrix @ term.weights
 

@@ -39,7 +39,7 @@ def _text_in(table: Table, name: str) -> TextColumn:
     column = table.columns[find_column(name, table.names, "words")]
     if isinstance(column, int):
         raise DataError(f"words: {name!r} holds numbers. Remove it from `columns`.")
-    return column if isinstance(column, TextColumn) else TextColumn.of(column.name, [(column.values, column.codes)])
+    return column if isinstance(column, TextColumn) else column.as_text()
 
 
 class Words(TableTransform, name="words"):

@@ -1,19 +1,18 @@
-"""Gathers all the batches of a table, leaves out what is no feature, and builds the Table."""
+"""Builds the Table from all its batches, leaving out what is no feature."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from pla_flow import Array, CategoryColumn, Context, DataError, Table, TextColumn
-from pla_flow.toolkit import Labels, RowInfo, Spool, allocate, code_type, features_of, in_order, listing, take_rows
-from pla_flow_plugins.loaders.tabular.categories import Merged, Vocabulary, merge
+from pla_flow.toolkit import Labels, RowInfo, allocate, features_of, in_order, listing, take_rows
+from pla_flow_plugins.loaders.tabular.batches import Batches
+from pla_flow_plugins.loaders.tabular.categories import Merged, merge
 from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units, source_of, speller_for
-from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes
+from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
+from pla_flow_plugins.loaders.tabular.reading import Reading
 from pla_flow_plugins.loaders.tabular.roles import (
     AN_ID,
     are_sentences,
@@ -38,13 +37,13 @@ class _OnlyProse(Exception):
 def read_whole(name: str, sources: list[CellSource], options: ColumnOptions, context: Context) -> Table:
     try:
         reading = Reading(sources, options, context)
-        batches = _Batches(reading)
+        batches = Batches(reading)
         reading.run(batches)
         try:
             return _Builder(name, reading, batches).table()
         except _OnlyProse as found:
             reading = Reading(sources, options, replace(context, as_text=found.columns))
-            reading.run(batches := _Batches(reading))
+            reading.run(batches := Batches(reading))
             return _Builder(name, reading, batches).table()
     except DataError as error:
         is_placed = str(error).startswith(tuple(source.name for source in sources))
@@ -52,97 +51,8 @@ def read_whole(name: str, sources: list[CellSource], options: ColumnOptions, con
         raise DataError("\n".join([str(error) if is_placed else f"{name}: {error}", *notes])) from None
 
 
-class _Batches:
-    """Holds each batch as one block of numbers and one of codes, with a row for each column."""
-
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self.start()
-
-    def start(self) -> None:
-        is_text = self._reading.is_text
-        self.number_at = {at: row for row, at in enumerate(at for at in is_text if not is_text[at])}
-        self.vocabularies = {at: Vocabulary() for at in is_text if is_text[at]}
-        self.overflowed: set[int] = set()
-        self.uncoded: dict[int, list[Codes]] = {}  # the later batches of a varied column that may be free text
-        self._numbers, self._lines = Spool(), Spool()
-        self._codes = {at: Spool() for at in self.vocabularies}
-        self.carried: dict[str, list[Array]] = {name: [] for name in self._reading.roles.carried}
-        self.rows_by_file = [0] * len(self._reading.files)
-        self._file_numbers = {id(file): number for number, file in enumerate(self._reading.files)}
-
-    def different_values(self, column: int) -> int | None:
-        return len(self.vocabularies[column].cells) if column in self.vocabularies else None
-
-    def add(self, batch: Converted) -> None:
-        roles = self._reading.roles
-        self.rows_by_file[self._file_numbers[id(batch.file)]] += len(batch.lines)
-        self._lines.append(batch.lines.astype(np.uint32))
-        self._numbers.append(np.array([batch.columns[at] for at in self.number_at]).reshape(-1, len(batch.lines)))
-        for name, cells in batch.carried.items():
-            self.carried[name].append(cells)
-        for at, vocabulary in self.vocabularies.items():
-            codes = batch.columns.get(at)
-            may_be_left_out = at in roles.features and at not in roles.required
-            if not isinstance(codes, Codes) or (
-                may_be_left_out and max(len(codes.values), len(vocabulary.cells)) > 4 * MOST_CATEGORIES
-            ):
-                self.overflowed.add(at)
-            elif at in roles.is_prose and (at in self.uncoded or len(vocabulary.cells) > 4 * MOST_CATEGORIES):
-                self.uncoded.setdefault(at, []).append(codes)
-            elif at not in self.overflowed:
-                self.add_codes(at, codes)
-
-    def add_codes(self, column: int, codes: Codes) -> None:
-        vocabulary = self.vocabularies[column]
-        self._codes[column].append(vocabulary.add(codes).astype(code_type(len(vocabulary.cells))))
-
-    def text(self, column: int, name: str) -> TextColumn:
-        first = list(self.vocabularies[column].cells), np.concatenate(list(self._codes[column]))
-        return TextColumn.of(name, [first, *((codes.values, codes.indices) for codes in self.uncoded.pop(column, []))])
-
-    def __len__(self) -> int:
-        return sum(self.rows_by_file)
-
-    def lines(self) -> Array:
-        return self._joined(iter(self._lines), np.dtype(np.uint32))
-
-    def numbers(self, column: int) -> Array:
-        return self._joined((block[self.number_at[column]] for block in self._numbers), np.dtype(np.float64))
-
-    def codes(self, column: int, lookup: Array) -> Array:
-        return self._joined((lookup[block] for block in self._codes[column]), lookup.dtype)
-
-    def _joined(self, parts: Iterator[Array], dtype: np.dtype[np.generic]) -> Array:
-        whole, start = allocate(len(self), dtype), 0
-        for part in parts:
-            whole[start : start + len(part)], start = part, start + len(part)
-        return whole
-
-    def matrix(self, columns: list[int]) -> Array:
-        """Give these number columns side by side, and free the blocks."""
-        X, rows = allocate((len(self), len(columns)), np.float64), [self.number_at[at] for at in columns]
-        chosen = slice(None) if rows == list(range(len(self.number_at))) else rows
-
-        def fill(start: int, block: Array) -> None:
-            X[start : start + block.shape[1]] = block[chosen].T
-
-        # Most of the time goes on first touching fresh memory, which two threads do twice as fast.
-        with ThreadPoolExecutor(1) as other:
-            start, pending = 0, other.submit(lambda: None)
-            for number, block in enumerate(self._numbers.drain()):
-                if number % 2:
-                    fill(start, block)
-                else:
-                    pending.result()
-                    pending = other.submit(fill, start, block)
-                start += block.shape[1]
-            pending.result()
-        return X
-
-
 class _Builder:
-    def __init__(self, name: str, reading: Reading, batches: _Batches) -> None:
+    def __init__(self, name: str, reading: Reading, batches: Batches) -> None:
         self._name, self._reading, self._batches = name, reading, batches
         self._names, self._roles, self._options = reading.columns.names, reading.roles, reading.options
         self._ignored, self._repeated_ids = dict(reading.roles.ignored), list[str]()
