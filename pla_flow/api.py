@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -118,9 +118,8 @@ def run(
     finished = run_workflow(checked, RunOptions(Path(out), jobs, cluster, resume, if_changed, budget))
     if finished.error:
         raise finished.error
-    return Run(
-        finished.folder.path.resolve(), finished.status, [*finished.notes, *finished.folder.manifest["unmet"]], checked
-    )
+    notes = [*finished.notes, *finished.folder.manifest["unmet"]]
+    return Run(finished.folder.path.resolve(), finished.status, notes, checked)
 
 
 def fit(
@@ -141,8 +140,9 @@ def fit(
     `transform` and `load` are as in a workflow, and the other options are the trainer's.
     """
     built, transforms = steps_from(trainer, options, transform, registry_with(plugins))
-    loader = loader_for_rows(X, y, row_weights, dict(load or {}))
-    return fit_in_memory(built, transforms, loader, y, Context(seed, history=history))
+    load = dict(load or {})
+    loader = loader_for_rows(X, y, row_weights, load)
+    return replace(fit_in_memory(built, transforms, loader, y, Context(seed, history=history)), load=load)
 
 
 def load_model(path: File, *, model: str | None = None, plugins: Iterable[File | type] = ()) -> Predictor:

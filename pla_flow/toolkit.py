@@ -13,6 +13,7 @@ from pla_flow.data.labels import Labels as Labels
 from pla_flow.data.memory import Spool as Spool
 from pla_flow.data.memory import allocate as allocate
 from pla_flow.data.memory import require_memory as require_memory
+from pla_flow.data.memory import scratch_file as scratch_file
 from pla_flow.data.paths import files_of as files_of
 from pla_flow.data.rows import RowInfo as RowInfo
 from pla_flow.data.table import code_type as code_type
@@ -21,7 +22,8 @@ from pla_flow.data.vocabulary import WordFeatures as WordFeatures
 from pla_flow.data.vocabulary import WordValue as WordValue
 from pla_flow.data.vocabulary import term_counts as term_counts
 from pla_flow.model.calibration import counts_by_threshold as counts_by_threshold
-from pla_flow.model.drift import column_ranges as column_ranges
+from pla_flow.model.confusion import confusion_matrix as confusion_matrix
+from pla_flow.model.ranges import column_ranges as column_ranges
 from pla_flow.model.scorecard import CategoryTerm as CategoryTerm
 from pla_flow.model.scorecard import NumberTerm as NumberTerm
 from pla_flow.model.scorecard import Scorecard as Scorecard

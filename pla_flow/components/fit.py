@@ -22,6 +22,7 @@ class Fit(Generic[ModelType]):
     details: dict[str, Any] = field(default_factory=dict)  # anything else to store with the result
     mistakes_by_epoch: list[int] | None = field(default=None, repr=False)  # of the first 1,000 epochs
     history: History = field(default_factory=History, repr=False)
-    trainer: Any = field(default=None, repr=False)  # set by `pla_flow.fit`
+    trainer: Any = field(default=None, repr=False)  # set by `pla_flow.fit`, as is its `load`
+    load: dict[str, Any] = field(default_factory=dict, repr=False)
     checkpoint: Any = field(default=None, repr=False)  # what else it takes to go on exactly; never stored
     parts: tuple["Fit[Model]", ...] = field(default=(), repr=False)  # under one-vs-rest, each class's fit

@@ -6,7 +6,12 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 SummaryRow: TypeAlias = dict[str, Any]
 
 
-class Scores(TypedDict):
+class Confusion(TypedDict):
+    confusion: list[list[int]] | None
+    confusion_cells: NotRequired[list[list[int]]]  # in its place, for many classes
+
+
+class Scores(Confusion):
     rows: int
     errors: int
     error_rate: float
@@ -19,7 +24,6 @@ class Scores(TypedDict):
     auc: float | None
     average_precision: float | None
     log_loss: NotRequired[float]
-    confusion: list[list[int]]
 
 
 class Outcome(TypedDict):

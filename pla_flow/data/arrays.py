@@ -87,11 +87,12 @@ def map_blocks(function: Callable[[slice], Value], rows: int, width: int) -> lis
         return [value for share in shares for value in share]
 
 
-def counts_of(indices: Array, size: int) -> Array:
-    """`np.bincount`, without its copy of all the indices."""
+def counts_of(indices: Array, size: int, lowest: int = 0) -> Array:
+    """`np.bincount` of indices that start at `lowest`, without its copy of them all."""
     counts = np.zeros(size, np.int64)
     for part in row_blocks(len(indices), 1, max(1 << 18, 4 * size)):
-        counts += np.bincount(indices[part], minlength=size)
+        block = indices[part] - lowest if lowest else indices[part]
+        counts += np.bincount(block, minlength=size)
     return counts
 
 

@@ -68,10 +68,15 @@ def allocate(shape: int | tuple[int, ...], dtype: Any) -> _Array:
         return np.empty(shape, dtype)
     if _fits(size):
         return _counted(array := np.empty(shape, dtype), array)
-    with _spilling(), tempfile.TemporaryFile(dir=_spill_folder()) as file:
+    with _spilling(), scratch_file() as file:
         if sys.platform == "linux":  # so that a full disk is an error now, and not a crash later
             os.posix_fallocate(file.fileno(), 0, size)
         return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
+
+
+def scratch_file() -> IO[bytes]:
+    """Give a file with no name, on a disk, which is gone once it is closed or the process ends."""
+    return tempfile.TemporaryFile(dir=_spill_folder())
 
 
 def _spill_folder() -> str | None:
@@ -106,7 +111,7 @@ class Spool:
             return
         with _spilling():
             if self._file is None:
-                self._file = tempfile.TemporaryFile(dir=_spill_folder())  # noqa: SIM115
+                self._file = scratch_file()
                 weakref.finalize(self, self._file.close)
             self._parts.append((self._file.seek(0, os.SEEK_END), array.shape, array.dtype))
             self._file.write(np.ascontiguousarray(array).data)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, dense, read_only, row_blocks, take_rows
+from pla_flow.data.arrays import Array, counts_of, dense, read_only, row_blocks, take_rows
 from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.data.features import CodedFeatures, Features, Selection, features_of
 from pla_flow.data.labels import Labels
@@ -38,10 +38,16 @@ class CategoryColumn:
 
     def counts(self) -> Array:
         """How many rows have each value."""
-        counts = np.zeros(len(self.values) + 1, np.int64)
-        for rows in row_blocks(len(self.codes), 1, max(1 << 16, len(counts))):
-            counts += np.bincount(self.codes[rows] + 1, minlength=len(counts))
-        return counts[1:]
+        return self._counts
+
+    @cached_property
+    def _counts(self) -> Array:
+        return read_only(counts_of(self.codes, len(self.values) + 1, lowest=-1)[1:])
+
+    def filled(self) -> int:
+        """How many rows have one of its values, other than the missing one."""
+        is_value = np.array([value != MISSING for value in self.values], bool)
+        return int(self.counts()[is_value].sum())
 
     def as_text(self) -> TextColumn:
         return TextColumn.of(self.name, [(self.values, self.codes)])
@@ -115,6 +121,24 @@ class Table:
         if not self.categories and not self.texts:
             return self.number_names
         return tuple(self.number_names[c] if isinstance(c, int) else c.name for c in self.columns)
+
+    @cached_property
+    def filled_columns(self) -> list[str]:
+        """The columns that have a value in some row. Sparse data has none listed."""
+        if self.numbers.sparse:
+            return []
+        blank = np.ones(len(self.number_names), bool)
+        for start in range(0, len(self), 1000):
+            blank &= np.isnan(self.numbers.part(slice(start, start + 1000))).all(axis=0)
+            if not blank.any():
+                break
+        numbers = [name for name, is_blank in zip(self.number_names, blank.tolist(), strict=True) if not is_blank]
+        return numbers + [name for name, count in self.filled_text_cells().items() if count]
+
+    def filled_text_cells(self) -> dict[str, int]:
+        """For each column of categories or free text, how many rows have a value."""
+        columns: tuple[CategoryColumn | TextColumn, ...] = (*self.categories, *self.texts)
+        return {column.name: column.filled() for column in columns}
 
     def take(self, rows: Selection) -> Table:
         """Give the rows at these ascending positions."""

@@ -7,7 +7,6 @@ import numpy as np
 from pla_flow.components.results import Result
 from pla_flow.data.table import Table
 from pla_flow.experiment.trials import Trial
-from pla_flow.model.drift import filled_columns
 from pla_flow.text.names import counted, listing
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
@@ -29,7 +28,7 @@ def about_reading(data: Table) -> Iterator[str]:
         for name, why in source.ignored.items():
             reasons.setdefault(why, []).append(repr(name))
         yield ("  Left out: " + "; ".join(f"{listing(names, 30)} ({why})" for why, names in reasons.items()) + ".")
-    filled = set(filled_columns(data))
+    filled = set(data.filled_columns)
     if not data.numbers.sparse and (blank := [repr(name) for name in data.names if name not in filled]):
         yield f"  Wholly blank, so nothing is learned from them: {listing(blank)}."
     yield from (f"  {note}" for note in source.notes)

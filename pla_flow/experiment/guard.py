@@ -6,7 +6,6 @@ import numpy as np
 
 from pla_flow.components.results import DataFacts, Manifest, SummaryRow
 from pla_flow.data.table import Table
-from pla_flow.model.drift import filled_columns
 from pla_flow.text.names import listing, normalised
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow.plan import LOWER_IS_BETTER, Requirement
@@ -17,7 +16,7 @@ def facts_of(table: Table) -> DataFacts:
     return {
         "rows": len(table),
         "classes": dict(zip(table.class_names, sizes, strict=True)),
-        "filled": filled_columns(table),
+        "filled": table.filled_columns,
     }
 
 

@@ -19,6 +19,7 @@ from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.loading import load, remembered_options
 from pla_flow.model.pipeline import fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.ranges import DeferredRanges
 from pla_flow.store.model_files import open_model
 from pla_flow.text.names import is_number, label_text, listing, normalised
 from pla_flow.workflow.steps import component_from
@@ -78,7 +79,9 @@ def fit_in_memory(
     rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
     context.start = start.model if start else None
     fit = fit_predictor(trainer, rows, context, remembered_options(loader), cores())
-    return replace(fit, trainer=trainer, model=replace(fit.model, classes=classes or _as_given(table, y)))
+    ranges = start.ranges if start else DeferredRanges(table, rows.preparation.schema)
+    predictor = replace(fit.model, classes=classes or _as_given(table, y), ranges=ranges)
+    return replace(fit, trainer=trainer, model=predictor)
 
 
 def _as_given(table: Table, y: Any) -> list[Any]:

@@ -15,6 +15,7 @@ from pla_flow.data.cores import cores
 from pla_flow.errors import DataError, PlaflowError, blame
 from pla_flow.experiment.results import by_trial
 from pla_flow.experiment.trials import Trial, TrialRunner
+from pla_flow.model.kept import kept_model
 from pla_flow.model.pipeline import Prepared
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import same_model
@@ -74,22 +75,13 @@ class Reporting:
                 fit, rows = self.fits[number], self.runner.prepared(variant.setup, 0, None)
             else:
                 fit, rows = self._trained_again(number)
-            inner: Fit[Any] = fit
             own = [r for r in results if r["repeat"] == 0] if self.runner.plan.select else firsts.get(number, [])
-            yield KeptModel(
+            yield replace(
+                kept_model(variant.trainer, fit, rows, own),
                 id=variant.id,
                 step=variant.step,
                 params=variant.params,
-                trainer=variant.trainer,
-                fit=replace(inner, model=fit.model.model),
-                results=own,
                 setup=variant.setup,
-                train=rows.train,
-                test=rows.test,
-                raw_train=rows.raw_train,
-                raw_test=rows.raw_test,
-                preparation=rows.preparation,
-                decision=fit.model.decision,
                 repeats=self.runner.plan.repeat,
                 held_out=partial(self._held_out, fit.model, rows, own),
             )

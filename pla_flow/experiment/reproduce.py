@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pla_flow.components.results import Result
 from pla_flow.errors import DataError, WorkflowError
 from pla_flow.experiment.results import by_trial, trial_title
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials import runner_for
+from pla_flow.model.confusion import confusion_cells
 from pla_flow.model.saving import MODEL_FORMAT
 from pla_flow.store.files import read_json
 from pla_flow.store.fingerprint import changes, fingerprint
@@ -57,7 +59,7 @@ def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator
         which = trial_title(workflow.plan, trial)
         if trial not in before:
             yield f"{which}: the stored result is missing"
-        elif found := list(_lost(before[trial], result)):
+        elif found := list(_lost(_as_stored_now(before[trial], result), result)):
             yield f"{which}: {listing((_change(*difference) for difference in found), 5)}"
     for id in old.manifest["models"]:
         then, now = (read_json(run.model_path(id), "model", MODEL_FORMAT) for run in (old, new))
@@ -65,6 +67,15 @@ def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator
             then = {key: then[key] for key in ("classes", "features", "model")}
         if found := list(_lost(then, now)):
             yield f"the model {id}: {listing((path for path, _, _ in found), 5)}"
+
+
+def _as_stored_now(old: Result, new: Result) -> dict[str, Any]:
+    """Version 0.1.0 stored the full confusion matrix of any number of classes."""
+    result: dict[str, Any] = dict(old)
+    for part in ("train", "test"):
+        if (then := old[part]) and (now := new[part]) and now["confusion"] is None:
+            result[part] = {**then, "confusion": None, "confusion_cells": confusion_cells(then)}
+    return result
 
 
 def _lost(old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:

@@ -1,13 +1,12 @@
 """Sums results up, and holds the means to `require`."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-
 from pla_flow.components.results import Candidate, Result, SummaryRow
+from pla_flow.model.confusion import class_counts
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow.plan import METRICS, Requirement
 
@@ -36,25 +35,30 @@ def summarise(
 
 
 def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
-    """Repeats test the same rows again, so the interval (Wilson's, at 95%) counts the rows of one."""
-    confusion = np.sum([trial["test"]["confusion"] for trial in trials], axis=0)
-    rows = round(confusion.sum() / len({trial["repeat"] for trial in trials}))
-    share, z2 = float(np.trace(confusion) / confusion.sum()), 1.96**2 / rows
-    middle, half = (share + z2 / 2) / (1 + z2), math.sqrt(z2 * share * (1 - share) + z2 * z2 / 4) / (1 + z2)
-    sizes, called = confusion.sum(axis=1), confusion.sum(axis=0)
-    present = np.flatnonzero(sizes).tolist()
+    """Repeats test the same rows again, so the interval counts the rows of one."""
+    right, actual, predicted = class_counts([trial["test"] for trial in trials], len(classes))
+    rows = round(sum(actual) / len({trial["repeat"] for trial in trials}))
+    present = [at for at, size in enumerate(actual) if size]
     return {
         "rows": rows,
-        "interval": [max(0, middle - half), min(1, middle + half)],
+        "interval": _wilson_interval(sum(right) / sum(actual), rows),
         "positive": classes[1] if len(classes) == 2 else None,
-        "uneven": is_uneven(sizes[present]),
-        "recall": {classes[at]: float(confusion[at, at] / sizes[at]) for at in present},
-        "never_predicted": [classes[at] for at in present if not called[at]],
+        "uneven": is_uneven([actual[at] for at in present]),
+        "recall": {classes[at]: right[at] / actual[at] for at in present},
+        "never_predicted": [classes[at] for at in present if not predicted[at]],
     }
 
 
-def is_uneven(sizes: Any) -> bool:
-    return bool(max(sizes) >= 1.5 * min(sizes))
+def _wilson_interval(share: float, rows: int) -> list[float]:
+    """At 95%."""
+    z2 = 1.96**2 / rows
+    middle = (share + z2 / 2) / (1 + z2)
+    half = math.sqrt(z2 * share * (1 - share) + z2 * z2 / 4) / (1 + z2)
+    return [max(0, middle - half), min(1, middle + half)]
+
+
+def is_uneven(sizes: Collection[int]) -> bool:
+    return max(sizes) >= 1.5 * min(sizes)
 
 
 def _statistics(values: list[float]) -> dict[str, float]:

@@ -19,11 +19,11 @@ from pla_flow.data.table import Table
 from pla_flow.errors import DataError, PlaflowError, StepError, blame
 from pla_flow.experiment.sources import Sources
 from pla_flow.experiment.splitting import fold_of, split
-from pla_flow.model.drift import column_ranges
 from pla_flow.model.loading import remembered_options
 from pla_flow.model.metrics import classified, majority_of, score, scores_of
 from pla_flow.model.pipeline import Prepared, fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.ranges import column_ranges
 from pla_flow.model.saving import check_saving
 from pla_flow.model.training import outcome_of
 from pla_flow.store.model_files import open_model
@@ -190,7 +190,7 @@ def runner_for(workflow: Workflow) -> TrialRunner:
 def result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: object) -> Result:
     model, decision = fit.model.model, fit.model.decision
     train = score(model, rows.train, decision)
-    test = score(model, rows.test, decision, majority_of(train)) if rows.test else None
+    test = score(model, rows.test, decision, majority_of(train, len(fit.model.classes))) if rows.test else None
     result: Result = {**key, **outcome_of(fit), "train": train, "test": test}  # type: ignore[typeddict-item]
     if fit.mistakes_by_epoch is not None:
         result["mistakes_by_epoch"] = fit.mistakes_by_epoch

@@ -1,7 +1,6 @@
 """Scores a model on labelled rows."""
 
 import math
-from functools import reduce
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import ClassDataset
 from pla_flow.data.memory import allocate
 from pla_flow.errors import StepError
+from pla_flow.model.confusion import class_counts, confusion_of
 
 _MOST_RANKED_SCORES = 50_000_000  # rows times classes
 _LOG_EPSILON = math.log(np.finfo(float).eps)  # no row's loss counts for more, as in scikit-learn
@@ -49,11 +49,8 @@ def scores_of(
     `majority` is the commonest class of the training rows, if these rows are not them.
     """
     predicted = by_model if scores is None else decision.indices(by_model, scores)
-    cells = count * count
-    pairs = (np.bincount(y[rows] * count + predicted[rows], minlength=cells) for rows in row_blocks(len(y), 1, 1 << 20))
-    confusion = reduce(np.add, pairs).reshape(count, count).tolist()
-    hits = [confusion[index][index] for index in range(count)]
-    actual, called = list(map(sum, confusion)), list(map(sum, zip(*confusion, strict=True)))
+    confusion = confusion_of(y, predicted, count)
+    hits, actual, called = class_counts([confusion], count)
     present = [1] if count == 2 else [index for index in range(count) if actual[index] or called[index]]
 
     def mean_ratio(factor: int, totals: list[int]) -> float:
@@ -77,15 +74,17 @@ def scores_of(
         "baseline_accuracy": (max(actual) if majority is None else actual[majority]) / rows,
         "auc": auc,
         "average_precision": average_precision,
-        "confusion": confusion,
+        "confusion": confusion["confusion"],
     }
+    if "confusion_cells" in confusion:
+        found["confusion_cells"] = confusion["confusion_cells"]
     if logs is not None:
         found["log_loss"] = float(-np.maximum(logs[np.arange(rows), y], _LOG_EPSILON).mean())
     return found
 
 
-def majority_of(scores: Scores) -> int:
-    sizes = list(map(sum, scores["confusion"]))
+def majority_of(scores: Scores, classes: int) -> int:
+    sizes = class_counts([scores], classes).actual
     return sizes.index(max(sizes))
 
 

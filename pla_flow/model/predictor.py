@@ -14,8 +14,8 @@ from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.model.drift import ColumnRange
 from pla_flow.model.loading import load, loader_for_rows
+from pla_flow.model.ranges import ColumnRange
 from pla_flow.model.scorecard import Scorecard, scorecards
 from pla_flow.text.names import is_number, label_text
 
@@ -32,7 +32,7 @@ class Predictor(Model):
     classes: Sequence[Any]  # for two classes, the negative and then the positive
     loader: dict[str, Any] = field(default_factory=dict)  # how the training rows were read
     decision: Decision = field(default_factory=Decision)
-    ranges: dict[str, ColumnRange] = field(default_factory=dict)  # of the training rows' columns
+    ranges: Mapping[str, ColumnRange] = field(default_factory=dict)  # of the training rows' columns
 
     def __repr__(self) -> str:
         return f"Predictor({self.model!r}, classes={self.classes!r})"

@@ -14,9 +14,9 @@ from pla_flow.components.stored import Stored
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError, WorkflowError, describe_crash
-from pla_flow.model.drift import ColumnRange
 from pla_flow.model.one_vs_rest import OneVsRest
 from pla_flow.model.predictor import Predictor, label_values
+from pla_flow.model.ranges import ColumnRange
 from pla_flow.text.formats import json_line
 
 MODEL_FORMAT = 2
@@ -45,7 +45,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
         "model": _entry(predictor.model, registry),
         "decision": asdict(predictor.decision),
-        "ranges": predictor.ranges,
+        "ranges": dict(predictor.ranges),
     }
 
 

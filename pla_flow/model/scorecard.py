@@ -1,6 +1,6 @@
 """A linear model as a constant plus one effect for each of the user's own columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -18,7 +18,7 @@ from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.data.vocabulary import Vocabulary
 from pla_flow.errors import DataError
-from pla_flow.model.drift import ColumnRange
+from pla_flow.model.ranges import ColumnRange
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Scorecard:
         return sorted(self.terms, key=lambda term: -term.spread)
 
 
-def scorecards(model: Model, preparation: Preparation, ranges: dict[str, ColumnRange]) -> list[Scorecard]:
+def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, ColumnRange]) -> list[Scorecard]:
     """Give one for two classes, or one for each class."""
     if (plane := hyperplane_of(model)) is None:
         raise DataError(

@@ -1,7 +1,6 @@
 """Trains on a page's points. A request can set points and plain options, and nothing else."""
 
 import time
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.registry import Registry
 from pla_flow.components.report import KeptModel
 from pla_flow.errors import DataError, WorkflowError
+from pla_flow.model.kept import kept_model
 from pla_flow.model.loading import load
 from pla_flow.model.pipeline import fit_predictor, prepare
 from pla_flow.play.controls import controls_of
@@ -76,24 +76,8 @@ class Session:
 
         table = load(component_from(self._registry, "loader", "inline", inline), Context(stage="load"))
         rows = prepare(table, None, [], lambda stage: Context(stage=stage))
-        fit: Fit[Any] = fit_predictor(
-            trainer, rows, Context(history="sample" if request.steps else "none", progress=progress), {}
-        )
-        name, model = request.trainer, fit.model
-        data = (rows.train, None, table, None)
-        return KeptModel(
-            name,
-            name,
-            {},
-            trainer,
-            replace(fit, model=model.model),
-            [],
-            0,
-            *data,
-            rows.preparation,
-            model.decision,
-            lambda: iter(()),
-        )
+        context = Context(history="sample" if request.steps else "none", progress=progress)
+        return kept_model(trainer, fit_predictor(trainer, rows, context, {}), rows, [])
 
 
 def _outcome(fit: Fit[Any]) -> str:

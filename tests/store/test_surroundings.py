@@ -23,22 +23,26 @@ def plaflow_run_started():
 REWRITE = "np.lib.format.open_memmap('X.npy', 'r+')[::2, 0] *= -1"
 
 
-def npy_flow(change):
-    x = np.linspace(-1, 1, 2000)
+def npy_flow(change, rows=2000):
+    x = np.linspace(-1, 1, rows)
     np.save("X.npy", np.column_stack([x + np.sign(x), x > 0]))
     os.utime("X.npy", (0, 0))
     write("writer.py", WRITER.format(change))
     return workflow(plugins="writer.py", load={"use": "npy", "path": "X.npy"}, train="pla")
 
 
-@pytest.mark.parametrize("change", [REWRITE, "os.truncate('X.npy', 0)"])
-def test_a_small_npy_may_change_under_a_run(change):
-    process("run", npy_flow(change))
+@pytest.mark.parametrize("rows", [2000, 5_000_000])
+@pytest.mark.parametrize("change", [REWRITE, "np.save('X.npy', [0])"])
+def test_an_npy_may_change_under_a_run(change, rows):
+    process("run", npy_flow(change, rows))
     assert stored("runs/flow/latest/metrics.json")["results"][0]["train"]["accuracy"] == 1
 
 
-def test_a_large_npy_may_be_replaced_but_not_written_to(monkeypatch):
-    monkeypatch.setattr("pla_flow_plugins.loaders.npy._MOST_BYTES_COPIED", 0)
+def test_with_no_room_for_a_copy_an_npy_may_be_replaced_but_not_written_to(monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("shutil.copyfileobj", full)
     assert "was written to during the run" in plaflow("run", npy_flow(REWRITE), code=2).stderr
     [folder] = Path("runs/flow").glob("2*")
     assert stored(folder / "manifest.json")["status"] == "failed" and not (folder / "results.jsonl").read_bytes()

@@ -1,20 +1,18 @@
-import tempfile
+import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Context, DataError, Dataset, Loader, Source, dense
-from pla_flow.toolkit import require_memory
+from pla_flow.toolkit import require_memory, scratch_file
 from pla_flow_plugins.loaders.tabular.files import shown
-
-_MOST_BYTES_COPIED = 1 << 26
 
 
 class Npy(Loader, name="npy"):
-    """A NumPy array on disk. It is memory-mapped, and copied only by `features`, a transform or `dual`."""
+    """A NumPy array on disk. It is memory-mapped, and brought into memory only by `features`, a transform or `dual`."""
 
     self_contained: ClassVar[bool] = True
 
@@ -52,7 +50,7 @@ class Npy(Loader, name="npy"):
 
 def _mapped(path: Path) -> Array:
     try:
-        return _private(np.lib.format.open_memmap(path, mode="r"))
+        return _private(np.lib.format.open_memmap(path, mode="r"), path)
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror or error}") from error
     except (ValueError, EOFError) as error:
@@ -61,11 +59,13 @@ def _mapped(path: Path) -> Array:
         ) from error
 
 
-def _private(mapped: Array) -> Array:
-    """A mapping follows its file, and crashes if that is cut short. So map a copy, where that costs little."""
-    if 0 < mapped.nbytes <= _MOST_BYTES_COPIED:
-        with suppress(OSError), tempfile.TemporaryFile() as copy:
-            copy.write(mapped.ravel("K").view(np.uint8).data)
-            copy.flush()
-            return np.memmap(copy, mapped.dtype, "r", 0, mapped.shape, "C" if mapped.flags.c_contiguous else "F")
+def _private(mapped: np.memmap[Any, Any], path: Path) -> Array:
+    """A mapping follows its file, and crashes the process if that is cut short. So map a copy, if there is room."""
+    if not mapped.size:
+        return mapped
+    with suppress(OSError), path.open("rb") as original, scratch_file() as copy:
+        shutil.copyfileobj(original, copy, 1 << 22)
+        copy.flush()
+        order: Literal["C", "F"] = "C" if mapped.flags.c_contiguous else "F"
+        return np.memmap(copy, mapped.dtype, "r", mapped.offset, mapped.shape, order)
     return mapped

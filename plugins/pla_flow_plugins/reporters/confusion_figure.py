@@ -7,6 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from pla_flow import KeptModel
+from pla_flow.toolkit import confusion_matrix
 from pla_flow_plugins.reporters.plotting.canvas import chart, short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, INK
 
@@ -26,7 +27,7 @@ def confusion_figure(kept: KeptModel) -> Figure | str:
     figure = chart(title, (max(6.4, side * len(parts) + 0.6), side), note="Shading is the share of each true class.")
     for number, (part, rows) in enumerate(parts.items(), 1):
         axes = figure.add_subplot(1, len(parts), number)
-        counts = np.sum([result[part]["confusion"] for result in results], axis=0)
+        counts = np.sum([confusion_matrix(result[part], len(names)) for result in results], axis=0)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         axes.imshow(shares, cmap=LinearSegmentedColormap.from_list("", ["white", BLUE]), vmin=0, vmax=1)
         size = min(13, 330 / len(names) / len(f"{counts.max():,}"))

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from support import process, workflow, write
 
@@ -27,12 +28,19 @@ def test_the_cpu_the_threads_and_the_compiler_change_no_bit():
     assert len(outputs) == 1
 
 
-def test_compiling_is_announced_once_and_survives_a_damaged_or_unwritable_cache():
+def test_compiling_is_announced_once_and_survives_a_damaged_cache():
     file, env = workflow(load="line", train="pla"), ALWAYS | {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
     first = process("run", file, env=env)
     assert "Compiling" in first.stderr and "Compiling" not in process("run", file, env=env).stderr
     [index] = Path("cache").rglob("*.nbi")
     index.write_bytes(index.read_bytes()[:30])
+    again = process("run", file, env=env)
+    assert "Compiling" in again.stderr and again.stdout.splitlines()[:4] == first.stdout.splitlines()[:4]
+
+
+def test_compiling_needs_no_cache():
+    pytest.importorskip("numba", "0.62", reason="an older numba cannot be kept from its other cache folders")
+    file = workflow(load="line", train="pla")
     nowhere = {"NUMBA_CACHE_DIR": f"{file}/cache", "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
-    for again in (process("run", file, env=env), process("run", file, env=env | nowhere)):
-        assert "Compiling" in again.stderr and again.stdout.splitlines()[:4] == first.stdout.splitlines()[:4]
+    usual, uncached = process("run", file), process("run", file, env=ALWAYS | nowhere)
+    assert "Compiling" in uncached.stderr and uncached.stdout.splitlines()[:4] == usual.stdout.splitlines()[:4]

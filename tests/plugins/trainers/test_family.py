@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from packaging.version import Version
 from scipy.sparse import csr_array, random_array
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
@@ -51,7 +53,12 @@ def test_the_weights_are_scikit_learns(trainer, options, peer):
     found = result(
         load=inline(X.tolist(), Y.tolist()), train={"use": trainer, "order": "cyclic", "max_epochs": 7, **options}
     )
-    theirs = SGDClassifier(penalty=None, shuffle=False, tol=None, max_iter=7, **peer).fit(X, Y)
+    theirs = SGDClassifier(penalty=None, shuffle=False, tol=None, max_iter=7, **peer)
+    if trainer == "passive_aggressive" and Version(sklearn.__version__) < Version("1.8"):  # `eta0` is not yet its C
+        loss = {"pa1": "hinge", "pa2": "squared_hinge"}[peer["learning_rate"]]
+        settings = {"fit_intercept": False, "shuffle": False, "tol": None, "max_iter": 7}
+        theirs = sklearn.linear_model.PassiveAggressiveClassifier(C=peer["eta0"], loss=loss, **settings)
+    theirs.fit(X, Y)
     assert [*found["weights"], found["bias"]] == pytest.approx([*theirs.coef_[0], *theirs.intercept_], abs=1e-9)
 
 

@@ -1,0 +1,91 @@
+"""What each column held in the training rows, which a model remembers for explanations and to notice drift."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pla_flow.data.arrays import dense
+from pla_flow.data.schema import Schema
+from pla_flow.data.table import Table
+
+_SAMPLE_CELLS = 500_000
+_QUICK_SAMPLE_CELLS = 50_000
+_FEWEST_SAMPLE_ROWS = 1000
+
+
+class ColumnRange(NamedTuple):
+    filled: float  # the share of the training rows
+    low: float | None = None  # of a number column
+    high: float | None = None
+    # Values that stand for equal parts of a number column, or the share of each of the schema's categories.
+    typical: Sequence[float] = ()
+
+    def limits(self) -> tuple[float, float]:
+        """Far outside is by half the range or, among numbers of one sign, under a fifth of the smallest."""
+        if self.low is None or self.high is None or self.low == self.high:
+            return -np.inf, np.inf
+        margin = self.high / 2 - self.low / 2
+        low, high = self.low - margin, self.high + margin
+        if self.low > 0:
+            low = max(low, self.low / 5)
+        if self.high < 0:
+            high = min(high, self.high / 5)
+        return low, high
+
+
+def column_ranges(table: Table, schema: Schema) -> dict[str, ColumnRange]:
+    """Sparse columns have none: there, a column that is absent from a batch is usual."""
+    if table.numbers.sparse:
+        return {}
+    sample = schema.align(_sample(table, _SAMPLE_CELLS))
+    ranges = _number_ranges(sample)
+    shares = {column.name: (column.counts() / len(sample)).round(5).tolist() for column in sample.categories}
+    for name, count in sample.filled_text_cells().items():
+        ranges[name] = ColumnRange(round(count / len(sample), 4), typical=shares.get(name, ()))
+    return ranges
+
+
+class DeferredRanges(Mapping[str, ColumnRange]):
+    """Worked out on first use, from a small sample: for a quick fit in Python, they would be much of its time."""
+
+    def __init__(self, table: Table, schema: Schema) -> None:
+        self._sample = None if table.numbers.sparse else _sample(table, _QUICK_SAMPLE_CELLS)
+        self._schema = schema
+
+    @cached_property
+    def _ranges(self) -> dict[str, ColumnRange]:
+        return column_ranges(self._sample, self._schema) if self._sample else {}
+
+    def __getitem__(self, name: str) -> ColumnRange:
+        return self._ranges[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ranges)
+
+    def __len__(self) -> int:
+        return len(self._ranges)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled model must not carry training rows."""
+        return dict, (self._ranges,)
+
+
+def _sample(table: Table, cells: int) -> Table:
+    rows = max(_FEWEST_SAMPLE_ROWS, cells // len(table.names))
+    return table.take(np.arange(0, len(table), 1 + len(table) // rows))
+
+
+def _number_ranges(table: Table) -> dict[str, ColumnRange]:
+    parts = 40 if len(table.names) <= 1000 else 6
+    columns = dense(table.numbers.whole()).T
+    columns = np.sort(np.where(np.isfinite(columns), columns, np.nan), axis=1)  # the gaps come last
+    counts = (~np.isnan(columns)).sum(axis=1)
+    quantiles = np.concatenate([[0], (np.arange(parts) + 0.5) / parts, [1]])
+    places = (quantiles * np.maximum(counts - 1, 0)[:, None]).round().astype(int)
+    picked = np.take_along_axis(columns, places, axis=1).tolist()
+    ranges = {}
+    for name, count, (low, *typical, high) in zip(table.number_names, counts.tolist(), picked, strict=True):
+        ranges[name] = ColumnRange(round(count / len(table), 4), low, high, typical) if count else ColumnRange(0)
+    return ranges
