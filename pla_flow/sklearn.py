@@ -124,7 +124,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             seed = int(check_random_state(seed).randint(2**31 - 1))
         self.calls_: int = self.calls_ + 1 if start else 0
         indices = np.searchsorted(classes, y)
-        loader, context = loader_for_rows(X, indices, weights, self.load or {}), Context(seed, self.calls_)
+        loader = loader_for_rows(X, indices, weights, self.load or {})
+        context = Context(seed, self.calls_)
         context.resume = self.fit_.checkpoint if start else None
         self.fit_ = fit_in_memory(trainer, transforms, loader, indices, context, list(range(len(classes))), start)
         self.classes_, self.n_iter_ = classes, self.fit_.epochs

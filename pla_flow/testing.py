@@ -74,7 +74,8 @@ def check_trainer(trainer: Trainer) -> None:
         with _checking(trainer), _sample(classes) as table:
             data = table.dataset()
             fit, again = (train(trainer, data, Context(seed=1)) for _ in range(2))
-            errors, scores = score(fit.model, data, Decision())["errors"], fit.model.decision_function(data.X)
+            errors = score(fit.model, data, Decision())["errors"]
+            scores = fit.model.decision_function(data.X)
             _require(
                 _equal(scores, again.model.decision_function(data.X)),
                 f"it fits another model the second time. {_USE_RNG}",

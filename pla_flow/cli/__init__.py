@@ -66,7 +66,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from pla_flow.cli.terminal import tell
 
-        log, handler = logging.getLogger("plaflow"), _Messages()
+        log = logging.getLogger("plaflow")
+        handler = _Messages()
         log.setLevel(logging.INFO)
         log.addHandler(handler)
         try:

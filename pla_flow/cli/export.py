@@ -32,7 +32,8 @@ def command(
     output: Path | None,
 ) -> None:
     """Write a model as code that goes from a raw row to its label, and runs without plaflow."""
-    registry, file = Registry(plugins), model_file(source, id)
+    registry = Registry(plugins)
+    file = model_file(source, id)
     refuse_overwriting(output, file, plugins)
     exporter = component_from(
         registry, "exporter", target, options_from(settings) | ({"table": table} if table else {})

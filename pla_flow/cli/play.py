@@ -34,7 +34,8 @@ def command(file: Path | None, port: int, no_browser: bool, plugins: tuple[Path,
         registry.add_file(path)
     own = {"the workflow's": points_of(runner_for(workflow).first_rows(0).raw_train)} if workflow else {}
     limits: Limits = limits_around(*own.values()) if own else ((-5, 5), (-5, 5))
-    shapes, display = own | shapes_within(limits, registry), registry.playground()
+    shapes = own | shapes_within(limits, registry)
+    display = registry.playground()
     session = Session(registry, display, limits)
     trainer = workflow.plan.variants[0].trainer if workflow else registry.find("trainer", "pla").cls()
     given = trainer.model_dump(mode="json", exclude_defaults=True)

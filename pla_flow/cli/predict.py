@@ -42,7 +42,8 @@ def command(
     output: Path | None,
 ) -> None:
     """Write CSV with the prediction and score of each row of DATA: files, a folder, a pattern, or - for stdin."""
-    registry, file = Registry(plugins), model_file(source, id)
+    registry = Registry(plugins)
+    file = model_file(source, id)
     refuse_overwriting(output, file, [*plugins, *(found for path in paths for found in files_of(path))])
     predictions = Predictions(open_model(file, None, registry), keep, explain)
     with data_file(paths) as data, progress_bar() as progress, predictions.file:

@@ -29,7 +29,9 @@ def plugin_files(name: str, kind: str, *, package: bool) -> tuple[dict[Path, str
     module = f"plaflow_{module}" if package else module
     title = "".join(part.title() for part in re.split("[-_]", name))
     # A class must not hide one of the names that its file imports.
-    title += kind.title() if title in _template(kind).partition("\n\n\n")[0].replace(",", "").split() else ""
+    imports = _template(kind).partition("\n\n\n")[0]
+    if title in re.findall(r"\w+", imports):
+        title += kind.title()
 
     def filled(text: str) -> str:
         return Template(text).substitute(name=name, Name=title, kind=kind, base=base, module=module)

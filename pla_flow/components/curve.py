@@ -45,6 +45,7 @@ class Curve:
         if len(curves) < 2:
             return curves[0] if curves else cls.line(0, missing=0)
         bent = [curve.xs for curve in curves if len(curve.xs) > 1] or [max(curves, key=lambda c: abs(c.slope)).xs]
-        xs, slope = np.unique(np.concatenate(bent)), sum(curve.slope for curve in curves)
+        xs = np.unique(np.concatenate(bent))
+        slope = sum(curve.slope for curve in curves)
         ys = sum(curve(xs) for curve in curves) - slope * (xs - xs[0])
         return cls(xs, ys, slope, sum(curve.missing for curve in curves))

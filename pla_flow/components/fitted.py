@@ -55,7 +55,8 @@ class FittedTransform(Stored):
         table = table if self.numbers_only else table.all_as_numbers()
         if not table.number_names:
             return table
-        X, names = self.apply(table.numbers.whole()), self.names(table.number_names)
+        X = self.apply(table.numbers.whole())
+        names = self.names(table.number_names)
         if (shape := getattr(X, "shape", None)) != (len(table), len(names)):
             raise StepError(
                 f"{type(self).__name__}.apply must return an array of {len(table)} rows and {len(names)} "
@@ -77,17 +78,19 @@ class Preparation:
     transforms: Sequence[FittedTransform] = ()
 
     def apply(self, table: Table) -> ClassDataset:
-        return self.transformed(table).dataset()
+        return self.transformed(self.schema.align(table)).dataset()
 
     def transformed(self, table: Table) -> Table:
-        table = self.schema.align(table)
+        """`table` has the training data's order and coding."""
         for transform in self.transforms:
             table = transformed(table, transform)
         return table
 
     def unscaled(self, model: LinearModel, number_places: Array) -> tuple[LinearModel, bool]:
         """Undo scaling from the last transform back. Say too whether that reaches the user's own units."""
-        weights, bias, left = model.weights.copy(), model.bias, list(self.transforms)
+        weights = model.weights.copy()
+        bias = model.bias
+        left = list(self.transforms)
         while left and (scaling := left[-1].as_scaling()):
             centre, scale = scaling
             weights[..., number_places] /= scale

@@ -77,7 +77,8 @@ class History:
             updates.pop()
         if len(updates) >= self._room and self.detail == "all":
             # The fit is still good, so only the reporter that needs every update may fail.
-            self.detail, self._room = "sample", min(self._room, _SAMPLE_SIZE)
+            self.detail = "sample"
+            self._room = min(self._room, _SAMPLE_SIZE)
         while len(updates) >= self._room:
             self._halvings += 1
             updates[:] = filter(self._is_picked, updates)

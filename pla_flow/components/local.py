@@ -35,7 +35,8 @@ def import_local(path: Path, installed: set[str], module_name: str | None = None
     _forget_changed(sources)
     digest = hashlib.sha256(b"\0".join([str(path).encode(errors="replace"), *sources.values()])).hexdigest()
     module = ModuleType(name := module_name or f"plaflow_local_{digest[:16]}")
-    module.__file__, sys.modules[name] = str(path), module
+    module.__file__ = str(path)
+    sys.modules[name] = module
     exec(compile(sources[path], path, "exec", dont_inherit=True), vars(module))
     sources = _with_imports(path, installed) | sources  # it may have added a folder to sys.path
     _imported.update(sources)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 
 def package_sources(*places: Path) -> list[bytes]:
-    files = [file for place in places for file in (sorted(place.rglob("*.py")) if place.is_dir() else [place])]
+    files: list[Path] = []
+    for place in places:
+        files += sorted(place.rglob("*.py")) if place.is_dir() else [place]
     return [file.read_bytes() for file in files]
 
 

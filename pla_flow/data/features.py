@@ -221,7 +221,9 @@ class CodedFeatures(Features):
         return replace(self, numbers=take_rows(self.numbers, rows), codes=take_rows(self.codes, rows))
 
     def dot(self, weights: Array) -> Array:
-        sums, padded, spans = np.zeros(len(self.codes)), np.append(weights, 0.0), list(self._spans())
+        sums = np.zeros(len(self.codes))
+        padded = np.append(weights, 0.0)
+        spans = list(self._spans())
         for rows in row_blocks(len(sums), self.stored_width):
             total = sums[rows]
             for places, numbers, codes in spans:

@@ -129,7 +129,8 @@ class Spool:
         """Drain flat arrays into one."""
         whole, start = allocate(self._size, dtype), 0
         for part in self.drain():
-            whole[start : start + len(part)], start = part, start + len(part)
+            whole[start : start + len(part)] = part
+            start = start + len(part)
         return whole
 
     def _read(self, part: _Array | tuple[int, tuple[int, ...], np.dtype[Any]]) -> _Array:

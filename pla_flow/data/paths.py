@@ -19,7 +19,7 @@ def files_of(path: Path) -> list[Path]:
     root = next(folder for folder in path.parents if folder.exists())
     names = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     matches = [root / name for name in names if not Path(name).name.startswith("~$")]
-    return sorted({file for match in matches for file in (files_of(match) if match.is_dir() else [match])})
+    return sorted({file for match in matches for file in files_of(match)})
 
 
 def _is_hidden(name: str) -> bool:

@@ -69,19 +69,17 @@ class RowInfo:
 
         if (positions := part(self.given_positions)) is None:
             positions = np.arange(*rows.indices(self.count)) if isinstance(rows, slice) else rows
-        numbers, weights, files = part(self.given_numbers), part(self.weights), part(self.files)
-        cells, keys = {name: values[rows] for name, values in self.cells.items()}, part(self.keys)
         return RowInfo(
-            len(positions),
-            self.source,
-            numbers,
-            weights,
-            self.boundary,
-            positions,
-            files,
-            cells,
-            keys,
-            self.keys_are_times,
+            count=len(positions),
+            source=self.source,
+            given_numbers=part(self.given_numbers),
+            weights=part(self.weights),
+            boundary=self.boundary,
+            given_positions=positions,
+            files=part(self.files),
+            cells={name: values[rows] for name, values in self.cells.items()},
+            keys=part(self.keys),
+            keys_are_times=self.keys_are_times,
         )
 
     def counted_afresh(self) -> RowInfo:

@@ -82,7 +82,8 @@ def _group_places(y: Array, keys: Array, rng: "np.random.Generator", *, stratify
     """Lay the groups of each class along 0 to 1 in random order. Give each row the middle of its group."""
     _, firsts, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     classes = y[firsts] if stratify else np.zeros(len(sizes), int)
-    order, places = rng.permutation(len(sizes)), np.zeros(len(sizes))
+    order = rng.permutation(len(sizes))
+    places = np.zeros(len(sizes))
     for label in np.unique(classes):
         own = order[classes[order] == label]
         places[own] = (np.cumsum(sizes[own]) - sizes[own] * rng.uniform(0.49, 0.51)) / sizes[own].sum()

@@ -71,7 +71,9 @@ class Schema:
             table = table.select(self.locate(table.names, table.source.name))
         if not self.categories and not table.categories:
             return table if table.names == self.features else table.with_numbers(table.numbers, self.features)
-        numbers, names, categories = list[int](), list[str](), []
+        numbers = list[int]()
+        names = list[str]()
+        categories = []
         for name, column in zip(self.features, table.columns, strict=True):
             if name in self.categories:
                 assert not isinstance(column, TextColumn)
@@ -88,7 +90,8 @@ class Schema:
         return Table(features, tuple(names), tuple(categories), table.labels, table.info)
 
     def _aligned_with_texts(self, table: Table) -> Table:
-        positions, texts = self.locate(table.names, table.source.name), []
+        positions = self.locate(table.names, table.source.name)
+        texts = []
         count = len(self.features) - len(self.texts)
         for name, column in zip(self.texts, (table.columns[at] for at in positions[count:]), strict=True):
             column = _as_categories(table, column) if isinstance(column, int) else column

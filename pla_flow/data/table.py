@@ -81,7 +81,9 @@ class Table:
         labels = Labels.of(data.y, data.class_names, info) if labelled else None
         if not data.categories:
             return cls(data.features, data.feature_names, (), labels, info)
-        X, numbers, categories = dense(data.X), list[int](), []
+        X = dense(data.X)
+        numbers = list[int]()
+        categories = []
         for position, name in enumerate(data.feature_names):
             if name in data.categories:
                 categories.append(CategoryColumn.of_indices(name, X[:, position], data.categories[name], len(numbers)))
@@ -199,7 +201,9 @@ class Table:
     def _with_words(self, rest: ClassDataset) -> ClassDataset:
         from scipy.sparse import csr_array, hstack
 
-        blocks = [csr_array(rest.features.compact())] * bool(rest.width) + [block.matrix for block in self.words]
+        blocks = [block.matrix for block in self.words]
+        if rest.width:
+            blocks.insert(0, csr_array(rest.features.compact()))
         names = [f"{known.column}: {term.replace('_', ' ')}" for known, _ in self.words for term in known.terms]
         features = features_of(hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
         data = ClassDataset.of(features, (*rest.feature_names, *names), self.y, self.class_names, self.info)
@@ -208,10 +212,17 @@ class Table:
 
     def feature_places(self) -> tuple[list[int], list[int], list[int]]:
         """Give where in `dataset()` each number is, and where each category's and each text's features start."""
-        numbers, categories, words, place = list[int](), list[int](), [], 0
+        numbers = list[int]()
+        categories = list[int]()
+        words = []
+        place = 0
         for column in self.columns:
-            (numbers if isinstance(column, int) else categories).append(place)
-            place += len(column.values) if isinstance(column, CategoryColumn) else 1
+            if isinstance(column, CategoryColumn):
+                categories.append(place)
+                place += len(column.values)
+            else:
+                numbers.append(place)
+                place += 1
         for vocabulary, _ in self.words:
             words.append(place)
             place += len(vocabulary.terms)

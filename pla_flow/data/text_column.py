@@ -29,7 +29,9 @@ class TextColumn:
         """Each batch has its different texts, as a list or an Arrow array, and each row's index among them or -1."""
         from concurrent.futures import ThreadPoolExecutor
 
-        places, codes, lengths = dict[str, int](), [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
+        places = dict[str, int]()
+        codes = [np.zeros(0, np.int32)]
+        lengths = [np.zeros(1, np.int64)]
         known: dict[str, list[int]] = {}  # each piece's words
         single: dict[str, int] = {}  # or its only word, or -1
         with ThreadPoolExecutor(min(cores(), 8)) as pool:
@@ -38,7 +40,8 @@ class TextColumn:
                     known[piece] = words = [places.setdefault(word, len(places)) for word in words_of(piece)]
                     single[piece] = words[0] if len(words) == 1 else -1
                 lookup = np.fromiter(map(single.__getitem__, pieces), np.int32, len(pieces))
-                own, own_starts = lookup.take(piece_codes), starts
+                own = lookup.take(piece_codes)
+                own_starts = starts
                 if len(odd := np.flatnonzero(own < 0)):
                     own, own_starts = _expanded(
                         own, starts, odd, [known[pieces[at]] for at in piece_codes[odd].tolist()]
@@ -51,7 +54,8 @@ class TextColumn:
         return len(self.starts) - 1
 
     def take(self, rows: Selection) -> TextColumn:
-        lengths, chosen = np.diff(self.starts), np.zeros(len(self), bool)
+        lengths = np.diff(self.starts)
+        chosen = np.zeros(len(self), bool)
         chosen[rows] = True
         starts = np.concatenate([[0], np.cumsum(lengths[chosen])])
         if isinstance(rows, slice) and rows.step is None and chosen.any():
@@ -78,13 +82,12 @@ def _pieces(texts: Any, indices: Array) -> tuple[list[str], Array, Array]:
 
     if isinstance(texts, Sequence):
         encoded = [text.encode(errors="replace") for text in texts]
-        offsets, data = np.cumsum([0, *map(len, encoded)]), b"".join(encoded)
+        offsets = np.cumsum([0, *map(len, encoded)])
+        data = b"".join(encoded)
     else:
         _, edges, content = texts.buffers()
-        offsets, data = (
-            np.frombuffer(edges, np.int32, texts.offset + len(texts) + 1)[texts.offset :],
-            bytes(content or b""),
-        )
+        offsets = np.frombuffer(edges, np.int32, texts.offset + len(texts) + 1)[texts.offset :]
+        data = bytes(content or b"")
     # One more, which is empty, is for the index -1.
     spaced = pc.ascii_trim_whitespace(strings(np.append(offsets, offsets[-1]), data))
     rows = (indices % len(spaced)).astype(np.int32)

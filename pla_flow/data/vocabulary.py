@@ -61,7 +61,8 @@ def term_counts(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -
 
     parts = list(_phrases(column, ngrams, wanted))
     terms = sorted(term for names, _, _ in parts for term in names if term)
-    place_of, total = {term: place for place, term in enumerate(terms)}, None
+    place_of = {term: place for place, term in enumerate(terms)}
+    total = None
     for names, codes, starts in parts:
         places = np.array([place_of.get(name, len(terms)) for name in names] + [len(terms)], np.int32).take(codes)
         _sort_rows(places, starts, len(terms) + 1)
@@ -89,7 +90,9 @@ def _sort_rows(places: Array, starts: Array, width: int) -> None:
 
 def _phrases(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> Iterator[tuple[list[str], Array, Array]]:
     """For each length, give the phrases' names ("" if unwanted), and the one that starts at each word, or -1."""
-    names, codes, words = list(column.words), column.codes, column.words
+    names = list(column.words)
+    codes = column.codes
+    words = column.words
     for length in range(1, ngrams + 1):
         if length > 1:
             # A phrase can be common or known only if its start is.

@@ -35,7 +35,8 @@ def about_reading(data: Table) -> Iterator[str]:
 
 
 def about_convergence(workflow: Workflow, results: dict[Trial, Result]) -> Iterator[str]:
-    plan, steps = workflow.plan, {step.name for step in workflow.components()}
+    plan = workflow.plan
+    steps = {step.name for step in workflow.components()}
     if plan.select:
         return  # it was chosen for its held-out score
     failed: dict[int, list[Result]] = {}
@@ -52,7 +53,8 @@ def about_convergence(workflow: Workflow, results: dict[Trial, Result]) -> Itera
             text += f" in {len(its_results):,} of {trials:,} trials: {first['stop']} ended them."
         else:
             stuck = [part["class"] for part in first["details"].get("classes", []) if not part["converged"]]
-            text += f" for {listing(stuck)} against the rest" if stuck else ""
+            if stuck:
+                text += f" for {listing(stuck)} against the rest"
             text += (
                 f": {first['stop']} ended it after {counted(first['updates'], 'update')} "
                 f"in {counted(first['epochs'], 'epoch')}, "

@@ -29,7 +29,9 @@ class Dispatcher:
 
     def run(self, validation: Validation, writer: ResultWriter, stored: Callable[[Result], None]) -> list[str]:
         """Run what is not done yet. Give what to say of the selection."""
-        plan, trials, notes = self.workflow.plan, writer.pending(), []
+        plan = self.workflow.plan
+        trials = writer.pending()
+        notes = []
         for trainer in {type(variant.trainer): variant.trainer for variant in plan.variants}.values():
             with blame(trainer):
                 trainer.before_trials()

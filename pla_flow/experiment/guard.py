@@ -27,7 +27,8 @@ def against_latest(
     if before["workflow"] == after["workflow"] and before["inputs"] != after["inputs"] and "data" in latest:
         yield from _changes(latest["data"], facts)
     for wanted in requirements:
-        yield from _drops(wanted, latest.get("summary", []), summary)
+        if wanted.bounds.max_drop is not None:
+            yield from _drops(wanted, latest.get("summary", []), summary)
 
 
 def _changes(then: DataFacts, now: DataFacts) -> Iterator[str]:
@@ -43,7 +44,7 @@ def _changes(then: DataFacts, now: DataFacts) -> Iterator[str]:
 
 def _drops(wanted: Requirement, then: list[SummaryRow], now: list[SummaryRow]) -> Iterator[str]:
     earlier = {title_of(row["trainer"], row["params"]): row for row in then}
-    for row in now if wanted.bounds.max_drop is not None else ():
+    for row in now:
         title = title_of(row["trainer"], row["params"])
         old = then[0] if len(then) == len(now) == 1 else earlier.get(title, {})
         if wanted.step in (None, row["trainer"]) and wanted.metric in old and wanted.metric in row:

@@ -40,8 +40,8 @@ def steps_from(
     trainer: Any, options: Mapping[str, Any], transforms: Any, registry: Registry
 ) -> tuple[Trainer, list[Transform]]:
     """Each step is a name, a class or a component. A transform may also be a mapping with `use`."""
-    listed = transforms if isinstance(transforms, list | tuple) else [transforms] * (transforms is not None)
-    steps = [step if isinstance(step, Mapping) else {"use": step} for step in listed]
+    listed = transforms if isinstance(transforms, list | tuple) else [transforms]
+    steps = [step if isinstance(step, Mapping) else {"use": step} for step in listed if step is not None]
     built = [_component("transform", step.get("use"), _without_use(step), registry) for step in steps]
     return _component("trainer", trainer, options, registry), built
 

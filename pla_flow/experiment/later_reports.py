@@ -32,7 +32,8 @@ def add_reports(
             data = fingerprint(workflow.reporting_with(()), runner.sources.unlisted_inputs())["inputs"]
             reasons = list(changes(then, {**then, "inputs": then["inputs"] | data}))
         except PlaflowError as error:
-            runner, reasons = TrialRunner(workflow.plan, {}), [str(error)]
+            runner = TrialRunner(workflow.plan, {})
+            reasons = [str(error)]
         stale = f"this report needs the run's data, and {'; '.join(reasons)}. Restore it, or run the workflow again."
         reporting = Reporting(workflow, run, runner, {}, stale if reasons else None)
         results = in_order(by_trial(workflow.plan, run.results()))

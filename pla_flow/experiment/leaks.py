@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, dense, map_blocks
 from pla_flow.data.paths import files_of
+from pla_flow.data.row_hashes import row_hashes
 from pla_flow.data.table import Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.text.names import listing
 from pla_flow.workflow.plan import Setup
 
-_SAMPLE_ROWS, _MOST_COLUMNS = 2000, 2000
+_SAMPLE_ROWS = 2000
+_MOST_COLUMNS = 2000
 
 
 def about_leaks(setup: Setup, train: Table, test: Table) -> Iterator[str]:
@@ -57,60 +58,38 @@ def _sample(table: Table) -> Table:
 
 def _repeated_share(train: Table, test: Table, *, shuffled: bool = False, labelled: bool = False) -> float:
     """Shuffled, each test column is mixed by itself, which shows how often rows would be alike by chance."""
-    known, new = _row_hashes(train, shuffled=False), _row_hashes(test := _sample(test), shuffled=shuffled)
+    test = _sample(test)
+    known = row_hashes(train)
+    new = row_hashes(test, np.random.default_rng(1) if shuffled else None)
     if labelled:
-        known, new = known + train.y.astype(np.uint64), new + test.y.astype(np.uint64)
+        known = known + train.y.astype(np.uint64)
+        new = new + test.y.astype(np.uint64)
     known.sort()
     return float((known[np.searchsorted(known, new) % len(known)] == new).mean())
-
-
-def _row_hashes(table: Table, *, shuffled: bool) -> Array:
-    rng, mixer = np.random.default_rng(0), np.random.default_rng(1)
-    factors, numbers = rng.uniform(1, 2, len(table.number_names)), table.numbers
-    if numbers.sparse and not shuffled:
-        sums = numbers.dot(factors)
-    elif numbers.sparse:
-        X = numbers.whole().tocsc()
-        rows = np.concatenate([mixer.choice(len(table), count, replace=False) for count in np.diff(X.indptr)])
-        sums = type(X)((X.data, rows, X.indptr), X.shape).tocsr().multiply(factors).tocsr() @ np.ones(len(factors))
-    else:
-        X = mixer.permuted(dense(numbers.whole()), axis=0) if shuffled else None
-
-        def hashes_of(rows: slice) -> Array:
-            bits = np.ascontiguousarray(dense(numbers.part(rows)) if X is None else X[rows]).view(np.uint64)
-            return np.asarray((bits ^ (bits >> np.uint64(32))) @ (factors.view(np.uint64) | np.uint64(1)))
-
-        sums = np.concatenate(map_blocks(hashes_of, *numbers.shape))
-    hashes = np.array(sums).view(np.uint64)
-    for column in table.categories:
-        values = np.array([hash((column.name, value)) for value in column.values]).view(np.uint64)
-        hashes += values.take(mixer.permutation(column.codes) if shuffled else column.codes)
-    for text in table.texts:
-        # A row's first words and its length stand for it.
-        values, lengths = np.array([*map(hash, text.words), 0]).view(np.uint64), np.diff(text.starts)
-        own, codes = lengths.astype(np.uint64), np.append(text.codes, -1)
-        for place in range(12):
-            own = own * np.uint64(31) + values[codes[np.where(place < lengths, text.starts[:-1] + place, -1)]]
-        hashes += mixer.permutation(own) if shuffled else own
-    return hashes
 
 
 def _giveaways(table: Table) -> list[str]:
     """Sorted by such a column, nearly every row has the label of the next."""
     if not 1 < len(table.names) <= _MOST_COLUMNS or table.numbers.sparse:
         return []
-    rng, sizes = np.random.default_rng(0), np.bincount(table.y)
+    rng = np.random.default_rng(0)
+    sizes = np.bincount(table.y)
     shares = np.minimum(1, _SAMPLE_ROWS / 2 / np.maximum(sizes, 1))  # so that a rare class is well represented
     step = 1 + len(table) // 200_000
     sample = table.take(step * np.flatnonzero(rng.random(len(table.y[::step])) < step * shares[table.y[::step]]))
-    order, sizes = rng.permutation(len(sample)), np.bincount(sample.y)
+    order = rng.permutation(len(sample))
+    sizes = np.bincount(sample.y)
     if np.count_nonzero(large := sizes >= 15) < 2:
         return []
-    X, y, found = sample.numbers.whole(), sample.y[order], []
+    X = sample.numbers.whole()
+    y = sample.y[order]
+    found = []
     for name, column in zip(sample.names, sample.columns, strict=True):
         if isinstance(column, TextColumn):
             continue
-        labels = y[np.argsort((X[:, column] if isinstance(column, int) else column.codes)[order], kind="stable")]
+        cells = X[:, column] if isinstance(column, int) else column.codes
+        labels = y[np.argsort(cells[order], kind="stable")]
         changes = np.bincount(labels[:-1][labels[:-1] != labels[1:]], minlength=len(sizes))
-        found += [name] * bool((changes <= 1 + 0.03 * sizes)[large].all())
+        if (changes <= 1 + 0.03 * sizes)[large].all():
+            found.append(name)
     return found

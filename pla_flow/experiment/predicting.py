@@ -1,6 +1,7 @@
 """Scores a file's rows a batch at a time, and holds the lines back until every row has been scored."""
 
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -35,13 +36,21 @@ class Predictions:
     def start(self) -> None:
         self.file.seek(0)
         self.file.truncate()
-        names = ["prediction", "score", *["probability"] * (self.predictor.decision.slope is not None), *self.kept]
         self._cards = self.predictor.scorecards() if self.reasons else []
-        for number in range(1, 1 + min(self.reasons, len(self.predictor.preparation.schema.features))):
-            names += [f"reason_{number}", f"effect_{number}"]
-        names += ["other_effects", "constant"] * bool(self.reasons)
-        self.file.write(",".join(map(csv_text, names)).encode() + b"\n")
-        self.rows, self.unseen, self.drift = 0, {}, Drift(self.predictor.ranges)
+        self.file.write(",".join(map(csv_text, self._heading())).encode() + b"\n")
+        self.rows = 0
+        self.unseen = {}
+        self.drift = Drift(self.predictor.ranges)
+
+    def _heading(self) -> Iterator[str]:
+        yield from ("prediction", "score")
+        if self.predictor.decision.slope is not None:
+            yield "probability"
+        yield from self.kept
+        if self.reasons:
+            for number in range(1, 1 + min(self.reasons, len(self.predictor.preparation.schema.features))):
+                yield from (f"reason_{number}", f"effect_{number}")
+            yield from ("other_effects", "constant")
 
     def add(self, table: Table) -> None:
         for name, values in self.predictor.preparation.schema.unseen(table).items():
@@ -49,22 +58,27 @@ class Predictions:
             known |= dict.fromkeys(values[: max(0, _MOST_UNSEEN - len(known))])
         aligned = self.predictor.preparation.schema.align(table)
         self.drift.add(aligned, table)
-        blocks, start = self.predictor.classify_blocks(aligned), 0
+        blocks = self.predictor.classify_aligned(aligned)
+        start = 0
         while True:
             with blame("the model"):
                 block = next(blocks, None)
             if block is None:
                 break
-            self._write(*block, aligned.take(slice(start, start := start + len(block[0]))))
+            indices, scores = block
+            self._write(indices, scores, aligned.take(slice(start, start + len(indices))))
+            start += len(indices)
         self.rows += len(table)
 
     def _write(self, indices: Array, scores: Array, table: Table) -> None:
         """Among more than two classes, the score and the probability are the winner's."""
         decision = self.predictor.decision
-        numbers = [scores if scores.ndim == 1 else scores.max(axis=1)]
-        numbers += [] if decision.slope is None else [decision.probability(scores)]
-        columns = [*numbers, *(table.info.cells[name] for name in self.kept)]
-        columns += reasons(self._cards, table, indices, self.reasons) if self.reasons else []
+        columns = [scores if scores.ndim == 1 else scores.max(axis=1)]
+        if decision.slope is not None:
+            columns.append(decision.probability(scores))
+        columns += [table.info.cells[name] for name in self.kept]
+        if self.reasons:
+            columns += reasons(self._cards, table, indices, self.reasons)
         columns = [np.array(list(map(_as_cell, c)), dtype=object) if c.dtype == object else c for c in columns]
         ending = "".join(",%s" if column.dtype == object else ",%.12g" for column in columns) + "\n"
         names = (csv_text(name).replace("%", "%%") for name in self.predictor.class_names)

@@ -41,22 +41,31 @@ class Reporting:
     ) -> list[PlaflowError]:
         """It may hand `results` itself to the last reporter, so they must be stored by now."""
         failures = []
-        workflow, folder = self.workflow, self.folder
-        ordered = sorted(reporters, key=lambda reporter: reporter.collects)
-        for left, reporter in enumerate(ordered, 1 - len(ordered)):
-            # Copies, so that no reporter can alter what is stored, or what a later one gets.
-            own = _copy(results) if left else results
-            notes = list(dict.fromkeys([*folder.manifest.get("notes", []), *self.notes]))
-            about = _copy((summary, workflow.resolved, {**folder.manifest, **self.outcome, "notes": notes}))
+        waiting = sorted(reporters, key=lambda reporter: reporter.collects)
+        while waiting:
+            reporter = waiting.pop(0)
             try:
-                with blame(reporter), folder.staging(self.written) as staging:
-                    kept = partial(self._kept, own)
-                    reporter.report(
-                        Report(workflow.name, own, about[0], about[1], about[2], folder.path, kept, self._say, staging)
-                    )
+                with blame(reporter), self.folder.staging(self.written) as staging:
+                    # Copies, so that no reporter can alter what is stored, or what a later one gets.
+                    reporter.report(self._report(_copy(results) if waiting else results, _copy(summary), staging))
             except PlaflowError as error:
                 failures.append(error)
         return failures
+
+    def _report(self, results: list[Result], summary: list[SummaryRow], staging: Path) -> Report:
+        manifest = self.folder.manifest
+        notes = list(dict.fromkeys([*manifest.get("notes", []), *self.notes]))
+        return Report(
+            name=self.workflow.name,
+            results=results,
+            summary=summary,
+            workflow=_copy(self.workflow.resolved),
+            manifest=_copy({**manifest, **self.outcome, "notes": notes}),
+            folder=self.folder.path,
+            kept=partial(self._kept, results),
+            say=self._say,
+            staging=staging,
+        )
 
     def _say(self, note: str) -> None:
         if note not in self.notes:
@@ -72,7 +81,8 @@ class Reporting:
             if not self.folder.model_path(variant.id).exists():
                 continue
             if number in self.fits:
-                fit, rows = self.fits[number], self.runner.prepared(variant.setup, 0, None)
+                fit = self.fits[number]
+                rows = self.runner.prepared(variant.setup, 0, None)
             else:
                 fit, rows = self._trained_again(number)
             own = [r for r in results if r["repeat"] == 0] if self.runner.plan.select else firsts.get(number, [])

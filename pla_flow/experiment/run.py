@@ -157,7 +157,8 @@ def _work(
     options: RunOptions,
     notify: Callable[..., None],
 ) -> Finished:
-    plan, validation = workflow.plan, Validation(workflow.plan, folder.path / ".validation.jsonl")
+    plan = workflow.plan
+    validation = Validation(workflow.plan, folder.path / ".validation.jsonl")
     with closing(ResultWriter(workflow, folder)) as writer:
         if writer.results:
             log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
@@ -171,7 +172,8 @@ def _work(
     weights = weights_lines(runner, writer.fits)
     shortfalls = list(unmet(workflow.requirements, summary))
     if latest := RunStore(folder.path.parent).latest:
-        facts, before = checked.facts[0], RunFolder(latest).manifest
+        facts = checked.facts[0]
+        before = RunFolder(latest).manifest
         shortfalls += against_latest(folder.manifest, facts, summary, workflow.requirements, before)
     early = _error(writer.failures, [], plan.trials, folder)
     outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early)}
@@ -179,7 +181,9 @@ def _work(
     broken = reporting.run(workflow.reporters, results, summary) if results else []
     checked.mapped.require_unchanged()
     error = _error(writer.failures, broken, plan.trials, folder)
-    status = "failed" if error else "unmet" if shortfalls else "ok"
+    status = "unmet" if shortfalls else "ok"
+    if error:
+        status = "failed"
     folder.finish(
         status,
         error=error and str(error),
@@ -200,8 +204,10 @@ def _work(
 def _error(trials: list[PlaflowError], reports: list[PlaflowError], total: int, folder: RunFolder) -> StepError | None:
     if not trials and not reports:
         return None
-    lines = [str(failure) for failure in (reports if total > 1 else trials + reports)]
-    if trials and total > 1:
+    lines = list(map(str, reports))
+    if trials and total == 1:
+        lines.insert(0, str(trials[0]))
+    elif trials:
         lines.insert(0, f"{len(trials):,} of {total:,} trials failed. The first: {str(trials[0]).splitlines()[0]}")
     if len(trials) < total:
         lines.append(f"Everything else is kept in {folder.path}.")

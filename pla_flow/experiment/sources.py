@@ -32,7 +32,8 @@ class Sources:
         context.as_text = tuple(name for transform in setup.transforms for name in transform.text_columns())
         key, test_key = f"{key} {context.as_text}", f"{test_key} {context.as_text}"
         if setup.split and (column := setup.split.group or setup.split.time):
-            key, context.carried = f"{key} {setup.split.group} {setup.split.time}", (column,)
+            key = f"{key} {setup.split.group} {setup.split.time}"
+            context.carried = (column,)
         data = self._load(key, setup.load, context, by_time=bool(setup.split and setup.split.time))
         data = for_training(data, setup.load, start.class_names if start else None)
         test = None

@@ -102,12 +102,12 @@ class TrialRunner:
         return self.prepared(number, 0, 0 if self.plan.setups[number].folds else None)
 
     def prepared(self, number: int, repeat: int, fold: int | None, inner: int | None = None) -> Prepared:
-        if found := self._prepared.get((number, None, fold, inner)) or self._prepared.get(
-            (number, repeat, fold, inner)
-        ):
-            return found
+        for key in ((number, None, fold, inner), (number, repeat, fold, inner)):
+            if key in self._prepared:
+                return self._prepared[key]
         self._prepared.clear()
-        setup, contexts = self.plan.setups[number], list[Context]()
+        setup = self.plan.setups[number]
+        contexts = list[Context]()
         how = self.sources.warm_starts[setup.start] if setup.start else setup.transforms
         prepared = self._prepare(number, Trial(0, repeat, fold, inner), how, contexts)
         fixed = (number, None) in self._rows and not any(context.used_rng for context in contexts)
@@ -156,7 +156,8 @@ class TrialRunner:
     def run(self, trial: Trial, progress: Callable[[float], None], threads: int = 1) -> TrialOutcome:
         variant = self.plan.variants[trial.variant]
         rows = self.prepared(variant.setup, trial.repeat, trial.fold, trial.inner)
-        fit, outcome = self.fit(trial, rows, progress, threads), TrialOutcome(trial)
+        fit = self.fit(trial, rows, progress, threads)
+        outcome = TrialOutcome(trial)
         with blame(variant.trainer):
             if trial.inner is not None:
                 return TrialOutcome(trial, held_out=self._held_out(fit.model, rows))
@@ -173,7 +174,8 @@ class TrialRunner:
 
     def _held_out(self, predictor: Predictor, rows: Prepared) -> HeldOut:
         assert rows.test
-        y, (indices, scores) = rows.test.y, classified(predictor.model, rows.test)
+        y = rows.test.y
+        (indices, scores) = classified(predictor.model, rows.test)
         if self.plan.needs_scores and scores is not None:
             return HeldOut(None, y.astype(np.int32), scores)
         if self.plan.needs_scores or not self.plan.select:
@@ -205,10 +207,15 @@ def result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: objec
 
 
 def _drop_many_weights(result: Result, *, is_kept: bool) -> None:
-    weights = result["weights"] or [0]
-    if len(weights) * (len(weights[0]) if isinstance(weights[0], list) else 1) > _MOST_WEIGHTS_STORED:
-        result["weights"] = weights if is_kept else None
-        for part in result["details"].get("classes", []) if isinstance(weights[0], list) else ():
+    if not (weights := result["weights"]):
+        return
+    is_by_class = isinstance(weights[0], list)
+    if len(weights) * (len(weights[0]) if is_by_class else 1) <= _MOST_WEIGHTS_STORED:
+        return
+    if not is_kept:
+        result["weights"] = None
+    if is_by_class:
+        for part in result["details"].get("classes", []):
             part["weights"] = None
 
 

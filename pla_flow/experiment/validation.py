@@ -82,10 +82,13 @@ class Validation:
                 continue
             choices.decisions[ranked[0]] = decisions[ranked[0]]
             choices.passed_over |= {trial.variant: error for trial, error in errors.items()}
-            for trial in ranked if plan.select and trials[0].kept else ():
-                variant = plan.variants[trial.variant]
-                choices.candidates.append({"trainer": variant.step, "params": variant.params, "value": values[trial]})
+            if plan.select and trials[0].kept:
+                choices.candidates = [self._candidate(trial, values[trial]) for trial in ranked]
         return choices
+
+    def _candidate(self, trial: Trial, value: float) -> Candidate:
+        variant = self._plan.variants[trial.variant]
+        return {"trainer": variant.step, "params": variant.params, "value": value}
 
     def _judged(self, trial: Trial) -> tuple[Decision, float]:
         """Give a trial's decision, and the mean of the `select` metric over its inner folds."""
@@ -93,9 +96,11 @@ class Validation:
         if trial in self._errors:
             raise self._errors[trial]
         folds = [self._done[trial._replace(inner=fold)] for fold in range(plan.inner_folds)]
-        decision, values = own_decision(plan.variants[trial.variant].trainer), [fold.value for fold in folds]
+        decision = own_decision(plan.variants[trial.variant].trainer)
+        values = [fold.value for fold in folds]
         if plan.needs_scores:
-            y, scores = np.concatenate([fold.y for fold in folds]), np.concatenate([fold.scores for fold in folds])
+            y = np.concatenate([fold.y for fold in folds])
+            scores = np.concatenate([fold.scores for fold in folds])
             decision = calibrated(y, scores) if plan.calibrate else decision
             if plan.threshold is not None and not isinstance(plan.threshold, float):
                 decision = replace(decision, threshold=tuned_threshold(plan.threshold, y, scores))
@@ -112,7 +117,8 @@ class Validation:
 
 def _value(fold: HeldOut, decision: Decision, metric: str) -> float | None:
     scores = fold.scores
-    count, by_model = (2, (scores > 0).astype(int)) if scores.ndim == 1 else (scores.shape[1], scores.argmax(axis=1))
+    count = 2 if scores.ndim == 1 else scores.shape[1]
+    by_model = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
     return cast(float | None, scores_of(fold.y, count, by_model, scores, decision).get(metric))
 
 

@@ -31,10 +31,12 @@ Threshold: TypeAlias = float | Literal["f1", "balanced_accuracy"] | Target
 def calibrated(y: Array, scores: Array) -> Decision:
     """Platt's method (1999): a sigmoid of the score, fitted to targets just short of 0 and 1."""
     is_positive = y == 1 if scores.ndim == 1 else (y[:, None] == np.arange(scores.shape[1])).ravel()
-    positives, negatives = int(is_positive.sum()), int((~is_positive).sum())
+    positives = int(is_positive.sum())
+    negatives = int((~is_positive).sum())
     targets = np.where(is_positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     unit = float(np.abs(scores).mean()) or 1.0
-    x, w = scores.ravel() / unit, np.array([0.0, math.log((positives + 1) / (negatives + 1))])
+    x = scores.ravel() / unit
+    w = np.array([0.0, math.log((positives + 1) / (negatives + 1))])
 
     def loss(w: Array) -> float:
         odds = w[0] * x + w[1]
@@ -44,8 +46,11 @@ def calibrated(y: Array, scores: Array) -> Decision:
     for _ in range(100):
         p = np.exp(-np.logaddexp(0, -(w[0] * x + w[1])))
         error, curvature = p - targets, p * (1 - p)
-        a, b, c = (curvature * x * x).sum() + 1e-9, (curvature * x).sum(), curvature.sum() + 1e-9
-        by_slope, by_intercept = (error * x).sum(), error.sum()
+        a = (curvature * x * x).sum() + 1e-9
+        b = (curvature * x).sum()
+        c = curvature.sum() + 1e-9
+        by_slope = (error * x).sum()
+        by_intercept = error.sum()
         step = np.array([c * by_slope - b * by_intercept, a * by_intercept - b * by_slope]) / (a * c - b * b)
         while np.abs(step).max() > 1e-7 and not (now := loss(w - step)) < least:
             step /= 2

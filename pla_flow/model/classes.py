@@ -49,7 +49,8 @@ def _class_like_columns(table: Table) -> list[str]:
 def chosen(table: Table, loader: Loader) -> Table:
     """Apply `positive` and `negative`."""
     names = table.class_names
-    positive, negative = _find(table, "positive", loader.positive), _find(table, "negative", loader.negative)
+    positive = _find(table, "positive", loader.positive)
+    negative = _find(table, "negative", loader.negative)
     if positive is not None and positive == negative:
         raise DataError(f"`positive` and `negative` are both {names[positive]!r}. Name two different classes.")
     if positive is not None and negative is not None:

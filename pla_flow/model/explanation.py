@@ -1,7 +1,8 @@
 """What a model's columns do to its scores: in general, and for one row."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from pla_flow.data.text_column import TextColumn
 from pla_flow.model.scorecard import CategoryTerm, NumberTerm, Scorecard, Term, WordsTerm
 
 _MOST_WORDS = 25
+
+
+class _RowEffects(NamedTuple):
+    """Of one column."""
+
+    sizes: Array
+    reason: Callable[[int], str]  # puts a row's into words
 
 
 def explained(card: Scorecard) -> dict[str, Any]:
@@ -27,7 +35,8 @@ def _about(term: Term) -> dict[str, Any]:
         ]
         return {"kind": "category", "values": values, "unseen": -term.mean}
     if isinstance(term, WordsTerm):
-        vocabulary, order = term.vocabulary, np.argsort(-term.spreads, kind="stable")
+        vocabulary = term.vocabulary
+        order = np.argsort(-term.spreads, kind="stable")
         chosen = [at for sign in (1, -1) for at in order[sign * term.weights[order] > 0][:_MOST_WORDS].tolist()]
         words = [
             {"word": vocabulary.terms[at].replace("_", " "), "effect": term.weights[at], "rows": vocabulary.counts[at]}
@@ -52,49 +61,66 @@ def reasons(cards: list[Scorecard], table: Table, indices: Array, count: int) ->
     `table` is in the training data's order and coding. Among more than two classes, they are the winner's.
     """
     count = min(count, len(cards[0].terms))
-    texts, effects = np.empty((len(table), count), object), np.zeros((len(table), count + 2))
+    texts = np.empty((len(table), count), object)
+    effects = np.zeros((len(table), count + 2))
     for index, card in enumerate(cards):
-        if not len(rows := np.flatnonzero(indices == index) if len(cards) > 1 else np.arange(len(table))):
+        rows = np.flatnonzero(indices == index) if len(cards) > 1 else np.arange(len(table))
+        if not len(rows):
             continue
-        own = table.take(rows)
-        columns, X = dict(zip(own.names, own.columns, strict=True)), dense(own.numbers.whole())
+        part = table.take(rows)
+        columns = dict(zip(part.names, part.columns, strict=True))
+        X = dense(part.numbers.whole())
         found = [_effects(term, columns[term.column], X) for term in card.terms]
-        sizes = np.column_stack([effect - term.mean for term, (effect, _) in zip(card.terms, found, strict=True)])
+        sizes = np.column_stack([own.sizes - term.mean for term, own in zip(card.terms, found, strict=True)])
         largest = np.argsort(-np.abs(sizes), axis=1, kind="stable")[:, :count]
         effects[rows, :count] = np.take_along_axis(sizes, largest, axis=1)
-        effects[rows, count], effects[rows, -1] = sizes.sum(axis=1) - effects[rows, :count].sum(axis=1), card.typical
-        texts[rows] = [[found[at][1](row) for at in chosen] for row, chosen in enumerate(largest.tolist())]
+        effects[rows, count] = sizes.sum(axis=1) - effects[rows, :count].sum(axis=1)
+        effects[rows, -1] = card.typical
+        texts[rows] = [[found[at].reason(row) for at in chosen] for row, chosen in enumerate(largest.tolist())]
     for at in range(count):
         yield from (texts[:, at], effects[:, at])
     yield from effects[:, count:].T
 
 
-def _effects(term: Term, column: int | CategoryColumn | TextColumn, X: Array) -> tuple[Array, Any]:
-    """Give each row's effect, and a function that puts a row's reason into words."""
-    name = term.column
+def _effects(term: Term, column: int | CategoryColumn | TextColumn, X: Array) -> _RowEffects:
     if isinstance(term, NumberTerm):
         assert isinstance(column, int)
-        x = X[:, column].tolist()
-        return term.curve(
-            X[:, column]
-        ), lambda row: f"{name} = {x[row]:.12g}" if x[row] == x[row] else f"{name} is missing"
+        return _of_number(term, X[:, column])
     if isinstance(term, CategoryTerm):
         assert isinstance(column, CategoryColumn)
-        said = [
-            *(f"{name} = {value}" if value else f"{name} is missing" for value in column.values),
-            f"{name} is unseen",
-        ]
-        codes = column.codes.tolist()
-        return np.array([*term.effects.values(), 0])[column.codes], lambda row: said[codes[row]]
+        return _of_category(term, column)
     assert not isinstance(column, int)
-    text = column if isinstance(column, TextColumn) else column.as_text()
+    return _of_words(term, column if isinstance(column, TextColumn) else column.as_text())
+
+
+def _of_number(term: NumberTerm, cells: Array) -> _RowEffects:
+    values = cells.tolist()
+
+    def reason(row: int) -> str:
+        return f"{term.column} is missing" if math.isnan(values[row]) else f"{term.column} = {values[row]:.12g}"
+
+    return _RowEffects(term.curve(cells), reason)
+
+
+def _of_category(term: CategoryTerm, column: CategoryColumn) -> _RowEffects:
+    """The code -1, of a value that training never saw, picks the last entry."""
+    said = [f"{term.column} = {value}" if value else f"{term.column} is missing" for value in column.values]
+    said.append(f"{term.column} is unseen")
+    codes = column.codes.tolist()
+    return _RowEffects(np.array([*term.effects.values(), 0])[column.codes], lambda row: said[codes[row]])
+
+
+def _of_words(term: WordsTerm, text: TextColumn) -> _RowEffects:
     matrix = term.vocabulary.features(text).matrix
     totals = matrix @ term.weights
 
-    def strongest(row: int) -> str:
+    def reason(row: int) -> str:
         cells = slice(matrix.indptr[row], matrix.indptr[row + 1])
-        pulls = matrix.data[cells] * term.weights[matrix.indices[cells]] * np.sign(totals[row] - term.mean)
-        words = [term.vocabulary.terms[matrix.indices[cells][at]] for at in np.argsort(-pulls)[:3] if pulls[at] > 0]
-        return f"{name} has {', '.join(words).replace('_', ' ')}" if words else f"{name} lacks the usual words"
+        places = matrix.indices[cells]
+        pulls = matrix.data[cells] * term.weights[places] * np.sign(totals[row] - term.mean)
+        words = [term.vocabulary.terms[places[at]] for at in np.argsort(-pulls)[:3] if pulls[at] > 0]
+        if not words:
+            return f"{term.column} lacks the usual words"
+        return f"{term.column} has {', '.join(words).replace('_', ' ')}"
 
-    return totals, strongest
+    return _RowEffects(totals, reason)

@@ -30,7 +30,8 @@ def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:
             fits = count == 2 or len(data) * count <= _MOST_RANKED_SCORES
             indices = allocate(len(data), np.int32)
             all_scores = allocate((len(data), *scores.shape[1:]), np.float64) if fits else None
-        rows = slice(start, start := start + len(block))
+        rows = slice(start, start + len(block))
+        start = rows.stop
         indices[rows] = predicted
         if all_scores is not None:
             all_scores[rows] = scores

@@ -37,7 +37,9 @@ class Prepared:
 
     def check(self) -> None:
         """Refuse a missing or infinite cell."""
-        for data in () if self.checked else filter(None, (self.train, self.test)):
+        if self.checked:
+            return
+        for data in filter(None, (self.train, self.test)):
             require_finite(data, _WAY_OUT)
         self.checked = True
 
@@ -55,7 +57,8 @@ def prepare(
         preparation, data = how.preparation, None
     elif weights is not None and weights.any() and not weights.all():
         # A row of weight 0 is not trained on, so it must not shape a transform either.
-        preparation, data = _fit_preparation(raw_train.take(np.flatnonzero(weights)), how, context_for)[0], None
+        preparation = _fit_preparation(raw_train.take(np.flatnonzero(weights)), how, context_for)[0]
+        data = None
     else:
         preparation, table = _fit_preparation(raw_train, how, context_for)
         data = table.dataset()
@@ -67,15 +70,26 @@ def _fit_preparation(
     table: Table, transforms: Sequence[Transform], context_for: Callable[[str], Context]
 ) -> tuple[Preparation, Table]:
     schema = Schema.of(table)
-    table, fitted = schema.align(table), []
-    for position, transform in enumerate([*transforms, None]):
-        context = context_for(f"transform {position}") if transform else Context()
-        takes_texts = transform is not None and (transform.numbers_only or isinstance(transform, TableTransform))
-        by_default = [installed_registry().find("transform", "words").cls()] if table.texts and not takes_texts else []
-        for step in filter(None, [*by_default, transform]):
-            fitted.append(fit_transform(step, table, context))
-            table = transformed(table, fitted[-1])
+    table = schema.align(table)
+    fitted = []
+
+    def fit_next(transform: Transform, context: Context) -> Table:
+        fitted.append(fit_transform(transform, table, context))
+        return transformed(table, fitted[-1])
+
+    for position, transform in enumerate(transforms):
+        lets_texts_be = transform.numbers_only or isinstance(transform, TableTransform)
+        if table.texts and not lets_texts_be:
+            table = fit_next(_default_words(), Context())
+        table = fit_next(transform, context_for(f"transform {position}"))
+    if table.texts:
+        table = fit_next(_default_words(), Context())
     return Preparation(schema, fitted), table
+
+
+def _default_words() -> Transform:
+    words: Transform = installed_registry().find("transform", "words").cls()
+    return words
 
 
 def fit_transform(transform: Transform, table: Table, context: Context) -> FittedTransform:

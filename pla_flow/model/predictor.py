@@ -63,19 +63,19 @@ class Predictor(Model):
         """The model as a sum over the user's own columns: one for two classes, or one for each class."""
         return scorecards(self.model, self.preparation, self.ranges)
 
-    def classify_blocks(self, table: Table) -> Iterator[tuple[Array, Array]]:
-        """Give the class indices and scores of loaded rows, a block at a time, so that memory stays small."""
+    def classify_aligned(self, table: Table) -> Iterator[tuple[Array, Array]]:
+        """Give the class indices and scores of rows in the schema's order, in blocks, so that memory stays small."""
         one_hot_width = sum(map(len, self.preparation.schema.categories.values()))
         width = max(len(self.classes), table.numbers.stored_width + one_hot_width)
         blocks = list(row_blocks(len(table), width, _BLOCK_CELLS))
         for rows in blocks:
-            data = self.preparation.apply(table if len(blocks) == 1 else table.take(rows))
+            data = self.preparation.transformed(table if len(blocks) == 1 else table.take(rows)).dataset()
             require_finite(data, "Fill it in, or train with `transform: impute`.")
             indices, scores = classify(self.model, data)
             yield self.decision.indices(indices, scores), scores
 
     def classify(self, table: Table) -> tuple[Array, Array]:
-        indices, scores = zip(*self.classify_blocks(table), strict=True)
+        indices, scores = zip(*self.classify_aligned(self.preparation.schema.align(table)), strict=True)
         return np.concatenate(indices), np.concatenate(scores)
 
     def table_of(self, X: Any) -> Table:
@@ -94,7 +94,8 @@ class Predictor(Model):
         return np.asarray(np.exp(self.decision.log_probabilities(self.decision_function(X))))
 
     def predict(self, X: Any) -> Array:
-        indices = [block for block, _ in self.classify_blocks(self.table_of(X))]
+        table = self.preparation.schema.align(self.table_of(X))
+        indices = [block for block, _ in self.classify_aligned(table)]
         return np.asarray(np.asarray(self.classes)[np.concatenate(indices)])
 
 

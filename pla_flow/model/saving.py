@@ -57,7 +57,8 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
         transforms[:0] = [DenseOneHot()] if document["categories"] and transforms else []
     preparation = Preparation(Schema(**{key: document[key] for key in _SCHEMA}), transforms)
     model = _restored(document["model"], Model.kind, registry)
-    classes, decision = label_values(document["classes"]), Decision(**document["decision"])
+    classes = label_values(document["classes"])
+    decision = Decision(**document["decision"])
     ranges = {name: ColumnRange(*values) for name, values in document["ranges"].items()}
     return Predictor(model, preparation, classes, document["loader"], decision, ranges)
 
@@ -101,7 +102,9 @@ def same_model(one: Model, other: Model) -> bool:
 
 def check_saving(predictor: Predictor, raw: Table) -> None:
     """Make sure, on some of the training rows, that a model will predict the same once it is saved and loaded."""
-    model, schema, transforms = predictor.model, predictor.preparation.schema, predictor.preparation.transforms
+    model = predictor.model
+    schema = predictor.preparation.schema
+    transforms = predictor.preparation.transforms
     rows = raw.take(np.arange(0, len(raw), 1 + len(raw) // 50))
     before = predictor.classify(rows)[1]
 

@@ -49,7 +49,8 @@ class NumberTerm(_Term):
     def in_training(self) -> tuple[Array, Array]:
         if self.range is None:  # sparse data, or a model of format 1: take it to be 0 or 1
             return self.curve(np.array([0.0, 1.0])), np.array([0.5, 0.5])
-        values, filled = np.array(self.range.typical, float), self.range.filled
+        values = np.array(self.range.typical, float)
+        filled = self.range.filled
         effects = np.nan_to_num(self.curve(np.append(values, np.nan)))
         return effects, np.append(np.full(len(values), filled / max(1, len(values))), 1 - filled)
 
@@ -80,7 +81,8 @@ class WordsTerm(_Term):
 
     def in_training(self) -> tuple[Array, Array]:
         """As if the words came independently of each other."""
-        mean, spread = (self.weights * self._shares).sum() * self.vocabulary.typical, np.sqrt((self.spreads**2).sum())
+        mean = (self.weights * self._shares).sum() * self.vocabulary.typical
+        spread = np.sqrt((self.spreads**2).sum())
         return np.array([mean - spread, mean + spread]), np.array([0.5, 0.5])
 
 
@@ -112,7 +114,8 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
         )
     schema = preparation.schema
     raw = _each_category(schema)
-    curves, table = _curves_of(preparation, len(raw.number_names)), preparation.transformed(raw)
+    curves = _curves_of(preparation, len(raw.number_names))
+    table = preparation.transformed(raw)
     number_places, category_places, word_places = table.feature_places()
 
     def terms(w: Array) -> Iterator[Term]:
@@ -122,7 +125,8 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
         for name, own in zip(raw.number_names, parts, strict=True):
             yield NumberTerm(name, Curve.total(own), ranges.get(name))
         for category, first in zip(table.categories, category_places, strict=True):
-            values, known = schema.categories[category.name], ranges.get(category.name)
+            values = schema.categories[category.name]
+            known = ranges.get(category.name)
             effects = dict(zip(values, w[first + category.codes[: len(values)].astype(int)].tolist(), strict=True))
             yield CategoryTerm(category.name, effects, dict(zip(values, known.typical if known else (), strict=False)))
         for (vocabulary, _), first in zip(table.words, word_places, strict=True):
@@ -137,7 +141,9 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
 
 def _each_category(schema: Schema) -> Table:
     """Give rows that go through each category's values in order, to see which features they become."""
-    count, numbers, categories = max(map(len, schema.categories.values()), default=1), list[str](), []
+    count = max(map(len, schema.categories.values()), default=1)
+    numbers = list[str]()
+    categories = []
     for name in schema.features:
         if values := schema.categories.get(name):
             categories.append(CategoryColumn(name, np.arange(count) % len(values), tuple(values), len(numbers)))

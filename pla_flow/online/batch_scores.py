@@ -33,7 +33,9 @@ def _fill_sums(rows: Rows, i: int, batch: WeightBatch, count: int) -> None:
 @Loop
 def count_errors(rows: Rows, visits: Array, batch: WeightBatch, counts: ErrorCounts, alive: int, most: float) -> int:
     """Add up the errors of the first `alive` columns, dropping each that passes `most`. Give how many are left."""
-    columns, errors, last = batch.columns, counts.errors, len(batch.columns) - 1
+    columns = batch.columns
+    errors = counts.errors
+    last = len(batch.columns) - 1
     for position in range(len(visits)):
         if position + 4 < len(visits):
             rows.fetch(visits[position + 4])

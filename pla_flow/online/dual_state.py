@@ -96,7 +96,8 @@ class DualState(TrainingState):
         w = self.learner.w[0]
         if np.array_equal(w, self._rescored) or makes_no_mistake(self.options, self.model_of(w), self.data):
             return True
-        support, self._rescored = np.flatnonzero(w[:-1]), w.copy()
+        support = np.flatnonzero(w[:-1])
+        self._rescored = w.copy()
         self.learner.sums[:] = self._model(support, w[support], 0.0).score_features(self.data.features)
         return False
 

@@ -29,10 +29,12 @@ class EarlyStopper:
         if not held.any():
             raise DataError("early_stopping: there are too few training rows to hold any out. Remove it.")
         self._trained_rows = np.flatnonzero(~held)
-        self.trained, self._held = data.take(self._trained_rows), data.take(np.flatnonzero(held))
+        self.trained = data.take(self._trained_rows)
+        self._held = data.take(np.flatnonzero(held))
         weights = sample_weights(options, data)
         self._weights = None if weights is None else weights[held]
-        self._patience, self._rows = rules.patience, len(data)
+        self._patience = rules.patience
+        self._rows = len(data)
         self._best: _Checkpoint | None = None
 
     def _checkpoint(self, model: Model, details: dict[str, Any], epoch: int) -> _Checkpoint:

@@ -28,19 +28,24 @@ class ErrorCounter:
     """
 
     def __init__(self, options: OnlineOptions, data: Dataset, stored: StoredRows | None = None) -> None:
-        stored, weights = stored or StoredRows(data.features), sample_weights(options, data)
+        stored = stored or StoredRows(data.features)
+        weights = sample_weights(options, data)
         self.data, self.x0, self.rows = data, options.x0, stored.rows
         self.floor = floor_for(options.model_tie())
         self.costs = np.ones(len(data)) if weights is None else _exactly_addable(weights)
         self._small_costs = self.costs.astype(np.int32) if weights is None else self.costs  # twice as quick to add
-        self._stored_costs, self._stored_y = stored.by_place(self.costs), problem_of(options, data, stored).y
-        self._members, self._row_work = read_only(stored.members()), 1 + data.features.stored_width
-        self._ranking, self._visits = np.arange(len(data)), self._members
+        self._stored_costs = stored.by_place(self.costs)
+        self._stored_y = problem_of(options, data, stored).y
+        self._members = read_only(stored.members())
+        self._row_work = 1 + data.features.stored_width
+        self._ranking = np.arange(len(data))
+        self._visits = self._members
         self._counted, self._rank_at = 0, 32
 
     def errors_of_the_best(self, candidates: Array, limit: float) -> Array:
         """As `errors_of`, but any that are worse than another of them may count as infinite too."""
-        errors, left = np.full(len(candidates), np.inf), np.arange(len(candidates))
+        errors = np.full(len(candidates), np.inf)
+        left = np.arange(len(candidates))
         large = len(self.data) >= _MANY_ROWS
         if large and len(candidates) >= _MANY_CANDIDATES and isinstance(self.data.features, DenseFeatures):
             rough = _directions(self._with_bias(candidates))
@@ -49,7 +54,8 @@ class ErrorCounter:
                 rows = np.arange(0, len(self.data), 1 + len(self.data) // sample)
                 left = left[np.argsort(self._screened(rough[left], rows, math.inf)[1])[:going_on]]
             errors[left] = self._errors_of_one(candidates[left[0]])
-            limit, others = min(limit, errors.min()), np.flatnonzero(np.isinf(errors))
+            limit = min(limit, errors.min())
+            others = np.flatnonzero(np.isinf(errors))
             self._rank_rows(rough)
             left = others[self._screened(rough[others], self._ranking, limit)[0]]
         elif large and self._counted >= self._rank_at:
@@ -64,7 +70,8 @@ class ErrorCounter:
         """Put first the rows that the mean of these gets wrong, or nearly: there, bad weights show soonest."""
         mean = directions.mean(axis=0, dtype=np.float64)
         self._ranking = np.argsort(self.scores_of(mean[:-1], mean[-1]) * self.data.y)
-        self._visits, self._rank_at = read_only(self._members[self._ranking]), 4 * self._counted + 64
+        self._visits = read_only(self._members[self._ranking])
+        self._rank_at = 4 * self._counted + 64
 
     def errors_of(self, candidates: Array, limit: float) -> Array:
         alive = len(candidates)
@@ -100,13 +107,16 @@ class ErrorCounter:
 
     def _screened(self, rough: Array, rows: Array, limit: float) -> tuple[Array, Array]:
         """Drop each whose errors beyond all doubt, in float32, pass `limit`. Give those left, and their counts."""
-        left, errors = np.arange(len(rough)), np.zeros(len(rough), self._small_costs.dtype)
+        left = np.arange(len(rough))
+        errors = np.zeros(len(rough), self._small_costs.dtype)
         doubt = np.float32((rough.shape[1] + 4) * 2.0**-22)  # both have length 1, so this bounds the rounding
-        count, done = add_sure_errors.sized(len(rows) * len(rough)), 0
+        count = add_sure_errors.sized(len(rows) * len(rough))
+        done = 0
         while len(left) > _FEW and done < len(rows):
             part = rows[done : done + max(128, _SCREEN_CELLS // max(len(left), rough.shape[1]))]
             signed = np.empty((len(part), rough.shape[1]))
-            signed[:, :-1], signed[:, -1] = self.data.part(part), 1
+            signed[:, :-1] = self.data.part(part)
+            signed[:, -1] = 1
             count(_directions(signed, self.data.y[part]) @ rough.T, self._small_costs[part], doubt, errors)
             done += len(part)
             if np.count_nonzero(alive := errors <= limit) < 0.9 * len(left):

@@ -12,7 +12,8 @@ from pla_flow.text.formats import detect_encoding
 
 def given_positions(order: list[int] | OrderFile, count: int, used: Array | None) -> Array:
     """Give positions among the `count` rows that are trained on. `used` marks those among all the training rows."""
-    listed, total = read_order(order) if isinstance(order, OrderFile) else order, count if used is None else len(used)
+    listed = read_order(order) if isinstance(order, OrderFile) else order
+    total = count if used is None else len(used)
     if max(listed) >= total:
         raise DataError(
             f"order: there is no position {max(listed)} among the {total:,} training rows. They count from 0."

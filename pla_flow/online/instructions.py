@@ -63,7 +63,8 @@ def _prefetch(typing_context: Any, array: Any, row: Any, column: Any) -> Any:
 def _sum(typing_context: Any, X: Any, i: Any, w: Any, coming: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row, next_row = (_Row(context, builder, X, values[0], values[at]) for at in (1, 3))
-        weights, last = _Row(context, builder, w, values[2], _number(0)), row.start_of_last_vector()
+        weights = _Row(context, builder, w, values[2], _number(0))
+        last = row.start_of_last_vector()
 
         def with_sizes(products: Any) -> tuple[Any, Any]:
             return products, _call(builder, f"fabs.v{LANES}f64", _VECTOR, [products])
@@ -77,7 +78,9 @@ def _sum(typing_context: Any, X: Any, i: Any, w: Any, coming: Any) -> Any:
                 next_row.fetch(start)
             for total, part in zip(sums, with_sizes(builder.fmul(row.load(start), weights.load(start))), strict=True):
                 builder.store(builder.fadd(builder.load(total), part), total)
-        name, zero, any_order = f"vector.reduce.fadd.v{LANES}f64", ir.DoubleType()(0), ("reassoc", "nsz")
+        name = f"vector.reduce.fadd.v{LANES}f64"
+        zero = ir.DoubleType()(0)
+        any_order = ("reassoc", "nsz")
         both = [_call(builder, name, zero.type, [zero, builder.load(total)], fastmath=any_order) for total in sums]
         return context.make_tuple(builder, signature.return_type, both)
 
@@ -86,8 +89,10 @@ def _sum(typing_context: Any, X: Any, i: Any, w: Any, coming: Any) -> Any:
 
 def _add(typing_context: Any, X: Any, i: Any, w: Any, k: Any, step: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row, weights = _Row(context, builder, X, *values[:2]), _Row(context, builder, w, *values[2:4])
-        steps, last = _in_every_lane(builder, values[4]), row.start_of_last_vector()
+        row = _Row(context, builder, X, *values[:2])
+        weights = _Row(context, builder, w, *values[2:4])
+        steps = _in_every_lane(builder, values[4])
+        last = row.start_of_last_vector()
 
         def moved(start: Any) -> Any:
             return builder.fadd(weights.load(start), builder.fmul(steps, row.load(start)))

@@ -66,7 +66,8 @@ class Loop(Generic[Arguments, Result]):
         if variant not in self._compiled:
             from pla_flow.online.compiler import Compiled
 
-            self._compiled[variant], _numba_loaded = Compiled(self._function, variant), True
+            self._compiled[variant] = Compiled(self._function, variant)
+            _numba_loaded = True
         return self._compiled[variant]
 
     def interpreted(self, *arguments: Any, **_: Any) -> Any:

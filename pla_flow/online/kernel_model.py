@@ -38,7 +38,8 @@ class KernelModel(Model, name="kernel"):
         """Give blocks of rows, each with a function for their kernel with one support row."""
         if len(self.support) and X.shape[1] != self.support.shape[1]:
             raise ValueError(f"the model takes {self.support.shape[1]} features, not {X.shape[1]}")
-        points, kernel = DenseRows(read_only(np.ascontiguousarray(self.support, dtype=np.float64))), self.settings
+        points = DenseRows(read_only(np.ascontiguousarray(self.support, dtype=np.float64)))
+        kernel = self.settings
         fill = kernel_row.sized(X.shape[0] * len(self.coefficients) * (X.shape[1] + 8))
         for rows in row_blocks(*X.shape):
             columns = read_only(np.ascontiguousarray(dense(X[rows]).T))

@@ -117,7 +117,8 @@ class Dual(NamedTuple):
         return self.problem.y[i] * (self.sums[i] + bias)  # type: ignore[no-any-return]
 
     def visit(self, i: int, t: int) -> Visit:
-        label, x0 = float(self.problem.y[i]), self.problem.x0
+        label = float(self.problem.y[i])
+        x0 = self.problem.x0
         return _visit(self.problem, label, label * self.signed_score(i, -1), self.diagonal[i] + x0 * x0, t)
 
     def mistake_at(self, i: int, t: int, signed: float) -> Visit:

@@ -3,6 +3,8 @@
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pla_flow.data.arrays import Array
 from pla_flow.online.cycles import CycleFinder
 from pla_flow.online.epoch_counts import EpochCounts
@@ -15,6 +17,13 @@ from pla_flow.online.scans import EveryRow, Span
 AT_LIMIT, CLEAN_EPOCH, OVERFLOW, NEEDS_KERNEL_ROW = range(4)
 # The cells of `counters`. STREAK counts the visits since the last update.
 STEPS, UPDATES, POSITION, STREAK, RNG_STATE, LAST_UPDATE_STEP, LAST_UPDATE_ROW = range(7)
+
+
+def first_counters(epoch_length: int, rng_state: int) -> Array:
+    counters = np.zeros(7, np.int64)
+    counters[POSITION] = epoch_length  # as at the end of an epoch, so that the first one is shuffled too
+    counters[RNG_STATE] = rng_state
+    return counters
 
 
 class Limits(NamedTuple):

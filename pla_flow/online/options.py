@@ -90,7 +90,8 @@ class OnlineOptions(Trainer):
         for name, field in cls.model_fields.items():
             shared = OnlineOptions.model_fields.get(name)
             if shared and field.description is None:
-                field.description, field.metadata = shared.description, field.metadata or shared.metadata
+                field.description = shared.description
+                field.metadata = field.metadata or shared.metadata
 
     def limits(self) -> dict[str, int]:
         given = {"max_updates": self.max_updates, "max_steps": self.max_steps, "max_epochs": self.max_epochs}

@@ -17,7 +17,8 @@ class Pocket(LastWeights):
 
     def __init__(self, state: TrainingState) -> None:
         super().__init__(state)
-        self.log, self._counter = self._log(_BATCH, weights=True), state.error_counter()
+        self.log = self._log(_BATCH, weights=True)
+        self._counter = state.error_counter()
         self._prefers_last, self._ratchet = state.options.pocket_rules()
         self._best = self._newest = state.vector()
         self._fewest = float(self._counter.errors_of(self._best[None], math.inf)[0])
@@ -26,12 +27,15 @@ class Pocket(LastWeights):
         state.update_work += state.step_work * len(state.data) // 100
 
     def follow(self, updates: int) -> None:
-        steps, vectors = self.log.steps_and_rows[:updates, 0], self.log.weights[:updates]
+        steps = self.log.steps_and_rows[:updates, 0]
+        vectors = self.log.weights[:updates]
         if self._ratchet:
             self._consider_runs(np.vstack([self._newest, vectors[:-1]]), np.diff(steps, prepend=self._last_step) - 1)
         else:
             self._consider(vectors)
-        self._newest, self._last_step, self._followed = vectors[-1].copy(), int(steps[-1]), self._followed + updates
+        self._newest = vectors[-1].copy()
+        self._last_step = int(steps[-1])
+        self._followed = self._followed + updates
 
     def saved(self) -> Any:
         return self._best, self._last_step, self._followed, self._best_run
@@ -47,7 +51,8 @@ class Pocket(LastWeights):
         errors = self._counter.errors_of_the_best(candidates, self._fewest)
         at = np.flatnonzero(errors == errors.min())[-1 if self._prefers_last else 0]
         if self._is_better(errors[at]):
-            self._best, self._fewest = candidates[at].copy(), float(errors[at])
+            self._best = candidates[at].copy()
+            self._fewest = float(errors[at])
 
     def _consider_runs(self, candidates: Array, runs: Array) -> None:
         """Under the ratchet, weights have their errors counted when their run of correct visits ends."""
@@ -55,7 +60,8 @@ class Pocket(LastWeights):
         for number, errors in zip(numbers, self._counter.errors_of(candidates[numbers], self._fewest), strict=True):
             first_weights = self._followed + number == 0  # these are in the pocket already
             if runs[number] > self._best_run and (self._is_better(errors) or first_weights):
-                self._best, self._fewest = candidates[number].copy(), float(errors)
+                self._best = candidates[number].copy()
+                self._fewest = float(errors)
                 self._best_run = int(runs[number])
 
     def end_clean(self) -> None:

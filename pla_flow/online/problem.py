@@ -55,16 +55,20 @@ def sample_weights(options: OnlineOptions, data: Dataset) -> Array | None:
 
 def makes_no_mistake(options: OnlineOptions, model: Model, data: Dataset) -> bool:
     """Blocks grow, since a mistake usually shows early."""
-    problem, start, size = _problem(options, _EMPTY, _EMPTY), 0, 128
+    problem = _problem(options, _EMPTY, _EMPTY)
+    start = 0
+    size = 128
     largest = max(size, (1 << 22) // max(1, data.features.stored_width, len(data.class_names)))
     while start < len(data):
         rows = slice(start, start + size)
-        scores, y = model.score_features(data.features.take(rows)), data.y[rows]
+        scores = model.score_features(data.features.take(rows))
+        y = data.y[rows]
         if not (finite := np.isfinite(scores)).all():
             raise overflow(data, start + int(np.argwhere(~finite)[0, 0]))
         if not problem.is_right(_signed(scores, y), y).all():
             return False
-        start, size = start + size, min(8 * size, largest)
+        start = start + size
+        size = min(8 * size, largest)
     return True
 
 

@@ -11,7 +11,8 @@ _MOST_DIRECT_WIDTH = 2000
 
 def regression_weights(data: Dataset, targets: Array, row_weights: Array | None, x0: float = 1.0) -> Array:
     """Give a row of weights for each column of `targets`, with that of the constant input `x0` last."""
-    roots, size = np.sqrt(np.ones(len(data)) if row_weights is None else row_weights)[:, None], data.width + 1
+    roots = np.sqrt(np.ones(len(data)) if row_weights is None else row_weights)[:, None]
+    size = data.width + 1
     mostly_zeros = 4 * data.features.stored_width < data.width
     if mostly_zeros and (size > _MOST_DIRECT_WIDTH or len(data) * size**2 > _MOST_DIRECT_WORK):
         return _by_iteration(data, targets, roots, x0)

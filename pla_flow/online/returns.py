@@ -69,7 +69,8 @@ class Vote(LastWeights):
         require_voters_fit(self._numbers)
 
     def model(self, steps: int) -> Model:
-        state, log = self.state, UpdateLog(*map(np.concatenate, zip(*self._logs, strict=True)))
+        state = self.state
+        log = UpdateLog(*map(np.concatenate, zip(*self._logs, strict=True)))
         counts = np.diff([1, *log.steps_and_rows[:, 0].tolist(), steps + 1])
         if state.adds_rows:
             return state.voted_model(

@@ -78,20 +78,21 @@ class Rule(OnlineOptions):
         if self.returned_model() in ("average", "vote") or not self.mistakes_only:
             return "That is usual for it: it aims to do well on new rows, not to fit every training row."
         if cycle := result["details"].get("cycle"):
-            return (
+            text = (
                 f"It cycles: the same weights come back at the same row every {counted(cycle['updates'], 'update')} "
                 f"({counted(cycle['steps'], 'step')}), so it will never converge."
-                + " `report: separability` tells whether any line could."
-                * ("separability" not in steps)
             )
+            return text if "separability" in steps else f"{text} `report: separability` tells whether any line could."
         if not result["train"]["errors"]:
             if "classes" in result["details"]:
                 return f"The highest score is right for every row, but not each class's own model: raise {stop}."
             return f"No row is wrong, but some lie on the boundary or within `margin`: raise {stop}."
         go_on = f"raise {stop}"
         if not self.continues_from():
-            go_on += " or add `transform: standardize`" * steps.isdisjoint({"standardize", "minmax"})
-            go_on += ", and remove `x0: 0`" * (not self.x0)
+            if steps.isdisjoint({"standardize", "minmax"}):
+                go_on += " or add `transform: standardize`"
+            if not self.x0:
+                go_on += ", and remove `x0: 0`"
         return self.way_forward(go_on, has_verdict="separability" in steps)
 
     def way_forward(self, go_on: str, *, has_verdict: bool) -> str | None:

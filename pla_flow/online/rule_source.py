@@ -114,9 +114,11 @@ class RuleSource:
             members = [(name, self._node(present[name], others[name])) for name in attributes if name in present]
             self.plain &= value.__name__ == "math"
             return Module(value.__name__, tuple(members))
-        home, name = str(getattr(value, "__module__", "")), getattr(value, "__name__", None)
+        home = str(getattr(value, "__module__", ""))
+        name = getattr(value, "__name__", None)
         if type(value).__module__.partition(".")[0] == "numba":  # the user's own @njit, whose cache may be stale
-            self.plain, value = False, getattr(value, "py_func", value)
+            self.plain = False
+            value = getattr(value, "py_func", value)
         if isinstance(value, FunctionType) and not _is_library(home):
             return self._function(value)
         self.plain &= home == "math" and name in _EXACT_MATH
@@ -130,7 +132,8 @@ class RuleSource:
         if function in self._open or function.__kwdefaults__:
             self.plain = False
             return _UNKNOWN
-        code, scope = _read(function.__code__), function.__globals__
+        code = _read(function.__code__)
+        scope = function.__globals__
         self.plain &= code.plain and all(name in scope or name in _EXACT_BUILTINS for name in code.globals)
         self.attributes |= dict.fromkeys(code.attributes)
         self.files.add(function.__code__.co_filename)

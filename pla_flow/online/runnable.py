@@ -61,7 +61,8 @@ class RunnableRule:
         """Say now, and not in each worker, if a rule that is always compiled cannot be."""
         if self.source.plain or not self.is_compiled(0):
             return
-        row, feature = Visit(1.0, 0.0, 1.0, True, 1), Feature(1.0, 0.0, 0.0, 1.0, False)
+        row = Visit(1.0, 0.0, 1.0, True, 1)
+        feature = Feature(1.0, 0.0, 0.0, 1.0, False)
         calls: dict[str, Any] = {
             "step": (_call_step, row),
             "shrink": (_call_shrink, row),

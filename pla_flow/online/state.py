@@ -90,7 +90,8 @@ class PrimalState(TrainingState):
             counts = np.append(data.features.nonzero_counts(), len(data)) if per_feature else np.zeros(0)
             kind = PerFeatureWeights if per_feature else ScaledWeights
             weights = kind(*plain, self.scaling, np.zeros(len(counts)), read_only(counts.astype(np.float64)))
-            self.learner, self.arrays = Primal(self.problem, weights), (*self.arrays, weights.state)
+            self.learner = Primal(self.problem, weights)
+            self.arrays = (*self.arrays, weights.state)
 
     def vector(self) -> Array:
         w = self.w.copy()
@@ -148,7 +149,8 @@ def _first_weights(options: OnlineOptions, data: Dataset, shape: tuple[int, int]
 def _saved_weights(start: Model, options: OnlineOptions, shape: tuple[int, int]) -> Array:
     if (linear := start.as_linear()) is None:
         raise DataError("init.model: the saved model is not a hyperplane, so there are no weights to continue from")
-    weights, bias = np.atleast_2d(linear.weights), np.atleast_1d(linear.bias)
+    weights = np.atleast_2d(linear.weights)
+    bias = np.atleast_1d(linear.bias)
     if weights.shape != (shape[0], shape[1] - 1):
         raise DataError("init.model: a `multiclass` model and a two-class trainer cannot continue from each other")
     if not options.x0 and bias.any():

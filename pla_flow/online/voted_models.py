@@ -26,7 +26,8 @@ class _Vote(Model):
         count, width = features.shape
         if width + 1 != size:
             raise ValueError(f"the model takes {size - 1} features, not {width}")
-        votes, parts = np.zeros(count), row_blocks(count, features.stored_width + 1, 1 << 21)
+        votes = np.zeros(count)
+        parts = row_blocks(count, features.stored_width + 1, 1 << 21)
         blocks = [(part, StoredRows(features.take(part))) for part in parts]
         vote = add_votes.sized(count * (features.stored_width + 1) * len(counts))
         for start, voters in zip(range(0, len(counts), _BATCH), self.batches(), strict=True):
@@ -94,7 +95,8 @@ class VotedKernelModel(KernelModel, name="voted_kernel"):
         floor = floor_for(self.tie)
         votes = np.full(X.shape[0], self.counts[0] * (1.0 if floor < 0 else -1.0))
         for rows, kernel_with in self._blocks(X):
-            sums, constant = np.zeros(rows.stop - rows.start), 0.0
+            sums = np.zeros(rows.stop - rows.start)
+            constant = 0.0
             for i, step, count in zip(self.order.tolist(), self.coefficients, self.counts[1:], strict=True):
                 sums += step * kernel_with(i)
                 constant += step * self.x0

@@ -80,7 +80,8 @@ class ScaledWeights(NamedTuple):
 
     def change_for(self, step: float) -> Change:
         """Before dividing by a tiny factor, multiply it into `w`."""
-        scale, before = self.scaling[SCALE], self.scaling[SCALE_SUM] - self.scaling[SCALE]
+        scale = self.scaling[SCALE]
+        before = self.scaling[SCALE_SUM] - self.scaling[SCALE]
         if _SMALLEST_SCALE < abs(scale) < 1 / _SMALLEST_SCALE:
             return Change(step, scale, 1 / scale, before)
         for j in range(self.w.shape[1] - 1):
@@ -91,7 +92,8 @@ class ScaledWeights(NamedTuple):
         return Change(step, 1.0, 1.0, 0.0)
 
     def move(self, rule: Any, i: int, k: int, step: float, x0: float, steps: int) -> None:
-        change, last = self.change_for(step), self.w.shape[1] - 1
+        change = self.change_for(step)
+        last = self.w.shape[1] - 1
         self.rows.add_to(i, self.w, 0, step * change.inverse_scale)
         self.w[0, last] += step * x0
         if len(self.lag):

@@ -20,15 +20,18 @@ class Control:
 
 def controls_of(cls: type[Trainer]) -> list[Control]:
     """The trainer's own come first."""
-    controls, properties = [], cls.model_json_schema()["properties"]
+    controls = []
+    properties = cls.model_json_schema()["properties"]
     for name in sorted(properties, key=lambda name: name not in vars(cls).get("__annotations__", ())):
         about = properties[name]
         forms = about.get("anyOf", [about])
         kinds = {form.get("type") for form in forms if "enum" not in form}
-        choices = [value for form in forms for value in form.get("enum", [])] + [False, True] * ("boolean" in kinds)
+        choices = [value for form in forms for value in form.get("enum", [])]
+        if "boolean" in kinds:
+            choices += [False, True]
+        if choices and "null" in kinds:
+            choices.insert(0, None)
         if choices or kinds & {"number", "integer"}:
-            listed = [None] * ("null" in kinds) + choices if choices else None
-            controls.append(
-                Control(name, about.get("description", ""), about.get("default"), listed, "integer" in kinds)
-            )
+            meaning = about.get("description", "")
+            controls.append(Control(name, meaning, about.get("default"), choices or None, "integer" in kinds))
     return controls

@@ -30,7 +30,8 @@ def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[
                 self._send(404 if self._is_ours() else 403, "text/plain", "Open the address that plaflow printed.")
 
         def do_POST(self) -> None:
-            size, given = self.headers.get("Content-Length", ""), self.headers.get("X-Token", "")
+            size = self.headers.get("Content-Length", "")
+            given = self.headers.get("X-Token", "")
             if not self._is_ours() or not secrets.compare_digest(given.encode(), token.encode()):
                 self._refuse(403, "This page is not the running playground's. Reload it.")
             elif self.path != "/train" or not size.isdecimal() or int(size) > _MOST_BYTES:

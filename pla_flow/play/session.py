@@ -68,7 +68,8 @@ class Session:
         return trainer
 
     def _trained(self, request: Request, inline: dict[str, Any]) -> KeptModel:
-        trainer, deadline = self._trainer(request), time.monotonic() + _MOST_SECONDS
+        trainer = self._trainer(request)
+        deadline = time.monotonic() + _MOST_SECONDS
 
         def progress(share: float) -> None:
             if time.monotonic() > deadline:
@@ -90,5 +91,6 @@ def _outcome(fit: Fit[Any]) -> str:
 def limits_around(points: list[list[float]]) -> Limits:
     low, high = np.min(points, axis=0)[:2], np.max(points, axis=0)[:2]
     pad = np.where(high > low, 0.3 * (high - low), 1)
-    (left, bottom), (right, top) = (low - pad).tolist(), (high + pad).tolist()
+    (left, bottom) = (low - pad).tolist()
+    (right, top) = (high + pad).tolist()
     return (left, right), (bottom, top)

@@ -18,7 +18,8 @@ class MaxMargin(Trainer, name="max_margin"):
     sparse: ClassVar[bool] = True
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:
-        verdict, (negative, positive) = decide_separability(data), data.class_names
+        verdict = decide_separability(data)
+        (negative, positive) = data.class_names
         if verdict.witness:
             raise DataError(
                 f"no hyperplane separates {positive!r} from {negative!r}: in {data.source.name}, the classes overlap "

@@ -32,7 +32,9 @@ class Rcd(Pocket, name="rcd"):
             made += 1
             context.progress(made / self.searches)
         converged = self.makes_no_mistake(descent.model, data)
-        stop = "searches" if made == self.searches else "converged" if converged else start.stop
+        stop = "converged" if converged else start.stop
+        if made == self.searches:
+            stop = "searches"
         return replace(start, model=descent.model, stop=stop, converged=converged, details={"searches": made})
 
     def way_forward(self, go_on: str, *, has_verdict: bool) -> str:
@@ -48,7 +50,8 @@ class _Descent:
         self.errors = self.counter.errors_in(self.scores)
         # Directions are drawn as if the features were standardised, so that their units do not matter.
         sample = dense(data.part(slice(None, None, 1 + len(data) // max(50, min(2000, 4_000_000 // data.width)))))
-        mean, spread = sample.mean(axis=0), sample.std(axis=0)
+        mean = sample.mean(axis=0)
+        spread = sample.std(axis=0)
         self._centre = mean * bool(counter.x0)
         self._spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
 

@@ -25,6 +25,7 @@ class Winnow(Rule, name="winnow"):
 
     def update(self, feature: Feature, step: float) -> tuple[float, float]:
         # u times v stays 1, so the weight alone gives the larger of the two.
-        sign, size = math.copysign(1, feature.weight), abs(feature.weight)
+        sign = math.copysign(1, feature.weight)
+        size = abs(feature.weight)
         larger = (size + math.sqrt(size * size + 4)) / 2 * math.exp(sign * step * feature.value)
         return sign * (larger - 1 / larger), 0.0

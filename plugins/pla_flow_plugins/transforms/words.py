@@ -69,7 +69,9 @@ class Words(TableTransform, name="words"):
         terms, X = term_counts(column, self.ngrams, self.min_count)
         counts = counts_of(X.indices, len(terms))
         if len(common := np.flatnonzero(counts >= self.min_count)) < len(terms):
-            terms, X, counts = [terms[at] for at in common], X[:, common], counts[common]
+            terms = [terms[at] for at in common]
+            X = X[:, common]
+            counts = counts[common]
         vocabulary = Vocabulary(column.name, terms, counts.tolist(), len(column), self.ngrams, self.value)
         X = vocabulary.valued(terms, X).matrix
         return WordFeatures(replace(vocabulary, typical=float(X.data.mean()) if X.nnz else 1.0), X)
