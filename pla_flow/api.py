@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,12 +15,12 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.history import Detail
 from pla_flow.components.results import Result
 from pla_flow.data.memory import parse_size
+from pla_flow.errors import WorkflowError
 from pla_flow.execution.local import CAN_FORK
 from pla_flow.experiment.alarm import alarm_on_failure
-from pla_flow.experiment.in_memory import fit_in_memory, registry_with, steps_from
+from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, flat_labels, registry_with, steps_from
 from pla_flow.experiment.results import by_trial, in_order
 from pla_flow.experiment.run import RunOptions, run_workflow
-from pla_flow.model.loading import loader_for_rows
 from pla_flow.model.predictor import Predictor
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
@@ -140,11 +140,12 @@ def fit(
     `transform` and `load` are as in a workflow, and the other options are the trainer's.
     """
     built, transforms = steps_from(trainer, options, transform, registry_with(plugins))
-    load = dict(load or {})
-    loader = loader_for_rows(X, y, row_weights, load)
-    return replace(fit_in_memory(built, transforms, loader, y, Context(seed, history=history)), load=load)
+    if load and "label" in load:
+        raise WorkflowError("load.label: `fit` takes the labels as `y`. Pass that column there, and leave it out of X.")
+    given = GivenRows(X, flat_labels(y), row_weights, dict(load or {}))
+    return fit_in_memory(built, transforms, given, Context(seed, history=history))
 
 
-def load_model(path: File, *, model: str | None = None, plugins: Iterable[File | type] = ()) -> Predictor:
+def load_model(path: File | Run, *, model: str | None = None, plugins: Iterable[File | type] = ()) -> Predictor:
     """Load a model file, or a run's model. `plugins` are the local files, or the classes, that its types come from."""
-    return open_model(Path(path), model, registry_with(plugins))
+    return open_model(path.run_dir if isinstance(path, Run) else Path(path), model, registry_with(plugins))

@@ -1,9 +1,11 @@
 """The errors that reach a user as a message and an exit code, without a traceback."""
 
+import logging
 import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import dropwhile
 from pathlib import Path
 
@@ -29,6 +31,12 @@ class StepError(PlaflowError):
     """A step failed while it ran."""
 
     exit_code = 1
+
+
+@lru_cache(1000)
+def warn_once(message: str) -> None:
+    """For calls in Python, which a search or a service may make thousands of times."""
+    logging.getLogger("plaflow").warning(message)
 
 
 def describe_crash(error: BaseException) -> str:

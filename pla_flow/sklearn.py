@@ -1,12 +1,13 @@
 """Any registered trainer as a scikit-learn classifier. Needs the `sklearn` extra."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from pla_flow.components.fit import Fit
-from pla_flow.experiment.in_memory import fit_in_memory, registry_with, steps_from
-from pla_flow.model.loading import loader_for_rows
+from pla_flow.data.frames import framed, is_arrow_table
+from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, registry_with, steps_from
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -19,8 +20,11 @@ except ImportError as error:
 
 from pla_flow.components.bases import Trainer, Transform
 from pla_flow.components.context import Context
-from pla_flow.data.arrays import Array, is_frame
+from pla_flow.data.arrays import Array
+from pla_flow.data.frames import is_frame
 from pla_flow.model.predictor import Predictor
+
+_SET_BY_Y = frozenset({"label", "positive", "negative", "classes"})
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -85,6 +89,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return "fit_" in vars(self)
 
     def _checked(self, X: Any, y: Any, *, reset: bool) -> tuple[Any, Array]:
+        X = framed(X) if is_arrow_table(X) else X
         if is_frame(X):
             validate_data(self, X, y, reset=reset, skip_check_array=True)
             y = column_or_1d(y, warn=True)
@@ -123,19 +128,24 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = int(check_random_state(seed).randint(2**31 - 1))
         self.calls_: int = self.calls_ + 1 if start else 0
-        indices = np.searchsorted(classes, y)
-        loader = loader_for_rows(X, indices, weights, self.load or {})
-        context = Context(seed, self.calls_)
-        context.resume = self.fit_.checkpoint if start else None
-        self.fit_ = fit_in_memory(trainer, transforms, loader, indices, context, list(range(len(classes))), start)
-        self.classes_, self.n_iter_ = classes, self.fit_.epochs
+        if taken := _SET_BY_Y.intersection(self.load or {}):
+            raise ValueError(
+                f"load.{min(taken)}: scikit-learn takes the classes from y. Pass y == LABEL for one class."
+            )
+        # The pipeline gets class indices, since scikit-learn has its own order and idea of equal labels.
+        indices = list(range(len(classes)))
+        given = GivenRows(X, np.searchsorted(classes, y), weights, self.load or {})
+        context = Context(seed, self.calls_, resume=self.fit_.checkpoint if start else None)
+        fit = fit_in_memory(trainer, transforms, given, context, indices, start and replace(start, classes=indices))
+        self.fit_ = replace(fit, model=_answering_in(classes.tolist(), fit.model))
+        self.classes_, self.n_iter_ = classes, fit.epochs
         return self
 
     def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(
-            self, X, reset=False, **({"skip_check_array": True} if is_frame(X) else self._array_checks())
-        )
+        X = framed(X) if is_arrow_table(X) else X
+        checks = {"skip_check_array": True} if is_frame(X) else self._array_checks()
+        return validate_data(self, X, reset=False, **checks)
 
     @property
     def coef_(self) -> Array:
@@ -156,4 +166,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         X = self._new_rows(X)
-        return np.asarray(self.classes_[self.fit_.model.predict(X)])
+        return self.fit_.model.predict(X).astype(self.classes_.dtype)
+
+
+def _answering_in(classes: list[Any], model: Predictor) -> Predictor:
+    """Its reader noted the indices as the labels, too."""
+    schema = model.preparation.schema
+    memory = {key: value for key, value in schema.memory.items() if key != "labels"}
+    return replace(
+        model, classes=classes, preparation=replace(model.preparation, schema=replace(schema, memory=memory))
+    )

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from pla_flow import api
 from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
+from pla_flow.components.exporter import Exporter, exported
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import transformed
 from pla_flow.components.model import Model
@@ -141,6 +143,16 @@ def check_reporter(reporter: Reporter) -> None:
             without, first, second = (run.folder.manifest for run in runs)
             _require(first["files"] != without["files"], "it writes no file. Use run.write or run.file.")
             _require(first["files"] == second["files"], "it writes other files the second time")
+
+
+def check_exporter(exporter: Exporter) -> None:
+    """On two and three classes it gives text or bytes: the same again for one model, and others for another."""
+    for classes in (2, 3):
+        with _checking(exporter), _sample(classes) as table:
+            model, other = (api.fit("pla", table.numbers.whole(), y).model for y in (table.y, np.roll(table.y, 1)))
+            content = exported(exporter, model)
+            _require(content == exported(exporter, model), "it gives something else the second time")
+            _require(content != exported(exporter, other), "it gives the same for two different models")
 
 
 @contextmanager

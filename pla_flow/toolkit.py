@@ -3,12 +3,12 @@
 from pla_flow.components.results import Manifest as Manifest
 from pla_flow.components.results import Result as Result
 from pla_flow.data.arrays import counts_of as counts_of
-from pla_flow.data.arrays import is_frame as is_frame
 from pla_flow.data.arrays import map_blocks as map_blocks
 from pla_flow.data.arrays import row_blocks as row_blocks
 from pla_flow.data.arrays import take_rows as take_rows
 from pla_flow.data.cores import cores as cores
 from pla_flow.data.features import features_of as features_of
+from pla_flow.data.frames import is_frame as is_frame
 from pla_flow.data.labels import Labels as Labels
 from pla_flow.data.memory import Spool as Spool
 from pla_flow.data.memory import allocate as allocate

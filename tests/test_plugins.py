@@ -112,8 +112,7 @@ def test_hooks_hear_of_each_stage_and_cannot_spoil_the_run():
 
 
 BUILT_IN = [entry.cls for [entry] in Registry().entries.values() if hasattr(entry.cls, "method")]
-# Exporters and `words` need a model and text, which their own tests give them.
-BUILT_IN = [cls for cls in BUILT_IN if cls.kind != "exporter" and cls.name != "words"]
+BUILT_IN = [cls for cls in BUILT_IN if cls.name != "words"]  # it needs text, which its own tests give it
 
 
 @pytest.mark.parametrize("cls", BUILT_IN, ids=lambda cls: cls.name)

@@ -1,14 +1,16 @@
 import io
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pla_flow.cli import options
 from pla_flow.cli.output import deliver, refuse_overwriting
 from pla_flow.cli.terminal import tell
+from pla_flow.components.exporter import exported
 from pla_flow.components.registry import Registry
-from pla_flow.errors import StepError, WorkflowError, blame
+from pla_flow.errors import WorkflowError
 from pla_flow.experiment.reading import options_from
 from pla_flow.store.model_files import model_file, open_model
 from pla_flow.workflow.steps import component_from
@@ -35,14 +37,11 @@ def command(
     registry = Registry(plugins)
     file = model_file(source, id)
     refuse_overwriting(output, file, plugins)
-    exporter = component_from(
-        registry, "exporter", target, options_from(settings) | ({"table": table} if table else {})
-    )
-    model = open_model(file, None, registry)
-    with blame(exporter):
-        content = exporter.export(model)
-    if not isinstance(content, str | bytes):
-        raise StepError(f"{exporter} returned {type(content).__name__}. Its `export` must return text or bytes.")
+    given: dict[str, Any] = options_from(settings)
+    if table:
+        given["table"] = table
+    exporter = component_from(registry, "exporter", target, given)
+    content = exported(exporter, open_model(file, None, registry))
     if isinstance(content, bytes) and output is None and sys.stdout.isatty():
         raise WorkflowError(f"{target} is not text. Name a file with -o.")
     deliver(io.BytesIO(content.encode() if isinstance(content, str) else content), output)

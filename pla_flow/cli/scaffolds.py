@@ -14,6 +14,7 @@ _STEPS = {
     "loader": "load: {use: $name, n: 200}\ntrain: pocket\nreport: [metrics, boundary]\n",
     "transform": "load: {use: iris, positive: setosa}\ntransform: {use: $name, share: 0.05}\ntrain: pla\n",
     "trainer": "load: iris\nsplit: {test: 0.3}\ntrain: {use: $name, shift: 0.5}\nreport: [metrics, boundary]\n",
+    "exporter": "load: {use: iris, positive: setosa}\ntrain: pla\n",
     "reporter": "load: {use: iris, positive: setosa}\ntrain: [pla, pocket]\nreport: [metrics, $name]\n",
 }
 
@@ -37,9 +38,12 @@ def plugin_files(name: str, kind: str, *, package: bool) -> tuple[dict[Path, str
         return Template(text).substitute(name=name, Name=title, kind=kind, base=base, module=module)
 
     code, steps = filled(_template(kind)), filled(_STEPS[kind])
+    try_it = f"plaflow run {name}.yaml"
+    if kind == "exporter":
+        try_it += f" && plaflow export runs/{name}/latest --to {name}"
     if not package:
         files = {Path(f"{module}.py"): code, Path(f"{name}.yaml"): f"plugins: [{module}.py]\n{steps}"}
-        return files, f"plaflow run {name}.yaml"
+        return files, f"{try_it} --plugin {module}.py" if kind == "exporter" else try_it
     folder = Path(f"plaflow-{name}")
     files = {
         folder / "pyproject.toml": filled(_template("pyproject")),
@@ -47,7 +51,7 @@ def plugin_files(name: str, kind: str, *, package: bool) -> tuple[dict[Path, str
         folder / f"{name}.yaml": steps,
         folder / "tests" / f"test_{module}.py": filled(_template("test")),
     }
-    return files, f'cd {folder} && pip install -e ".[test]" && pytest && plaflow run {name}.yaml'
+    return files, f'cd {folder} && pip install -e ".[test]" && pytest && {try_it}'
 
 
 def _template(name: str) -> str:

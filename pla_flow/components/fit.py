@@ -1,12 +1,20 @@
 """What a trainer returns."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pla_flow.components.history import History
 from pla_flow.components.model import Model
 
 ModelType = TypeVar("ModelType", bound=Model, covariant=True)
+
+
+class FitCall(NamedTuple):
+    """What a fit in Python was made from."""
+
+    trainer: Any
+    load: dict[str, Any]  # the options
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,6 @@ class Fit(Generic[ModelType]):
     details: dict[str, Any] = field(default_factory=dict)  # anything else to store with the result
     mistakes_by_epoch: list[int] | None = field(default=None, repr=False)  # of the first 1,000 epochs
     history: History = field(default_factory=History, repr=False)
-    trainer: Any = field(default=None, repr=False)  # set by `pla_flow.fit`, as is its `load`
-    load: dict[str, Any] = field(default_factory=dict, repr=False)
+    call: FitCall | None = field(default=None, repr=False)  # set by `pla_flow.fit`
     checkpoint: Any = field(default=None, repr=False)  # what else it takes to go on exactly; never stored
     parts: tuple["Fit[Model]", ...] = field(default=(), repr=False)  # under one-vs-rest, each class's fit

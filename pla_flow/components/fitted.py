@@ -46,6 +46,9 @@ class FittedTransform(Stored):
         centres, scales = (np.broadcast_to(part, width).tolist() for part in scaling)
         return [(at, Curve.line(1 / scales[at], centres[at])) for at in range(width)]
 
+    def takes_one_hot_columns(self) -> bool:
+        return not self.numbers_only and type(self).apply_to_table is FittedTransform.apply_to_table
+
     def keeps_units(self) -> bool:
         """Whether the columns that it gives are in the units of those that it takes, or in products of them."""
         return False

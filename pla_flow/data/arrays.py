@@ -25,11 +25,6 @@ def is_sparse(X: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
 
 
-def is_frame(X: object) -> bool:
-    """Whether it is a pandas DataFrame."""
-    return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
-
-
 def dense(X: Matrix) -> Array:
     """Give the matrix as a float64 array, refusing one that would not fit in memory."""
     if is_sparse(X):

@@ -10,6 +10,7 @@ import numpy as np
 
 from pla_flow.data.arrays import Array, Matrix, dense, read_only, row_blocks
 from pla_flow.data.features import Features, Selection, features_of
+from pla_flow.data.frames import framed, is_arrow_table, is_frame
 from pla_flow.data.rows import Boundary, RowInfo, Source
 from pla_flow.errors import DataError
 
@@ -42,6 +43,9 @@ class Dataset:
         categories: Mapping[str, Sequence[str]] | None = None,
         source: Source | None = None,
     ) -> None:
+        if feature_names is None and (is_frame(X) or is_arrow_table(X)):
+            X = framed(X)
+            feature_names = list(X.columns) if X.columns.is_unique and X.columns.inferred_type == "string" else None
         features = features_of(X)
         count, width = features.shape
         numbers = None if rows is None else one_per_row(rows, count, "row numbers")

@@ -12,7 +12,9 @@ from pla_flow.data.rows import Boundary
 from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
-from pla_flow.text.names import in_order, label_text, listing, match_names
+from pla_flow.text.names import in_order, label_text, listing, match_names, normalised
+
+_TRUTHS = {"1": "true", "0": "false"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Schema:
         """Give each category column's values that training did not have."""
         found = {}
         for column in table.categories:
-            places = match_names(column.values, self.categories.get(column.name, column.values))
+            places = _match_values(column.values, self.categories.get(column.name, column.values))
             strange = [code for code, at in enumerate(places) if at is None and column.values[code]]
             counts = column.counts().tolist() if strange else []
             found[column.name] = [column.values[code] for code in strange if counts[code]]
@@ -78,7 +80,7 @@ class Schema:
             if name in self.categories:
                 assert not isinstance(column, TextColumn)
                 column = column if isinstance(column, CategoryColumn) else _as_categories(table, column)
-                places = [-1 if at is None else at for at in match_names(column.values, self.categories[name])]
+                places = [-1 if at is None else at for at in _match_values(column.values, self.categories[name])]
                 categories.append(replace(column.recoded(places, self.categories[name]), name=name, after=len(names)))
             elif isinstance(column, int):
                 numbers.append(column)
@@ -99,6 +101,14 @@ class Schema:
             texts.append(text if text.name == name else replace(text, name=name))
         rest = replace(self, features=self.features[:count], texts=()).align(table.select(positions[:count]))
         return replace(rest, texts=tuple(texts))
+
+
+def _match_values(values: Sequence[str], known: Sequence[str]) -> list[int | None]:
+    """Databases and many programs write true and false as 1 and 0."""
+    places = match_names(values, known)
+    if None in places and set(map(normalised, known)) <= {"true", "false", ""}:
+        return match_names([_TRUTHS.get(value, value) for value in values], known)
+    return places
 
 
 def _as_categories(table: Table, position: int) -> CategoryColumn:

@@ -24,7 +24,9 @@ def against_latest(
     now: Manifest, facts: DataFacts, summary: list[SummaryRow], requirements: Iterable[Requirement], latest: Manifest
 ) -> Iterator[str]:
     before, after = latest["fingerprint"], now["fingerprint"]
-    if before["workflow"] == after["workflow"] and before["inputs"] != after["inputs"] and "data" in latest:
+    has_new_data = before["workflow"] == after["workflow"] and before["inputs"] != after["inputs"]
+    is_unnamed = now["file"] is None and now["name"] == "workflow"  # all such runs from Python share one folder
+    if has_new_data and "data" in latest and not is_unnamed:
         yield from _changes(latest["data"], facts)
     for wanted in requirements:
         if wanted.bounds.max_drop is not None:

@@ -4,21 +4,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pla_flow.components.bases import Component, Loader, Trainer, Transform
+from pla_flow.components.bases import Component, Trainer, Transform
 from pla_flow.components.context import Context
-from pla_flow.components.fit import Fit
+from pla_flow.components.fit import Fit, FitCall
 from pla_flow.components.registry import Registry, installed_registry
 from pla_flow.data.cores import cores
 from pla_flow.data.table import Table
-from pla_flow.errors import WorkflowError
+from pla_flow.errors import DataError, WorkflowError, warn_once
 from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.loading import load, remembered_options
 from pla_flow.model.pipeline import fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.python_rows import loader_for_rows
 from pla_flow.model.ranges import DeferredRanges
 from pla_flow.store.model_files import open_model
 from pla_flow.text.names import is_number, label_text, listing, normalised
@@ -42,15 +43,19 @@ def steps_from(
     """Each step is a name, a class or a component. A transform may also be a mapping with `use`."""
     listed = transforms if isinstance(transforms, list | tuple) else [transforms]
     steps = [step if isinstance(step, Mapping) else {"use": step} for step in listed if step is not None]
-    built = [_component("transform", step.get("use"), _without_use(step), registry) for step in steps]
-    return _component("trainer", trainer, options, registry), built
+    built = [component_of("transform", step.get("use"), _without_use(step), registry) for step in steps]
+    return component_of("trainer", trainer, options, registry), built
 
 
 def _without_use(step: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in step.items() if key != "use"}
 
 
-def _component(kind: str, given: Any, options: Mapping[str, Any], registry: Registry) -> Any:
+def component_of(kind: str, given: Any, options: Mapping[str, Any], registry: Registry) -> Any:
+    """`given` is a name, a class or a component."""
+    if isinstance(given, type | Component) and getattr(given, "kind", None) != kind:
+        name = given.__name__ if isinstance(given, type) else type(given).__name__
+        raise WorkflowError(f"{name} is no {kind}. Give a subclass of {kind.title()}, or the name of one.")
     if isinstance(given, Component):
         if options:
             raise WorkflowError(f"give {listing(options)} to the {kind} itself, or name the {kind}")
@@ -58,11 +63,24 @@ def _component(kind: str, given: Any, options: Mapping[str, Any], registry: Regi
     return component_from(registry, kind, given, dict(options))
 
 
+class GivenRows(NamedTuple):
+    X: Any
+    y: Any
+    weights: Any
+    load: dict[str, Any]  # the loader's options
+
+
+def flat_labels(y: Any) -> Any:
+    """A table of one column stands for that column."""
+    if y is None:
+        raise DataError("y is None. Give a label for each row of X.")
+    return np.asarray(y)[:, 0] if getattr(y, "shape", ())[1:] == (1,) else y
+
+
 def fit_in_memory(
     trainer: Trainer,
     transforms: Iterable[Transform],
-    loader: Loader,
-    y: Any,
+    given: GivenRows,
     context: Context,
     classes: Sequence[Any] | None = None,
     start: Predictor | None = None,
@@ -74,14 +92,18 @@ def fit_in_memory(
     transforms = list(transforms)
     reading = Context(context.seed, stage="load", like=start.preparation.schema if start else None)
     reading.as_text = tuple(name for transform in transforms for name in transform.text_columns())
+    loader = loader_for_rows(*given)
     loaded = load(loader, reading)
+    for column, why in loaded.source.ignored.items():
+        if not loader.features and column not in given.load.get("ignore", ()):
+            warn_once(f"The column {column!r} is left out ({why}). To use it, name it under `features` in `load`.")
     table = chosen(for_training(loaded, loader, classes and [label_text(name) for name in classes]), loader)
     rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
     context.start = start.model if start else None
     fit = fit_predictor(trainer, rows, context, remembered_options(loader), cores())
     ranges = start.ranges if start else DeferredRanges(table, rows.preparation.schema)
-    predictor = replace(fit.model, classes=classes or _as_given(table, y), ranges=ranges)
-    return replace(fit, trainer=trainer, model=predictor)
+    predictor = replace(fit.model, classes=classes or _as_given(table, given.y), ranges=ranges)
+    return replace(fit, model=predictor, call=FitCall(trainer, given.load, len(rows.train)))
 
 
 def _as_given(table: Table, y: Any) -> list[Any]:

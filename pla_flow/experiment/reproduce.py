@@ -28,6 +28,14 @@ class Reproduction:
 
 def workflow_of(run: RunFolder) -> Workflow:
     """Read a run's workflow. If the project has moved with its runs, paths start from where it is now."""
+    known = run.manifest["fingerprint"]
+    given = [name for name in known["plugins"] if name.startswith("the class ")]
+    given += ["its rows" for name in known["inputs"] if name.startswith(("loaded by frame", "loaded by dataset"))]
+    if given:
+        raise WorkflowError(
+            f"the run {run.path} was given {given[0]} in Python, which is not stored. Call `pla_flow.run` again, "
+            "or run it from files."
+        )
     base, file = run.manifest["base"], run.manifest["file"]
     here = run.path.resolve().parent / base["relative"]
     moved = (here / Path(file).name).exists() if file else not Path(base["absolute"]).exists()
@@ -40,9 +48,11 @@ def reproduce(run: RunFolder, options: RunOptions) -> Reproduction:
         raise WorkflowError(f"the run {run.path} is {run.status}, so there is nothing whole to compare with")
     workflow = workflow_of(run)
     every_weight = replace(workflow, plan=replace(workflow.plan, store_weights=True))
-    changed = list(
-        changes(run.manifest["fingerprint"], fingerprint(workflow, runner_for(workflow).sources.unlisted_inputs()))
-    )
+    then = run.manifest["fingerprint"]
+    now = fingerprint(workflow, runner_for(workflow).sources.unlisted_inputs())
+    if then["versions"]["plaflow"] != now["versions"]["plaflow"]:
+        now["workflow"] = then["workflow"]  # a later version spells more defaults out
+    changed = list(changes(then, now))
     with tempfile.TemporaryDirectory() as out:
         try:
             again = run_workflow(every_weight.reporting_with(()), replace(options, out=Path(out), notify=False))

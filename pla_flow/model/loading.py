@@ -4,16 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from pla_flow.components.bases import Loader, TableSink
 from pla_flow.components.context import Context
-from pla_flow.components.registry import installed_registry
 from pla_flow.data.arrays import dense
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.rows import Source
 from pla_flow.data.table import CategoryColumn, Table
-from pla_flow.errors import DataError, StepError, WorkflowError, blame
+from pla_flow.errors import DataError, StepError, blame
 from pla_flow.text.names import find_column
 
 
@@ -77,33 +75,3 @@ def remembered_options(loader: Loader) -> dict[str, Any]:
     options = loader.model_dump(mode="json", include=set(loader.format_options)) if loader.format_options else {}
     defaults = type(loader).model_fields
     return {"use": loader.name} | {key: value for key, value in options.items() if value != defaults[key].default}
-
-
-class ArrayLoader(Loader, name="array"):
-    """An array or a sparse matrix that was given in Python. Its columns go by position."""
-
-    _given: tuple[Any, Any, Any]
-
-    def load(self, context: Context) -> Dataset:
-        X, y, weights = self._given
-        data = Dataset(X, y, row_weights=weights, source=Source("X"))
-        if (like := context.like) is None:
-            return data
-        if data.width != len(like.features):
-            raise DataError(f"X has {data.width} features, but the model takes {len(like.features)}")
-        if like.categories or like.texts:
-            raise DataError("the model has text features, so X must be a DataFrame")
-        return Dataset.of(data.features, tuple(like.features), data.y, (), data.info)
-
-
-def loader_for_rows(X: Any, y: Any, weights: Any, options: dict[str, Any], *, remembered: bool = False) -> Loader:
-    """Give the loader of rows that came from Python. `remembered` options are those of another loader."""
-    try:
-        if not isinstance(X, np.ndarray) and (loader := installed_registry().loader_for_rows(X, y, weights, options)):
-            return loader
-        plain = ArrayLoader(**{} if remembered else options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise WorkflowError(f"load.{first['loc'][0]}: {first['msg']}") from error
-    plain._given = X, y, weights
-    return plain

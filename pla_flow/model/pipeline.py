@@ -17,7 +17,8 @@ from pla_flow.data.dataset import ClassDataset
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, StepError, blame
-from pla_flow.model.predictor import Predictor, label_values, require_finite
+from pla_flow.model.class_values import class_values
+from pla_flow.model.predictor import Predictor, require_finite
 from pla_flow.model.training import train
 from pla_flow.text.names import listing
 
@@ -122,7 +123,7 @@ def fit_predictor(
     except StepError:
         rows.check()  # a missing cell is the likelier cause
         raise
-    classes = label_values(rows.train.class_names)
+    classes = class_values(rows.train.class_names, rows.preparation.schema.memory.get("label_type"))
     return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options, own_decision(trainer)))
 
 

@@ -10,14 +10,17 @@ from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
-from pla_flow.data.arrays import Array, row_blocks
+from pla_flow.data.arrays import Array, is_sparse, row_blocks
 from pla_flow.data.dataset import Dataset
+from pla_flow.data.frames import frame_of, framed, is_frame
+from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
-from pla_flow.errors import DataError
-from pla_flow.model.loading import load, loader_for_rows
+from pla_flow.errors import DataError, warn_once
+from pla_flow.model.loading import load
+from pla_flow.model.python_rows import loader_for_rows
 from pla_flow.model.ranges import ColumnRange
 from pla_flow.model.scorecard import Scorecard, scorecards
-from pla_flow.text.names import is_number, label_text
+from pla_flow.text.names import label_text, listing
 
 _BLOCK_CELLS = 1 << 22
 # The options of any table's loader that say what a cell means, and so hold for a DataFrame too.
@@ -80,47 +83,50 @@ class Predictor(Model):
 
     def table_of(self, X: Any) -> Table:
         """Read rows that were given in Python as the training rows were read."""
+        schema = self.preparation.schema
         options = {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
-        context = Context(stage="test", like=self.preparation.schema, labelled=False)
-        return load(loader_for_rows(_framed(X), None, None, options, remembered=True), context)
+        X = framed(X)
+        if not is_frame(X) and not is_sparse(X) and (options or schema.categories or schema.texts):
+            X = _named_by_position(X, schema)
+        loader = loader_for_rows(X, None, None, options, remembered=True)
+        table = load(loader, Context(stage="test", like=schema, labelled=False))
+        for column, values in schema.unseen(table).items():
+            warn_once(f"In {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
+        return table
 
     def decision_function(self, X: Any) -> Array:
+        if _is_empty(X):
+            return np.zeros((0, len(self.classes)) if len(self.classes) > 2 else 0)
         return self.classify(self.table_of(X))[1]
 
     def predict_proba(self, X: Any) -> Array:
         """Give a column of probabilities for each class."""
         if self.decision.slope is None:
-            raise DataError("this model has no probabilities. Train `logistic`, or add `calibrate: true`.")
+            raise DataError(
+                "this model has no probabilities. Train `logistic`, or run a workflow with `calibrate: true`."
+            )
         return np.asarray(np.exp(self.decision.log_probabilities(self.decision_function(X))))
 
     def predict(self, X: Any) -> Array:
+        if _is_empty(X):
+            return np.asarray(self.classes)[:0]
         table = self.preparation.schema.align(self.table_of(X))
         indices = [block for block, _ in self.classify_aligned(table)]
         return np.asarray(np.asarray(self.classes)[np.concatenate(indices)])
 
 
-def _framed(X: Any) -> Any:
-    """Give a dict of cells, a list of such dicts, or a dict of columns as a DataFrame, and other rows as they are."""
-    if isinstance(X, Mapping) and not all(map(np.ndim, X.values())):
-        X = [X]
-    is_records = isinstance(X, list | tuple) and bool(X) and all(isinstance(row, Mapping) for row in X)
-    if not is_records and not isinstance(X, Mapping):
-        return X
-    import pandas
-
-    try:
-        return pandas.DataFrame(list(map(dict, X)) if is_records else dict(X))
-    except ValueError as error:
-        raise DataError(f"the columns of X do not make a table: {error}") from error
+def _is_empty(X: Any) -> bool:
+    return X == [] if isinstance(X, list) else getattr(X, "shape", ())[:1] == (0,)
 
 
-def label_values(class_names: Sequence[str]) -> list[Any]:
-    """Give class names as numbers if they all are, and none would then lose its spelling."""
-    if not all(map(is_number, class_names)):
-        return list(class_names)
-    numbers = [int(name) if name.lstrip("-").isdigit() else float(name) for name in class_names]
-    exact = list(map(label_text, numbers)) == list(class_names) and all(abs(number) < 2**63 for number in numbers)
-    return numbers if exact else list(class_names)
+def _named_by_position(X: Any, schema: Schema) -> Any:
+    """Only a table's reader knows text and missing marks. Free text is last among the features, wherever it stood."""
+    cells = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+    if len(schema.features) == 1 and cells.ndim == 1:
+        return frame_of(cells, schema.features)
+    if cells.shape[1:] == (len(schema.features),) and (len(schema.features) == 1 or not schema.texts):
+        return frame_of(cells, schema.features)
+    return X
 
 
 def require_finite(data: Dataset, way_out: str) -> None:

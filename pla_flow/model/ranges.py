@@ -51,12 +51,12 @@ class DeferredRanges(Mapping[str, ColumnRange]):
     """Worked out on first use, from a small sample: for a quick fit in Python, they would be much of its time."""
 
     def __init__(self, table: Table, schema: Schema) -> None:
-        self._sample = None if table.numbers.sparse else _sample(table, _QUICK_SAMPLE_CELLS)
+        self.sample = _sample(table, _QUICK_SAMPLE_CELLS)
         self._schema = schema
 
     @cached_property
     def _ranges(self) -> dict[str, ColumnRange]:
-        return column_ranges(self._sample, self._schema) if self._sample else {}
+        return column_ranges(self.sample, self._schema)
 
     def __getitem__(self, name: str) -> ColumnRange:
         return self._ranges[name]

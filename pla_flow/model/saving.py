@@ -1,11 +1,12 @@
 """A Predictor as strict JSON, with everything needed to predict from a raw file."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from pla_flow.components.curve import Curve
 from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import FittedTransform, Preparation
 from pla_flow.components.model import Model
@@ -14,8 +15,9 @@ from pla_flow.components.stored import Stored
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError, WorkflowError, describe_crash
+from pla_flow.model.class_values import class_values, label_type_of
 from pla_flow.model.one_vs_rest import OneVsRest
-from pla_flow.model.predictor import Predictor, label_values
+from pla_flow.model.predictor import Predictor
 from pla_flow.model.ranges import ColumnRange
 from pla_flow.text.formats import json_line
 
@@ -31,12 +33,17 @@ class DenseOneHot(FittedTransform, name="dense_one_hot"):
     def apply(self, X: Any) -> Any:
         return X
 
+    def curves(self, width: int) -> list[tuple[int, Curve]]:
+        return [(at, Curve.line(1)) for at in range(width)]
+
     def keeps_units(self) -> bool:
         return True
 
 
 def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
     schema = predictor.preparation.schema
+    if label_type := label_type_of(predictor.classes):
+        schema = replace(schema, memory={**schema.memory, "label_type": label_type})
     return {
         "format": MODEL_FORMAT,
         "classes": list(predictor.class_names),
@@ -57,7 +64,7 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
         transforms[:0] = [DenseOneHot()] if document["categories"] and transforms else []
     preparation = Preparation(Schema(**{key: document[key] for key in _SCHEMA}), transforms)
     model = _restored(document["model"], Model.kind, registry)
-    classes = label_values(document["classes"])
+    classes = class_values(document["classes"], document["memory"].get("label_type"))
     decision = Decision(**document["decision"])
     ranges = {name: ColumnRange(*values) for name, values in document["ranges"].items()}
     return Predictor(model, preparation, classes, document["loader"], decision, ranges)
@@ -74,21 +81,29 @@ def _entry(thing: Stored, registry: Registry) -> dict[str, Any]:
         return {"type": thing.name, "models": [_entry(model, registry) for model in thing.models]}
     cls = type(thing)
     if (provider := registry.provider_of(cls)) is None:
-        raise StepError(
-            f"the {cls.kind} {cls.__name__} cannot be saved, because no plugin registers it. Give it a name, "
-            f'as in class {cls.__name__}(..., name="my_name"), and list it in plaflow_components.'
-        )
-    return {"type": cls.name, "plugin": provider.name, "local": provider.local is not None, "state": thing.to_json()}
+        way_out = "List it in its plugin's plaflow_components or, in Python, under `plugins`."
+        if not cls.name:
+            way_out = f'Give it a name, as in class {cls.__name__}(..., name="my_name"). {way_out}'
+        raise StepError(f"the {cls.kind} {cls.__name__} cannot be saved, because no plugin registers it. {way_out}")
+    is_local = provider.local is not None or cls in registry.given
+    return {"type": cls.name, "plugin": provider.name, "local": is_local, "state": thing.to_json()}
 
 
 def _restored(entry: dict[str, Any], kind: str, registry: Registry) -> Any:
     if entry["type"] == OneVsRest.name:
         return OneVsRest([_restored(part, kind, registry) for part in entry["models"]])
     if entry["type"] not in registry.names(kind):
-        plugin = entry["plugin"]
-        way_out = f"Add `--plugin {plugin}`, with its path" if entry["local"] else f"Install {plugin}"
-        raise WorkflowError(f"this model needs the {kind} {entry['type']!r} from a plugin. {way_out}.")
+        raise WorkflowError(f"this model needs the {kind} {entry['type']!r} from a plugin. {_way_to_get(entry)}.")
     return registry.find(kind, entry["type"]).cls.from_json(entry["state"])
+
+
+def _way_to_get(entry: dict[str, Any]) -> str:
+    plugin = entry["plugin"]
+    if not entry["local"]:
+        return f"Install {plugin}"
+    if plugin.endswith(".py"):
+        return f"Add `--plugin {plugin}`, with its path"
+    return "Its class was given in Python: pass it to `load_model` under `plugins`, or in a file with `--plugin`"
 
 
 def same_model(one: Model, other: Model) -> bool:

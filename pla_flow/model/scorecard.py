@@ -114,6 +114,14 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
         )
     schema = preparation.schema
     raw = _each_category(schema)
+    if (
+        raw.categories
+        and not raw.texts
+        and preparation.transforms
+        and preparation.transforms[0].takes_one_hot_columns()
+    ):
+        as_numbers = Preparation(Schema(raw.all_as_numbers().number_names), preparation.transforms)
+        return [_with_categories(card, schema, ranges) for card in scorecards(model, as_numbers, ranges)]
     curves = _curves_of(preparation, len(raw.number_names))
     table = preparation.transformed(raw)
     number_places, category_places, word_places = table.feature_places()
@@ -126,9 +134,8 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
             yield NumberTerm(name, Curve.total(own), ranges.get(name))
         for category, first in zip(table.categories, category_places, strict=True):
             values = schema.categories[category.name]
-            known = ranges.get(category.name)
             effects = dict(zip(values, w[first + category.codes[: len(values)].astype(int)].tolist(), strict=True))
-            yield CategoryTerm(category.name, effects, dict(zip(values, known.typical if known else (), strict=False)))
+            yield _category_term(category.name, effects, ranges)
         for (vocabulary, _), first in zip(table.words, word_places, strict=True):
             yield WordsTerm(vocabulary.column, vocabulary, w[first : first + len(vocabulary.terms)])
 
@@ -137,6 +144,30 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
         Scorecard(float(bias), tuple(sorted(terms(w), key=lambda term: order[term.column])))
         for w, bias in zip(np.atleast_2d(plane.weights), np.atleast_1d(plane.bias), strict=True)
     ]
+
+
+def _category_term(name: str, effects: dict[str, float], ranges: Mapping[str, ColumnRange]) -> CategoryTerm:
+    shares = dict(zip(effects, ranges[name].typical, strict=False)) if name in ranges else {}
+    return CategoryTerm(name, effects, shares)
+
+
+def _with_categories(card: Scorecard, schema: Schema, ranges: Mapping[str, ColumnRange]) -> Scorecard:
+    """Join the terms of each category's one-hot columns. What they give at 0 goes into the bias."""
+    bias = card.bias
+    terms: list[Term] = []
+    one_hot_terms = iter(card.terms)
+    for name in schema.features:
+        if name not in schema.categories:
+            terms.append(next(one_hot_terms))
+            continue
+        effects = {}
+        for value, term in zip(schema.categories[name], one_hot_terms, strict=False):
+            assert isinstance(term, NumberTerm)
+            at_0, at_1 = term.curve(np.array([0.0, 1.0])).tolist()
+            bias += at_0
+            effects[value] = at_1 - at_0
+        terms.append(_category_term(name, effects, ranges))
+    return Scorecard(bias, tuple(terms))
 
 
 def _each_category(schema: Schema) -> Table:

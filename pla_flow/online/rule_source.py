@@ -107,7 +107,7 @@ class RuleSource:
 
     def _node(self, value: Any, attributes: tuple[str, ...] = ()) -> Node:
         if _is_constant(value):
-            return Constant(_text_of(value), value)
+            return Constant(text_of_code(value), value)
         if isinstance(value, ModuleType):
             present = vars(value)
             others = {name: tuple(other for other in attributes if other != name) for name in attributes}
@@ -159,10 +159,10 @@ def _is_constant(value: Any) -> bool:
     return value is None or type(value) in (bool, int, float, str) or isinstance(value, np.number)
 
 
-def _text_of(value: Any) -> str:
+def text_of_code(value: Any) -> str:
     if isinstance(value, CodeType):
         parts = (value.co_code, value.co_names, value.co_varnames, value.co_freevars, value.co_exceptiontable)
-        return f"{parts} {value.co_argcount} {[_text_of(constant) for constant in value.co_consts]}"
+        return f"{parts} {value.co_argcount} {[text_of_code(constant) for constant in value.co_consts]}"
     return repr(sorted(map(repr, value)) if isinstance(value, frozenset) else value)
 
 
@@ -174,7 +174,7 @@ def _read(code: CodeType) -> _Code:
         return tuple(dict.fromkeys(step.argval for step in instructions if step.opname in operations))
 
     unusual = any(step.argrepr in _POWERS or step.opname.startswith(_NOT_ARITHMETIC) for step in instructions)
-    digest = hashlib.sha256(_text_of(code).encode(errors="replace")).hexdigest()
+    digest = hashlib.sha256(text_of_code(code).encode(errors="replace")).hexdigest()
     return _Code(digest, names("LOAD_GLOBAL"), names("LOAD_ATTR", "LOAD_METHOD"), not unusual)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
 from pla_flow.data.dataset import Dataset
-from pla_flow.model.loading import loader_for_rows
+from pla_flow.model.python_rows import loader_for_rows
 
 
 class HoldsRows:

@@ -5,8 +5,8 @@ from typing import Any
 
 from pla_flow.components.bases import Component
 from pla_flow.components.stored import Stored
-from pla_flow.data.arrays import is_frame
 from pla_flow.data.dataset import Dataset
+from pla_flow.data.frames import is_frame
 from pla_flow.workflow.given_rows import HoldsRows, loader_of
 
 

@@ -5,11 +5,11 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import duckdb
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 
@@ -81,24 +81,24 @@ def in_duckdb(model):
 def in_onnxruntime(model):
     plaflow("export", model, "--to", "onnx", "-o", "model.onnx")
     onnx.checker.check_model("model.onnx", full_check=True)
+    onnxruntime = pytest.importorskip("onnxruntime", reason="it has no build for the newest Python")
     session, rows = onnxruntime.InferenceSession("model.onnx"), new_rows()
     inputs = {given.name: rows[[name]].to_numpy() for given, name in zip(session.get_inputs(), rows, strict=True)}
     return list(zip(*session.run(None, inputs), strict=True))
 
 
-def test_every_export_answers_as_predict_does(model):
+@pytest.mark.parametrize(
+    "answers",
+    [in_python, partial(in_sqlite, typed=True), partial(in_sqlite, typed=False), in_duckdb, in_onnxruntime],
+    ids=["python", "sqlite", "sqlite text", "duckdb", "onnx"],
+)
+def test_every_export_answers_as_predict_does(model, answers):
     new_rows()
     expected = [list(row.values()) for row in predictions(model, "new.csv")]
-    for found in (
-        in_python(model),
-        in_sqlite(model, True),
-        in_sqlite(model, False),
-        in_duckdb(model),
-        in_onnxruntime(model),
-    ):
-        assert [row[0] for row in found] == [row[0] for row in expected]
-        numbers = np.array([row[1:] for row in expected], float)
-        assert np.array([row[1:] for row in found]) == pytest.approx(numbers, abs=1e-9, rel=1e-11)
+    found = answers(model)
+    assert [row[0] for row in found] == [row[0] for row in expected]
+    numbers = np.array([row[1:] for row in expected], float)
+    assert np.array([row[1:] for row in found]) == pytest.approx(numbers, abs=1e-9, rel=1e-11)
 
 
 def test_a_rows_reasons_and_the_constant_add_up_to_its_score(model):
