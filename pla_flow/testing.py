@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pla_flow import api
+from pla_flow.compiling import jit
 from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
@@ -29,7 +30,6 @@ from pla_flow.model.loading import load
 from pla_flow.model.metrics import score
 from pla_flow.model.pipeline import fit_transform
 from pla_flow.model.training import train
-from pla_flow.online import jit
 from pla_flow.online.rule import Rule
 from pla_flow.online.rule_source import RuleSource
 from pla_flow.online.visit import Visit

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, filterfalse
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pla_flow.data.arrays import Array
-from pla_flow.data.cores import cores
 from pla_flow.data.features import Selection
+from pla_flow.data.pieces import PieceCutter, Texts
 from pla_flow.text.words import words_of
-
-_PIECES = bytes(byte if byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ") for byte in range(256))
 
 
 @dataclass(frozen=True)
@@ -27,27 +25,18 @@ class TextColumn:
     @classmethod
     def of(cls, name: str, batches: Iterable[tuple[Any, Array]]) -> TextColumn:
         """Each batch has its different texts, as a list or an Arrow array, and each row's index among them or -1."""
-        from concurrent.futures import ThreadPoolExecutor
-
-        places = dict[str, int]()
-        codes = [np.zeros(0, np.int32)]
-        lengths = [np.zeros(1, np.int64)]
-        known: dict[str, list[int]] = {}  # each piece's words
-        single: dict[str, int] = {}  # or its only word, or -1
-        with ThreadPoolExecutor(min(cores(), 8)) as pool:
-            for pieces, piece_codes, starts in pool.map(lambda batch: _pieces(*batch), batches):
-                for piece in filterfalse(known.__contains__, pieces):
-                    known[piece] = words = [places.setdefault(word, len(places)) for word in words_of(piece)]
-                    single[piece] = words[0] if len(words) == 1 else -1
-                lookup = np.fromiter(map(single.__getitem__, pieces), np.int32, len(pieces))
-                own = lookup.take(piece_codes)
-                own_starts = starts
-                if len(odd := np.flatnonzero(own < 0)):
-                    own, own_starts = _expanded(
-                        own, starts, odd, [known[pieces[at]] for at in piece_codes[odd].tolist()]
-                    )
-                codes.append(own)
-                lengths.append(np.diff(own_starts))
+        parts = [_texts_of(*batch) for batch in batches]
+        cutter = PieceCutter(sum(int((texts.ends - texts.starts).sum()) for texts in parts))
+        cut = [cutter.cut(texts) for texts in parts]
+        # Only the different pieces go through `words_of`, which knows Unicode.
+        places: dict[str, int] = {}
+        words = [[places.setdefault(word, len(places)) for word in words_of(piece)] for piece in cutter.pieces()]
+        piece_words = _PieceWords.of(words)
+        codes, lengths = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
+        for pieces, starts in cut:
+            own, starts = piece_words.in_place_of(pieces, starts)
+            codes.append(own)
+            lengths.append(np.diff(starts))
         return cls(name, tuple(places), np.concatenate(codes), np.cumsum(np.concatenate(lengths)))
 
     def __len__(self) -> int:
@@ -68,38 +57,35 @@ class TextColumn:
         return int(np.count_nonzero(np.diff(self.starts)))
 
 
-def _pieces(texts: Any, indices: Array) -> tuple[list[str], Array, Array]:
-    """Cut at every ASCII character that is no letter or digit. `words_of` then sees only the different pieces."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    def numbers(array: Any) -> Array:
-        return np.frombuffer(array.buffers()[1] or b"", np.int32, array.offset + len(array))[array.offset :]
-
-    def strings(offsets: Array, data: bytes) -> Any:
-        buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data.translate(_PIECES))]
-        return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
-
-    if isinstance(texts, Sequence):
-        encoded = [text.encode(errors="replace") for text in texts]
-        offsets = np.cumsum([0, *map(len, encoded)])
-        data = b"".join(encoded)
+def _texts_of(different: Any, indices: Array) -> Texts:
+    if isinstance(different, Sequence):
+        encoded = [text.encode(errors="replace") for text in different]
+        offsets, data = np.cumsum([0, *map(len, encoded)]), b"".join(encoded)
     else:
-        _, edges, content = texts.buffers()
-        offsets = np.frombuffer(edges, np.int32, texts.offset + len(texts) + 1)[texts.offset :]
-        data = bytes(content or b"")
-    # One more, which is empty, is for the index -1.
-    spaced = pc.ascii_trim_whitespace(strings(np.append(offsets, offsets[-1]), data))
-    rows = (indices % len(spaced)).astype(np.int32)
-    lists = pc.ascii_split_whitespace(
-        spaced.take(pa.Array.from_buffers(pa.int32(), len(rows), [None, pa.py_buffer(rows)]))
-    )
-    coded = lists.flatten().dictionary_encode()
-    return coded.dictionary.to_pylist(), numbers(coded.indices), numbers(lists.offsets)
+        _, edges, data = different.buffers()
+        offsets = np.frombuffer(edges, np.int32, different.offset + len(different) + 1)[different.offset :]
+    offsets = offsets.astype(np.int64)
+    starts, ends = np.append(offsets[:-1], 0), np.append(offsets[1:], 0)  # the index -1 gives an empty text
+    return Texts(np.frombuffer(data or b"", np.uint8), starts[indices], ends[indices])
 
 
-def _expanded(codes: Array, starts: Array, odd: Array, words: list[list[int]]) -> tuple[Array, Array]:
-    """Put their words in the place of the pieces that have none, or several."""
-    sizes = np.fromiter(map(len, words), np.int64, len(words))
-    added = np.insert(codes, np.repeat(odd, sizes), np.fromiter(chain.from_iterable(words), np.int32))
-    return added[added >= 0], starts + np.append(0, np.cumsum(sizes - 1))[np.searchsorted(odd, starts)]
+class _PieceWords(NamedTuple):
+    """The words of each piece. Nearly all have one, but a piece beyond ASCII may have none, or several."""
+
+    codes: Array
+    firsts: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, words: list[list[int]]) -> _PieceWords:
+        counts = np.fromiter(map(len, words), np.int64, len(words))
+        return cls(np.fromiter(chain.from_iterable(words), np.int32), np.cumsum(counts) - counts, counts)
+
+    def in_place_of(self, pieces: Array, starts: Array) -> tuple[Array, Array]:
+        """Give the words of some rows' pieces, and where each row starts among those."""
+        if (self.counts == 1).all():
+            return self.codes.take(pieces), starts
+        counts = self.counts.take(pieces)
+        edges = np.concatenate([[0], np.cumsum(counts)])
+        places = np.repeat(self.firsts.take(pieces) - edges[:-1], counts) + np.arange(edges[-1])
+        return self.codes.take(places), edges[starts]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -57,35 +58,48 @@ class WordFeatures(NamedTuple):
 
 def term_counts(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> tuple[list[str], Matrix]:
     """Give terms in sorted order, and their counts in each row: those `wanted`, or those found that many times."""
-    from scipy.sparse import csr_array
-
     parts = list(_phrases(column, ngrams, wanted))
     terms = sorted(term for names, _, _ in parts for term in names if term)
     place_of = {term: place for place, term in enumerate(terms)}
-    total = None
+    matrices = []
     for names, codes, starts in parts:
-        places = np.array([place_of.get(name, len(terms)) for name in names] + [len(terms)], np.int32).take(codes)
-        _sort_rows(places, starts, len(terms) + 1)
-        X = csr_array((np.ones(len(places), np.int32), places, starts.astype(np.int32)), (len(column), len(terms) + 1))
-        X.has_sorted_indices = True
-        X.sum_duplicates()
-        X.resize(len(column), len(terms))
-        total = X if total is None else total + X
-    return terms, total
+        places = [place_of.get(name, len(terms)) for name in names]
+        matrices.append(_count_by_row(codes, starts, np.array([*places, len(terms)]), len(terms)))
+    return terms, reduce(operator.add, matrices)
 
 
-def _sort_rows(places: Array, starts: Array, width: int) -> None:
-    """NumPy sorts many rows at once, under keys that keep them apart, several times as fast as SciPy sorts each."""
-    kind: Any = np.uint32 if width < 1 << 22 else np.int64
+def _count_by_row(codes: Array, starts: Array, places: Array, width: int) -> Matrix:
+    """`places` has each code's column, or `width` to drop it.
 
-    def sort(rows: slice) -> None:
+    NumPy sorts many rows at once, under keys that keep them apart, several times as fast as SciPy sorts each.
+    """
+    from scipy.sparse import csr_array
+
+    bits = width.bit_length()
+    key_type: Any = np.uint32 if bits <= 22 else np.int64
+    places = places.astype(key_type)
+
+    def count(rows: slice) -> tuple[Array, Array, Array]:
         edges = starts[rows.start : rows.stop + 1]
-        shifts = np.repeat(np.arange(len(edges) - 1, dtype=kind) * kind(width), np.diff(edges))
-        keys = places[edges[0] : edges[-1]].astype(kind) + shifts
+        row_keys = np.arange(len(edges) - 1, dtype=key_type) << bits
+        keys = places.take(codes[edges[0] : edges[-1]]) + np.repeat(row_keys, np.diff(edges))
         keys.sort()
-        places[edges[0] : edges[-1]] = keys - shifts
+        is_first = np.ones(len(keys) + 1, bool)
+        is_first[1:-1] = keys[1:] != keys[:-1]
+        firsts = np.flatnonzero(is_first)
+        keys, counts = keys.take(firsts[:-1]), np.diff(firsts)
+        columns = keys & ((1 << bits) - 1)
+        if not (is_kept := columns < width).all():
+            keys, columns, counts = keys[is_kept], columns[is_kept], counts[is_kept]
+        lengths = np.diff(keys.searchsorted(row_keys), append=len(keys))
+        return counts.astype(np.int32), columns.astype(np.int32), lengths
 
-    map_blocks(sort, len(starts) - 1, 64)
+    blocks = map_blocks(count, len(starts) - 1, 64)  # of 1,024 rows, which leaves 22 bits for the column
+    counts, columns, lengths = map(np.concatenate, zip(*blocks, strict=True))
+    row_starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    X = csr_array((counts, columns, row_starts), (len(lengths), width))
+    X.has_canonical_format = True
+    return X
 
 
 def _phrases(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> Iterator[tuple[list[str], Array, Array]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pla_flow.components.fit import Fit
-from pla_flow.components.model import hyperplane_of
+from pla_flow.components.model import LinearModel, hyperplane_of
 from pla_flow.components.results import Candidate, SummaryRow
 from pla_flow.data.dataset import Dataset
 from pla_flow.experiment.trials import TrialRunner
@@ -61,24 +61,22 @@ def about_selection(select: Select, candidates: list[Candidate]) -> Iterator[str
 
 
 def weights_lines(runner: TrialRunner, fits: dict[int, Fit[Predictor]]) -> list[str]:
-    """Only for a run of a few single trials."""
+    """A textbook's answer is the weights, so give them for a run of a few single trials, where they fit on a line."""
     plan = runner.plan
     if plan.trials != len(fits) or len(fits) > _MOST_SAID:
         return []
     lines = []
     for number, fit in sorted(fits.items()):
         variant = plan.variants[number]
-        if plan.select or not variant.params:
+        plane = hyperplane_of(fit.model)
+        is_short = plane is not None and plane.weights.ndim == 1 and len(plane.weights) <= _MOST_WEIGHTS
+        if plane and is_short and (plan.select or not variant.params):
             one_row = runner.loaded(variant.setup, 0)[0].take(slice(0, 1))
-            lines.append(_weights_line(variant.id, fit.model, fit.model.preparation.apply(one_row)))
-    return list(filter(None, lines))
+            lines.append(_weights_line(variant.id, fit.model, plane, fit.model.preparation.apply(one_row)))
+    return lines
 
 
-def _weights_line(id: str, predictor: Predictor, data: Dataset) -> str | None:
-    """A textbook's answer is the weights, so give them where they fit on a line."""
-    plane = hyperplane_of(predictor.model)
-    if plane is None or plane.weights.ndim > 1 or data.width > _MOST_WEIGHTS:
-        return None
+def _weights_line(id: str, predictor: Predictor, plane: LinearModel, data: Dataset) -> str:
     preparation = predictor.preparation
     plane, is_own = preparation.unscaled(plane, data.number_places)
     weights = [f"{weight + 0:.8g}" for weight in plane.weights]

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from pla_flow.compiling.jit import Loop
+from pla_flow.compiling.marks import helper
 from pla_flow.data.arrays import Array
-from pla_flow.online.jit import Loop
-from pla_flow.online.marks import helper
 from pla_flow.online.rows import Rows
 
 _DROP_EVERY = 64

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pla_flow.compiling.marks import record
 from pla_flow.data.arrays import Array
-from pla_flow.online.marks import record
 
 # The cells of `counts`: when the copy was taken, and the cycle's length once one is found.
 COPIED_STEPS, COPIED_UPDATES, PERIOD_STEPS, PERIOD_UPDATES = range(4)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pla_flow.compiling.marks import record
 from pla_flow.data.arrays import Array
-from pla_flow.online.marks import record
 
 MOST_EPOCHS = 1000
 

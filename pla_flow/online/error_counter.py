@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from pla_flow.compiling import jit
 from pla_flow.data.arrays import Array, read_only
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.features import DenseFeatures
-from pla_flow.online import jit
 from pla_flow.online.batch_scores import ErrorCounts, WeightBatch, add_sure_errors, count_errors, floor_for, score_rows
 from pla_flow.online.options import OnlineOptions
 from pla_flow.online.problem import problem_of, sample_weights

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pla_flow.compiling.jit import Loop
+from pla_flow.compiling.marks import helper
 from pla_flow.data.arrays import Array, Matrix, dense, is_sparse
 from pla_flow.data.features import features_of
-from pla_flow.online.jit import Loop
-from pla_flow.online.marks import helper
 from pla_flow.online.rows import DenseRows
 
 KERNELS = ("linear", "poly", "rbf")

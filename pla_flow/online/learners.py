@@ -3,10 +3,10 @@
 from math import inf, nan
 from typing import Any, NamedTuple, TypeAlias
 
+from pla_flow.compiling.marks import helper, record
+from pla_flow.compiling.vectors import prefetch
 from pla_flow.data.arrays import Array
-from pla_flow.online.marks import helper, record
 from pla_flow.online.problem import Problem
-from pla_flow.online.vectors import prefetch
 from pla_flow.online.visit import Visit
 from pla_flow.online.weights import ScaledWeights, Weights
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pla_flow.compiling.jit import Loop
 from pla_flow.data.arrays import Array
 from pla_flow.online.cycles import CycleFinder
 from pla_flow.online.epoch_counts import EpochCounts
-from pla_flow.online.jit import Loop
 from pla_flow.online.learners import Learner
 from pla_flow.online.orders import RANDOM, RESTART, SHUFFLE, SHUFFLE_ONCE, RowOrder
 from pla_flow.online.scans import EveryRow, Span

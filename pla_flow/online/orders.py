@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from pla_flow.compiling.marks import record
 from pla_flow.data.arrays import Array
-from pla_flow.online.marks import record
 
 ORDERS = ("cyclic", "restart", "shuffle_once", "shuffle", "random")
 CYCLIC, RESTART, SHUFFLE_ONCE, SHUFFLE, RANDOM = range(5)

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pla_flow.compiling.marks import record
 from pla_flow.components.model import Model, overflow
 from pla_flow.data.arrays import Array, read_only
 from pla_flow.data.dataset import Dataset
-from pla_flow.online.marks import record
 from pla_flow.online.options import OnlineOptions
 from pla_flow.online.rows import StoredRows
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from pla_flow.compiling.marks import record
+from pla_flow.compiling.vectors import LANES, add_in_lanes, add_row, prefetch, sum_in_any_order
 from pla_flow.data.arrays import Array, read_only, row_blocks
 from pla_flow.data.features import CodedFeatures, DenseFeatures, Features
-from pla_flow.online.marks import record
-from pla_flow.online.vectors import LANES, add_in_lanes, add_row, prefetch, sum_in_any_order
 
 FourPlaces: TypeAlias = tuple[int, int, int, int]
 Four: TypeAlias = tuple[float, float, float, float]

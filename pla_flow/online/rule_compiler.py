@@ -5,7 +5,7 @@ from collections import namedtuple
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from pla_flow.online import compiler
+from pla_flow.compiling import compiler
 from pla_flow.online.rule_source import METHODS, Constant, Function, Module, Node, RuleSource
 from pla_flow.online.visit import Feature, Visit
 

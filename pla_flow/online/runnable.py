@@ -8,10 +8,10 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from pla_flow.compiling import jit
+from pla_flow.compiling.marks import CompileError
 from pla_flow.components.bases import Trainer
 from pla_flow.errors import StepError
-from pla_flow.online import jit
-from pla_flow.online.marks import CompileError
 from pla_flow.online.rule_source import RuleSource
 from pla_flow.online.visit import Feature, Visit
 

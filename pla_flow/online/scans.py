@@ -6,9 +6,9 @@ Each gives its position, or the span's end, and the step. A step that is not fin
 from math import inf, nan
 from typing import Any, NamedTuple
 
+from pla_flow.compiling.marks import helper, record
 from pla_flow.data.arrays import Array
 from pla_flow.online.learners import Learner
-from pla_flow.online.marks import helper, record
 from pla_flow.online.visit import Visit
 
 

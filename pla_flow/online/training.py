@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pla_flow.compiling import jit
 from pla_flow.components.context import Context
 from pla_flow.components.model import Model, overflow
 from pla_flow.data.arrays import Array, read_only
 from pla_flow.data.dataset import Dataset
-from pla_flow.online import jit, loop, orders
+from pla_flow.online import loop, orders
 from pla_flow.online.cycles import CycleFinder, cycle_finder, period_of
 from pla_flow.online.dual_state import DualState
 from pla_flow.online.early_stopping import EarlyStopper

@@ -6,8 +6,8 @@ Without averaging it is empty.
 
 from typing import Any, NamedTuple
 
+from pla_flow.compiling.marks import record
 from pla_flow.data.arrays import Array
-from pla_flow.online.marks import record
 from pla_flow.online.rows import Rows
 from pla_flow.online.visit import Feature, Visit
 

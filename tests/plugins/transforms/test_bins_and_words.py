@@ -48,6 +48,25 @@ def test_words_of():
     ]
 
 
+WORDS = st.sampled_from(["a", "A", "abcdefg", "abcdefgh", "Abcdefgh", "x" * 5000, "É", "免费", "’", "12345", "\0"])
+
+
+@given(st.lists(st.lists(WORDS | st.text(max_size=9)).map(" ".join), min_size=1))
+def test_a_column_is_cut_as_each_of_its_texts_is(either_way, texts):
+    assert_cut_alike(texts, [*range(len(texts)), 0, -1])
+
+
+def test_thousands_of_different_words_stay_apart(either_way):
+    words = np.array([f"w{number:x}" + "long" * (number % 3) for number in range(3000)])
+    assert_cut_alike(list(map(" ".join, np.random.default_rng(0).choice(words, (8, 1500)))), list(range(8)))
+
+
+def assert_cut_alike(texts, rows):
+    column = pla_flow.TextColumn.of("text", [(texts, np.array(rows))] * 2)
+    found = [[column.words[code] for code in codes] for codes in np.split(column.codes, column.starts[1:-1])]
+    assert found == [words_of([*texts, ""][row]) for row in rows] * 2
+
+
 def test_free_text_under_features_becomes_words():
     rng = np.random.default_rng(0)
     drawn = rng.choice([f"word{letter}" for letter in "abcdefghijklmnopqrst"], (6000, 8))

@@ -64,7 +64,7 @@ class Loop(Generic[Arguments, Result]):
     def compiled(self, variant: str = "") -> Any:
         global _numba_loaded
         if variant not in self._compiled:
-            from pla_flow.online.compiler import Compiled
+            from pla_flow.compiling.compiler import Compiled
 
             self._compiled[variant] = Compiled(self._function, variant)
             _numba_loaded = True

@@ -1,7 +1,12 @@
 """Operations on rows that change no result. Compiled, they become the instructions in instructions.py."""
 
-from pla_flow.data.arrays import Array
-from pla_flow.online.marks import helper
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pla_flow.compiling.marks import helper
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 LANES = 8
 

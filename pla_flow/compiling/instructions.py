@@ -10,8 +10,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from pla_flow.online import vectors
-from pla_flow.online.vectors import LANES
+from pla_flow.compiling import vectors
+from pla_flow.compiling.vectors import LANES
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _number = cgutils.intp_t

@@ -15,8 +15,8 @@ import numba
 from numba.core import caching, errors, event, types
 from numba.extending import overload, overload_attribute, overload_method, register_jitable
 
-from pla_flow.online import instructions, vectors
-from pla_flow.online.marks import CompileError, helpers, records
+from pla_flow.compiling import instructions, vectors
+from pla_flow.compiling.marks import CompileError, helpers, records
 
 # Without numba's reference counting, passing arrays to a helper costs nothing.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
