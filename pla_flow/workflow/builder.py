@@ -18,33 +18,31 @@ from pla_flow.workflow.steps import Steps, described
 from pla_flow.workflow.sweep import MOST_TRIALS, lay_out
 from pla_flow.workflow.yaml_text import read_yaml
 
+Source = str | PathLike[str] | Mapping[str, Any]
 Settings = Iterable[str] | Mapping[str, Any]
 _EXAMPLES = {"load": "load: iris", "train": "train: pla"}
 
 
-def read_workflow(
-    source: str | PathLike[str] | Mapping[str, Any], settings: Settings = (), *, check_files: bool = True
-) -> Workflow:
+def read_workflow(source: Source, settings: Settings = (), *, check_files: bool = True) -> Workflow:
     """Read a file or a mapping. `settings` are PATH=VALUE texts, or a mapping from paths to values."""
     problems = Problems(check_files=check_files)
-    file = None if isinstance(source, Mapping) else Path(source)
     given: list[type] = []  # component classes that came from Python
-    settings = by_name(settings, given) if isinstance(settings, Mapping) else settings
-    root = Node.of(by_name(source, given), Place("workflow")) if file is None else read_yaml(file, problems)
-    root = _root(root, settings, problems)
-    file = file and file.parent.resolve() / file.name
+    if isinstance(settings, Mapping):
+        settings = by_name(settings, given)
+    root = _root(_parsed(source, given, problems), settings, problems)
     heading = check(Heading, root, "", problems)
     for key, example in _EXAMPLES.items():
         if not (node := root.get(key)) or node.value == []:
             problems.add(root.place, f"`{key}` is missing. Add it, as in `{example}`.")
 
+    file = _file_of(source)
     base = _base(root, file)
     steps = Steps(_registry(root, base, problems), problems, base)
     for cls in given:
         steps.registry.add_class(cls)
     setups, variants = lay_out(root, steps)
-    reporters = tuple(steps.build("reporter", node, "report") for node in root.value["report"].value)
-    ids = [step_id(node) for node in root.value["train"].value] if "train" in root.value else []
+    reporters = tuple(steps.build("reporter", node, "report") for node in root.items_of("report"))
+    ids = [step_id(node) for node in root.items_of("train")]
     tested = any(setup.split or setup.test for setup in setups) or bool(root.get("split") or root.get("test"))
     requirements = read_requirements(root.get("require"), ids, tested, problems)
     if heading:
@@ -52,17 +50,30 @@ def read_workflow(
     problems.raise_any()
     assert heading is not None
 
-    choosing = heading.select, heading.calibrate, heading.threshold, heading.store_weights
-    plan = Plan(heading.seed, heading.repeat, tuple(setups), tuple(variants), history_for(reporters), *choosing)
-    if plan.fits > MOST_TRIALS:
-        place = (root.get("repeat") or root.get("split") or root).place
-        raise WorkflowError(
-            f"{place}: this makes {plan.fits:,} trials, and the limit is {MOST_TRIALS:,}. "
-            "Use fewer repeats, folds or sweep values."
-        )
+    plan = Plan(
+        seed=heading.seed,
+        repeat=heading.repeat,
+        setups=tuple(setups),
+        variants=tuple(variants),
+        history=history_for(reporters),
+        select=heading.select,
+        calibrate=heading.calibrate,
+        threshold=heading.threshold,
+        store_weights=heading.store_weights,
+    )
+    _refuse_too_many_trials(plan, root)
     name = _name(heading, file)
-    resolved = {"name": name, "seed": heading.seed, "base": str(base)} | _resolved(root, steps)
-    return Workflow(name, file, base, plan, reporters, tuple(requirements), heading.schedule, resolved, steps.registry)
+    return Workflow(
+        name=name,
+        file=file,
+        base=base,
+        plan=plan,
+        reporters=reporters,
+        requirements=tuple(requirements),
+        schedule=heading.schedule,
+        resolved={"name": name, "seed": heading.seed, "base": str(base)} | _resolved(root, steps),
+        registry=steps.registry,
+    )
 
 
 def read_heading(file: Path) -> tuple[str, Heading]:
@@ -74,23 +85,40 @@ def read_heading(file: Path) -> tuple[str, Heading]:
     return _name(heading, file), heading
 
 
-def read_plugins(source: str | PathLike[str] | Mapping[str, Any]) -> Registry:
+def read_plugins(source: Source) -> Registry:
     """Import those of a workflow's plugins that can be imported, whatever else is wrong with it."""
     problems = Problems()
     if isinstance(source, Mapping):
-        file, root = (
-            None,
-            Node.of(by_name({key: source.get(key) for key in ("base", "plugins")}, []), Place("workflow")),
-        )
-    else:
-        file, root = Path(source).parent.resolve() / Path(source).name, read_yaml(Path(source), problems)
-    root = _root(root, (), problems)
-    return _registry(root, _base(root, file), problems)
+        source = {key: source.get(key) for key in ("base", "plugins")}
+    root = _root(_parsed(source, [], problems), (), problems)
+    return _registry(root, _base(root, _file_of(source)), problems)
+
+
+def _parsed(source: Source, classes: list[type], problems: Problems) -> Node:
+    if isinstance(source, Mapping):
+        return Node.of(by_name(source, classes), Place("workflow"))
+    return read_yaml(Path(source), problems)
+
+
+def _file_of(source: Source) -> Path | None:
+    if isinstance(source, Mapping):
+        return None
+    return Path(source).parent.resolve() / Path(source).name
 
 
 def _base(root: Node, file: Path | None) -> Path:
-    base = file.parent if file else Path.cwd()
-    return (base / typed.text).resolve() if (typed := root.get("base")) and typed.text else base
+    folder = file.parent if file else Path.cwd()
+    typed = root.get("base")
+    return (folder / typed.text).resolve() if typed and typed.text else folder
+
+
+def _refuse_too_many_trials(plan: Plan, root: Node) -> None:
+    if plan.fits > MOST_TRIALS:
+        place = (root.get("repeat") or root.get("split") or root).place
+        raise WorkflowError(
+            f"{place}: this makes {plan.fits:,} trials, and the limit is {MOST_TRIALS:,}. "
+            "Use fewer repeats, folds or sweep values."
+        )
 
 
 def _name(heading: Heading, file: Path | None) -> str:
@@ -117,11 +145,12 @@ def _root(root: Node, settings: Settings, problems: Problems) -> Node:
 
 def _registry(root: Node, base: Path, problems: Problems) -> Registry:
     registry = Registry()
-    for node in listed.value if (listed := root.get("plugins")) else []:
+    for node in root.items_of("plugins"):
         try:
             if not node.text:
                 raise WorkflowError("expected the name of a Python file")
-            if trouble := missing_file(file := base / Path(node.text).expanduser()):
+            file = base / Path(node.text).expanduser()
+            if trouble := missing_file(file):
                 raise WorkflowError(trouble)
             registry.add_file(file)
         except WorkflowError as error:

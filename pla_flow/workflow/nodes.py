@@ -44,8 +44,23 @@ class Node:
 
     def get(self, key: str) -> "Node | None":
         """Give a mapping's entry, unless it is absent or empty."""
-        found = self.value.get(key) if isinstance(self.value, dict) else None
+        found = self.entries.get(key)
         return None if found is None or found.value is None else found
+
+    def items_of(self, key: str) -> "list[Node]":
+        """Give the items of a mapping's entry that is a list, if it is there."""
+        found = self.get(key)
+        return found.value if found else []
+
+    @property
+    def entries(self) -> "dict[str, Node]":
+        """A mapping's entries. Anything else has none."""
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def start(self) -> Place:
+        """The place of its key or, with none, its own."""
+        return self.key_place or self.place
 
     def holding(self, value: Any) -> "Node":
         return replace(self, value=value)
@@ -69,5 +84,7 @@ class Problems:
         if len(lines) == 1:
             raise WorkflowError(lines[0])
         if lines:
-            more = [f"and {len(lines) - _MOST_SHOWN} more"] if len(lines) > _MOST_SHOWN else []
-            raise WorkflowError("\n".join([f"{len(lines)} problems", *lines[:_MOST_SHOWN], *more]))
+            message = "\n".join([f"{len(lines)} problems", *lines[:_MOST_SHOWN]])
+            if len(lines) > _MOST_SHOWN:
+                message += f"\nand {len(lines) - _MOST_SHOWN} more"
+            raise WorkflowError(message)

@@ -15,7 +15,7 @@ from pla_flow.workflow.nodes import Node, Place, Problems
 
 Checked = TypeVar("Checked", bound=Options)
 Model = TypeVar("Model", bound=BaseModel)
-Steps = tuple[str | int, ...]
+Keys = tuple[str | int, ...]  # the way from a node to one inside it
 
 _WANTS_TEXT = {"string_type", "path_type", "literal_error"}
 _EXPECTED = {
@@ -38,20 +38,22 @@ _EXPECTED = {
 def check(cls: type[Checked], node: Node, path: str, problems: Problems, base: Path | None = None) -> Checked | None:
     """Give the options that a mapping spells, or add its problems. Paths are taken from `base`."""
     values = node.plain()
-    for key, item in node.value.items() if isinstance(node.value, dict) else ():
+    for key, item in node.entries.items():
         if key in cls.model_fields and isinstance(item.value, bool) and not _takes_bool(cls, key):
             values[key] = item.text  # or `eta: true` would pass as 1
     options, errors = _attempt(cls, values)
     if errors:
         # What looked like a number goes back to how it was typed where text is expected.
         for error in errors:
-            found, steps = _descend(node, error["loc"])
-            if error["type"] in _WANTS_TEXT and steps and isinstance(found.value, int | float):
-                _put(values, steps, found.text)
+            found, keys = _descend(node, error["loc"])
+            if error["type"] in _WANTS_TEXT and keys and isinstance(found.value, int | float):
+                _put(values, keys, found.text)
         options, errors = _attempt(cls, values)
     for place, message in _messages(cls, node, path, errors):
         problems.add(place, message)
-    return options if options is None or base is None else _anchored(options, node, path, problems, base)
+    if options is None or base is None:
+        return options
+    return _anchored(options, node, path, problems, base)
 
 
 def _attempt(cls: type[Checked], values: Any) -> tuple[Checked | None, list[Any]]:
@@ -72,51 +74,56 @@ def _takes_bool(cls: type[Options], key: str) -> bool:
     return any(kind in (bool, Any, object, True) for kind in _types_in(cls.model_fields[key].annotation))
 
 
-def _descend(node: Node, location: Steps) -> tuple[Node, Steps]:
+def _descend(node: Node, location: Keys) -> tuple[Node, Keys]:
     """Follow an error's location, which also names the members of unions, as far as the values go."""
-    steps: list[str | int] = []
-    for step in location:
-        in_list = isinstance(node.value, list) and isinstance(step, int) and step < len(node.value)
-        if in_list or (isinstance(node.value, dict) and step in node.value):
-            node = node.value[step]
-            steps.append(step)
-    return node, tuple(steps)
+    keys: list[str | int] = []
+    for key in location:
+        in_list = isinstance(node.value, list) and isinstance(key, int) and key < len(node.value)
+        if in_list or key in node.entries:
+            node = node.value[key]
+            keys.append(key)
+    return node, tuple(keys)
 
 
-def _put(values: Any, steps: Steps, value: Any) -> None:
-    for step in steps[:-1]:
-        values = values[step]
-    values[steps[-1]] = value
+def _put(values: Any, keys: Keys, value: Any) -> None:
+    for key in keys[:-1]:
+        values = values[key]
+    values[keys[-1]] = value
 
 
 def _messages(cls: type[Options], node: Node, path: str, errors: list[Any]) -> Iterator[tuple[Place, str]]:
-    expected: dict[Steps, list[str]] = {}
+    expected: dict[Keys, list[str]] = {}
     reached = [_descend(node, error["loc"])[1] for error in errors]
-    deeper = {steps[:length] for steps in reached for length in range(1, len(steps))}
+    deeper = {keys[:length] for keys in reached for length in range(1, len(keys))}
     for error in errors:
-        found, steps = _descend(node, error["loc"])
+        found, keys = _descend(node, error["loc"])
         if error["type"] == "extra_forbidden":
-            yield found.key_place or found.place, _unknown(cls, path, steps)
+            yield found.start, _unknown(cls, path, keys)
         elif error["type"] == "missing":
             name = error["loc"][-1]
             lacking = "a value" if isinstance(name, int) else f"`{name}`"
-            yield found.place, f"{_dotted(path, steps)}: {lacking} is missing. Add it."
+            yield found.place, f"{_dotted(path, keys)}: {lacking} is missing. Add it."
         elif error["type"] == "value_error":
-            yield found.place, f"{_dotted(path, steps)}: {error['ctx']['error']}"
-        elif steps not in deeper:
-            expected.setdefault(steps, []).append(_expectation(error))
-    for steps, kinds in expected.items():
-        found = _descend(node, steps)[0]
-        message = f"{_dotted(path, steps)}: expected {' or '.join(dict.fromkeys(kinds))}, not {_shown(found)}."
-        yield found.place, message + (_hint(cls, str(steps[0]), found) if steps else "")
+            yield found.place, f"{_dotted(path, keys)}: {error['ctx']['error']}"
+        elif keys not in deeper:
+            expected.setdefault(keys, []).append(_expectation(error))
+    for keys, kinds in expected.items():
+        found = _descend(node, keys)[0]
+        message = f"{_dotted(path, keys)}: expected {' or '.join(dict.fromkeys(kinds))}, not {_shown(found)}."
+        if keys:
+            message += _hint(cls, str(keys[0]), found)
+        yield found.place, message
 
 
 def _expectation(error: Mapping[str, Any]) -> str:
-    if error["type"] in ("too_short", "too_long"):
-        limit = error["ctx"].get("min_length") or error["ctx"]["max_length"]
-        return f"a list of {'at least' if error['type'] == 'too_short' else 'at most'} {limit}"
+    if error["type"] == "too_short":
+        return f"a list of at least {error['ctx']['min_length']}"
+    if error["type"] == "too_long":
+        return f"a list of at most {error['ctx']['max_length']}"
+    if error["type"] in _EXPECTED:
+        return _EXPECTED[error["type"]]
     told = str(error["msg"]).removeprefix("Input should be ")
-    return _EXPECTED.get(error["type"], f"a number {told}" if told.startswith(("greater", "less")) else told)
+    return f"a number {told}" if told.startswith(("greater", "less")) else told
 
 
 def _hint(cls: type[Options], key: str, found: Node) -> str:
@@ -132,12 +139,12 @@ def _hint(cls: type[Options], key: str, found: Node) -> str:
     return f" For example, `{key}: {str(default).lower()}`." if isinstance(default, int | float) else ""
 
 
-def _unknown(cls: type[Options], path: str, steps: Steps) -> str:
-    for step in steps[:-1]:
-        field = cls.model_fields.get(str(step))
-        inner = [k for k in _types_in(field and field.annotation) if isinstance(k, type) and issubclass(k, Options)]
-        cls = inner[0] if inner else cls
-    return f"{_dotted(path, steps[:-1])}: {unknown_key(str(steps[-1]), list(cls.model_fields))}"
+def _unknown(cls: type[Options], path: str, keys: Keys) -> str:
+    for key in keys[:-1]:
+        field = cls.model_fields.get(str(key))
+        kinds = _types_in(field.annotation if field else None)
+        cls = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Options)), cls)
+    return f"{_dotted(path, keys[:-1])}: {unknown_key(str(keys[-1]), list(cls.model_fields))}"
 
 
 def unknown_key(key: str, known: list[str]) -> str:
@@ -146,14 +153,18 @@ def unknown_key(key: str, known: list[str]) -> str:
     return f"unknown key {key!r}.{suggestion(key, known)} The keys are {listing(known, 30) or 'none'}."
 
 
-def _dotted(path: str, steps: Steps) -> str:
-    return (path + "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)).lstrip(".") or "workflow"
+def _dotted(path: str, keys: Keys) -> str:
+    for key in keys:
+        path += f"[{key}]" if isinstance(key, int) else f".{key}"
+    return path.lstrip(".") or "workflow"
 
 
 def _shown(node: Node) -> str:
     if isinstance(node.value, list):
         return f"a list of {len(node.value)}"
-    return "a mapping" if isinstance(node.value, dict) else repr(node.text[:60]) if node.text else "nothing"
+    if isinstance(node.value, dict):
+        return "a mapping"
+    return repr(node.text[:60]) if node.text else "nothing"
 
 
 def _anchored(options: Model, node: Node, path: str, problems: Problems, base: Path) -> Model:

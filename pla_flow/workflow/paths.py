@@ -1,7 +1,5 @@
 """Dotted paths into a workflow, as `--set` and `sweep` use them."""
 
-from dataclasses import replace
-
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import listing, normalised, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
@@ -44,11 +42,11 @@ def parse_setting(setting: str, problems: Problems) -> tuple[str, Node]:
     if not equals or not path.strip():
         raise WorkflowError(f"--set {setting}: expected PATH=VALUE, as in train.pla.eta=0.5")
     source = f"--set {path}"
-    if text.lstrip().startswith(("[", "{", '"', "'")):
+    is_bracketed = text.lstrip().startswith(("[", "{", '"', "'"))
+    is_word_or_number = text.replace(".", "").replace("-", "").replace("+", "").isalnum()
+    if is_bracketed or is_word_or_number:
         return path.strip(), parse_yaml(text, source, problems, lines=False)
     # Anything else is one value, even if it means something in YAML: `>50K`, `#`, `|`, `-`.
-    if text.replace(".", "").replace("-", "").replace("+", "").isalnum():
-        return path.strip(), parse_yaml(text, source, problems, lines=False)
     return path.strip(), Node(text or None, Place(source), text)
 
 
@@ -59,14 +57,13 @@ def assign(root: Node, path: str, value: Node, problems: Problems) -> Node:
         rest = [".".join(rest)]
     if section not in STEP_LISTS or not rest:
         return spelt_out(_put(root, [section, *rest], value))
-    steps = root.value[section].value if section in root.value else []
+    steps = root.items_of(section)
     ids = [step_id(step) for step in steps]
-    place = value.key_place or value.place
     if rest[0] not in ids:
         near = suggestion(rest[0], ids)
-        problems.add(place, f"{section} has no step {rest[0]!r}.{near} Its steps are {listing(ids) or 'none'}.")
+        problems.add(value.start, f"{section} has no step {rest[0]!r}.{near} Its steps are {listing(ids) or 'none'}.")
     elif len(rest) == 1:
-        problems.add(place, f"{path} names a step. Add the option, as in {path}.OPTION.")
+        problems.add(value.start, f"{path} names a step. Add the option, as in {path}.OPTION.")
     else:
         steps = [_put(step, rest[1:], value) if id == rest[0] else step for id, step in zip(ids, steps, strict=True)]
         return root.holding(root.value | {section: root.value[section].holding(steps)})
@@ -74,7 +71,8 @@ def assign(root: Node, path: str, value: Node, problems: Problems) -> Node:
 
 
 def _put(node: Node, keys: list[str], value: Node) -> Node:
-    entries = node.value if isinstance(node.value, dict) else {}
-    if len(keys) > 1:
-        value = _put(entries.get(keys[0], replace(value, value={})), keys[1:], value)
-    return node.holding(entries).without(keys[0]) if value.value is None else node.holding(entries | {keys[0]: value})
+    key, *rest = keys
+    if rest:
+        value = _put(node.entries.get(key, value.holding({})), rest, value)
+    changed = node.holding(node.entries | {key: value})
+    return changed.without(key) if value.value is None else changed

@@ -77,13 +77,15 @@ class Plan:
     @property
     def needs_scores(self) -> bool:
         """Whether the decision depends on out-of-fold scores."""
-        return self.calibrate or (
-            self.threshold is not None and (bool(self.select) or not isinstance(self.threshold, float))
-        )
+        if self.threshold is None:
+            return self.calibrate
+        return self.calibrate or self.select is not None or not isinstance(self.threshold, float)
 
     @property
     def inner_folds(self) -> int:
-        return (self.select or Select()).folds if self.select or self.needs_scores else 0
+        if self.select:
+            return self.select.folds
+        return Select().folds if self.needs_scores else 0
 
     @property
     def fits(self) -> int:
@@ -116,10 +118,15 @@ class Workflow:
     def components(self) -> list[Component]:
         found: list[Component] = [variant.trainer for variant in self.plan.variants]
         for setup in self.plan.setups:
-            found += [setup.load, *([setup.test] if setup.test else []), *setup.transforms]
+            found.append(setup.load)
+            if setup.test:
+                found.append(setup.test)
+            found += setup.transforms
         return [*found, *self.reporters]
 
 
 def history_for(reporters: tuple[Reporter, ...]) -> Detail:
     wanted = {reporter.history for reporter in reporters}
-    return "all" if "all" in wanted else "sample" if "sample" in wanted else "none"
+    if "all" in wanted:
+        return "all"
+    return "sample" if "sample" in wanted else "none"

@@ -24,13 +24,16 @@ def help_of(cls: type[Component]) -> str:
 
 
 def options_of(cls: type[Component]) -> list[Option]:
-    """Give the options, the component's own first."""
     schema = cls.model_json_schema()
     options = []
-    for name in sorted(_own_first(cls), key=lambda name: name not in schema.get("required", [])):
+    for name in _option_names(cls):
         about = schema["properties"][name]
-        default = "optional" if about.get("default") is None else f"default {_as_yaml(about['default'])}"
-        default = "required" if name in schema.get("required", []) else default
+        if cls.model_fields[name].is_required():
+            default = "required"
+        elif about.get("default") is None:
+            default = "optional"
+        else:
+            default = f"default {_as_yaml(about['default'])}"
         options.append(Option(name, _type_of(about, schema), default, about.get("description", "")))
     return options
 
@@ -38,7 +41,7 @@ def options_of(cls: type[Component]) -> list[Option]:
 def example_of(cls: type[Component]) -> str:
     """Give a workflow line that sets the required options, and the first few that have a default."""
     values = {}
-    for name in sorted(_own_first(cls), key=lambda name: not cls.model_fields[name].is_required()):
+    for name in _option_names(cls):
         field = cls.model_fields[name]
         if field.is_required():
             values[name] = _as_yaml(field.examples[0]) if field.examples else "..."
@@ -52,27 +55,44 @@ def example_of(cls: type[Component]) -> str:
 
 def reference_page(classes: list[type[Component]]) -> str:
     """Give Markdown. An option that several components share is explained at the first, and linked to after."""
-    lines, kind = ["# Components", "", "Made by `plaflow plugins --markdown`."], None
-    explained: dict[tuple[str, Option], str] = {}
-    for cls in sorted(classes, key=lambda cls: (KINDS.index(cls.kind), cls.name not in _LEADERS)):
-        lines += [] if cls.kind == kind else ["", f"## {cls.kind.title()}s"]
-        kind, shared, rows = cls.kind, dict[str, list[str]](), []
-        for option in options_of(cls):
-            if (first := explained.setdefault((kind, option), cls.name)) != cls.name:
-                shared.setdefault(first, []).append(f"`{option.name}`")
-            else:
-                cells = (f"`{option.name}`", option.type, option.default.removeprefix("default "), option.meaning)
-                rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
-        lines += ["", f"### {cls.name}", "", help_of(cls), "", f"    {example_of(cls)}"]
-        lines += ["", "| Option | Type | Default | Meaning |", "|---|---|---|---|", *rows] if rows else []
-        for first, names in shared.items():
-            lines += ["", f"As for [{first}](#{first}): {', '.join(names)}."]
+    lines = ["# Components", "", "Made by `plaflow plugins --markdown`."]
+    for kind in KINDS:
+        of_kind = [cls for cls in classes if cls.kind == kind]
+        if of_kind:
+            lines += ["", f"## {kind.title()}s"]
+        explained_at: dict[Option, str] = {}
+        for cls in sorted(of_kind, key=lambda cls: cls.name not in _LEADERS):
+            lines += _section(cls, explained_at)
     return "\n".join(lines)
 
 
-def _own_first(cls: type[Component]) -> list[str]:
+def _section(cls: type[Component], explained_at: dict[Option, str]) -> list[str]:
+    rows = []
+    shared: dict[str, list[str]] = {}
+    for option in options_of(cls):
+        first = explained_at.setdefault(option, cls.name)
+        if first == cls.name:
+            rows.append(_table_row(option))
+        else:
+            shared.setdefault(first, []).append(f"`{option.name}`")
+    lines = ["", f"### {cls.name}", "", help_of(cls), "", f"    {example_of(cls)}"]
+    if rows:
+        lines += ["", "| Option | Type | Default | Meaning |", "|---|---|---|---|", *rows]
+    for first, names in shared.items():
+        lines += ["", f"As for [{first}](#{first}): {', '.join(names)}."]
+    return lines
+
+
+def _table_row(option: Option) -> str:
+    cells = (f"`{option.name}`", option.type, option.default.removeprefix("default "), option.meaning)
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _option_names(cls: type[Component]) -> list[str]:
+    """The required ones come first, and then the component's own before those it inherits."""
     declared = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
-    return [name for name in dict.fromkeys(declared) if name in cls.model_fields]
+    names = [name for name in dict.fromkeys(declared) if name in cls.model_fields]
+    return sorted(names, key=lambda name: not cls.model_fields[name].is_required())
 
 
 def _as_yaml(value: Any) -> str:
@@ -87,10 +107,10 @@ def _type_of(about: dict[str, Any], schema: dict[str, Any]) -> str:
     if "enum" in about or "const" in about:
         return " | ".join(map(_as_yaml, about.get("enum") or [about["const"]]))
     if "properties" in about:
-        return (
-            "{" + ", ".join(f"{name}: {_type_of(inner, schema)}" for name, inner in about["properties"].items()) + "}"
-        )
+        entries = [f"{name}: {_type_of(inner, schema)}" for name, inner in about["properties"].items()]
+        return "{" + ", ".join(entries) + "}"
     if about.get("type") == "array":
-        return f"[{_type_of(about.get('items') or about.get('prefixItems', [{}])[0], schema)}, ...]"
+        item = about.get("items") or about.get("prefixItems", [{}])[0]
+        return f"[{_type_of(item, schema)}, ...]"
     kind = "path" if about.get("format") == "path" else about.get("type", "anything")
     return str(_TYPE_WORDS.get(kind, kind))

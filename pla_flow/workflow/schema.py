@@ -25,19 +25,18 @@ def workflow_schema(registry: Registry) -> JsonSchema:
         definitions[kind] = _step({cls: of(cls, f"{kind}.{cls.name}.") for cls in classes})
         step = {"$ref": f"#/$defs/{kind}"}
         root["properties"][section] |= step if kind == "loader" else _one_or_more(step)
-    for key, schema in {
+    sections = {
         # Without `use`, the test rows come through the same loader.
         "test": {"anyOf": [{"$ref": "#/$defs/loader"}, {"type": "object", "not": {"required": ["use"]}}]},
         "plugins": _one_or_more({"type": "string"}),
         "split": of(Split),
         "sweep": {"type": "object", "additionalProperties": {"type": "array", "minItems": 1}},
         "require": {"type": "object", "additionalProperties": {"anyOf": [{"type": ["number", "boolean"]}, of(Bounds)]}},
-    }.items():
+    }
+    for key, schema in sections.items():
         root["properties"][key] |= schema
     for key in root["properties"].keys() - {"load", "train"}:  # an empty key counts as absent
-        schema = root["properties"][key]
-        told = {word: schema.pop(word) for word in ("title", "description", "default") if word in schema}
-        root["properties"][key] = told | {"anyOf": [schema, {"type": "null"}]}
+        root["properties"][key] = _or_null(root["properties"][key])
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     about = {"title": "plaflow workflow", "description": "A plaflow workflow.", "required": ["load", "train"]}
     return head | root | about | {"$defs": definitions}
@@ -50,6 +49,12 @@ def _step(schemas: dict[Any, JsonSchema]) -> JsonSchema:
         schema["properties"] |= {"use": {}, "id": {"type": "string"}}
         cases.append({"if": {"properties": {"use": {"const": cls.name}}}, "then": schema})
     return {"anyOf": [names, {"type": "object", "required": ["use"], "properties": {"use": names}, "allOf": cases}]}
+
+
+def _or_null(schema: JsonSchema) -> JsonSchema:
+    about = {word: schema[word] for word in ("title", "description", "default") if word in schema}
+    rules = {word: value for word, value in schema.items() if word not in about}
+    return about | {"anyOf": [rules, {"type": "null"}]}
 
 
 def _one_or_more(schema: JsonSchema) -> JsonSchema:

@@ -23,8 +23,8 @@ class Steps:
 
     def build(self, kind: str, node: Node, section: str) -> Any:
         """Give a step's component, or None if it has problems."""
-        if not isinstance(node.value, dict) or not node.get("use"):
-            first = next(iter(node.value), "NAME") if isinstance(node.value, dict) else "NAME"
+        if not node.get("use"):
+            first = next(iter(node.entries), "NAME")
             example = first if first in self.registry.names(kind) else "NAME"
             self.problems.add(node.place, f"{section}: expected a {kind}'s name, or {{use: {example}, OPTION: VALUE}}")
             return None
@@ -44,7 +44,8 @@ class Steps:
         if not isinstance(node.value, dict):
             return self.build("loader", node, "test")  # type: ignore[no-any-return]
         for key in _CLASS_OPTIONS:
-            if (own := node.get(key)) and own.plain() != (load_node.get(key) or Node(None, own.place)).plain():
+            own, of_load = node.get(key), load_node.get(key)
+            if own and (of_load is None or own.plain() != of_load.plain()):
                 self.problems.add(own.place, f"test.{key}: the test rows take this from `load`. Remove it here.")
         shared = {}
         if load and (not node.get("use") or step_id(node) == step_id(load_node)):
@@ -64,8 +65,10 @@ def component_from(registry: Registry, kind: str, name: str | type[Component], o
 
 
 def _goes_through_latest(typed: Any) -> bool:
-    if isinstance(typed, dict | list):
-        return any(map(_goes_through_latest, typed.values() if isinstance(typed, dict) else typed))
+    if isinstance(typed, dict):
+        typed = list(typed.values())
+    if isinstance(typed, list):
+        return any(map(_goes_through_latest, typed))
     return isinstance(typed, str) and "latest" in Path(typed).parts
 
 
@@ -73,9 +76,13 @@ def described(component: Component, node: Node) -> dict[str, Any]:
     """Spell a step out with all its options, and with paths as they were typed."""
     options = component.model_dump(mode="json")
     for key, value in component:
-        pinned = key in node.value and _goes_through_latest(node.value[key].plain())
-        if key in node.value and not pinned and next(component.model_construct(**{key: value}).paths(), None):
-            options[key] = node.value[key].plain()
-    unset = [key for key, value in options.items() if value is None and key not in node.value]
-    id = {"id": step_id(node)} if node.get("id") else {}
-    return {"use": component.name, **id, **{key: value for key, value in options.items() if key not in unset}}
+        if key not in node.value:
+            continue
+        typed = node.value[key].plain()
+        has_paths = any(component.model_construct(**{key: value}).paths())
+        if has_paths and not _goes_through_latest(typed):
+            options[key] = typed
+    step = {"use": component.name}
+    if node.get("id"):
+        step["id"] = step_id(node)
+    return step | {key: value for key, value in options.items() if value is not None or key in node.value}

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -78,12 +78,21 @@ def _scalar(text: str) -> Any:
     return float(text) if _FLOAT.fullmatch(text) else _WORDS.get(text.lower(), text)
 
 
+class _Anchor(NamedTuple):
+    node: Node
+    size: int
+    depth: int
+
+
 class _Composer:
     def __init__(self, text: str, source: str, problems: Problems, lines: bool) -> None:
         self.events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        self.source, self.problems, self.lines = source, problems, lines
-        self.anchors: dict[str, tuple[Node, int, int]] = {}  # with its size and its depth
-        self.count = self.deepest = 0
+        self.source = source
+        self.problems = problems
+        self.lines = lines
+        self.anchors: dict[str, _Anchor] = {}
+        self.count = 0
+        self.deepest = 0
 
     def document(self) -> Node:
         documents = [
@@ -98,26 +107,31 @@ class _Composer:
         mark = event.start_mark
         place = Place(self.source, mark.line + 1, mark.column + 1) if self.lines else Place(self.source)
         if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise WorkflowError(f"{place}: there is no &{event.anchor} before this. Quote it if it is text.")
-            node, size, depth = self.anchors[event.anchor]
-            self.grow(size, level + depth, place)
-            return node
-        before, outer, self.deepest = self.count, self.deepest, 0
+            return self.alias(event.anchor, level, place)
+        count_before, deepest_before = self.count, self.deepest
+        self.deepest = 0
         self.grow(1, level, place)
         if event.tag is not None and event.tag != "tag:yaml.org,2002:str":
             self.problems.add(place, "a workflow takes no `!` tags. Remove it, or quote the text.")
         if isinstance(event, yaml.ScalarEvent):
-            node = Node(event.value if event.style or event.tag else _scalar(event.value), place, event.value)
+            is_text = event.style or event.tag
+            node = Node(event.value if is_text else _scalar(event.value), place, event.value)
         else:
             items = []
             while not isinstance(inner := next(self.events), yaml.CollectionEndEvent):
                 items.append(self.node(inner, level + 1))
             node = Node(self.mapping(items) if isinstance(event, yaml.MappingStartEvent) else items, place)
         if event.anchor:
-            self.anchors[event.anchor] = node, self.count - before, self.deepest - level
-        self.deepest = max(self.deepest, outer)
+            self.anchors[event.anchor] = _Anchor(node, size=self.count - count_before, depth=self.deepest - level)
+        self.deepest = max(self.deepest, deepest_before)
         return node
+
+    def alias(self, name: str | None, level: int, place: Place) -> Node:
+        if name not in self.anchors:
+            raise WorkflowError(f"{place}: there is no &{name} before this. Quote it if it is text.")
+        anchor = self.anchors[name]
+        self.grow(anchor.size, level + anchor.depth, place)
+        return anchor.node
 
     def grow(self, size: int, level: int, place: Place) -> None:
         self.count += size
