@@ -8,9 +8,11 @@ from pla_flow.cli.terminal import show, show_json, show_table
 from pla_flow.components.registry import Registry
 from pla_flow.model.explanation import explained
 from pla_flow.store.model_files import open_model
-from pla_flow.text.names import listing
 
-_MOST_COLUMNS, _MOST_CLASSES, _MOST_POINTS = 30, 12, 5
+_MOST_COLUMNS = 30
+_MOST_CLASSES = 12
+_MOST_POINTS = 5
+_MOST_WORDS = 15
 
 
 @click.command("explain")
@@ -21,8 +23,10 @@ _MOST_COLUMNS, _MOST_CLASSES, _MOST_POINTS = 30, 12, 5
 def command(source: Path, id: str | None, plugins: tuple[Path, ...], as_json: bool) -> None:
     """Rank a model's columns by their effect on its scores, in the data's own units."""
     model = open_model(source, id, Registry(plugins))
-    cards, names = [explained(card) for card in model.scorecards()], model.class_names
-    cards = [{"class": name} | card for name, card in zip(names[-len(cards) :], cards, strict=True)]
+    names = model.class_names
+    scorecards = model.scorecards()
+    scored_classes = names[1:] if len(scorecards) == 1 else names
+    cards = [{"class": name} | explained(card) for name, card in zip(scored_classes, scorecards, strict=True)]
     if as_json:
         show_json({"classes": names, **cards[0]} if len(cards) == 1 else {"classes": names, "scorecards": cards})
         return
@@ -30,31 +34,45 @@ def command(source: Path, id: str | None, plugins: tuple[Path, ...], as_json: bo
     if not model.ranges:
         show("This model has no summary of its training rows, so importance takes each number to be 0 or 1.")
     for card in cards[:_MOST_CLASSES]:
-        show(f"\nA positive effect speaks for {card['class']!r}. The constant is {card['constant']:.3g}.\n")
-        rows = [[c["column"], f"{c['importance']:.3g}", _effects(c)] for c in card["columns"][:_MOST_COLUMNS]]
-        show_table([["column", "importance", "effect"], *rows], left=3)
-        for column in card["columns"][:_MOST_COLUMNS]:
-            _show_words(column, card["class"])
+        _show_card(card)
     if len(cards) > _MOST_CLASSES or len(cards[0]["columns"]) > _MOST_COLUMNS:
         show(f"\nAt most {_MOST_COLUMNS} columns and {_MOST_CLASSES} classes are shown. --json has them all.")
+
+
+def _show_card(card: dict[str, Any]) -> None:
+    show(f"\nA positive effect speaks for {card['class']!r}. The constant is {card['constant']:.3g}.\n")
+    columns = card["columns"][:_MOST_COLUMNS]
+    rows = [[column["column"], f"{column['importance']:.3g}", _effects(column)] for column in columns]
+    show_table([["column", "importance", "effect"], *rows], left=3)
+    for column in columns:
+        if column["kind"] == "words":
+            _show_words(column, card["class"])
 
 
 def _effects(column: dict[str, Any]) -> str:
     if column["kind"] == "words":
         return "by its words, below"
     if column["kind"] == "category":
-        values = column["values"]
-        shown = [value for value in values if (value["share"] or 1) >= 0.01] or values
-        shown = shown if len(shown) <= 4 else [*shown[:2], *shown[-2:]]
-        text = ", ".join(f"{(value['value'] or '(missing)')[:24]} {value['effect']:+.2f}" for value in shown)
-        return text + f" ({len(values):,} values)" * (len(shown) < len(values))
-    points = column["points"]
+        return _category_effects(column["values"])
+    return _number_effects(column["points"], column["per_unit"])
+
+
+def _category_effects(values: list[dict[str, Any]]) -> str:
+    shown = [value for value in values if (value["share"] or 1) >= 0.01] or values
+    if len(shown) > 4:
+        shown = [*shown[:2], *shown[-2:]]
+    text = ", ".join(f"{(value['value'] or '(missing)')[:24]} {value['effect']:+.2f}" for value in shown)
+    return f"{text} ({len(values):,} values)" if len(shown) < len(values) else text
+
+
+def _number_effects(points: list[list[float]], per_unit: float | None) -> str:
     places = sorted({round(step * (len(points) - 1) / (_MOST_POINTS - 1)) for step in range(_MOST_POINTS)})
-    text = ", ".join(f"{points[at][1]:+.2f} at {points[at][0]:,.6g}" for at in places)
-    return text if column["per_unit"] is None else f"{column['per_unit']:+.4g} for each unit: {text}"
+    shown = [points[at] for at in places]
+    text = ", ".join(f"{effect:+.2f} at {x:,.6g}" for x, effect in shown)
+    return text if per_unit is None else f"{per_unit:+.4g} for each unit: {text}"
 
 
-def _show_words(column: dict[str, Any], name: str) -> None:
-    for sign, side in ((1, "for"), (-1, "against")) if column["kind"] == "words" else ():
+def _show_words(column: dict[str, Any], class_name: str) -> None:
+    for sign, side in ((1, "for"), (-1, "against")):
         words = [f"{word['word']} {word['effect']:+.2f}" for word in column["words"] if sign * word["effect"] > 0]
-        show(f"\nWords of {column['column']!r} {side} {name!r}: {listing(words[:15], 15) or 'none'}")
+        show(f"\nWords of {column['column']!r} {side} {class_name!r}: {', '.join(words[:_MOST_WORDS]) or 'none'}")

@@ -4,6 +4,7 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.data_argument import data_file
+from pla_flow.cli.drafts import kind_of
 from pla_flow.cli.terminal import progress_bar, show, show_json, show_table
 from pla_flow.components.registry import Registry
 from pla_flow.data.describe import describe
@@ -34,9 +35,8 @@ def command(paths: tuple[Path, ...], settings: tuple[str, ...], plugins: tuple[P
     show(f"  Read as {{{', '.join(how)}}}\n")
     rows = [["feature", "kind", "missing", "mean"]]
     for feature in found["features"][:_MOST_FEATURES]:
-        kind = f"text, {feature['categories']} values" if feature["kind"] == "text" else feature["kind"]
         mean = "" if feature["mean"] is None else f"{feature['mean']:.6g}"
-        rows.append([feature["name"], kind, f"{feature['missing']:,}", mean])
+        rows.append([feature["name"], kind_of(feature), f"{feature['missing']:,}", mean])
     show_table(rows, left=2)
     if len(data.names) > _MOST_FEATURES:
         show(f"... and {len(data.names) - _MOST_FEATURES:,} more: --json has them all")

@@ -4,7 +4,7 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, show_table
-from pla_flow.components.registry import KINDS, Registry
+from pla_flow.components.registry import KINDS, Entry, Registry
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import normalised, suggestion
 from pla_flow.workflow.reference import example_of, help_of, options_of, reference_page
@@ -20,13 +20,23 @@ def command(name: str | None, plugins: tuple[Path, ...], markdown: bool) -> None
     entries = [entry for kind in KINDS for known in registry.names(kind) for entry in registry.entries[kind, known]]
     if markdown:
         show(reference_page([entry.cls for entry in entries]))
-        return
-    if name is None:
-        rows = [[e.cls.kind, e.cls.name, str(e.provider), help_of(e.cls).partition("\n")[0]] for e in entries]
-        show_table([["kind", "name", "from", "what it does"], *rows], left=4)
+    elif name is None:
+        _show_all(entries)
         for plugin, cause in registry.failures.items():
             show(f"\n{plugin} failed to load:\n{cause}")
-        return
+    else:
+        _show_named(entries, name)
+
+
+def _show_all(entries: list[Entry]) -> None:
+    rows = [["kind", "name", "from", "what it does"]]
+    for entry in entries:
+        first_line = help_of(entry.cls).partition("\n")[0]
+        rows.append([entry.cls.kind, entry.cls.name, str(entry.provider), first_line])
+    show_table(rows, left=4)
+
+
+def _show_named(entries: list[Entry], name: str) -> None:
     if not (matches := [entry for entry in entries if normalised(entry.cls.name) == normalised(name)]):
         near = suggestion(name, [entry.cls.name for entry in entries])
         raise WorkflowError(f"there is no component {name!r}.{near} `plaflow plugins` lists them.")

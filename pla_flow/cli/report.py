@@ -21,14 +21,7 @@ def command(
     run: Path, reporters: tuple[str, ...], settings: tuple[str, ...], plugins: tuple[Path, ...], out: Path
 ) -> None:
     """Add reports to a stored run. Its results stay as they are."""
-    wanted: dict[str, dict[str, Any]] = {name: {} for name in reporters}
-    for path, value in options_from(settings).items():
-        name, _, option = path.removeprefix("report.").partition(".")
-        if name not in wanted or not option:
-            raise WorkflowError(
-                f"--set {path}: expected one of the reporters given and its option, as in {reporters[0]}.OPTION"
-            )
-        wanted[name][option] = value
+    wanted = _options_by_reporter(reporters, settings)
     reporting, failures = add_reports(open_run(run, out), wanted, plugins)
     for note in reporting.notes:
         tell(note)
@@ -38,3 +31,15 @@ def command(
         tell(message, label="error")
     if failures:
         raise failures[0]
+
+
+def _options_by_reporter(reporters: tuple[str, ...], settings: tuple[str, ...]) -> dict[str, dict[str, Any]]:
+    wanted: dict[str, dict[str, Any]] = {name: {} for name in reporters}
+    for path, value in options_from(settings).items():
+        name, _, option = path.removeprefix("report.").partition(".")
+        if name not in wanted or not option:
+            raise WorkflowError(
+                f"--set {path}: expected one of the reporters given and its option, as in {reporters[0]}.OPTION"
+            )
+        wanted[name][option] = value
+    return wanted

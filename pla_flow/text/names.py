@@ -23,9 +23,9 @@ def label_text(value: object, *, by_value: bool = False) -> str:
     With `by_value`, every number is spelt one way.
     """
     text = unicodedata.normalize("NFC", str(value).strip())
-    if not _NUMBER.fullmatch(text) or (
-        not by_value and isinstance(value, str) and (_LEADING_ZERO.match(text) or _is_code(text))
-    ):
+    if not _NUMBER.fullmatch(text):
+        return text
+    if not by_value and isinstance(value, str) and (_LEADING_ZERO.match(text) or _is_code(text)):
         return text
     number = Decimal(text)
     if number == int(number):

@@ -1,8 +1,17 @@
 """Results in words, for the terminal and for pages."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from pla_flow.text.formats import json_line
+
+_Row = dict[str, Any]
+_MOST_RECALLS = 6
+
+
+class _Column(NamedTuple):
+    heading: str
+    cell_of: Callable[[_Row], str]
 
 
 def title_of(step: str, params: dict[str, Any]) -> str:
@@ -15,46 +24,75 @@ def title_of(step: str, params: dict[str, Any]) -> str:
     return f"{step} ({', '.join(settings)})" if settings else step
 
 
-def summary_table(summary: list[dict[str, Any]]) -> list[list[str]]:
+def summary_table(summary: list[_Row]) -> list[list[str]]:
     """Give a heading and one row of text for each summary row. Several trials show as mean ± deviation."""
     many = any(row["trials"] > 1 for row in summary)
-    parts = [part for part in ("train", "test") if any(f"{part}.accuracy" in row for row in summary)]
+    has_held_out = any("held_out" in row for row in summary)
+    count_style = ",.1f" if many else ",.0f"
+    columns = [
+        _Column("trainer", lambda row: title_of(row["trainer"], row["params"])),
+        _Column("converged", _converged_count if many else _converged),
+        _metric("updates", count_style, with_deviation=many),
+        _metric("epochs", count_style, with_deviation=many),
+    ]
+    for part in ("train", "test"):
+        if not any(f"{part}.accuracy" in row for row in summary):
+            continue
+        if not many and not has_held_out:  # the errors make room for what puts the accuracy in perspective
+            columns.append(_metric(f"{part}.errors", count_style))
+        columns.append(_metric(f"{part}.accuracy", ".4f", with_deviation=many))
+    if has_held_out:
+        columns += [
+            _Column("95% interval", _interval),
+            _held_out_mean("baseline", "test.baseline_accuracy"),
+            _held_out_mean("AUC", "test.auc"),
+            *map(_recall, _uneven_classes(summary)),
+        ]
+    heading = [column.heading for column in columns]
+    return [heading] + [[column.cell_of(row) for column in columns] for row in summary]
 
-    def number(row: dict[str, Any], metric: str, style: str) -> str:
+
+def _converged(row: _Row) -> str:
+    return "yes" if row["converged"]["mean"] else "no"
+
+
+def _converged_count(row: _Row) -> str:
+    return f"{round(row['converged']['mean'] * row['trials']):,} of {row['trials']:,}"
+
+
+def _metric(metric: str, style: str, *, with_deviation: bool = False) -> _Column:
+    def cell_of(row: _Row) -> str:
         if metric not in row:
             return ""
-        mean, deviation = row[metric]["mean"], row[metric]["std"]
-        return f"{mean:{style}} ± {deviation:{style}}" if many else f"{mean:{style}}"
+        mean = format(row[metric]["mean"], style)
+        return f"{mean} ± {row[metric]['std']:{style}}" if with_deviation else mean
 
-    def converged(row: dict[str, Any]) -> str:
-        count = round(row["converged"]["mean"] * row["trials"])
-        return f"{count:,} of {row['trials']:,}" if many else "yes" if count else "no"
+    return _Column(metric.replace(".", " "), cell_of)
 
-    count = ",.1f" if many else ",.0f"
-    columns = {"updates": count, "epochs": count}
-    for part in parts:
-        columns |= {f"{part}.accuracy": ".4f"} if many else {f"{part}.errors": count, f"{part}.accuracy": ".4f"}
-    held_out = [row["held_out"] for row in summary if "held_out" in row]
-    if held_out:  # the errors make room for what puts the accuracy in perspective
-        columns = {metric: style for metric, style in columns.items() if not metric.endswith(".errors")}
-    shown = [name for held in held_out if held["uneven"] and len(held["recall"]) <= 6 for name in held["recall"]]
-    classes = list(dict.fromkeys(shown))[:6]
 
-    def perspective(row: dict[str, Any]) -> list[str]:
-        if not (held := row.get("held_out")):
-            return [""] * (3 + len(classes)) if held_out else []
-        baseline, auc = (f"{row[m]['mean']:.4f}" if m in row else "" for m in ("test.baseline_accuracy", "test.auc"))
-        recalls = [f"{held['recall'][name]:.3f}" if name in held["recall"] else "" for name in classes]
-        return ["{:.3f} to {:.3f}".format(*held["interval"]), baseline, auc, *recalls]
+def _interval(row: _Row) -> str:
+    if "held_out" not in row:
+        return ""
+    low, high = row["held_out"]["interval"]
+    return f"{low:.3f} to {high:.3f}"
 
-    heading = ["trainer", "converged", *(metric.replace(".", " ") for metric in columns)]
-    heading += ["95% interval", "baseline", "AUC", *(f"recall {name[:20]}" for name in classes)] if held_out else []
-    return [heading] + [
-        [
-            title_of(row["trainer"], row["params"]),
-            converged(row),
-            *(number(row, *c) for c in columns.items()),
-            *perspective(row),
-        ]
-        for row in summary
-    ]
+
+def _held_out_mean(heading: str, metric: str) -> _Column:
+    return _Column(heading, lambda row: f"{row[metric]['mean']:.4f}" if "held_out" in row and metric in row else "")
+
+
+def _recall(class_name: str) -> _Column:
+    def cell_of(row: _Row) -> str:
+        recalls = row.get("held_out", {}).get("recall", {})
+        return f"{recalls[class_name]:.3f}" if class_name in recalls else ""
+
+    return _Column(f"recall {class_name[:20]}", cell_of)
+
+
+def _uneven_classes(summary: list[_Row]) -> list[str]:
+    names = []
+    for row in summary:
+        held_out = row.get("held_out")
+        if held_out and held_out["uneven"] and len(held_out["recall"]) <= _MOST_RECALLS:
+            names += held_out["recall"]
+    return list(dict.fromkeys(names))[:_MOST_RECALLS]
