@@ -4,7 +4,7 @@ import pprint
 from typing import Any
 
 from pla_flow import Exporter, Predictor
-from pla_flow.toolkit import CategoryTerm, Term, WordsTerm, words_of
+from pla_flow.toolkit import CategoryTerm, NumberTerm, Term, WordsTerm, words_of
 from pla_flow_plugins.exporters.spellings import cut_of, loose_effects, missing_numbers, missing_words
 
 _HEAD = '''"""A model from plaflow. score(row), predict(row) and probability(row) take a dict of a row's cells."""
@@ -18,11 +18,12 @@ class Python(Exporter, name="python"):
     def export(self, model: Predictor) -> str:
         from pla_flow_plugins.exporters import python_scoring
 
-        cards, (cut, cut_is_positive) = model.scorecards(), cut_of(model)
+        cards = model.scorecards()
+        cut = cut_of(model)
         data = {
             "classes": list(model.classes),
-            "cut": cut,
-            "cut_is_positive": cut_is_positive,
+            "cut": cut.score,
+            "cut_is_positive": cut.is_positive,
             "slope": model.decision.slope,
             "intercept": model.decision.intercept,
             "no_number": missing_words(model, among_numbers=True),
@@ -37,18 +38,31 @@ class Python(Exporter, name="python"):
 
 def _term(model: Predictor, term: Term) -> dict[str, Any]:
     if isinstance(term, CategoryTerm):
-        return {
-            "column": term.column,
-            "kind": "category",
-            "effects": term.effects,
-            "any_case": loose_effects(model, term),
-        }
+        return _category_term(model, term)
     if isinstance(term, WordsTerm):
-        known = term.vocabulary
-        found = {"column": term.column, "kind": "words", "ngrams": known.ngrams, "value": known.value}
-        idf = dict(zip(known.terms, known.idf.tolist(), strict=True)) if known.value == "tfidf" else {}
-        return found | {"weights": dict(zip(known.terms, term.weights.tolist(), strict=True)), "idf": idf}
-    curve, memory = term.curve, model.preparation.schema.memory
+        return _words_term(term)
+    return _number_term(model, term)
+
+
+def _category_term(model: Predictor, term: CategoryTerm) -> dict[str, Any]:
+    return {"column": term.column, "kind": "category", "effects": term.effects, "any_case": loose_effects(model, term)}
+
+
+def _words_term(term: WordsTerm) -> dict[str, Any]:
+    known = term.vocabulary
+    return {
+        "column": term.column,
+        "kind": "words",
+        "ngrams": known.ngrams,
+        "value": known.value,
+        "weights": dict(zip(known.terms, term.weights.tolist(), strict=True)),
+        "idf": dict(zip(known.terms, known.idf.tolist(), strict=True)) if known.value == "tfidf" else {},
+    }
+
+
+def _number_term(model: Predictor, term: NumberTerm) -> dict[str, Any]:
+    curve = term.curve
+    memory = model.preparation.schema.memory
     return {
         "column": term.column,
         "kind": "number",

@@ -1,6 +1,7 @@
 """Which cells an exported model takes for missing, and which spellings for a category."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from pla_flow import DataError, Predictor
 from pla_flow.toolkit import MISSING_WORDS, NO_NUMBER, CategoryTerm, Scorecard, WordsTerm, is_number, normalised
@@ -20,26 +21,43 @@ def loose_effects(model: Predictor, term: CategoryTerm) -> dict[str, float]:
     """Give the effects by normalised spelling, for a cell that is spelt as no value is."""
     counts = Counter(map(normalised, term.effects))
     found = dict.fromkeys(missing_words(model, among_numbers=False), term.effects.get("", 0.0))
-    return found | {
-        normalised(value): effect for value, effect in term.effects.items() if counts[normalised(value)] == 1
-    }
+    for value, effect in term.effects.items():
+        if counts[normalised(value)] == 1:
+            found[normalised(value)] = effect
+    return found
 
 
 def spelt_effects(model: Predictor, term: CategoryTerm) -> dict[str, float]:
     """Give the effects of each value's usual spellings, for a target that cannot fold all letter cases."""
-    loose, found = loose_effects(model, term), dict[str, float]()
-    for value in [*loose, *(value for value in term.effects if normalised(value) in loose)]:
-        forms = [value.lower(), value.upper(), value.title(), value.capitalize()]
-        forms += [f"{value}.0"] if value.lstrip("-").isdigit() else []
-        forms += [{"true": "1", "false": "0"}[value]] if value in ("true", "false") else []
-        found |= dict.fromkeys(forms, loose[normalised(value)])
+    loose = loose_effects(model, term)
+    found: dict[str, float] = {}
+    for value in [*loose, *term.effects]:
+        if normalised(value) in loose:
+            found |= dict.fromkeys(_usual_spellings(value), loose[normalised(value)])
     return found | term.effects
 
 
-def cut_of(model: Predictor) -> tuple[float, bool]:
-    """Give the score at which the positive class begins, and whether that score itself is positive."""
+def _usual_spellings(value: str) -> list[str]:
+    spellings = [value.lower(), value.upper(), value.title(), value.capitalize()]
+    if value.lstrip("-").isdigit():
+        spellings.append(f"{value}.0")
+    elif value == "true":
+        spellings.append("1")
+    elif value == "false":
+        spellings.append("0")
+    return spellings
+
+
+class Cut(NamedTuple):
+    """Where the positive class begins."""
+
+    score: float
+    is_positive: bool  # whether that score itself is
+
+
+def cut_of(model: Predictor) -> Cut:
     threshold = model.decision.threshold
-    return (0.0, model.model.tie_is_positive()) if threshold is None else (threshold, True)
+    return Cut(0.0, model.model.tie_is_positive()) if threshold is None else Cut(threshold, is_positive=True)
 
 
 def refuse_words(cards: list[Scorecard], target: str) -> None:

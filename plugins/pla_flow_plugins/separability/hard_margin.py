@@ -5,15 +5,21 @@ import numpy as np
 from pla_flow import Array, Dataset, LinearModel, dense
 from pla_flow_plugins.separability.solver import MOST_CELLS, MOST_ROUNDS, least_distance, used_columns
 
+_FEWEST_ROWS = 30  # of each class, to add in one round
+
 
 def hard_margin(data: Dataset, start: Array) -> LinearModel | None:
     """Solve on a few pairs, add the worst, and repeat. `start` separates the rows. Give None if rounding decides."""
     positives, negatives = np.flatnonzero(data.y > 0), np.flatnonzero(data.y < 0)
-    w, pairs, count = start, np.zeros((0, 2), int), 30
+    w = start
+    pairs = np.zeros((0, 2), int)
+    count = _FEWEST_ROWS
     for _ in range(MOST_ROUNDS):
         scores = data.features.dot(w)
-        p, n = positives[_lowest(scores[positives], count)], negatives[_lowest(-scores[negatives], count)]
-        if len(pairs) and scores[p[0]] - scores[n[0]] >= 2 - 1e-9:
+        p = positives[_lowest(scores[positives], count)]
+        n = negatives[_lowest(-scores[negatives], count)]
+        gap = scores[p[0]] - scores[n[0]]
+        if len(pairs) and gap >= 2 - 1e-9:
             return LinearModel(w, 0.0 - (scores[p[0]] + scores[n[0]]) / 2)
         worst = [(one, n[0]) for one in p] + [(p[0], other) for other in n] + list(zip(p, n, strict=False))
         pairs = np.unique(np.vstack([pairs, worst]), axis=0)
@@ -23,12 +29,14 @@ def hard_margin(data: Dataset, start: Array) -> LinearModel | None:
             return None
         X = dense(data.part(rows)[:, columns])
         Z = (X[places[::2]] - X[places[1::2]]) / 2
-        length = 2 * np.linalg.norm(w) / max(scores[p[0]] - scores[n[0]], 0) if w is start else np.linalg.norm(w)
+        length = 2 * np.linalg.norm(w) / max(gap, 0) if w is start else np.linalg.norm(w)
         small, support, _ = least_distance(Z, float(length))
         if small is None:
             return None
-        w, pairs, count = np.zeros(data.width), pairs[Z @ small < 1.05], max(30, len(support))
+        w = np.zeros(data.width)
         w[columns] = small
+        pairs = pairs[Z @ small < 1.05]
+        count = max(_FEWEST_ROWS, len(support))
     return None
 
 

@@ -56,7 +56,8 @@ def solve(data: Dataset, working: Array, *, rescale: bool, length: float = 1.0) 
         w = np.zeros(data.width + 1)
         w[columns] = small[:-1] / scale[columns]
         w[-1] = small[-1] - (w[:-1] * centre).sum()
-        length = length if rescale else float(np.linalg.norm(small))
+        if not rescale:
+            length = float(np.linalg.norm(small))
         scores = signed_scores(data, w)
         scores[working] = np.inf
         violators = np.flatnonzero(scores < (0.5 if rescale else 1 - 1e-9))
@@ -77,7 +78,9 @@ def least_distance(Z: Array, length: float) -> tuple[Array | None, Array, Array]
     shares, residual = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=30 * len(Z))
     support = np.flatnonzero(shares)
     w = _shortest_solution(Z[support]) if residual > 1e-13 else None
-    return None if w is None or (Z @ w).min() < 0.5 else w, support, shares
+    if w is not None and (Z @ w).min() < 0.5:
+        w = None
+    return w, support, shares
 
 
 def _centre_and_scale(data: Dataset, rows: Array) -> tuple[Array, Array]:
@@ -92,13 +95,15 @@ def _shortest_solution(Z: Array) -> Array | None:
     """Give the shortest w with Z w = 1, by Gram-Schmidt. With no BLAS in it, it rounds alike on every machine."""
     basis, w = np.zeros(Z.shape), np.zeros(Z.shape[1])
     for count, row in enumerate(Z):
-        rest, done = row.copy(), basis[:count]
+        rest = row.copy()
+        done = basis[:count]
         for _ in range(2):
             rest -= (done * (done * rest).sum(axis=1)[:, None]).sum(axis=0)
-        if not (size := np.sqrt((rest * rest).sum())) > 1e-14 * np.abs(row).max():
-            if abs(1 - (row * w).sum()) > 1e-6:
-                return None
-            continue
-        basis[count] = rest / size
-        w += basis[count] * ((1 - (row * w).sum()) / size)
+        size = np.sqrt((rest * rest).sum())
+        shortfall = 1 - (row * w).sum()
+        if size > 1e-14 * np.abs(row).max():
+            basis[count] = rest / size
+            w += basis[count] * (shortfall / size)
+        elif abs(shortfall) > 1e-6:  # the row depends on the earlier ones, and contradicts them
+            return None
     return w

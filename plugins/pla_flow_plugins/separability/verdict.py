@@ -8,7 +8,7 @@ import numpy as np
 
 from pla_flow import Array, Dataset, LinearModel, Matrix, is_sparse
 from pla_flow_plugins.separability.solver import Solution, TooLarge, signed_rows, signed_scores, solve
-from pla_flow_plugins.separability.witness import checked_witness
+from pla_flow_plugins.separability.witness import Witness, checked_witness
 
 _TRIES = 4
 
@@ -20,7 +20,7 @@ class Verdict:
     separator: Array | None = None  # of length 1, with the bias last
     margin: float | None = None
     widest: bool | None = None  # whether the margin is proved to be within 1e-6 of the widest
-    witness: tuple[Array, Array] | None = None  # rows and their weights
+    witness: Witness | None = None
     doubt: str | None = None
 
     @property
@@ -49,17 +49,22 @@ def decide_separability(data: Dataset) -> Verdict:
 
 def decide_through_origin(data: Dataset) -> Verdict:
     """Add each row's mirror image, with the other label: the best separator of those has no bias."""
-    X = data.features.compact()
-    if is_sparse(X):
-        from scipy.sparse import vstack
-    both = vstack([X, -X]) if is_sparse(X) else np.vstack([X, -X])
-    verdict = decide_separability(Dataset(both, np.concatenate([data.y, -data.y])))
+    both = Dataset(_with_mirror_images(data.features.compact()), np.concatenate([data.y, -data.y]))
+    verdict = decide_separability(both)
     if math.isfinite(verdict.radius):
         verdict = replace(verdict, radius=math.sqrt(data.map(_squared_lengths).max()))
     if verdict.witness:
-        rows, places = np.unique(verdict.witness[0] % len(data), return_inverse=True)
-        return replace(verdict, witness=(rows, np.bincount(places, verdict.witness[1]) / 2))
+        rows, places = np.unique(verdict.witness.rows % len(data), return_inverse=True)
+        return replace(verdict, witness=Witness(rows, np.bincount(places, verdict.witness.shares) / 2))
     return verdict if verdict.separator is None else replace(verdict, separator=np.append(verdict.separator[:-1], 0))
+
+
+def _with_mirror_images(X: Matrix) -> Matrix:
+    if not is_sparse(X):
+        return np.vstack([X, -X])
+    from scipy.sparse import vstack
+
+    return vstack([X, -X])
 
 
 def _attempt(data: Dataset, start: Array, radius: float) -> Verdict | None:
@@ -71,20 +76,23 @@ def _attempt(data: Dataset, start: Array, radius: float) -> Verdict | None:
     with suppress(RuntimeError, ValueError, TooLarge):
         candidates.insert(0, solve(data, found.working, rescale=False, length=math.hypot(*found.w)))
     for candidate in candidates:
-        if candidate.w is not None and (
-            margin := _checked_margin(data, unit := candidate.w / math.hypot(*candidate.w), radius)
-        ):
-            return Verdict(True, radius, unit, margin, _is_widest(data, candidate, margin))
+        if candidate.w is None:
+            continue
+        unit = candidate.w / math.hypot(*candidate.w)
+        if margin := _checked_margin(data, unit, radius):
+            return Verdict(True, radius, separator=unit, margin=margin, widest=_is_widest(data, candidate, margin))
     return None
 
 
 def _checked_margin(data: Dataset, unit: Array, radius: float) -> float | None:
     """Give a separator's margin, if every row is on its side by more than rounding can account for."""
-    scores, rounding = signed_scores(data, unit), 2 * (data.width + 2) * 2.0**-53
+    scores = signed_scores(data, unit)
+    rounding = 2 * (data.width + 2) * 2.0**-53
     nearest = np.flatnonzero(scores <= scores.min() + 2 * rounding * radius)
     X = data.part(nearest)
     exact = LinearModel(unit[:-1], unit[-1]).decision_function(X) * data.y[nearest]
-    return float(exact.min()) if (exact > rounding * (abs(X) @ np.abs(unit[:-1]) + abs(unit[-1]))).all() else None
+    doubt = rounding * (abs(X) @ np.abs(unit[:-1]) + abs(unit[-1]))
+    return float(exact.min()) if (exact > doubt).all() else None
 
 
 def _is_widest(data: Dataset, found: Solution, margin: float) -> bool:

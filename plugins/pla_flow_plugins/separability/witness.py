@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,18 +13,30 @@ _EPS = float(np.finfo(float).eps)
 _MOST_EXACT_WORK = 3e9
 
 
-def checked_witness(data: Dataset, found: Solution) -> tuple[Array, Array] | None:
-    """Give rows and weights, adding up to 1 in each class, whose two means are one point; or None, in doubt."""
+class Witness(NamedTuple):
+    """Rows with weights that add up to 1 in each class, and whose two weighted means are one point."""
+
+    rows: Array
+    shares: Array
+
+
+def checked_witness(data: Dataset, found: Solution) -> Witness | None:
+    """In doubt, give None."""
     columns = used_columns(data, found.working)
     X = signed_rows(data, found.working, columns)[:, :-1] * data.y[found.working, None]
-    members = np.searchsorted(found.working, rows := found.support[found.shares > 1e-13 * found.shares.max()])
-    y, own = data.y[rows], X[members][:, _independent_columns(X)]
-    shares = _by_conditioning(own, y)
+    rows = found.support[found.shares > 1e-13 * found.shares.max()]
+    members = X[np.searchsorted(found.working, rows)]
+    y = data.y[rows]
+    independent = members[:, _independent_columns(X)]
+    shares = _by_conditioning(independent, y)
     if shares is None:
-        shares = _exactly(own, y)
-    if shares is None or not (np.abs((shares * y) @ X[members]) <= 1e-10 * np.abs(X).max(axis=0)).all():
+        shares = _exactly(independent, y)
+    if shares is None:
         return None
-    return rows[shares > 0], shares[shares > 0]
+    gap = np.abs((shares * y) @ members)  # between the two means
+    if not (gap <= 1e-10 * np.abs(X).max(axis=0)).all():
+        return None
+    return Witness(rows[shares > 0], shares[shares > 0])
 
 
 def _independent_columns(X: Array) -> Array:
@@ -58,7 +71,7 @@ def _by_conditioning(X: Array, y: Array) -> Array | None:
 
 
 def _exactly(X: Array, y: Array) -> Array | None:
-    """Solve in whole numbers, by Bareiss's elimination."""
+    """Solve in whole numbers."""
     count = len(y)
     signs = y.astype(object)
     table = [[*(_whole(column) * signs), 0] for column in X.T if (column != column[0]).any()]
@@ -67,22 +80,32 @@ def _exactly(X: Array, y: Array) -> Array | None:
     bits = sum(max(map(abs, row)).bit_length() for row in table[:count])
     if len(table) * count**2 * (1 + bits / 64) ** 2 > _MOST_EXACT_WORK:
         return None
-    rows, before = np.array(table, dtype=object), 1
+    shares = _by_bareiss(np.array(table, dtype=object))
+    if shares is None or min(shares) < 0:
+        return None
+    return np.array(shares, dtype=float)
+
+
+def _by_bareiss(rows: Array) -> list[Fraction] | None:
+    """Give the equations' solution, if they have just one. Each row ends with its right-hand side."""
+    count = rows.shape[1] - 1
+    last_pivot = 1
     for at in range(count):
-        if not len(usable := at + np.flatnonzero(rows[at:, at] != 0)):
+        usable = at + np.flatnonzero(rows[at:, at] != 0)
+        if not len(usable):
             return None
         rows[[at, usable[0]]] = rows[[usable[0], at]]
-        pivot, below = rows[at, at], rows[at + 1 :, at:]
-        below[:] = (below * pivot - np.outer(below[:, 0], rows[at, at:])) // before
-        before = pivot
+        pivot = rows[at, at]
+        below = rows[at + 1 :, at:]
+        below[:] = (below * pivot - np.outer(below[:, 0], rows[at, at:])) // last_pivot
+        last_pivot = pivot
     if (rows[count:, -1] != 0).any():
         return None
-    shares = [Fraction(0)] * count
+    solution = [Fraction(0)] * count
     for at in reversed(range(count)):
-        shares[at] = (rows[at, -1] - sum(rows[at, k] * shares[k] for k in range(at + 1, count))) / Fraction(
-            rows[at, at]
-        )
-    return np.array(shares, dtype=float) if min(shares) >= 0 else None
+        known = sum(rows[at, later] * solution[later] for later in range(at + 1, count))
+        solution[at] = (rows[at, -1] - known) / Fraction(rows[at, at])
+    return solution
 
 
 def _whole(column: Array) -> Array:

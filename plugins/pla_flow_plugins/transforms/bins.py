@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -51,8 +51,17 @@ class Ramps(FittedTransform, name="ramps"):
 
 
 def _names(column: str, knots: Array) -> list[str]:
-    digits = next((count for count in range(4, 17) if len({f"{knot:.{count}g}" for knot in knots}) == len(knots)), 17)
-    return [f"{column} from {low:.{digits}g} to {high:.{digits}g}" for low, high in pairwise(knots)]
+    for digits in range(4, 18):  # as few as tell the knots apart
+        texts = [f"{knot:.{digits}g}" for knot in knots]
+        if len(set(texts)) == len(texts):
+            break
+    return [f"{column} from {low} to {high}" for low, high in pairwise(texts)]
+
+
+class _ColumnRamps(NamedTuple):
+    knots: Array
+    heights: Array
+    means: Array
 
 
 class Bins(Transform, name="bins"):
@@ -68,12 +77,16 @@ class Bins(Transform, name="bins"):
     def fit(self, data: Dataset, context: Context) -> Ramps:
         X = dense(data.part(slice(None, None, 1 + len(data) // _MOST_SAMPLED)))
         columns = [self._ramps_of(column) for column in np.sort(X.T, axis=1)]
-        return Ramps(*([parts[which] for parts in columns] for which in range(3)))
+        return Ramps(
+            knots=[column.knots for column in columns],
+            heights=[column.heights for column in columns],
+            means=[column.means for column in columns],
+        )
 
-    def _ramps_of(self, ordered: Array) -> tuple[Array, Array, Array]:
+    def _ramps_of(self, ordered: Array) -> _ColumnRamps:
         ordered = ordered[np.isfinite(ordered)]
         if not len(ordered) or ordered[0] == ordered[-1]:
-            return np.array([0.0, 1.0]), np.zeros(1), np.zeros(1)
+            return _ColumnRamps(knots=np.array([0.0, 1.0]), heights=np.zeros(1), means=np.zeros(1))
         firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
         values, counts = ordered[firsts], np.diff(firsts, append=len(ordered))
         # Between the quantiles of the rows and of the different values, so that a mass of zeros takes few knots.
@@ -88,4 +101,4 @@ class Bins(Transform, name="bins"):
         means = (ramps * counts[:, None]).sum(axis=0) / len(ordered)
         if not self.knots:
             heights = 1 / np.sqrt((np.square(ramps - means) * counts[:, None]).sum(axis=0) / len(ordered))
-        return knots, heights, means * heights
+        return _ColumnRamps(knots, heights, means * heights)

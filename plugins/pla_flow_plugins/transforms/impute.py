@@ -1,5 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import field
+from itertools import pairwise
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -70,21 +71,28 @@ class Impute(Transform, name="impute"):
     flag: bool = Field(False, description="Give each column that has gaps a second one, which says where they were.")
 
     def fit(self, data: Dataset, context: Context) -> Filling:
-        typical = np.mean if self.strategy == "mean" else np.median
-        columns = data.X.tocsc() if is_sparse(data.X) else data.X
-        fill, flagged = np.zeros(data.width), []
-        for at in range(data.width):
-            if not is_sparse(columns):
-                values = np.array(columns[:, at], dtype=np.float64)
-                known, zeros = values[np.isfinite(values)], 0
-            else:
-                values = columns.data[columns.indptr[at] : columns.indptr[at + 1]]
-                known, zeros = values[np.isfinite(values)], len(data) - len(values)
-            flagged += [at] * (self.flag and len(known) < len(values))
-            if len(known) and not zeros:
-                fill[at] = typical(known)
-            elif len(known) and self.strategy == "mean":
-                fill[at] = known.sum() / (len(known) + zeros)
-            elif len(known) >= zeros > 0:  # with more zeros than that, the median is 0
-                fill[at] = np.median(np.concatenate([known, np.zeros(zeros)]))
+        fill = np.zeros(data.width)
+        flagged = []
+        for at, stored in enumerate(_stored_columns(data.X)):
+            known = stored[np.isfinite(stored)]
+            fill[at] = self._typical(known, zeros=len(data) - len(stored))
+            if self.flag and len(known) < len(stored):
+                flagged.append(at)
         return Filling(fill, flagged)
+
+    def _typical(self, known: Array, zeros: int) -> float:
+        """`zeros` counts those that a sparse column leaves out."""
+        if not len(known):
+            return 0.0
+        if self.strategy == "mean":
+            return float(known.sum() / (len(known) + zeros) if zeros else known.mean())
+        if zeros > len(known):
+            return 0.0
+        return float(np.median(np.concatenate([known, np.zeros(zeros)]) if zeros else known))
+
+
+def _stored_columns(X: Matrix) -> Iterator[Array]:
+    if is_sparse(X):
+        columns = X.tocsc()
+        return (columns.data[start:end] for start, end in pairwise(columns.indptr))
+    return (np.array(column, dtype=np.float64) for column in X.T)

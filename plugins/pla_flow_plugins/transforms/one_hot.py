@@ -19,7 +19,8 @@ class Grouping(Recoding, name="grouping"):
     def _grouped(self, column: CategoryColumn) -> CategoryColumn:
         if not (rare := set(self.rare.get(column.name, ()))):
             return column
-        places = {value: place for place, value in enumerate(v for v in column.values if v not in rare)}
+        common = [value for value in column.values if value not in rare]
+        places = {value: place for place, value in enumerate(common)}
         shared = _RARE
         while shared in places:
             shared += "'"
@@ -35,8 +36,9 @@ class OneHot(TableTransform, name="one_hot"):
     min_count: int = Field(1, ge=1, description="Values in fewer training rows than this share one feature.")
 
     def fit_table(self, table: Table, context: Context) -> Grouping:
-        rare = {
-            column.name: [v for v, count in zip(column.values, column.counts(), strict=True) if count < self.min_count]
-            for column in table.categories
-        }
-        return Grouping({name: values for name, values in rare.items() if values})
+        rare = {}
+        for column in table.categories:
+            counts = zip(column.values, column.counts(), strict=True)
+            if values := [value for value, count in counts if count < self.min_count]:
+                rare[column.name] = values
+        return Grouping(rare)

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Context, Dataset, FittedTransform, Matrix, Transform, dense
+from pla_flow import Array, Context, Dataset, FittedTransform, Matrix, Transform, dense
 from pla_flow.toolkit import allocate, require_memory, row_blocks
 
 _BYTES_PER_NAME = 400
@@ -30,15 +30,22 @@ class Products(FittedTransform, name="products"):
             for part in row_blocks(rows, count, 1 << 20):
                 block = products[part]
                 block[:, :width] = dense(X[part])
-                # The terms of one degree that use no feature before j are those from starts[j] to the end.
-                starts, end = list(range(width)), width
-                for _ in range(self.degree - 1):
-                    at = end
-                    for j, start in enumerate(starts):
-                        np.multiply(block[:, start:end], block[:, j : j + 1], out=block[:, at : at + end - start])
-                        starts[j], at = at, at + end - start
-                    end = at
+                self._multiply_out(block, width)
         return products
+
+    def _multiply_out(self, block: Array, width: int) -> None:
+        """Fill the block from its first `width` columns, each degree from the one before."""
+        # The terms of one degree that use no feature before j are those from starts[j] to the end.
+        starts = list(range(width))
+        end = width
+        for _ in range(self.degree - 1):
+            at = end
+            for j, start in enumerate(starts):
+                count = end - start
+                np.multiply(block[:, start:end], block[:, j : j + 1], out=block[:, at : at + count])
+                starts[j] = at
+                at += count
+            end = at
 
     def keeps_units(self) -> bool:
         return True

@@ -30,9 +30,11 @@ def _dense_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
         return np.full(data.width, len(block)), np.sum(block / unit, axis=0)
 
     counts, sums = reduce(np.add, by_block(data, counts_and_sums))
-    add_up, counts = np.sum if (counts == len(data)).all() else np.nansum, np.maximum(counts, 1)
+    add_up = np.sum if (counts == len(data)).all() else np.nansum
+    counts = np.maximum(counts, 1)
     mean = sums / counts
-    return mean, reduce(np.add, by_block(data, lambda block: add_up(np.square(block / unit - mean), axis=0))) / counts
+    squares = reduce(np.add, by_block(data, lambda block: add_up(np.square(block / unit - mean), axis=0)))
+    return mean, squares / counts
 
 
 def _sparse_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
@@ -43,4 +45,5 @@ def _sparse_moments(data: Dataset, unit: Array) -> tuple[Array, Array]:
     counts = np.maximum(len(data) - np.bincount(X.indices[~known], minlength=data.width), 1)
     mean = np.bincount(columns, values, data.width) / counts
     zeros = counts - np.bincount(columns, minlength=data.width)
-    return mean, (np.bincount(columns, np.square(values - mean[columns]), data.width) + zeros * mean**2) / counts
+    squares = np.bincount(columns, np.square(values - mean[columns]), data.width) + zeros * mean**2
+    return mean, squares / counts
