@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from pla_flow import Report
+from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.plotting.options import StepsReporter, words_of
 
 
@@ -13,11 +14,13 @@ class Animation(StepsReporter, name="animation"):
     def report(self, run: Report) -> None:
         from pla_flow_plugins.reporters.animation_figure import write_animation
         from pla_flow_plugins.reporters.plotting.canvas import styled
+        from pla_flow_plugins.reporters.plotting.frames import MOST_CLASSES, frames_of
 
         for kept in run.kept():
             self.say_absent(run, kept)
+            count = max(2, self.frames // min(MOST_CLASSES, len(fits_of(kept))))
             with styled(words_of(kept), run.say):
-                if not write_animation(
-                    kept, run.file(f"animation-{kept.id}.gif"), self.frames, self.seconds, self.limits, self.updates
-                ):
+                if sequences := frames_of(kept, count, limits=self.limits, numbers=self.updates):
+                    write_animation(run.file(f"animation-{kept.id}.gif"), kept.title, sequences, self.seconds)
+                else:
                     run.say(f"animation: nothing to play for {kept.title}, as it recorded no updates.")

@@ -1,76 +1,101 @@
 """The figure of errors by update or epoch."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from pla_flow import Array, Dataset, KeptModel, Model
-from pla_flow_plugins.reporters.plotting.canvas import count_axis, line_key, short, small_multiples
+from pla_flow import Array, Dataset, Fit, KeptModel, Model, Update
+from pla_flow_plugins.reporters.fits import fits_of
+from pla_flow_plugins.reporters.plotting.canvas import count_axis, line_key, small_multiples
 from pla_flow_plugins.reporters.plotting.frames import ending_note
+from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREEN, ORANGE, PURPLE
+from pla_flow_plugins.reporters.plotting.sample import FIRST_REPEAT
 
 _MOST_PANELS = 12
 _MOST_ROWS = 10_000
 _MOST_UPDATES = 256
-_COLOURS = {
-    ("model", "training"): BLUE,
-    ("model", "test"): ORANGE,
-    ("returned", "training"): GREEN,
-    ("returned", "test"): PURPLE,
-}
+
+
+@dataclass(frozen=True)
+class _Curve:
+    label: str
+    data: Dataset
+    colour: str
+    held_out: bool = False
+    of_returned: bool = False  # the pocket or the mean, and not the current weights
+
+    @property
+    def look(self) -> dict[str, Any]:
+        return {
+            "color": self.colour,
+            "linestyle": "--" if self.held_out else "-",
+            "linewidth": 2.4 if self.of_returned else 1.1,
+            "zorder": 3 if self.of_returned else 2,
+        }
+
+    def model_at(self, update: Update) -> Model | None:
+        return update.returned if self.of_returned else update.model
 
 
 def curve_figure(kept: KeptModel, by: str) -> Figure | str:
-    fits = [(index, fit) for index, fit in enumerate(kept.fit.parts or [kept.fit]) if len(fit.history)][:_MOST_PANELS]
-    if not fits:
+    recorded = [(index, fit) for index, fit in enumerate(fits_of(kept)) if len(fit.history)]
+    if not recorded:
         return "it recorded no updates"
-    whole = {name: data for name, data in {"training": kept.train, "test": kept.test}.items() if data}
-    parts = {name: _sample(data) for name, data in whole.items()}
-    has_two = fits[0][1].history[-1].returned is not None
-    curves = {
-        (which, part): _look(colour, dashed=part == "test", bold=which == "returned")
-        for (which, part), colour in _COLOURS.items()
-        if part in parts and (which == "model" or has_two)
-    }
-    names = {"model": "current weights: " if has_two else "", "returned": f"{kept.trainer.returned_name()}: "}
-    key = [line_key(f"{names[which]}{part} error", **look) for (which, part), look in curves.items()]
-    notes = [f"Errors are estimated on {_MOST_ROWS:,} random rows."] * any(len(d) > _MOST_ROWS for d in whole.values())
-    notes += ["Drawn through an even sample of the updates."] * any(
-        min(len(f.history), _MOST_UPDATES) < f.history[-1].number for _, f in fits
-    )
-    notes += [f"The first {_MOST_PANELS} classes are shown."] * (len(kept.fit.parts) > _MOST_PANELS)
-    notes += ["This is the first repeat."] * (kept.repeats > 1)
-    figure, panels = small_multiples(
-        f"{short(kept.title, 50)}: errors by {by}", len(fits), note=" ".join([*notes, ending_note(kept)]), key=key
-    )
-    for axes, (index, fit) in zip(panels, fits, strict=True):
+    indices, fits = zip(*recorded[:_MOST_PANELS], strict=True)
+    curves = _curves(kept, has_returned=fits[0].history[-1].returned is not None)
+    key = [line_key(curve.label, **curve.look) for curve in curves]
+    title = f"{short(kept.title, 50)}: errors by {by}"
+    figure, panels = small_multiples(title, len(fits), notes=_notes(kept, fits), key=key)
+    for axes, index, fit in zip(panels, indices, fits, strict=True):
         # An epoch is represented by its last recorded update.
         updates = {
             update.number if by == "update" else update.epoch: update for update in fit.history.evenly(_MOST_UPDATES)
         }
-        for (which, part), look in curves.items():
-            data = parts[part]
-            y = (data.y == index).astype(int) if kept.fit.parts else data.y
-            rates = [_error_rate(kept, getattr(update, which), data, y) for update in updates.values()]
-            style = "steps-post" if which == "returned" else "default"
-            axes.plot(list(updates), rates, drawstyle=style, marker="o" if len(updates) <= 30 else "", ms=3.5, **look)
-        title = f"{short(kept.train.class_names[index], 20)} against the rest" if kept.fit.parts else ""
-        axes.set(title=title, xlabel=by, ylabel="rows predicted wrongly")
+        for curve in curves:
+            y = (curve.data.y == index).astype(int) if kept.fit.parts else curve.data.y
+            rates = [_error_rate(kept, curve.model_at(update), curve.data, y) for update in updates.values()]
+            style = "steps-post" if curve.of_returned else "default"
+            marker = "o" if len(updates) <= 30 else ""
+            axes.plot(list(updates), rates, drawstyle=style, marker=marker, ms=3.5, **curve.look)
+        problem = f"{short(kept.train.class_names[index], 20)} against the rest" if kept.fit.parts else ""
+        axes.set(title=problem, xlabel=by, ylabel="rows predicted wrongly")
         axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         count_axis(axes.xaxis)
     return figure
 
 
-def _look(colour: str, *, dashed: bool, bold: bool) -> dict[str, Any]:
-    return {
-        "color": colour,
-        "linestyle": "--" if dashed else "-",
-        "linewidth": 2.4 if bold else 1.1,
-        "zorder": 2 + bold,
-    }
+def _curves(kept: KeptModel, *, has_returned: bool) -> list[_Curve]:
+    train = _sample(kept.train)
+    test = _sample(kept.test) if kept.test else None
+    current = "current weights: " if has_returned else ""
+    curves = [_Curve(f"{current}training error", train, BLUE)]
+    if test:
+        curves.append(_Curve(f"{current}test error", test, ORANGE, held_out=True))
+    if has_returned:
+        returned = kept.trainer.returned_name()
+        curves.append(_Curve(f"{returned}: training error", train, GREEN, of_returned=True))
+        if test:
+            curves.append(_Curve(f"{returned}: test error", test, PURPLE, held_out=True, of_returned=True))
+    return curves
+
+
+def _notes(kept: KeptModel, fits: Sequence[Fit[Model]]) -> list[str]:
+    notes = []
+    if any(len(data) > _MOST_ROWS for data in (kept.train, kept.test) if data):
+        notes.append(f"Errors are estimated on {_MOST_ROWS:,} random rows.")
+    if any(min(len(fit.history), _MOST_UPDATES) < fit.history[-1].number for fit in fits):
+        notes.append("Drawn through an even sample of the updates.")
+    if len(kept.fit.parts) > _MOST_PANELS:
+        notes.append(f"The first {_MOST_PANELS} classes are shown.")
+    if kept.repeats > 1:
+        notes.append(FIRST_REPEAT)
+    return [*notes, ending_note(kept)]
 
 
 def _sample(data: Dataset) -> Dataset:
@@ -79,5 +104,5 @@ def _sample(data: Dataset) -> Dataset:
     return data.take(np.sort(np.random.default_rng(0).choice(len(data), _MOST_ROWS, replace=False)))
 
 
-def _error_rate(kept: KeptModel, model: Model, data: Dataset, y: Array) -> float:
+def _error_rate(kept: KeptModel, model: Model | None, data: Dataset, y: Array) -> float:
     return float(np.mean(kept.classify(data, model)[0] != y))

@@ -12,8 +12,9 @@ class Playback(StepsReporter, FigureReporter, name="playback"):
 
     def report(self, run: Report) -> None:
         super().report(run)
-        for kept in run.kept() if self.updates else ():
-            self.say_absent(run, kept)
+        if self.updates:
+            for kept in run.kept():
+                self.say_absent(run, kept)
 
     def draw(self, kept: KeptModel) -> "Figure":
         from pla_flow_plugins.reporters.playback_figure import playback_figure

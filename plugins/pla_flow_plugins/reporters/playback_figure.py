@@ -3,72 +3,97 @@
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.gridspec import GridSpec
 
 from pla_flow import KeptModel
 from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.boundary_figure import boundary_figure
-from pla_flow_plugins.reporters.plotting.canvas import sheet, short
+from pla_flow_plugins.reporters.fits import ending_of
+from pla_flow_plugins.reporters.plotting.canvas import KeyEntry, panels_across, sheet
 from pla_flow_plugins.reporters.plotting.frames import Frame, frames_of, note_for
+from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.plotting.limits import Limits
 from pla_flow_plugins.reporters.plotting.panel import draw_panel, key_for
-from pla_flow_plugins.reporters.plotting.views import Limits
 
 _POINTS_A_PANEL = 800
+# In inches, by the number of panels across.
+_FIGURE_WIDTH = {1: 7.5, 2: 8.6, 3: 10.8}
+_PANEL_HEIGHT = {1: 4.2, 2: 3.2, 3: 2.4}
 
 
-def draw_frame(axes: Axes, frame: Frame, size: float) -> None:
-    ringed = [frame.sample.position_of(frame.update.row)] if frame.update else []
-    draw_panel(axes, frame.sample, frame.view, frame.lines, frame.shaded, ringed, frame.wrong.tolist())
-    said, caption = frame.explanation, f"{frame.problem}\n{frame.caption}".strip()
-    axes.set_title(caption, size=size + 1.5 if len(frame.caption) < 40 else size, pad=6 + 1.3 * size * len(said))
-    small = min(size, size * 54 / max(map(len, said), default=1))
+def draw_frame(axes: Axes, frame: Frame, font_size: float) -> None:
+    ringed = [] if frame.ringed is None else [frame.ringed]
+    wrong = frame.wrong.tolist()
+    draw_panel(axes, frame.sample, frame.view, frame.lines, shaded=frame.shaded, ringed=ringed, boxed=wrong)
+    said = frame.explanation
+    title_size = font_size + 1.5 if len(frame.caption) < 40 else font_size
+    axes.set_title(f"{frame.problem}\n{frame.caption}".strip(), size=title_size, pad=6 + 1.3 * font_size * len(said))
+    longest = max(map(len, said), default=1)
     place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center", "va": "bottom"}
-    axes.annotate("\n".join(said), (0.5, 1), (0, 2), size=small, **place)
+    axes.annotate("\n".join(said), (0.5, 1), (0, 2), size=min(font_size, font_size * 54 / longest), **place)
 
 
-def key_of(frame: Frame) -> list[tuple[Artist, str]]:
-    key = key_for(
-        frame.sample, frame.lines, ringed="caused the update", boxed="wrong before it" if frame.before else "wrong"
-    )
+def key_of(frame: Frame) -> list[KeyEntry]:
+    boxed = "wrong before it" if frame.before else "wrong"
+    key = key_for(frame.sample, frame.lines, ringed="caused the update", boxed=boxed)
     if frame.problem:
-        key[1] = (key[1][0], "the class")
+        key[1] = key[1]._replace(label="the class")
     return key
 
 
 def playback_figure(kept: KeptModel, limits: Limits | None, numbers: Sequence[int]) -> Figure:
     """With no updates to show, it shows the model."""
-    if not (sequences := frames_of(kept, 3 if kept.fit.parts else 9, _POINTS_A_PANEL, limits, numbers)):
+    count = 3 if kept.fit.parts else 9
+    sequences = frames_of(kept, count, most_points=_POINTS_A_PANEL, limits=limits, numbers=numbers)
+    if not sequences:
         return boundary_figure(kept)
-    across = 2 if len(sequences[0]) == 4 else min(3, max(map(len, sequences)))
+    across = panels_across(max(map(len, sequences)))
     rows = [sequence[start : start + across] for sequence in sequences for start in range(0, len(sequence), across)]
-    first, fit = rows[0][0], kept.fit
-    ending = "converged" if fit.converged else "did not converge"
-    title = f"{short(kept.title, 44)}: {counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}, {ending}"
-    texts = max(len(frame.explanation) for frames in rows for frame in frames)
-    above = 0.32 + 0.15 * texts + 0.17 * bool(fit.parts)  # inches over each panel
-    width, row_height = (7.5, 8.6, 10.8)[across - 1], (4.2, 3.2, 2.4)[across - 1] + above
-    size = (width, row_height * len(rows) + 0.55)
-    figure, bottom, top = sheet(title, size, note=note_for(kept, first), key=key_of(first))
-    inch, shared = 1 / figure.get_figheight(), first.view.fixed
+    figure, grid = _laid_out(kept, rows, across)
+    for row, frames in enumerate(rows):
+        panels_below = len(rows[row + 1]) if row + 1 < len(rows) else 0
+        for column, frame in enumerate(frames):
+            axes = figure.add_subplot(grid[row, column])
+            draw_frame(axes, frame, font_size=8)
+            # Ticks are most of matplotlib's time, and a shared scale needs them only at the edges.
+            if frame.view.fixed and column > 0:
+                axes.set_yticks([])
+            if frame.view.fixed and column < panels_below:
+                axes.set_xticks([])
+    return figure
+
+
+def _laid_out(kept: KeptModel, rows: list[list[Frame]], across: int) -> tuple[Figure, GridSpec]:
+    """Give the figure with all but its panels, and the grid for those."""
+    frames = [frame for row in rows for frame in row]
+    view = frames[0].view
+    above = 0.32 + 0.15 * max(len(frame.explanation) for frame in frames)  # inches of text over each panel
+    if kept.fit.parts:
+        above += 0.17
+    below = 0 if view.fixed else 0.25  # for its own ticks
+    width = _FIGURE_WIDTH[across]
+    height = (_PANEL_HEIGHT[across] + above) * len(rows) + 0.55
+    figure, bottom, top = sheet(_title(kept), (width, height), notes=[note_for(frames)], key=key_of(frames[0]))
+    inch = 1 / figure.get_figheight()
     grid = figure.add_gridspec(
-        *(len(rows), across),
+        len(rows),
+        across,
         left=1.0 / width,
         right=1 - 0.15 / width,
         bottom=bottom + 0.58 * inch,
         top=top - above * inch,
-        wspace=0.05 if shared else 0.2,
-        hspace=(above + 0.25 * (not shared)) / (row_height - above),
+        wspace=0.05 if view.fixed else 0.2,
+        hspace=(above + below) / _PANEL_HEIGHT[across],
     )
-    for row, frames in enumerate(rows):
-        for column, frame in enumerate(frames):
-            draw_frame(axes := figure.add_subplot(grid[row, column]), frame, 8)
-            # Ticks are most of matplotlib's time, and a shared scale needs them only at the edges.
-            if shared and column:
-                axes.set_yticks([])
-            if shared and row + 1 < len(rows) and column < len(rows[row + 1]):
-                axes.set_xticks([])
-    figure.text(0.5 + 0.4 / width, bottom + 0.1 * inch, short(first.view.labels[0], 70), ha="center", va="bottom")
-    figure.text(0.15 / width, (bottom + top) / 2, short(first.view.labels[1], 48), rotation=90, va="center")
-    return figure
+    figure.text(0.5 + 0.4 / width, bottom + 0.1 * inch, short(view.labels[0], 70), ha="center", va="bottom")
+    figure.text(0.15 / width, (bottom + top) / 2, short(view.labels[1], 48), rotation=90, va="center")
+    return figure, grid
+
+
+def _title(kept: KeptModel) -> str:
+    fit = kept.fit
+    return (
+        f"{short(kept.title, 44)}: {counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}, {ending_of(fit)}"
+    )

@@ -5,6 +5,7 @@ import numpy as np
 from pla_flow import Report, Reporter, ScoredRows, csv_text
 from pla_flow.toolkit import row_blocks
 
+_HEADING = "part,row,line,label,prediction,score,correct"
 _TRUTH = ("false", "true")
 
 
@@ -17,22 +18,29 @@ class Predictions(Reporter, name="predictions"):
 
     def report(self, run: Report) -> None:
         for kept in run.kept():
-            held_out, has_probability = list(kept.held_out()), kept.decision.slope is not None
-            parts = [("train", kept.scored(kept.train))] * (kept.test is not None or not held_out)
+            held_out = list(kept.held_out())
+            has_folds = kept.test is None and bool(held_out)
+            has_probability = kept.decision.slope is not None
             with run.file(f"predictions-{kept.id}.csv").open("w", encoding="utf-8", newline="") as file:
-                file.write("part,row,line,label,prediction,score,correct" + ",probability" * has_probability + "\n")
-                for part, scored in [*parts, *(("test", scored) for scored in held_out)]:
-                    file.writelines(_lines(part, scored, has_probability))
+                file.write(f"{_HEADING},probability\n" if has_probability else f"{_HEADING}\n")
+                if not has_folds:
+                    file.writelines(_lines("train", kept.scored(kept.train), has_probability))
+                for scored in held_out:
+                    file.writelines(_lines("test", scored, has_probability))
 
 
 def _lines(part: str, scored: ScoredRows, has_probability: bool) -> Iterator[str]:
-    data, called, scores, decision = scored
+    data, predicted, scores, decision = scored
     names = [csv_text(name) for name in data.class_names]
     best = scores if scores.ndim == 1 else np.max(scores, axis=1)
     for rows in row_blocks(len(data), 1):
-        ends = [f",{p:.12g}" for p in decision.probability(scores[rows]).tolist()] if decision.slope is not None else []
-        ends = (ends or [","] * len(best[rows])) if has_probability else [""] * len(best[rows])
-        columns = (column[rows].tolist() for column in (data.positions, data.rows, data.y, called, best))
+        if not has_probability:
+            ends = [""] * len(best[rows])
+        elif decision.slope is None:
+            ends = [","] * len(best[rows])
+        else:
+            ends = [f",{probability:.12g}" for probability in decision.probability(scores[rows]).tolist()]
+        columns = (column[rows].tolist() for column in (data.positions, data.rows, data.y, predicted, best))
         yield "".join(
             f"{part},{row},{line},{names[label]},{names[guess]},{score:.12g},{_TRUTH[label == guess]}{end}\n"
             for row, line, label, guess, score, end in zip(*columns, ends, strict=True)

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Detail, KeptModel, Report, Reporter, StepError, Update, csv_text, dense
+from pla_flow import Array, Detail, Fit, KeptModel, Model, Report, Reporter, StepError, csv_text, dense
+from pla_flow_plugins.reporters.fits import THE_REST, fits_of
 
 
 class Trace(Reporter, name="trace"):
@@ -21,64 +21,101 @@ class Trace(Reporter, name="trace"):
 
     def report(self, run: Report) -> None:
         for kept in run.kept():
+            table = _visits_table(kept) if self.visits else _updates_table(kept)
             with run.file(f"trace-{kept.id}.csv").open("w", encoding="utf-8", newline="") as file:
-                file.writelines(",".join(cells) + "\n" for cells in (_visits if self.visits else _table)(kept))
+                file.writelines(",".join(cells) + "\n" for cells in table)
 
 
-def _table(kept: KeptModel) -> Iterator[list[str]]:
-    data, parts = kept.train, kept.fit.parts
-    histories = [fit.history.complete() for fit in parts or [kept.fit]]
-    first = next((history[0] for history in histories if history), None)
-    heading = [*(["class"] if parts else []), "update", "epoch", "row", "line", *(_names(first, kept) if first else [])]
-    yield list(map(csv_text, heading))
+def _updates_table(kept: KeptModel) -> Iterator[list[str]]:
+    data = kept.train
+    histories = [fit.history.complete() for fit in fits_of(kept)]
+    names = ["update", "epoch", "row", "line"]
+    if first := next((history[0] for history in histories if history), None):
+        names += _model_names(kept, first.model)
+        if "alpha" in first.details:
+            names += [f"alpha_{position}" for position in data.positions]
+    yield _heading(kept, names)
     for index, history in enumerate(histories):
+        class_cells = _class_cells(kept, index)
         for update in history:
             place = (update.number, update.epoch, data.positions[update.row], data.rows[update.row])
-            numbers = map(_spelt, _numbers(update))
-            yield [*([csv_text(data.class_names[index])] if parts else []), *map(str, place), *numbers]
+            alphas = np.ravel(update.details.get("alpha", [])).tolist()
+            yield [*class_cells, *map(str, place), *_model_cells(update.model), *map(_spelt, alphas)]
+
+
+def _visits_table(kept: KeptModel) -> Iterator[list[str]]:
+    X = dense(kept.train.X)
+    visit_names = ["row", *kept.train.feature_names, "label", "score", "prediction", "update"]
+    for index, fit in enumerate(fits_of(kept)):
+        start, visits = fit.history.start, fit.history.visits
+        if start is None or visits is None:
+            raise StepError("trace: `visits` needs a rule, and at most 1,000,000 steps. Lower its limit, or remove it.")
+        if index == 0:
+            yield _heading(kept, ["step", *visit_names, *_model_names(kept, start)])
+        class_cells = _class_cells(kept, index)
+        yield [*class_cells, "0", *("" for _ in visit_names), *_model_cells(start)]
+        for cells in _visits(kept, X, index, fit):
+            yield class_cells + cells
+
+
+def _visits(kept: KeptModel, X: Array, index: int, fit: Fit[Model]) -> Iterator[list[str]]:
+    """The score and prediction are those before any update, and the weights those after it."""
+    data = kept.train
+    if kept.fit.parts:
+        names, y = [THE_REST, csv_text(data.class_names[index])], (data.y == index).astype(int)
+    else:
+        names, y = list(map(csv_text, data.class_names)), data.y
+    model = fit.history.start
+    assert model is not None and fit.history.visits is not None
+    weights = _model_cells(model)
+    updates = {update.step: update for update in fit.history.complete()}
+    rows = np.concatenate([np.zeros(0, int), *fit.history.visits]).tolist()
+    for step, row in enumerate(rows, 1):
+        scores = np.asarray(model.decision_function(X[row : row + 1]))
+        predicted = max(0, int(model.decide(scores)[0]))
+        if update := updates.get(step):
+            model = update.model
+            weights = _model_cells(model)
+        yield [
+            str(step),
+            str(data.positions[row]),
+            *map(_spelt, X[row].tolist()),
+            names[int(y[row])],
+            _spelt(float(scores.max())),
+            names[predicted],
+            str(update.number) if update else "",
+            *weights,
+        ]
+
+
+def _heading(kept: KeptModel, names: list[str]) -> list[str]:
+    return list(map(csv_text, ["class", *names] if kept.fit.parts else names))
+
+
+def _class_cells(kept: KeptModel, index: int) -> list[str]:
+    """Under one-vs-rest, each line starts with its class."""
+    return [csv_text(kept.train.class_names[index])] if kept.fit.parts else []
+
+
+def _model_names(kept: KeptModel, model: Model) -> Iterator[str]:
+    linear = model.as_linear()
+    has_weights_by_class = linear and linear.weights.ndim == 2
+    prefixes = [f"{name}_" for name in kept.train.class_names] if has_weights_by_class else [""]
+    for prefix in prefixes:
+        if linear:
+            yield from (f"w_{prefix}{name}" for name in kept.train.feature_names)
+        if model.constant_term() is not None:
+            yield f"{prefix}bias"
+
+
+def _model_cells(model: Model) -> list[str]:
+    blocks = []
+    if linear := model.as_linear():
+        blocks.append(np.atleast_2d(linear.weights))
+    if (bias := model.constant_term()) is not None:
+        blocks.append(np.reshape(bias, (-1, 1)))
+    return list(map(_spelt, np.hstack(blocks).ravel().tolist())) if blocks else []
 
 
 def _spelt(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
-
-
-def _visits(kept: KeptModel) -> Iterator[list[str]]:
-    """The score and prediction are those before any update, and the weights those after it."""
-    data, parts, X = kept.train, kept.fit.parts, dense(kept.train.X)
-    for index, fit in enumerate(parts or [kept.fit]):
-        if (model := fit.history.start) is None or fit.history.visits is None:
-            raise StepError("trace: `visits` needs a rule, and at most 1,000,000 steps. Lower its limit, or remove it.")
-        names = ["the rest", data.class_names[index]] if parts else data.class_names
-        owner, now = [csv_text(data.class_names[index])] * bool(parts), Update(0, 0, 0, model)
-        if index == 0:
-            heading = ["step", "row", *data.feature_names, "label", "score", "prediction", "update", *_names(now, kept)]
-            yield list(map(csv_text, ["class"] * bool(parts) + heading))
-        updates, weights = {update.step: update for update in fit.history.complete()}, list(map(_spelt, _numbers(now)))
-        yield [*owner, "0", *[""] * (data.width + 5), *weights]
-        for step, row in enumerate(np.concatenate([np.zeros(0, int), *fit.history.visits]).tolist(), 1):
-            scores = np.asarray(model.decision_function(X[row : row + 1]))
-            called, label = max(0, int(model.decide(scores)[0])), int(data.y[row] == index if parts else data.y[row])
-            if update := updates.get(step):
-                model, weights = update.model, list(map(_spelt, _numbers(replace(update, details={}))))
-            seen = [
-                *map(_spelt, X[row].tolist()),
-                csv_text(names[label]),
-                _spelt(float(scores.max())),
-                csv_text(names[called]),
-            ]
-            yield [*owner, str(step), str(data.positions[row]), *seen, str(update.number) if update else "", *weights]
-
-
-def _names(update: Update, kept: KeptModel) -> Iterator[str]:
-    linear, data = update.model.as_linear(), kept.train
-    for owner in [f"{name}_" for name in data.class_names] if linear and linear.weights.ndim == 2 else [""]:
-        yield from (f"w_{owner}{name}" for name in data.feature_names if linear)
-        yield from [f"{owner}bias"] * (update.model.constant_term() is not None)
-    yield from (f"alpha_{position}" for position in data.positions if "alpha" in update.details)
-
-
-def _numbers(update: Update) -> list[float]:
-    linear, bias = update.model.as_linear(), update.model.constant_term()
-    own = [np.atleast_2d(linear.weights)] if linear else []
-    own += [] if bias is None else [np.reshape(bias, (-1, 1))]
-    return [*(np.hstack(own).ravel().tolist() if own else []), *np.ravel(update.details.get("alpha", [])).tolist()]

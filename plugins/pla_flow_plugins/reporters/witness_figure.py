@@ -3,40 +3,58 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pla_flow import Array, Dataset, KeptModel
-from pla_flow_plugins.reporters.plotting.canvas import line_key, short, small_multiples
+from pla_flow import Array, KeptModel
+from pla_flow_plugins.reporters.findings import Finding
+from pla_flow_plugins.reporters.plotting.canvas import line_key, small_multiples
+from pla_flow_plugins.reporters.plotting.labels import problem_name, short
 from pla_flow_plugins.reporters.plotting.palette import INK, colour_of, marker_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 
 _MOST_PANELS = 9
 
 
-def witness_figure(kept: KeptModel, problems: Sequence[tuple[Dataset, tuple[Array, Array]]]) -> Figure:
-    """Each problem has its rows, and its witness's rows and weights."""
-    sample, width = PlotSample(kept), kept.train.width
-    basis = np.column_stack(sample.spread) if width > 2 else np.eye(width, 2)
-    note = "The star is a mean of the large rows of each class, so a line would have to put it on both sides."
-    note += f" {width:,} features are shown along their two main directions." * (width > 2)
-    key = [
-        line_key(name, color=colour_of(at), marker=marker_of(at), linestyle="") for at, name in enumerate(("−1", "+1"))
-    ]
-    figure, panels = small_multiples(
-        f"{short(kept.title, 40)}: why no line separates them", min(len(problems), _MOST_PANELS), note=note, key=key
-    )
-    labels = [*kept.train.feature_names, ""][:2] if width <= 2 else ["main direction", "second direction"]
-    for axes, (data, (rows, shares)) in zip(panels, problems, strict=False):
-        shown = np.arange(0, len(data), 1 + len(data) // 1000)
-        all_xy, xy, y = data.part(shown) @ basis, data.part(rows) @ basis, data.y[rows]
-        star = shares[y > 0] @ xy[y > 0]
-        for at, label in enumerate((-1, 1)):
-            own, colour = xy[y == label], colour_of(at)
-            axes.plot(*all_xy[data.y[shown] == label].T, marker_of(at), color=colour, markersize=4, alpha=0.3)
-            around = own[np.argsort(np.arctan2(*(own - own.mean(axis=0)).T))]
-            axes.fill(*around.T, facecolor=(colour, 0.15), edgecolor=colour, linewidth=2)
-            axes.plot(*own.T, marker_of(at), color=colour, markersize=10)
-        axes.plot(*star, "*", color=INK, markersize=15)
-        title = " against ".join(short(name, 16) for name in data.class_names[::-1])
-        axes.set(title=title, xlabel=short(labels[0]), ylabel=short(labels[1]))
+def witness_figure(kept: KeptModel, findings: Sequence[Finding]) -> Figure:
+    """Each finding has a witness."""
+    width = kept.train.width
+    notes = ["The star is a mean of the large rows of each class, so a line would have to put it on both sides."]
+    if width > 2:
+        basis = np.column_stack(PlotSample(kept).spread)
+        labels = ["main direction", "second direction"]
+        notes.append(f"{width:,} features are shown along their two main directions.")
+    else:
+        basis = np.eye(width, 2)
+        labels = [*kept.train.feature_names, ""]
+    shown = findings[:_MOST_PANELS]
+    names = ("−1", "+1")
+    key = [line_key(name, color=colour_of(at), marker=marker_of(at), linestyle="") for at, name in enumerate(names)]
+    title = f"{short(kept.title, 40)}: why no line separates them"
+    figure, panels = small_multiples(title, len(shown), notes=notes, key=key)
+    for axes, finding in zip(panels, shown, strict=True):
+        _draw_witness(axes, finding, basis)
+        axes.set(title=problem_name(finding.data.class_names), xlabel=short(labels[0]), ylabel=short(labels[1]))
     return figure
+
+
+def _draw_witness(axes: Axes, finding: Finding, basis: Array) -> None:
+    data, witness = finding.data, finding.verdict.witness
+    assert witness is not None
+    others = np.arange(0, len(data), 1 + len(data) // 1000)
+    others_xy = data.part(others) @ basis
+    xy = data.part(witness.rows) @ basis
+    y = data.y[witness.rows]
+    for at, label in enumerate((-1, 1)):
+        colour, marker = colour_of(at), marker_of(at)
+        own = xy[y == label]
+        axes.plot(*others_xy[data.y[others] == label].T, marker, color=colour, markersize=4, alpha=0.3)
+        axes.fill(*_outline(own).T, facecolor=(colour, 0.15), edgecolor=colour, linewidth=2)
+        axes.plot(*own.T, marker, color=colour, markersize=10)
+    common_mean = witness.shares[y > 0] @ xy[y > 0]
+    axes.plot(*common_mean, "*", color=INK, markersize=15)
+
+
+def _outline(xy: Array) -> Array:
+    angles = np.arctan2(*(xy - xy.mean(axis=0)).T)
+    return xy[np.argsort(angles)]

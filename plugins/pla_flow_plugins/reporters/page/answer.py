@@ -1,12 +1,40 @@
 """What the page opens with: what is predicted, how well, and by which columns."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from pla_flow import DataError, KeptModel, Report
-from pla_flow.toolkit import CategoryTerm, Term, WordsTerm, column_ranges, counted, listing, scorecards, title_of
-from pla_flow_plugins.reporters.plotting.canvas import short
+import numpy as np
 
-_MOST_COLUMNS, _MOST_CLASSES = 10, 30
+from pla_flow import DataError, KeptModel, Report
+from pla_flow.toolkit import (
+    CategoryTerm,
+    NumberTerm,
+    Term,
+    WordsTerm,
+    counted,
+    listing,
+    title_of,
+)
+from pla_flow_plugins.reporters.columns import ranked_columns, typical_values
+from pla_flow_plugins.reporters.plotting.labels import short
+
+MOST_CLASSES = 30
+_MOST_COLUMNS = 10
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    size: str
+    percent: int  # of the longest
+    effect: str
+
+
+@dataclass(frozen=True)
+class Ranking:
+    shown: list[Bar]
+    count: int
+    towards: str  # the class that a higher score speaks for, if there is just one score
 
 
 def merit(row: dict[str, Any]) -> float:
@@ -14,65 +42,93 @@ def merit(row: dict[str, Any]) -> float:
 
 
 def sentences(run: Report, best: dict[str, Any], kept: KeptModel | None) -> list[str]:
-    title, said = short(title_of(best["trainer"], best["params"]), 120), []
-    if kept:
-        names, label = [short(name, 40) for name in kept.train.class_names], kept.train.source.label
-        classes = f"{names[1]} (the positive class) or {names[0]}" if len(names) == 2 else f"one of {listing(names, 6)}"
-        columns = counted(len(kept.raw_train.names), "column")
-        said.append(f"It predicts {short(label or 'the label', 60)}: {classes}, from {columns}.")
-    rows = "test" if "test.accuracy" in best else "training"
+    said = [_task(kept) if kept else "", _choice(run, best), _accuracy(best), _finds(best)]
+    return list(filter(None, said))
+
+
+def _task(kept: KeptModel) -> str:
+    names = [short(name, 40) for name in kept.train.class_names]
+    classes = f"{names[1]} (the positive class) or {names[0]}" if len(names) == 2 else f"one of {listing(names, 6)}"
+    label = short(kept.train.source.label or "the label", 60)
+    return f"It predicts {label}: {classes}, from {counted(len(kept.raw_train.names), 'column')}."
+
+
+def _choice(run: Report, best: dict[str, Any]) -> str:
+    title = short(title_of(best["trainer"], best["params"]), 120)
     if candidates := run.manifest.get("selection"):
-        said.append(f"The winner is {title}, selected among {len(candidates):,} on the training rows alone.")
-    elif len(run.summary) > 1:
-        said.append(f"The best of {len(run.summary):,}, by accuracy on the {rows} rows, is {title}.")
-    baseline = best.get("test.baseline_accuracy") or best.get("train.baseline_accuracy")
-    text = f"It is right on {merit(best):.1%} of the {'held-out' if rows == 'test' else rows} rows"
-    text += f", as a mean of {best['trials']:,} trials" * (best["trials"] > 1)
-    said.append(
-        text + (f". Always answering the commonest class is right on {baseline['mean']:.1%}." if baseline else ".")
-    )
-    if (held := best.get("held_out")) and held["positive"] in held["recall"]:
-        found, right = held["recall"][held["positive"]], best["test.precision"]["mean"]
-        said.append(
-            f"It finds {found:.0%} of the {short(held['positive'], 40)} rows; {right:.0%} of its finds are right."
-        )
-    return said
+        return f"The winner is {title}, selected among {len(candidates):,} on the training rows alone."
+    if len(run.summary) == 1:
+        return ""
+    rows = "test" if "test.accuracy" in best else "training"
+    return f"The best of {len(run.summary):,}, by accuracy on the {rows} rows, is {title}."
 
 
-def columns_of(kept: KeptModel) -> dict[str, Any] | None:
+def _accuracy(best: dict[str, Any]) -> str:
+    rows = "held-out" if "test.accuracy" in best else "training"
+    text = f"It is right on {merit(best):.1%} of the {rows} rows"
+    if best["trials"] > 1:
+        text += f", as a mean of {best['trials']:,} trials"
+    if baseline := best.get("test.baseline_accuracy") or best.get("train.baseline_accuracy"):
+        text += f". Always answering the commonest class is right on {baseline['mean']:.1%}"
+    return f"{text}."
+
+
+def _finds(best: dict[str, Any]) -> str:
+    held_out = best.get("held_out")
+    if not held_out or held_out["positive"] not in held_out["recall"]:
+        return ""
+    positive = held_out["positive"]
+    recall = held_out["recall"][positive]
+    precision = best["test.precision"]["mean"]
+    return f"It finds {recall:.0%} of the {short(positive, 40)} rows; {precision:.0%} of its finds are right."
+
+
+def ranking_of(kept: KeptModel) -> Ranking | None:
     """Give the most important columns, if the model is a sum over them."""
-    if len(kept.train.class_names) > _MOST_CLASSES or len(kept.raw_train.names) > 5000:
+    if len(kept.train.class_names) > MOST_CLASSES or len(kept.raw_train.names) > 5000:
         return None
     try:
-        cards = scorecards(kept.fit.model, kept.preparation, column_ranges(kept.raw_train, kept.preparation.schema))
+        columns = ranked_columns(kept)
     except DataError:
         return None
-    sizes = [sum(term.spread for term in terms) / len(cards) for terms in zip(*(c.terms for c in cards), strict=True)]
-    order = sorted(range(len(sizes)), key=lambda at: -sizes[at])[:_MOST_COLUMNS]
-    shown = [
-        {
-            "name": short(cards[0].terms[at].column, 60),
-            "size": f"{sizes[at]:.3g}",
-            "percent": round(100 * sizes[at] / (max(sizes) or 1)),
-            "effect": _in_words(cards[0].terms[at]) if len(cards) == 1 else "",
-        }
-        for at in order
+    has_one_score = len(columns[0].terms) == 1
+    bars = [
+        Bar(
+            name=short(column.name, 60),
+            size=f"{column.importance:.3g}",
+            percent=round(100 * column.importance / (columns[0].importance or 1)),
+            effect=_in_words(column.terms[0]) if has_one_score else "",
+        )
+        for column in columns[:_MOST_COLUMNS]
     ]
-    return {"shown": shown, "count": len(sizes), "towards": short(kept.train.class_names[1], 40) * (len(cards) == 1)}
+    return Ranking(bars, len(columns), towards=short(kept.train.class_names[1], 40) if has_one_score else "")
 
 
 def _in_words(term: Term) -> str:
     if isinstance(term, WordsTerm):
-        order = (-term.spreads).argsort()
-        words = [term.vocabulary.terms[at].replace("_", " ") for at in order[term.weights[order] > 0][:5]]
-        return short(f"up for {', '.join(words)}", 120)
+        return _of_words(term)
     if isinstance(term, CategoryTerm):
-        usual = [value for value in term.effects if term.shares.get(value, 1) >= 0.02] or list(term.effects)
-        names = [short(pick(usual, key=term.effects.__getitem__) or "missing", 30) for pick in (max, min)]
-        return "highest for {}, lowest for {}".format(*names)
-    xs = list(term.range.typical if term.range else ()) or [0.0, 1.0]
+        return _of_category(term)
+    return _of_number(term)
+
+
+def _of_words(term: WordsTerm) -> str:
+    order = (-term.spreads).argsort()
+    raising = order[term.weights[order] > 0]
+    words = [term.vocabulary.terms[at].replace("_", " ") for at in raising[:5]]
+    return short(f"up for {', '.join(words)}", 120)
+
+
+def _of_category(term: CategoryTerm) -> str:
+    usual = [value for value in term.effects if term.shares.get(value, 1) >= 0.02] or list(term.effects)
+    highest = max(usual, key=lambda value: term.effects[value]) or "missing"
+    lowest = min(usual, key=lambda value: term.effects[value]) or "missing"
+    return f"highest for {short(highest, 30)}, lowest for {short(lowest, 30)}"
+
+
+def _of_number(term: NumberTerm) -> str:
     if len(term.curve.xs) == 1:
         return f"{term.curve.slope:+.4g} for each unit"
-    return "highest at {:,.6g}, lowest at {:,.6g}".format(
-        *(pick(xs, key=lambda x: float(term.curve(x))) for pick in (max, min))
-    )
+    xs = typical_values(term)
+    effects = term.curve(np.array(xs))
+    return f"highest at {xs[effects.argmax()]:,.6g}, lowest at {xs[effects.argmin()]:,.6g}"

@@ -3,12 +3,12 @@
 from typing import Any
 
 from pla_flow import KeptModel
+from pla_flow_plugins.reporters.findings import Finding
 from pla_flow_plugins.reporters.page.player import playback_of
 from pla_flow_plugins.reporters.page.templates import filled
 from pla_flow_plugins.reporters.plotting.frames import Frame, frames_of
+from pla_flow_plugins.reporters.plotting.limits import Limits
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import Limits
-from pla_flow_plugins.reporters.separability import verdict_in_words
 
 _MOST_FRAMES = 60
 
@@ -18,6 +18,9 @@ class Playground:
         return filled("playground.html", setup=setup)
 
     def view(self, kept: KeptModel, limits: Limits) -> dict[str, Any]:
-        steps = frames_of(kept, _MOST_FRAMES, limits=limits)
-        frames = [*(steps[0] if steps else []), Frame.final(PlotSample(kept), limits)]
-        return {"playback": playback_of(kept, frames), "verdict": verdict_in_words(kept)}
+        """For a model of two classes."""
+        sequences = frames_of(kept, _MOST_FRAMES, limits=limits)
+        frames = sequences[0] if sequences else []
+        frames.append(Frame.final(PlotSample(kept), limits))
+        finding = Finding.of(kept, kept.train.against_rest(1))
+        return {"playback": playback_of(kept, frames), "verdict": f"Verdict: {finding.in_words}"}

@@ -1,12 +1,13 @@
 """A model's regions and boundary as SVG paths. Places are in thousandths of the plot."""
 
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from contourpy import contour_generator
 
 from pla_flow import Array, Model
-from pla_flow_plugins.reporters.plotting.panel import field_of, is_straight, leads_of
+from pla_flow_plugins.reporters.plotting.grid import Grid, grid_of, is_straight
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import View
 
@@ -16,47 +17,74 @@ _CORNERS = [(0.0, 0.0), (1000.0, 0.0), (1000.0, 1000.0), (0.0, 1000.0)]
 Point = tuple[float, float]
 
 
-def paths_of(sample: PlotSample, view: View, model: Model) -> tuple[dict[int, str], str]:
-    """Give each class's region, and the boundary between them."""
+class Paths(NamedTuple):
+    regions: dict[int, str]  # by class
+    boundary: str
+
+
+def paths_of(sample: PlotSample, view: View, model: Model) -> Paths:
     if is_straight(view, model):
-        return _straight_paths(field_of(sample, view, model, 2)[2])
-    x, y, scores = field_of(sample, view, model, _GRID)
-    regions, boundary = {}, ""
-    for index, lead in leads_of(scores):
-        tracer: Any = contour_generator(np.linspace(0, 1000, len(x)), np.linspace(0, 1000, len(y)), lead)
+        return _straight_paths(grid_of(sample, view, model, 2))
+    return _traced_paths(grid_of(sample, view, model, _GRID))
+
+
+def _traced_paths(grid: Grid) -> Paths:
+    x, y = np.linspace(0, 1000, len(grid.x)), np.linspace(0, 1000, len(grid.y))
+    regions = {}
+    boundary = ""
+    for index, lead in enumerate(grid.leads()):
+        tracer: Any = contour_generator(x, y, lead)
         if lead.max() > 0:
             filled = zip(*tracer.filled(0, np.inf), strict=True)
             regions[index] = _path([ring for points, cuts in filled for ring in np.split(points, cuts[1:-1])])
-        boundary += _path(tracer.lines(0)) if index or scores.shape[2] > 1 else ""
-    return regions, boundary
+        if grid.is_outlined(index):
+            boundary += _path(tracer.lines(0))
+    return Paths(regions, boundary)
 
 
-def _straight_paths(corners: Array) -> tuple[dict[int, str], str]:
+def _straight_paths(corners: Grid) -> Paths:
     """Where scores are linear, each region is exactly the plot cut by a line for each rival."""
-    scores = corners if corners.shape[2] > 1 else np.concatenate([0 * corners, corners], axis=2)
-    planes = np.column_stack([scores[0, 0], (scores[0, 1] - scores[0, 0]) / 1000, (scores[1, 0] - scores[0, 0]) / 1000])
-    regions, boundary = {}, ""
-    for index, own in enumerate(planes):
-        polygon = _CORNERS
-        for at, lead in enumerate((own - planes).tolist()):
-            polygon = polygon if at == index else _cut(polygon, lead) if any(lead) or at > index else []
-        if polygon:
+    scores = corners.scores
+    if corners.has_one_score:
+        scores = np.concatenate([0 * scores, scores], axis=2)
+    at_origin = scores[0, 0]
+    planes = np.column_stack([at_origin, (scores[0, 1] - at_origin) / 1000, (scores[1, 0] - at_origin) / 1000])
+    regions = {}
+    boundary = ""
+    for index in range(len(planes)):
+        if polygon := _region(planes, index):
             regions[index] = _path([polygon])
-            edges = zip(polygon, [*polygon[1:], polygon[0]], strict=True)
-            inner = [(a, b) for a, b in edges if not any(a[k] == b[k] and a[k] in (0, 1000) for k in (0, 1))]
-            boundary += _path(inner) if index else ""
-    return regions, boundary
+            if index > 0:
+                edges = pairwise([*polygon, polygon[0]])
+                boundary += _path([edge for edge in edges if not _is_on_border(*edge)])
+    return Paths(regions, boundary)
+
+
+def _region(planes: Array, index: int) -> list[Point]:
+    polygon = _CORNERS
+    for rival, lead in enumerate((planes[index] - planes).tolist()):
+        if rival < index and not any(lead):  # a tie goes to the first class
+            return []
+        if rival != index:
+            polygon = _cut(polygon, lead)
+    return polygon
+
+
+def _is_on_border(start: Point, end: Point) -> bool:
+    return any(a == b and a in (0, 1000) for a, b in zip(start, end, strict=True))
 
 
 def _cut(polygon: list[Point], plane: list[float]) -> list[Point]:
     """Keep the part where the plane is not below 0."""
-    heights, kept = [plane[0] + plane[1] * x + plane[2] * y for x, y in polygon], []
+    heights = [plane[0] + plane[1] * x + plane[2] * y for x, y in polygon]
+    kept = []
     for at, (point, height) in enumerate(zip(polygon, heights, strict=True)):
         last, last_height = polygon[at - 1], heights[at - 1]
         if (height >= 0) != (last_height >= 0):
             share = last_height / (last_height - height)
             kept.append((last[0] + share * (point[0] - last[0]), last[1] + share * (point[1] - last[1])))
-        kept += [point] * (height >= 0)
+        if height >= 0:
+            kept.append(point)
     return kept
 
 

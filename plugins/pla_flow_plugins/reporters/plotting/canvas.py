@@ -1,14 +1,13 @@
 """One style for every figure, in colours that colour-blind readers can tell apart."""
 
+import math
 import textwrap
 import threading
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from os.path import commonprefix
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal, NamedTuple
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -19,6 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from pla_flow_plugins.reporters.plotting.fonts import families_for
+from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import GREY, INK
 
 _STYLE: Any = {
@@ -59,68 +59,84 @@ def styled(words: Iterable[str], say: Callable[[str], None]) -> Iterator[None]:
         yield
 
 
+class KeyEntry(NamedTuple):
+    handle: Artist
+    label: str
+
+
+class Sheet(NamedTuple):
+    """A figure, and where the room between its key and its notes starts and ends, as shares of its height."""
+
+    figure: Figure
+    bottom: float
+    top: float
+
+
 def save(figure: Figure, target: Path | IO[bytes], format: str) -> None:
     figure.savefig(target, format=format, **_UNDATED.get(format, {"pil_kwargs": {"compress_level": 2}}))
 
 
-def short(text: str, most: int = 32) -> str:
-    text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
-    # Long names that differ usually do so at the end.
-    return text if len(text) <= most else text[: (most - 1) // 2] + "…" + text[-(most // 2) :]
-
-
-def told_apart(texts: Sequence[str], most: int = 32) -> list[str]:
-    """Shorten texts so that different ones stay different: around where they differ or, failing that, by a number."""
-    shortened = [short(text, most) for text in texts]
-    for same in {text for text, count in Counter(shortened).items() if count > 1}:
-        places = [at for at, text in enumerate(shortened) if text == same]
-        start = max(0, len(commonprefix([texts[at] for at in places])) - most // 3)  # noqa: RUF071
-        parts = ["…" * bool(start) + short(texts[at][start : start + most - 2], most) + "…" for at in places]
-        for number, (at, part) in enumerate(zip(places, parts, strict=True), 1):
-            shortened[at] = part if parts.count(part) == 1 else f"{same} ({number})"
-    return shortened
-
-
-def sheet(
-    title: str, size: tuple[float, float], *, note: str = "", key: Sequence[tuple[Artist, str]] = ()
-) -> tuple[Figure, float, float]:
-    """Start a figure with a title and note above and a key below. Give where the room between starts and ends."""
+def sheet(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()) -> Sheet:
+    """Start a figure with a title and notes above and a key below."""
     width, height = size
-    lines = textwrap.wrap(note, int(width * 13.5))
-    labels = told_apart([label for _, label in key])
-    across = max(1, min(len(key), int(width * 12 / (max(map(len, labels), default=0) + 8))))
-    if sum(len(label) + 8 for label in labels) < width * 12:
-        across = max(1, len(key))
-    above, below = 0.5 + 0.19 * len(lines), 0.1 + 0.25 * -(-len(key) // across)
+    lines = textwrap.wrap(paragraph(notes), int(width * 13.5))
+    labels = told_apart([entry.label for entry in key])
+    key_columns = _key_columns(labels, width)
+    above = 0.5 + 0.19 * len(lines)
+    below = 0.1 + 0.25 * math.ceil(len(key) / key_columns)
     total = height + above + below
     figure = Figure((width, total))
     figure.text(0.5, 1 - 0.12 / total, short(title, int(width * 9.5)), ha="center", va="top", size=13)
     figure.text(0.5, 1 - 0.42 / total, "\n".join(lines), ha="center", va="top", size=9.5, color="#555555")
     if key:
-        figure.legend([handle for handle, _ in key], labels, loc="lower center", ncols=across, columnspacing=1.4)
-    return figure, below / total, 1 - above / total
+        handles = [entry.handle for entry in key]
+        figure.legend(handles, labels, loc="lower center", ncols=key_columns, columnspacing=1.4)
+    return Sheet(figure, below / total, 1 - above / total)
 
 
-def chart(title: str, size: tuple[float, float], **extras: Any) -> Figure:
+def _key_columns(labels: list[str], width: float) -> int:
+    room = width * 12  # characters
+    lengths = [len(label) + 8 for label in labels]  # with the handle
+    if sum(lengths) < room:
+        return max(1, len(labels))
+    return max(1, min(len(labels), int(room / max(lengths))))
+
+
+def chart(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()) -> Figure:
     """Start a figure whose axes are laid out to fit their labels."""
-    figure, bottom, top = sheet(title, size, **extras)
+    figure, bottom, top = sheet(title, size, notes=notes, key=key)
     figure.set_layout_engine("constrained", rect=(0.01, bottom, 0.97, top - bottom))
     return figure
 
 
-def small_multiples(title: str, count: int, height: float = 4.6, **extras: Any) -> tuple[Figure, list[Axes]]:
+def small_multiples(
+    title: str, count: int, height: float = 4.6, *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()
+) -> tuple[Figure, list[Axes]]:
     """Start a chart of one large panel, or of several smaller ones."""
-    across = min(count, 3 if count != 4 else 2)
-    down = -(-count // across)
-    figure = chart(title, (8.4 if count == 1 else 10.5, height * (1 if count == 1 else 0.75 * down)), **extras)
+    across = panels_across(count)
+    down = math.ceil(count / across)
+    size = (8.4, height) if count == 1 else (10.5, height * (0.75 * down))
+    figure = chart(title, size, notes=notes, key=key)
     panels = [figure.add_subplot(down, across, number + 1) for number in range(count)]
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
     return figure, panels
 
 
-def line_key(label: str, **look: Any) -> tuple[Artist, str]:
-    return Line2D([], [], **look), label
+def panels_across(count: int) -> int:
+    return 2 if count == 4 else min(count, 3)
+
+
+def line_key(label: str, **look: Any) -> KeyEntry:
+    return KeyEntry(Line2D([], [], **look), label)
+
+
+def log_scale(axes: Axes, which: Literal["x", "y"], tick_format: str) -> None:
+    """Label only the main ticks, and without mathematical type."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_formatter(tick_format)
+    axis.set_minor_formatter("")
 
 
 def count_axis(axis: Axis) -> None:

@@ -17,17 +17,22 @@ def families_for(text: str) -> tuple[list[str], str]:
 
 @cache
 def _search(characters: frozenset[str]) -> tuple[tuple[str, ...], str]:
-    families, lacking = [_DEFAULT], set(characters)
+    families = [_DEFAULT]
+    lacking = set(characters)
     if lacking:
         lacking -= _covered(FT2Font(font_manager.findfont(_DEFAULT)), lacking)
+    if not lacking:
+        return tuple(families), ""
     # matplotlib's cached list misses fonts installed since it was made, so look at the system's.
-    for path in sorted(font_manager.findSystemFonts(), key=_plainest_first) if lacking else ():
+    for path in sorted(font_manager.findSystemFonts(), key=_plainest_first):
         with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
             font = FT2Font(path)
-            if lacking and font.scalable and (found := _covered(font, lacking)):
+            if font.scalable and (found := _covered(font, lacking)):
                 font_manager.fontManager.addfont(path)
                 families.append(font.family_name)
                 lacking -= found
+        if not lacking:
+            break
     return tuple(families), "".join(sorted(lacking))
 
 

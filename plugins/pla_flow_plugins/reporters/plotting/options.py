@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, field_validator
 
 from pla_flow import Detail, KeptModel, Report, Reporter
 from pla_flow.toolkit import listing
+from pla_flow_plugins.reporters.fits import fits_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,7 +48,7 @@ class StepsReporter(Reporter):
         return limits
 
     def say_absent(self, run: Report, kept: KeptModel) -> None:
-        known = {update.number for fit in kept.fit.parts or [kept.fit] for update in fit.history}
+        known = {update.number for fit in fits_of(kept) for update in fit.history}
         if absent := [number for number in self.updates if number not in known]:
             run.say(f"{self.name}: {kept.title} has no update {listing(absent)} to show. It made {kept.fit.updates:,}.")
 

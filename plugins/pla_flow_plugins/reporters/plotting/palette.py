@@ -1,5 +1,7 @@
 """Colours and markers. The first six colours are Okabe and Ito's."""
 
+from collections.abc import Iterable
+
 INK, GREY = "#222222", "#888888"
 ORANGE, BLUE, GREEN, PURPLE = "#D55E00", "#0072B2", "#009E73", "#CC79A7"
 
@@ -14,3 +16,7 @@ def colour_of(index: int) -> str:
 
 def marker_of(index: int) -> str:
     return _MARKERS[index % len(_MARKERS)]
+
+
+def colours_by_sign(values: Iterable[float]) -> list[str]:
+    return [BLUE if value > 0 else ORANGE for value in values]

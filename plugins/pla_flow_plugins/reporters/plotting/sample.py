@@ -5,10 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from pla_flow import Array, Dataset, KeptModel, Matrix, Model, dense, is_sparse
+from pla_flow import Array, Dataset, KeptModel, Matrix, Model, Table, dense, is_sparse
+from pla_flow_plugins.reporters.fits import THE_REST
+from pla_flow_plugins.reporters.plotting.labels import paragraph
 
 MOST_POINTS = 2000
 _MOST_CELLS = 4_000_000
+FIRST_REPEAT = "This is the first repeat."
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,16 @@ class Points:
     y: Array  # class indices
     held_out: Array
     rows: Array  # positions among the training or the test rows
+
+
+@dataclass(frozen=True)
+class _Part:
+    """The training or the test rows, and which of them are shown."""
+
+    data: Dataset
+    raw: Table
+    rows: Array
+    held_out: bool
 
 
 class PlotSample:
@@ -32,33 +45,42 @@ class PlotSample:
         ringed: tuple[int, ...] = (),
         most: int = MOST_POINTS,
     ) -> None:
-        self.kept, self.against_rest = kept, against_rest
+        self.kept = kept
+        self.against_rest = against_rest
         names = kept.train.class_names
-        self.class_names = names if against_rest is None else ("the rest", names[against_rest])
-        parts = [(kept.train, kept.raw_train, ringed)]
-        if with_test and kept.test and kept.raw_test:
-            parts.append((kept.test, kept.raw_test, ()))
-        self.total = sum(len(data) for data, _, _ in parts)
+        self.class_names = names if against_rest is None else (THE_REST, names[against_rest])
+
+        test = kept.test if with_test and kept.raw_test else None
+        self.total = len(kept.train) + (len(test) if test else 0)
         if not kept.train.features.sparse:
             most = min(most, max(300, _MOST_CELLS // kept.train.width))
-        chosen = [
-            np.union1d(_sample(self.labels(data), most / self.total), np.array(extra, int)) for data, _, extra in parts
-        ]
-        schema = kept.preparation.schema
-        self.in_raw_space = len(schema.features) <= 2 and not schema.categories and not schema.texts
-        X = _stacked([data.part(rows) for (data, _, _), rows in zip(parts, chosen, strict=True)])
-        raw = X
-        if self.in_raw_space:
-            raw = np.vstack(
-                [
-                    dense(schema.align(r.take(rows)).numbers.whole())
-                    for (_, r, _), rows in zip(parts, chosen, strict=True)
-                ]
-            )
-            self.in_raw_space = bool(np.isfinite(raw).all())  # an imputed row has no place among the raw ones
-        y = np.concatenate([self.labels(data)[rows] for (data, _, _), rows in zip(parts, chosen, strict=True)])
-        held_out = np.repeat([False, True][: len(chosen)], list(map(len, chosen)))
-        self.points = Points(X, raw, y, held_out, np.concatenate(chosen))
+        share = most / self.total
+        parts = [_Part(kept.train, kept.raw_train, _sample(self.labels(kept.train), share, ringed), held_out=False)]
+        if test and kept.raw_test:
+            parts.append(_Part(test, kept.raw_test, _sample(self.labels(test), share), held_out=True))
+
+        raw = self._raw_numbers(parts)
+        self.in_raw_space = raw is not None
+        X = _stacked([part.data.part(part.rows) for part in parts])
+        self.points = Points(
+            X=X,
+            raw=X if raw is None else raw,
+            y=np.concatenate([self.labels(part.data)[part.rows] for part in parts]),
+            held_out=np.concatenate([np.full(len(part.rows), part.held_out) for part in parts]),
+            rows=np.concatenate([part.rows for part in parts]),
+        )
+
+    def _raw_numbers(self, parts: list[_Part]) -> Array | None:
+        """Give the rows before any transform, if they can be drawn as they are."""
+        schema = self.kept.preparation.schema
+        if len(schema.features) > 2 or schema.categories or schema.texts:
+            return None
+        raw = np.vstack([dense(schema.align(part.raw.take(part.rows)).numbers.whole()) for part in parts])
+        return raw if np.isfinite(raw).all() else None  # an imputed row has no place among the raw ones
+
+    @property
+    def needs_projection(self) -> bool:
+        return not self.in_raw_space and self.kept.train.width > 2
 
     def labels(self, data: Dataset) -> Array:
         return data.y if self.against_rest is None else (data.y == self.against_rest).astype(int)
@@ -72,11 +94,14 @@ class PlotSample:
 
     @property
     def note(self) -> str:
-        shown = len(self.points.y)
-        note = f"{shown:,} of {self.total:,} rows are shown; errors are counted on all. " * (shown < self.total)
+        notes = []
+        if (shown := len(self.points.y)) < self.total:
+            notes.append(f"{shown:,} of {self.total:,} rows are shown; errors are counted on all.")
         if any(result["fold"] is not None for result in self.kept.results):
-            note += "This is the fit on all rows, and not one of the folds. "
-        return (note + "This is the first repeat." * (self.kept.repeats > 1)).strip()
+            notes.append("This is the fit on all rows, and not one of the folds.")
+        if self.kept.repeats > 1:
+            notes.append(FIRST_REPEAT)
+        return paragraph(notes)
 
     @cached_property
     def spread(self) -> tuple[Array, Array]:
@@ -90,14 +115,15 @@ class PlotSample:
         return directions[:, 0], directions[:, 1]
 
 
-def _sample(y: Array, share: float) -> Array:
-    """A random share of the rows, and a few of any class that it would miss."""
+def _sample(y: Array, share: float, required: tuple[int, ...] = ()) -> Array:
+    """A random share of the rows, a few of any class that it would miss, and the required ones, in order."""
     if share >= 1:
         return np.arange(len(y))
     rows = np.random.default_rng(0).choice(len(y), max(1, int(share * len(y))), replace=False)
     sizes = np.bincount(y)
     scarce = np.flatnonzero(np.bincount(y[rows], minlength=len(sizes)) < np.minimum(sizes, 3))
-    return np.concatenate([rows, *(np.flatnonzero(y == label)[:3] for label in scarce)])
+    of_scarce = [np.flatnonzero(y == label)[:3] for label in scarce]
+    return np.union1d(np.concatenate([rows, *of_scarce]), np.array(required, int))
 
 
 def _stacked(parts: list[Matrix]) -> Matrix:

@@ -1,0 +1,30 @@
+"""The user's own columns, in the order of their effect on a model's scores."""
+
+from dataclasses import dataclass
+
+from pla_flow import KeptModel
+from pla_flow.toolkit import NumberTerm, Term, column_ranges, scorecards
+
+
+@dataclass(frozen=True)
+class Column:
+    terms: tuple[Term, ...]  # one for two classes, or one for each class
+
+    @property
+    def name(self) -> str:
+        return self.terms[0].column
+
+    @property
+    def importance(self) -> float:
+        return sum(term.spread for term in self.terms) / len(self.terms)
+
+
+def ranked_columns(kept: KeptModel) -> list[Column]:
+    """It raises a DataError if the model is not a sum over the columns."""
+    cards = scorecards(kept.fit.model, kept.preparation, column_ranges(kept.raw_train, kept.preparation.schema))
+    columns = map(Column, zip(*(card.terms for card in cards), strict=True))
+    return sorted(columns, key=lambda column: -column.importance)
+
+
+def typical_values(term: NumberTerm) -> list[float]:
+    return list(term.range.typical) if term.range and term.range.typical else [0.0, 1.0]

@@ -1,0 +1,91 @@
+"""Where the run came from: its data, workflow and versions. The page gets sent on, so it names no folder."""
+
+import os
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from pla_flow import KeptModel, Report
+from pla_flow.toolkit import Manifest, listing
+from pla_flow_plugins.reporters.plotting.labels import short
+
+_MOST_WORKFLOW = 20_000  # characters
+_MOST_HASHES = 30
+
+
+def folders_of(run: Report) -> list[str]:
+    """Give the sender's folders that a message may name, the longest first."""
+    fingerprint = run.manifest["fingerprint"]
+    files = [run.folder.resolve(), *map(Path, fingerprint["inputs"]), *map(Path, fingerprint["plugins"])]
+    folders = {Path(run.workflow["base"]), *(file.parent for file in files)}
+    below_root = [f"{folder}{os.sep}" for folder in folders if folder.is_absolute() and len(folder.parts) > 1]
+    return sorted(below_root, key=len, reverse=True)
+
+
+def without_folders(text: str, folders: list[str]) -> str:
+    for folder in folders:
+        text = text.replace(folder, "")
+    return text
+
+
+def about_data(models: list[KeptModel]) -> list[dict[str, str]]:
+    """Describe each different set of rows once."""
+    by_setup: dict[int, KeptModel] = {}
+    for kept in models:
+        by_setup.setdefault(kept.setup, kept)
+    return [_about_rows(kept) for kept in by_setup.values()]
+
+
+def _about_rows(kept: KeptModel) -> dict[str, str]:
+    raw = kept.raw_train
+    rows = f"{len(raw):,} for training"
+    if kept.test:
+        rows += f", {len(kept.test):,} for testing"
+    sizes = np.bincount(raw.y, minlength=len(raw.class_names))
+    classes = [f"{short(name, 40)} ({size:,})" for name, size in zip(raw.class_names, sizes, strict=True)]
+    about = {
+        "Source": Path(raw.source.name).name,
+        "Rows": rows,
+        "Label": short(raw.source.label or "", 200),
+        "Training classes": _listed(classes),
+        "Features": _listed([name if name in raw.number_names else f"{name} (text)" for name in raw.names]),
+        "Left out": _listed([f"{name} ({why})" for name, why in raw.source.ignored.items()]),
+    }
+    return {key: text for key, text in about.items() if text}
+
+
+def _listed(items: list[str]) -> str:
+    return listing((short(item, 60) for item in items), 60)
+
+
+def workflow_text(workflow: dict[str, Any]) -> str:
+    shared = {key: _with_file_names(value) for key, value in workflow.items() if key != "base"}
+    text = yaml.safe_dump(shared, sort_keys=False, allow_unicode=True, default_flow_style=None, width=70)
+    return text if len(text) <= _MOST_WORKFLOW else text[:_MOST_WORKFLOW] + "\n# ... the rest is in workflow.yaml"
+
+
+def _with_file_names(value: Any) -> Any:
+    """Put its file's name in place of each path that leaves the workflow's folder."""
+    if isinstance(value, dict):
+        return {key: _with_file_names(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_file_names, value))
+    if isinstance(value, str) and value.startswith(("/", "~", "../", Path.cwd().anchor)):
+        return Path(value).name
+    return value
+
+
+def provenance(manifest: Manifest) -> dict[str, str]:
+    about = {"Started": manifest["started"][:19].replace("T", " ") + " UTC"}
+    if (git := manifest["git"]) and git["commit"]:
+        about["Git commit"] = f"{git['commit']}, with uncommitted changes" if git["dirty"] else git["commit"]
+    fingerprint = manifest["fingerprint"]
+    versions = [f"{name} {version}" for name, version in fingerprint["versions"].items()]
+    about["Versions"] = short(", ".join(versions), 2000)
+    hashes = {"the workflow": fingerprint["workflow"]} | fingerprint["inputs"] | fingerprint["plugins"]
+    for name, digest in islice(hashes.items(), _MOST_HASHES):
+        about[f"SHA-256 of {short(Path(name).name, 60)}"] = digest
+    return about
