@@ -11,7 +11,7 @@ from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import GREY
 from pla_flow_plugins.reporters.plotting.panel import Line, draw_panel, key_for, lines_for, view_for
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane
+from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outliers_note
 
 
 def boundary_figure(kept: KeptModel) -> Figure:
@@ -20,7 +20,7 @@ def boundary_figure(kept: KeptModel) -> Figure:
     lines = lines_for(sample, model, "learned boundary")
     margins = _margins(kept)
     support = _support_rows(sample) if margins else []
-    view = view_for(sample, lines)
+    view = view_for(sample, lines, ringed=support)
     key = key_for(sample, lines + margins[:1], ringed="support rows" if support else "")
     figure, bottom, top = sheet(_title(sample), (8.4, 5.6), notes=_notes(sample, view), key=key)
     low = bottom + 0.6 / figure.get_figheight()
@@ -54,7 +54,7 @@ def _title(sample: PlotSample) -> str:
 
 
 def _notes(sample: PlotSample, view: View) -> list[str]:
-    notes = [view.note, sample.note]
+    notes = [view.note, sample.note, outliers_note([view])]
     if remark := unseen_remark(sample, view, sample.kept.fit.model):
         notes.append(f"{remark.capitalize()}.")
     if (threshold := sample.kept.decision.threshold) is not None:

@@ -84,7 +84,7 @@ def _laid_out(kept: KeptModel, rows: list[list[Frame]], across: int) -> tuple[Fi
         right=1 - 0.15 / width,
         bottom=bottom + 0.58 * inch,
         top=top - above * inch,
-        wspace=0.05 if view.fixed else 0.2,
+        wspace=0.05 if view.fixed else 0.24,
         hspace=(above + below) / _PANEL_HEIGHT[across],
     )
     figure.text(0.5 + 0.4 / width, bottom + 0.1 * inch, short(view.labels[0], 70), ha="center", va="bottom")

@@ -38,7 +38,7 @@ def _draw_roc(axes: Axes, counts: ThresholdCounts, step: int) -> None:
 
 def _draw_precision(axes: Axes, counts: ThresholdCounts, step: int) -> None:
     recall, precision = counts.recall, counts.precision
-    axes.plot(recall[::step], precision[::step], color=BLUE, drawstyle="steps-pre")
+    axes.plot([0, *recall[::step]], [precision[0], *precision[::step]], color=BLUE, drawstyle="steps-pre")
     axes.axhline(precision[-1], color=GREY, linestyle="--")
     if flagged := counts.own_true_positives + counts.own_false_positives:
         _draw_dot(axes, counts.own_true_positives / counts.positives, counts.own_true_positives / flagged)

@@ -66,3 +66,22 @@ def test_labels_that_differ_only_in_the_middle_stay_apart():
     labels = [f"{'department of ' * 3}{middle}{' and its branches' * 3}" for middle in ("north", "south")]
     said = " ".join(words({"use": "boundary"}, "boundary-pla", load=inline([[1], [2]], labels), train="pla"))
     assert "north" in said and "south" in said
+
+
+def test_the_witness_names_the_classes():
+    load = inline(CORNERS, ["same", "different", "different", "same"])
+    assert {"same", "different"} <= set(words({"use": "separability"}, "witness-pla", load=load, train="pla"))
+    assert {"the rest", "the class"} <= set(words({"use": "separability"}, "witness-pla", load="iris", train="pla"))
+
+
+def test_the_witness_says_when_its_axes_are_transformed():
+    steps = {"load": inline(CORNERS, [-1, 1, 1, -1]), "transform": "standardize", "train": "pla"}
+    assert "after the transforms" in " ".join(words({"use": "separability"}, "witness-pla", **steps))
+
+
+def test_the_note_names_a_frame_that_is_shaded_after_its_update():
+    steps = {"load": {"use": "line", "noise": 0.2}, "train": {"use": "pla", "max_epochs": 100}}
+    said = words({"use": "playback"}, **steps)
+    assert sum(", and scored" in text for text in said) == 8
+    assert f"(after it, for update {result(**steps)['updates']:,})" in " ".join(said)
+    assert "(after it" not in " ".join(words({"use": "playback"}, load=LI_HANG, train="pla"))

@@ -90,7 +90,7 @@ function show() {
   const frame = playback.frames[Math.min(slider.value, playback.frames.length - 1)];
   const facts = [...frame.facts];
   frame.weights.forEach((weight, column) => facts.push([`weight of ${playback.features[column]}`, weight]));
-  if (frame.weights.length && playback.more) facts.push(["…", `${playback.more} more weights`]);
+  if (frame.weights.length && playback.more) facts.push(["…", `and ${playback.more} more`]);
   if (frame.bias !== null) facts.push(["bias", frame.bias]);
   state.replaceChildren();
   for (const [name, value] of facts) {

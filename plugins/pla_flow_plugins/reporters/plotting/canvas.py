@@ -105,7 +105,7 @@ def _key_columns(labels: list[str], width: float) -> int:
 def chart(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()) -> Figure:
     """Start a figure whose axes are laid out to fit their labels."""
     figure, bottom, top = sheet(title, size, notes=notes, key=key)
-    figure.set_layout_engine("constrained", rect=(0.01, bottom, 0.97, top - bottom))
+    figure.set_layout_engine("constrained", rect=(0.01, bottom, 0.97, top - bottom), hspace=0.08)
     return figure
 
 

@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from pla_flow import Array, Fit, KeptModel, Model, Update
-from pla_flow.toolkit import counted
+from pla_flow.toolkit import counted, listing
 from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.plotting.arithmetic import is_spelt_out, update_in_words
 from pla_flow_plugins.reporters.plotting.grid import unseen_remark
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short
 from pla_flow_plugins.reporters.plotting.limits import Limits
 from pla_flow_plugins.reporters.plotting.palette import GREY
-from pla_flow_plugins.reporters.plotting.panel import Line, are_hyperplanes, lines_for, view_for
+from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, Line, are_hyperplanes, lines_for, view_for
 from pla_flow_plugins.reporters.plotting.sample import MOST_POINTS, PlotSample
-from pla_flow_plugins.reporters.plotting.views import View, widened
+from pla_flow_plugins.reporters.plotting.views import View, outliers_note, widened
 
 MOST_CLASSES = 10
 
@@ -37,7 +37,7 @@ class Frame:
             before = None
         if before:
             lines = [replace(lines[0], style="-"), Line(before, "before it", GREY, "--"), *lines[1:]]
-        return cls(sample, update, before, lines, view_for(sample, lines))
+        return cls(sample, update, before, lines, view_for(sample, lines, ringed=[sample.position_of(update.row)]))
 
     @classmethod
     def final(cls, sample: PlotSample, limits: Limits | None) -> "Frame":
@@ -160,7 +160,7 @@ def ending_note(kept: KeptModel) -> str:
 def note_for(frames: Sequence[Frame]) -> str:
     first = frames[0]
     kept = first.sample.kept
-    notes = [_shading_note(first)]
+    notes = [_shading_note(frames)]
     if kept.preparation.transforms:
         notes.append("The numbers are over the transformed features.")
     if first.before and is_spelt_out(first.before, kept.train.width):
@@ -170,16 +170,23 @@ def note_for(frames: Sequence[Frame]) -> str:
     notes.append(first.view.note)
     if not first.view.fixed:
         notes.append("The projection follows each update.")
-    notes.append(first.sample.note)
+    notes += [first.sample.note, outliers_note([frame.view for frame in frames])]
+    if any(len(frame.wrong) > MOST_BOXED for frame in frames):
+        notes.append(f"Where more than {MOST_BOXED} rows are wrong, they are not boxed.")
     if len(kept.fit.parts) > MOST_CLASSES:
         notes.append(f"The first {MOST_CLASSES} of {len(kept.fit.parts):,} classes are shown.")
     notes.append(ending_note(kept))
     return paragraph(notes)
 
 
-def _shading_note(frame: Frame) -> str:
-    if not frame.before:
+def _shading_note(frames: Sequence[Frame]) -> str:
+    first = frames[0]
+    if not first.before:
         return ""
-    if len(frame.sample.class_names) == 2 and not frame.problem:
-        return "Shading is what was predicted before the update; blue is the positive side."
-    return "Shading is what was predicted before the update."
+    note = "Shading is what was predicted before the update"
+    # A long run keeps only a sample of its updates, and may lack the model before its last.
+    if exceptions := [f"{frame.update.number:,}" for frame in frames if frame.update and not frame.before]:
+        note += f" (after it, for update {listing(exceptions, 3)})"
+    if len(first.sample.class_names) == 2 and not first.problem:
+        note += "; blue is the positive side"
+    return f"{note}."

@@ -59,8 +59,8 @@ def _true_boundary(sample: PlotSample, model: Model, returned: Model | None) -> 
     return None
 
 
-def view_for(sample: PlotSample, lines: Sequence[Line]) -> View:
-    return view_of(sample, lines[0].model, lines[1].model if len(lines) > 1 else None)
+def view_for(sample: PlotSample, lines: Sequence[Line], ringed: Sequence[int] = ()) -> View:
+    return view_of(sample, lines[0].model, lines[1].model if len(lines) > 1 else None, ringed)
 
 
 def draw_panel(

@@ -8,9 +8,10 @@ import numpy as np
 from pla_flow import Array, LinearModel, Model, Table, dense
 from pla_flow.toolkit import RowInfo, features_of
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short
-from pla_flow_plugins.reporters.plotting.limits import Limits, padded
+from pla_flow_plugins.reporters.plotting.limits import Limits, padded, without_outliers
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 
+TRANSFORMED_AXES = "The axes show the features after the transforms."
 _MOST_WIDENING = 2  # times the rows' own range, on each side
 _GOLDEN_ANGLE = 2.39996
 
@@ -30,12 +31,20 @@ class View:
 
     @property
     def ranges(self) -> Limits:
-        if self.limits:
-            return self.limits
-        x, y = self.xy.T
+        return self.limits or self.ranges_for(*self.xy.T)
+
+    def ranges_for(self, x: Array, y: Array) -> Limits:
         across = padded(np.append(x, 0.0) if self.centred else x)
         up = (-0.6, self.lanes - 0.4) if self.lanes else padded(y)
         return across, up
+
+    @property
+    def outliers(self) -> int:
+        """How many points a projection leaves out of view."""
+        if self.fixed:
+            return 0
+        low, high = np.transpose(self.ranges)
+        return int(np.count_nonzero(((self.xy < low) | (self.xy > high)).any(axis=1)))
 
 
 def widened(view: View, models: Sequence[Model]) -> Limits:
@@ -58,10 +67,27 @@ def widened(view: View, models: Sequence[Model]) -> Limits:
     return (left, right), (bottom, top)
 
 
-def view_of(sample: PlotSample, model: Model, beside: Model | None = None) -> View:
-    """`beside` is a second model whose boundary should be exact too, if it can be."""
-    view = _projected(sample, model, beside) if sample.needs_projection else _direct(sample)
+def view_of(sample: PlotSample, model: Model, beside: Model | None = None, ringed: Sequence[int] = ()) -> View:
+    """`beside` is a second model whose boundary should be exact too, if it can be. `ringed` points stay in view."""
+    if sample.needs_projection:
+        view = _limited_to_bulk(_projected(sample, model, beside), sample.points.y, ringed)
+    else:
+        view = _direct(sample)
     return _unstacked(view, sample.points.y)
+
+
+def outliers_note(views: Sequence[View]) -> str:
+    counts = [view.outliers for view in views]
+    if not (most := max(counts)):
+        return ""
+    count = f"{most:,}" if min(counts) == most else f"up to {most:,}"
+    return f"The view is limited to the bulk, and leaves out {count} of the {len(views[0].xy):,} rows."
+
+
+def _limited_to_bulk(view: View, classes: Array, ringed: Sequence[int]) -> View:
+    x, y = (np.append(without_outliers(values, classes), values[list(ringed)]) for values in view.xy.T)
+    limits = view.ranges_for(x, y)
+    return view if limits == view.ranges else replace(view, limits=limits)
 
 
 def _unstacked(view: View, y: Array) -> View:
@@ -75,7 +101,7 @@ def _unstacked(view: View, y: Array) -> View:
     rank[order] = np.arange(len(y)) - (np.cumsum(sizes) - sizes)[place[order]]
     radius = np.where(sizes[place] > 1, np.sqrt(rank + 0.5), 0) * min(0.01, 0.06 / np.sqrt(sizes.max()))
     angle = rank * _GOLDEN_ANGLE
-    spans = np.array([high - low for low, high in map(padded, view.xy.T)])
+    spans = np.array([high - low for low, high in view.limits or map(padded, view.xy.T)])
     offsets = np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None] * spans
     note = paragraph([view.note, "Rows that share a place are spread around it."])
     return replace(view, xy=view.xy + offsets, note=note)
@@ -114,7 +140,7 @@ def _direct(sample: PlotSample) -> View:
         return two_class(np.asarray(model.decision_function(rows)))
 
     flat = not raw or all(transform.as_scaling() for transform in kept.preparation.transforms)
-    note = "The axes show the features after the transforms." if not raw and kept.preparation.transforms else ""
+    note = TRANSFORMED_AXES if not raw and kept.preparation.transforms else ""
     if len(names) == 2:
         return View(X, (names[0], names[1]), scores_at, note, fixed=True, flat=flat)
     note = f"One feature: height only keeps the rows apart. {note}"
