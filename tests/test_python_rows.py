@@ -10,6 +10,7 @@ import pytest
 
 import pla_flow
 from pla_flow.sklearn import Classifier
+from pla_flow_plugins.trainers.pla import Pla
 from support import ROOT, plaflow, predictions
 
 RNG = np.random.default_rng(0)
@@ -153,3 +154,16 @@ def test_a_model_of_format_1_with_scaled_categories_is_explained():
         parts = [float(row[name]) for name in ("effect_1", "other_effects", "constant")]
         assert sum(parts) == pytest.approx(float(row["score"]), abs=1e-8)
     assert rows
+
+
+def test_run_takes_a_polars_frame_and_one_rule_twice():
+    steps = [{"use": Pla(eta=eta), "id": id, "max_epochs": 1} for id, eta in (("whole", 1), ("half", 0.5))]
+    whole, half = pla_flow.run({"load": FORMS["polars"](X.assign(y=Y)), "train": steps}).results
+    assert whole["weights"] == [2 * weight for weight in half["weights"]] and half["epochs"] == 1
+
+
+def test_the_python_export_takes_1_for_true():
+    model, names = fitted().model, {}
+    exec(pla_flow.export(model, "python"), names)
+    row = {"age": 30, "income": 5, "owns": 1}
+    assert names["score"](row) == pytest.approx(model.decision_function(row | {"owns": True})[0])

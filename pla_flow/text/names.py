@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from pla_flow.errors import DataError
 
@@ -12,6 +13,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
 _LEADING_ZERO = re.compile(r"[+-]?0\d")
 
 
+@lru_cache(1 << 14)  # `predict` asks for the same categories in every batch
 def normalised(name: str) -> str:
     """Give the form in which names are compared: no letter case, padding or width."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -6,12 +6,13 @@ from typing import Any
 from pla_flow.components.bases import Component
 from pla_flow.components.stored import Stored
 from pla_flow.data.dataset import Dataset
-from pla_flow.data.frames import is_frame
+from pla_flow.data.frames import framed, is_arrow_table, is_frame
 from pla_flow.workflow.given_rows import HoldsRows, loader_of
 
 
 def by_name(value: Any, classes: list[type]) -> Any:
     """Spell components as a file would, and add their classes, and any listed under `plugins`, to `classes`."""
+    value = framed(value) if is_arrow_table(value) else value
     if isinstance(value, Dataset) or is_frame(value):
         value = loader_of(value, 1 + sum(issubclass(cls, HoldsRows) for cls in classes))
     if isinstance(value, Component):
@@ -25,6 +26,8 @@ def by_name(value: Any, classes: list[type]) -> Any:
     if not isinstance(value, Mapping):
         return value
     spelt = {key: by_name(item, classes) for key, item in value.items()}
+    if isinstance(value.get("use"), Component):  # as in {"use": Relaxation(rate=0.5), "id": "slow"}
+        spelt = spelt.pop("use") | spelt
     if isinstance(plugins := value.get("plugins"), list | tuple):
         spelt["plugins"] = [item for item in plugins if not isinstance(item, type)]
     return spelt

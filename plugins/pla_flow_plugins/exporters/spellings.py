@@ -24,6 +24,8 @@ def loose_effects(model: Predictor, term: CategoryTerm) -> dict[str, float]:
     for value, effect in term.effects.items():
         if counts[normalised(value)] == 1:
             found[normalised(value)] = effect
+    if set(counts) <= {"true", "false", ""}:
+        found |= {digit: found[word] for digit, word in (("1", "true"), ("0", "false")) if word in found}
     return found
 
 
@@ -41,10 +43,6 @@ def _usual_spellings(value: str) -> list[str]:
     spellings = [value.lower(), value.upper(), value.title(), value.capitalize()]
     if value.lstrip("-").isdigit():
         spellings.append(f"{value}.0")
-    elif value == "true":
-        spellings.append("1")
-    elif value == "false":
-        spellings.append("0")
     return spellings
 
 

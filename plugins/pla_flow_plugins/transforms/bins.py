@@ -51,6 +51,8 @@ class Ramps(FittedTransform, name="ramps"):
 
 
 def _names(column: str, knots: Array) -> list[str]:
+    if knots.tolist() == [0, 1]:  # a flag
+        return [column]
     for digits in range(4, 18):  # as few as tell the knots apart
         texts = [f"{knot:.{digits}g}" for knot in knots]
         if len(set(texts)) == len(texts):

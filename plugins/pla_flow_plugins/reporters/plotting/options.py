@@ -30,7 +30,7 @@ class StepsReporter(Reporter):
     """The options of those that show updates."""
 
     limits: tuple[tuple[float, float], tuple[float, float]] | None = Field(
-        None, description="The ranges of x and y, as in [[0, 8], [-2, 7]]. Default: wide enough for the lines."
+        None, description="With one or two features: the ranges of x and y, as in [[0, 8], [-2, 7]]. Default: to fit."
     )
     updates: list[PositiveInt] = Field(
         [], max_length=60, description="The updates to show, from 1. Default: evenly spaced."
