@@ -125,7 +125,8 @@ def test_install_and_remove_touch_only_their_line(crontab):
     command = line.removeprefix("* * * * * ").replace("\\%", "%")
     bare = {name: os.environ[name] for name in os.environ.keys() & {"PYTHONPATH"}}
     mail = partial(subprocess.run, command, shell=True, cwd="/", env=bare, capture_output=True, text=True)
-    assert ((done := mail()).returncode, done.stdout, done.stderr) == (0, "", "")
+    done = mail()
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert statuses("--out", "my runs") == ["ok"]
     write(file, "load: [")
     assert "not valid YAML" in mail().stderr
@@ -177,7 +178,7 @@ def test_a_killed_tick_leads_to_exactly_one_complete_run(child_dies_too):
     wait_until(lambda: "running" not in statuses())
     for minute in (5, 6):
         tick(file, f"2027-06-01T03:0{minute}Z")
-    assert statuses() == ["ok", *["incomplete"] * child_dies_too]
+    assert statuses() == (["ok", "incomplete"] if child_dies_too else ["ok"])
 
 
 WAITING = """

@@ -14,10 +14,8 @@ from pla_flow.store.protected import belongs_to_a_run, sources_of
 def refuse_overwriting(output: Path | None, model: Path, inputs: Iterable[Path] = ()) -> None:
     if output is None or not output.is_file():
         return
-    for what, paths in {
-        "the input": [model, *inputs],
-        "a file that the model was made from": sources_of(model),
-    }.items():
+    needed = {"the input": [model, *inputs], "a file that the model was made from": sources_of(model)}
+    for what, paths in needed.items():
         if any(path.exists() and output.samefile(path) for path in paths):
             raise WorkflowError(f"-o {output} would overwrite {what}. Choose another file.")
     if belongs_to_a_run(output):

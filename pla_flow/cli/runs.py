@@ -37,11 +37,11 @@ def list_runs(name: Path | None, out: Path, as_json: bool) -> None:
     else:
         table = [["run", "status", "started (UTC)", "trials", "best accuracy"]]
         for row in rows:
-            status, started = row["status"] + " (latest)" * row["latest"], row["started"][:19].replace("T", " ")
+            run = f"{Path(row['run_dir']).parent.name}/{row['id']}"
+            status = f"{row['status']} (latest)" if row["latest"] else row["status"]
+            started = row["started"][:19].replace("T", " ")
             best = "" if row["accuracy"] is None else f"{row['accuracy']:.4f} {row['accuracy_on']}"
-            table.append(
-                [f"{Path(row['run_dir']).parent.name}/{row['id']}", status, started, f"{row['trials']:,}", best]
-            )
+            table.append([run, status, started, f"{row['trials']:,}", best])
         show_table(table, left=3)
 
 
@@ -52,18 +52,22 @@ def list_runs(name: Path | None, out: Path, as_json: bool) -> None:
 def show_one(run: Path, out: Path, as_json: bool) -> None:
     """Show a run's results and where it came from."""
     folder = open_run(run, out)
-    about, manifest = _about(folder), folder.manifest
+    about = _about(folder)
+    manifest = folder.manifest
     if as_json:
         show_json(manifest | about)
         return
     show(f"{manifest['name']}: {about['status']}, started {manifest['started']} on {manifest['host']}")
-    git, known = manifest["git"], manifest["fingerprint"]
+    known = manifest["fingerprint"]
     lines = [f"workflow {manifest['file'] or 'given in Python'}"]
-    lines += [f"git {git['commit']}" + ", with uncommitted changes" * git["dirty"]] if git else []
+    if git := manifest["git"]:
+        changes = ", with uncommitted changes" if git["dirty"] else ""
+        lines.append(f"git {git['commit']}{changes}")
     lines += [f"data {name} (sha256 {digest[:12]})" for name, digest in known["inputs"].items()]
     lines += [listing(f"{name} {version}" for name, version in known["versions"].items())]
     lines += [f"unmet: {shortfall}" for shortfall in manifest.get("unmet", [])]
-    lines += [f"error: {manifest['error']}"] if manifest.get("error") else []
+    if manifest.get("error"):
+        lines.append(f"error: {manifest['error']}")
     show("".join(f"  {line}\n" for line in lines))
     show_run(folder)
 
@@ -86,9 +90,12 @@ def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
         ("settings", ["setting"], ["path"]),
         ("results", ["trainer", "mean"], ["trainer", "metric"]),
     ):
-        if rows := [[*(row[key] for key in keys), _cell(row["a"]), _cell(row["b"])] for row in found[part]]:
+        rows = [[*(row[key] for key in keys), _cell(row["a"]), _cell(row["b"])] for row in found[part]]
+        if rows:
             show_table([[*heading, "A", "B"], *rows], left=len(heading))
-        show("" if rows else f"The {part} are the same.\n")
+        else:
+            show(f"The {part} are the same.")
+        show()
     for change in found["changes"]:
         show(f"From A to B, {change}.")
 
@@ -129,8 +136,12 @@ def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
         return everything
     if name.is_file():
         found = [store for store in everything if store.belongs_to(name.parent.resolve() / name.name)]
+    elif RunStore(out / name).owner:
+        found = [RunStore(out / name)]
+    elif RunStore(name).owner:
+        found = [RunStore(name)]
     else:
-        found = [store for store in (RunStore(out / name), RunStore(name)) if store.owner][:1] or run_stores(name)
+        found = run_stores(name)
     if not found:
         known = listing(store.path.name for store in everything) or "none"
         raise WorkflowError(f"{out} has no runs of {name}. Its workflows are: {known}.")
@@ -138,7 +149,8 @@ def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
 
 
 def _about(run: RunFolder) -> dict[str, Any]:
-    status, summary = run.status, run.manifest.get("summary") or []
+    status = run.status  # first, since it may read the manifest again
+    summary = run.manifest.get("summary") or []
     part = "test" if summary and all("test.accuracy" in row for row in summary) else "train"
     return {
         "name": run.manifest["name"],
@@ -153,5 +165,7 @@ def _about(run: RunFolder) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> str:
-    text = "-" if value is None else f"{value:.6g}" if isinstance(value, float) else json_line(value).strip('"')
+    if value is None:
+        return "-"
+    text = f"{value:.6g}" if isinstance(value, float) else json_line(value).strip('"')
     return text if len(text) <= 50 else text[:49] + "…"

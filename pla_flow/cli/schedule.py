@@ -60,7 +60,8 @@ def tick(file: Path, out: Path, quiet: bool, now: datetime) -> None:
 @options.out
 def start(files: tuple[Path, ...], out: Path) -> None:
     """Keep running workflows when they are due, until Ctrl-C or SIGTERM."""
-    tickers, errors = [Ticker(file, out) for file in files], []
+    tickers = [Ticker(file, out) for file in files]
+    errors = []
     for ticker in tickers:
         try:
             coming = next(times_after(ticker.read()[1], datetime.now(UTC)))

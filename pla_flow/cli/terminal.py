@@ -57,8 +57,10 @@ def show_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def line(row: Sequence[str]) -> str:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [c + gap if at < left else gap + c for at, (c, gap) in enumerate(zip(row, gaps, strict=True))]
+        cells = []
+        for at, cell in enumerate(row):
+            gap = " " * (widths[at] - cell_len(cell))
+            cells.append(cell + gap if at < left else gap + cell)
         return "  ".join(cells).rstrip()
 
     click.echo("\n".join([click.style(line(rows[0]), bold=True), *map(line, rows[1:])]))
@@ -84,7 +86,9 @@ def progress_bar() -> Iterator[Callable[[float, int], None]]:
             # Drawn from here and not from a thread, which a forked worker would inherit half of.
             bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
             stack.enter_context(bar).add_task("")
-        label = f"{int(done):,} of {total:,} trials" if total > 1 else "training" if total else "reading"
+        label = "training" if total else "reading"
+        if total > 1:
+            label = f"{int(done):,} of {total:,} trials"
         bar.update(bar.task_ids[0], description=label, completed=done, total=total or 1, refresh=True)
         due = time.monotonic() + 0.1
 

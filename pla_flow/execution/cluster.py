@@ -42,7 +42,9 @@ class _PayloadPlugin(WorkerPlugin):
     """The scheduler hands it once to each worker, also to one that joins or restarts later."""
 
     def __init__(self, name: str, payload: Payload, code: Code) -> None:
-        self.name, self.payload, self.code = name, payload, code
+        self.name = name
+        self.payload = payload
+        self.code = code
         self.refusal = ""
 
     def setup(self, worker: Any) -> None:
@@ -61,7 +63,8 @@ class _Cleaner(SchedulerPlugin):
     """Takes the data off the cluster when its client goes, also if that was killed."""
 
     def __init__(self, name: str, client: str) -> None:
-        self.name, self.client = name, client
+        self.name = name
+        self.client = client
 
     def remove_client(self, scheduler: Any, client: str) -> None:
         if client == self.client:
@@ -93,12 +96,15 @@ def run_on_cluster(
             "then continue with --resume."
         ) from error
     name = f"plaflow-{uuid.uuid4().hex}"
-    counted, threads = 0.0, -1
+    counted = 0.0  # when the threads were last counted
+    threads = -1
 
     def workers() -> int:
         nonlocal counted, threads
         if time.monotonic() - counted > 2:
-            before, threads, counted = threads, sum(client.nthreads().values()), time.monotonic()
+            before = threads
+            threads = sum(client.nthreads().values())
+            counted = time.monotonic()
             if before and not threads:
                 logging.getLogger("plaflow").warning(f"Waiting for a worker: start one with `dask worker {address}`.")
         return threads

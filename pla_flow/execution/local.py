@@ -46,7 +46,8 @@ def _most_workers() -> int:
 def _in_process(
     runner: TaskRunner, tasks: deque[Any], threads: int, progress: Progress, *, may_move: bool
 ) -> Iterator[list[Any]]:
-    began, done = time.monotonic(), 0
+    began = time.monotonic()
+    done = 0
     setting_up = 0.0  # the first task also imports and loads compiled loops, which says nothing of the rest
 
     def watch(share: float) -> None:
@@ -62,7 +63,8 @@ def _in_process(
             return
         tasks.popleft()
         yield [outcome]
-        done, spent = done + 1, time.monotonic() - began - setting_up
+        done += 1
+        spent = time.monotonic() - began - setting_up
         if done == 1 and spent < 5 * _WORTH_WORKERS:
             setting_up = spent
         elif may_move and len(tasks) > 1 and spent > 0.02 and spent / done * len(tasks) > _WORTH_WORKERS:

@@ -53,13 +53,12 @@ def run_in_batches(pool: Pool, tasks: deque[Any], progress: Progress) -> Iterato
                 count = max(1, min(size, len(tasks) // (2 * workers)))
                 running.add(pool.executor.submit(pool.run, [tasks.popleft() for _ in range(count)]))
             finished, running = wait(running, 0.1, FIRST_COMPLETED)
-            batches = [(pickle.loads(outcomes), seconds) for outcomes, seconds in (f.result() for f in finished)]
+            pickled = [future.result() for future in finished]
+            batches = [(pickle.loads(outcomes), seconds) for outcomes, seconds in pickled]
         except Exception as error:
-            way_out = (
-                "--resume --jobs 1, as a plugin's model cannot leave its process"
-                if "pickle" in str(error)
-                else "--resume"
-            )
+            way_out = "--resume"
+            if "pickle" in str(error):
+                way_out += " --jobs 1, as a plugin's model cannot leave its process"
             raise StepError(
                 f"a worker failed or was killed ({type(error).__name__}: {error}). "
                 f"The finished trials are kept: continue with {way_out}."

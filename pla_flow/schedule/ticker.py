@@ -30,7 +30,8 @@ _CLOCK_SLACK = timedelta(minutes=5)  # a clock that is set back by less repeats 
 
 class Ticker:
     def __init__(self, file: Path, out: Path) -> None:
-        self.file, self.out = file.parent.resolve() / file.name, out.resolve()
+        self.file = file.parent.resolve() / file.name
+        self.out = out.resolve()
         self.key = hashlib.sha256(os.fsencode(self.file)).hexdigest()[:12]
         self.log_file = self.out / "schedule.log"
         self.stopping = threading.Event()
@@ -83,7 +84,8 @@ class Ticker:
                 self._remember(checked, attempt=attempt)
                 return None
             if attempt and self._outlived_its_tick(store, attempt):
-                self._remember(checked := datetime.fromisoformat(attempt["for"]))
+                checked = datetime.fromisoformat(attempt["for"])
+                self._remember(checked)
                 if (time := due(schedule, checked, now)) is None:
                     return None
             elif attempt:
@@ -92,7 +94,8 @@ class Ticker:
             self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
             code = self._run(time, schedule)
             self._remember(checked if code == _INTERRUPTED else now)
-            if schedule.keep and code != _INTERRUPTED and (store := RunStore.find(self.out, name, self.file)).owner:
+            store = RunStore.find(self.out, name, self.file)  # a first run may have claimed another folder
+            if schedule.keep and code != _INTERRUPTED and store.owner:
                 store.prune(schedule.keep)
             return code
 
@@ -101,7 +104,9 @@ class Ticker:
         return any(run.status in ("ok", "unmet", "failed") for run in since)
 
     def _run(self, time: datetime, schedule: Schedule) -> int:
-        command = [*self.command("run"), "--json", *(["--if-changed"] if schedule.if_changed else [])]
+        command = [*self.command("run"), "--json"]
+        if schedule.if_changed:
+            command.append("--if-changed")
         pipes = subprocess.PIPE
         # In its own session, a Ctrl-C reaches it only once: through us.
         with subprocess.Popen(
@@ -167,9 +172,10 @@ def _outcome(code: int, stdout: bytes, stderr: bytes) -> str:
     said = stderr.decode(errors="replace").strip()[-4000:]
     try:
         answer = json.loads(stdout.splitlines()[-1])
-        return f"{answer['status']}, {answer['run_dir']}" + (f"\n{said}" if code else "")
+        outcome = f"{answer['status']}, {answer['run_dir']}"
     except (ValueError, LookupError, TypeError):
-        return f"{'interrupted' if code == _INTERRUPTED else f'failed with exit code {code}'}\n{said}"
+        outcome = "interrupted" if code == _INTERRUPTED else f"failed with exit code {code}"
+    return f"{outcome}\n{said}" if code else outcome
 
 
 def keep_ticking(tickers: list[Ticker]) -> None:
@@ -184,7 +190,8 @@ def keep_ticking(tickers: list[Ticker]) -> None:
                 last_error = None
             except Exception as error:
                 if str(error) != last_error:
-                    logging.getLogger("plaflow").error(last_error := str(error))
+                    last_error = str(error)
+                    logging.getLogger("plaflow").error(last_error)
             minute = began.replace(second=0, microsecond=0) + timedelta(minutes=1)
             ticker.stopping.wait(min(60, (minute - datetime.now(UTC)).total_seconds() + 0.01))
 

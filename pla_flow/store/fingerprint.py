@@ -55,15 +55,18 @@ def fingerprint_while(
 
     def stamps() -> set[tuple[Path, int, int, int]]:
         files = [file for path in _files(workflow).values() for file in files_of(path)]
-        return {(file, (found := file.stat()).st_mtime_ns, found.st_size, found.st_ino) for file in files}
+        stats = {file: file.stat() for file in files}
+        return {(file, stat.st_mtime_ns, stat.st_size, stat.st_ino) for file, stat in stats.items()}
 
-    before, hashes = stamps(), dict[str, str]()
+    before = stamps()
+    hashes: dict[str, str] = {}
 
     def hash_files() -> None:
         with suppress(DataError):  # met again below, where it can be raised
             hashes.update(_file_hashes(workflow))
 
-    (hasher := Thread(target=hash_files, daemon=True)).start()
+    hasher = Thread(target=hash_files, daemon=True)
+    hasher.start()
     work()
     hasher.join()
     if moved := sorted(before ^ stamps()):
@@ -72,10 +75,12 @@ def fingerprint_while(
 
 
 def _files(workflow: Workflow) -> dict[str, Path]:
-    named = {path for step in workflow.components() for path in step.paths()}
-    paths = sorted({file for path in named for file in (files_of(path) if is_pattern(path) else [path])})
+    paths: set[Path] = set()
+    for step in workflow.components():
+        for path in step.paths():
+            paths.update(files_of(path) if is_pattern(path) else [path])
     models = {setup.start for setup in workflow.plan.setups}
-    return {_name(path, workflow.base): model_file(path) if path in models else path for path in paths}
+    return {_name(path, workflow.base): model_file(path) if path in models else path for path in sorted(paths)}
 
 
 def _file_hashes(workflow: Workflow) -> dict[str, str]:
@@ -90,9 +95,12 @@ def changes(old: Fingerprint, new: Fingerprint) -> Iterator[str]:
         ("the code of", old["plugins"], new["plugins"]),
     ):
         for name in then | now:
-            if then.get(name) != now.get(name):
-                how = "is new" if name not in then else "changed" if name in now else "is no longer used"
-                yield f"{what} {name} {how}"
+            if name not in then:
+                yield f"{what} {name} is new"
+            elif name not in now:
+                yield f"{what} {name} is no longer used"
+            elif then[name] != now[name]:
+                yield f"{what} {name} changed"
     for name in {**old["versions"], **new["versions"]}:
         if (before := old["versions"].get(name)) != (after := new["versions"].get(name)):
             yield f"{name} went from version {before} to {after}"
@@ -167,9 +175,8 @@ def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
             group = own if provider.name == "plaflow" else installed
             if top.__name__ not in group:
                 group[top.__name__] = package_sources(*map(Path, getattr(top, "__path__", [top.__file__])))
-    code = {"plaflow": [source for _, sources in sorted(own.items()) for source in sources]} | dict(
-        sorted(installed.items())
-    )
+    code = {"plaflow": [source for _, sources in sorted(own.items()) for source in sources]}
+    code.update(sorted(installed.items()))
     for plugin in workflow.registry.local:
         code |= {_name(path, workflow.base): [source] for path, source in plugin.sources.items()}
     given = {
@@ -177,7 +184,8 @@ def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
         for cls in workflow.registry.given
         if not issubclass(cls, HoldsRows)
     }
-    foreign = {name for key, sources in code.items() if key != "plaflow" for s in sources for name in imported_names(s)}
+    others = [source for key, sources in code.items() if key != "plaflow" for source in sources]
+    foreign = {name for source in others for name in imported_names(source)}
     local = {part.removesuffix(".py") for key in code for part in Path(key).parts}
     return {name: _hash(sources) for name, sources in code.items()} | given, foreign - local
 
@@ -187,7 +195,10 @@ def _class_sources(cls: type) -> list[bytes]:
     import cloudpickle
 
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    return [cloudpickle.dumps(cls), *(package_sources(Path(file)) if file and Path(file).is_file() else [])]
+    sources = [cloudpickle.dumps(cls)]
+    if file and Path(file).is_file():
+        sources += package_sources(Path(file))
+    return sources
 
 
 def _versions(modules: set[str]) -> dict[str, str]:

@@ -14,7 +14,8 @@ def belongs_to_a_run(file: Path) -> bool:
     file = file.resolve()
     for folder in file.parents[:2]:
         with suppress(PlaflowError):
-            inside, written = file.relative_to(folder), RunFolder(folder).manifest.get("files", [])
+            written = RunFolder(folder).manifest.get("files", [])
+            inside = file.relative_to(folder)
             return inside.parts[0] in OWN_FILES or inside.as_posix() in written
     return False
 
@@ -27,7 +28,8 @@ def sources_of(model: Path) -> list[Path]:
     except PlaflowError:
         return []
     names = [*manifest["fingerprint"]["inputs"], *manifest["fingerprint"]["plugins"]]
-    names += [Path(manifest["file"]).name, manifest["file"]] if manifest["file"] else []
+    if manifest["file"]:
+        names += [Path(manifest["file"]).name, manifest["file"]]
     # The project may have moved with its runs, or the runs without it.
     bases = {Path(manifest["base"]["absolute"]), (run.path.parent / manifest["base"]["relative"]).resolve()}
     return [file for base in bases for name in names for file in files_of(base / name)]

@@ -149,14 +149,10 @@ def open_run(path: Path, out: Path | None = None) -> RunFolder:
     What is not there as a path is looked for under `out`, as NAME, NAME/ID or ID.
     """
     if out and not path.exists():
-        path = next(
-            (
-                found
-                for found in (out / path, *(at / path for at in out.glob("*/") if path.name != "latest"))
-                if found.exists()
-            ),
-            path,
-        )
+        places = [out / path]
+        if path.name != "latest":
+            places += [folder / path for folder in out.glob("*/")]
+        path = next((place for place in places if place.exists()), path)
     if out and path == Path("latest") and not path.exists():
         raise WorkflowError(
             f"say whose `latest`, as in {out / 'NAME' / 'latest'}. `plaflow runs list` shows the names."

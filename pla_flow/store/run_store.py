@@ -36,7 +36,8 @@ class RunStore:
     def claim(cls, out: Path, name: str, file: Path | None) -> "RunStore":
         out.mkdir(parents=True, exist_ok=True)
         with lock_on(out / ".lock"):
-            if (store := cls.find(out, name, file)).owner is None:
+            store = cls.find(out, name, file)
+            if store.owner is None:
                 store.path.mkdir(exist_ok=True)
                 owner = {"workflow": file and str(file), "relative": file and store.relative(file)}
                 write_json(store.path / ".owner.json", owner)
@@ -76,7 +77,8 @@ class RunStore:
         """Give the runs, newest first. Anything else in the folder is not ours, and is passed over."""
         for id in self._ids():
             with suppress(PlaflowError):
-                if not (run := RunFolder(self.path / id)).path.is_symlink() and run.manifest:
+                run = RunFolder(self.path / id)
+                if not run.path.is_symlink() and run.manifest:
                     yield run
 
     def _ids(self) -> list[str]:
@@ -89,13 +91,9 @@ class RunStore:
         with ExitStack() as held:
             with self._lock():
                 self._sweep_drafts()
-                moment = datetime.now(UTC).replace(tzinfo=None)
-                # Ids must rise even if the clock is set back, since they say which run is the newest.
-                for newest in self._ids()[:1]:
-                    with suppress(ValueError):
-                        moment = max(moment, datetime.fromisoformat(_iso(newest)) + timedelta(microseconds=1))
-                run = RunFolder(self.path / moment.strftime(_ID_FORMAT))
-                (draft := draft_of(run.path)).mkdir()
+                run = RunFolder(self.path / self._next_id())
+                draft = draft_of(run.path)
+                draft.mkdir()
                 (draft / "models").mkdir()
                 (draft / "results.jsonl").touch()
                 write_text(draft / "workflow.yaml", workflow_text)
@@ -103,6 +101,14 @@ class RunStore:
                 draft.rename(run.path)
                 held.enter_context(lock_on(run.path / ".lock"))
             yield run
+
+    def _next_id(self) -> str:
+        """Ids must rise even if the clock is set back, since they say which run is the newest."""
+        moment = datetime.now(UTC).replace(tzinfo=None)
+        if ids := self._ids():
+            with suppress(ValueError):
+                moment = max(moment, datetime.fromisoformat(_iso(ids[0])) + timedelta(microseconds=1))
+        return moment.strftime(_ID_FORMAT)
 
     @property
     def latest(self) -> Path | None:
@@ -153,7 +159,9 @@ class RunStore:
             idle = [run for run in self.runs() if run.status != "running"]
             good = [run for run in idle if run.manifest["status"] == "ok"][: max(keep, 1)]
             for run in idle[keep:]:
-                if run.path.resolve() != latest and run not in good and (dry_run or _set_aside(run)):
+                if run.path.resolve() == latest or run in good:
+                    continue
+                if dry_run or _set_aside(run):
                     removed.append(run.path)
             if not dry_run:
                 self._sweep_drafts()
@@ -168,7 +176,8 @@ class RunStore:
 
 
 def _link(link: Path, target: str) -> None:
-    (draft := draft_of(link)).symlink_to(target, target_is_directory=True)
+    draft = draft_of(link)
+    draft.symlink_to(target, target_is_directory=True)
     try:
         draft.replace(link)
     except PermissionError:  # Windows does not replace a link to a folder
