@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
 import yaml
 from click.testing import CliRunner
 
@@ -20,6 +21,24 @@ EXAMPLES = ROOT / "workflows"
 DATA = ROOT.parent / "shared" / "data"
 TRUTHS = json.loads((DATA / "files.json").read_bytes()) if DATA.is_dir() else {"absent": {}}
 COMMAND = [sys.executable, "-m", "pla_flow"]
+WINDOWS = sys.platform == "win32"
+
+
+def needs_posix(what):
+    return pytest.mark.skipif(WINDOWS, reason=f"it needs {what}, which Windows lacks")
+
+
+class _WindowsSys:
+    platform = "win32"
+
+    def __getattr__(self, name):
+        return getattr(sys, name)
+
+
+def as_on_windows(monkeypatch, *modules):
+    """Have only these modules believe it, since the libraries could not act on it."""
+    for module in modules:
+        monkeypatch.setattr(f"{module}.sys", _WindowsSys())
 
 
 def plaflow(*arguments, code=0):
@@ -40,6 +59,8 @@ def process(*arguments, code=0, env=None, **more):
 
 def peak_megabytes(*arguments):
     """Start it from a small process, since a child's peak begins at its parent's size."""
+    if WINDOWS:
+        pytest.skip("it needs getrusage, which Windows lacks")
     line = [sys.executable, "-S", ROOT / "benchmarks" / "stopwatch.py", *COMMAND, *arguments]
     done = subprocess.run(list(map(str, line)), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -57,8 +78,10 @@ def start(*arguments, **more):
     def hear_ctrl_c():  # a shell ignores it for whatever it starts in the background
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
+    if not WINDOWS:
+        more["preexec_fn"] = hear_ctrl_c
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return _Running([*COMMAND, *map(str, arguments)], text=True, preexec_fn=hear_ctrl_c, **pipes, **more)
+    return _Running([*COMMAND, *map(str, arguments)], text=True, **pipes, **more)
 
 
 def wait_until(condition, seconds=90):
@@ -92,6 +115,14 @@ def run_dir(file=None, *arguments, **keys):
     return Path(json.loads(plaflow("run", file or workflow(**keys), "--json", *arguments).stdout)["run_dir"])
 
 
+def latest(runs="runs/flow"):
+    """The run that `latest` stands for: it is a link or, on Windows, mostly a file."""
+    path = Path(runs, "latest")
+    if path.is_file():
+        path = path.with_name(path.read_text().strip())
+    return path.resolve()
+
+
 def stored(path):
     return json.loads(Path(path).read_text(encoding="utf-8"))
 
@@ -119,6 +150,13 @@ def inspect(file, **options):
 
 def predictions(model, file, *arguments):
     return list(csv.DictReader(io.StringIO(plaflow("predict", model, file, *arguments).stdout)))
+
+
+def without_links(monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(22, "A required privilege is not held by the client")
+
+    monkeypatch.setattr(Path, "symlink_to", refuse)
 
 
 def inline(X, y):

@@ -76,8 +76,10 @@ def _processes(runner: TaskRunner, payload: Callable[[], Payload], workers: int)
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
+    from pla_flow.execution.spawning import WorkerContext
+
     # A forked worker shares the loaded data and compiled loops at no cost.
-    context = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
+    context = multiprocessing.get_context("fork") if CAN_FORK else WorkerContext()
     others = set(multiprocessing.active_children())
     executor = ProcessPoolExecutor(workers, context, _start_worker, (runner if CAN_FORK else payload(),))
     try:
