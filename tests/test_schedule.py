@@ -4,16 +4,18 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 import zoneinfo
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from pla_flow.schedule.timetable import due
 from pla_flow.workflow.sections import Schedule
-from support import plaflow, process, start, wait_until, workflow, write
+from support import as_on_windows, needs_posix, plaflow, process, start, wait_until, workflow, write
 
 
 def scheduled(file="flow.yaml", cron="30 2 * * *", train="pla", **more):
@@ -84,6 +86,7 @@ def test_if_changed_and_keep():
     assert Path("runs/schedule.log").read_text().count("unchanged") == 1 and statuses() == ["ok", "ok"]
 
 
+@needs_posix("signals")
 def test_start_runs_workflows_side_by_side_never_twice_at_once_and_stops_cleanly():
     endless = scheduled("endless.yaml", "* * * * *", {"use": "pla", "max_epochs": 10**12})
     with start("schedule", "start", endless, scheduled("quick.yaml", "* * * * *")) as running:
@@ -111,6 +114,7 @@ esac
     return table, {"PATH": f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}"}
 
 
+@needs_posix("cron")
 def test_install_and_remove_touch_only_their_line(crontab):
     table, env = crontab
     file, others = scheduled('it\'s 100% "odd" $x/flow.yaml', "* * * * *"), b"MAILTO=me\n\n# caf\xe9\n0 0 * * * true\n"
@@ -144,6 +148,7 @@ def test_one_tick_of_a_fast_clock_holds_nothing_up():
     assert len(statuses()) == before + 1
 
 
+@needs_posix("zone files")
 @pytest.mark.parametrize("zone", ["Europe/Berlin", ":Europe/Berlin", ":FILE", "FILE", "CET-1CEST,M3.5.0,M10.5.0/3"])
 def test_each_form_of_tz_has_summer_time(zone, monkeypatch):
     berlin = next(file for folder in zoneinfo.TZPATH if (file := Path(folder, "Europe/Berlin")).exists())
@@ -153,6 +158,7 @@ def test_each_form_of_tz_has_summer_time(zone, monkeypatch):
     assert shown == ["2027-03-27T04:00+01:00", "2027-03-28T04:00+02:00"]
 
 
+@needs_posix("systemd")
 def test_the_service_takes_any_interpreter_and_mentions_lingering(monkeypatch):
     monkeypatch.setattr(sys, "executable", "/a$b/python")
     text = plaflow("schedule", "install", scheduled("c\rd/flow.yaml"), "--systemd").stdout
@@ -160,9 +166,44 @@ def test_the_service_takes_any_interpreter_and_mentions_lingering(monkeypatch):
     assert "c\\x0dd/flow.yaml" in text and "loginctl enable-linger" in text
 
 
+@needs_posix("systemd")
 def test_the_service_quotes_its_paths():
     text = plaflow("schedule", "install", scheduled('100% "$x"/flow.yaml'), "--systemd").stdout
     assert '100%% \\"$$x\\"/flow.yaml" "--out"' in text and '"schedule" "start"' in text
+
+
+def test_on_windows_install_says_what_to_use(monkeypatch):
+    as_on_windows(monkeypatch, "pla_flow.cli.schedule", "pla_flow.cli.terminal")
+    file = scheduled("my flow.yaml")
+    for form in ([], ["--print"], ["--systemd"]):
+        said = plaflow("schedule", "install", file, *form, code=2).stderr
+        assert 'plaflow schedule start "my flow.yaml" --out runs' in said and "Task Scheduler" in said
+        assert "pythonw.exe" in said and f'schedule tick --quiet "{file.resolve()}"' in said
+    assert "Task Scheduler" in plaflow("schedule", "remove", file, code=2).stderr
+
+
+@needs_posix("tzset")
+@pytest.mark.parametrize("day", ["2027-03-26", "2027-10-29"])
+@pytest.mark.parametrize("cron", ["30 2 * * *", "30 * * * *"])
+def test_a_zone_with_no_file_to_read_has_summer_time(day, cron):
+    def times(**zone):
+        file = workflow(load="iris", train="pla", schedule={"cron": cron, **zone})
+        return plaflow("schedule", "next", file, "--now", f"{day}T00:00Z", "-n", 80).stdout
+
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+            time.tzset()
+            patch.setattr("pla_flow.schedule.local_zone.os", SimpleNamespace(environ={"TZ": "?"}))
+            assert times() == times(timezone="Europe/Berlin")
+    finally:
+        time.tzset()
+
+
+def test_the_log_has_a_run_s_own_words_whatever_the_code_page(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    tick(scheduled(train="größe西"), "2027-06-01T00:30Z", code=2)
+    assert "unknown trainer 'größe西'" in Path("runs/schedule.log").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("child_dies_too", [True, False])
@@ -173,7 +214,7 @@ def test_a_killed_tick_leads_to_exactly_one_complete_run(child_dies_too):
         child = int(wait_until(lambda: Path("pid").exists() and Path("pid").read_text()))
         ticking.kill()
     if child_dies_too:
-        os.kill(child, signal.SIGKILL)
+        os.kill(child, 9)
     write("go", "")
     wait_until(lambda: "running" not in statuses())
     for minute in (5, 6):

@@ -1,4 +1,5 @@
 import logging
+import sys
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -6,8 +7,8 @@ from pathlib import Path
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.terminal import show, tell
-from pla_flow.errors import PlaflowError
+from pla_flow.cli.terminal import command_line, show, tell
+from pla_flow.errors import PlaflowError, WorkflowError
 from pla_flow.schedule import crontab
 from pla_flow.schedule.systemd import service_text
 from pla_flow.schedule.ticker import Ticker, keep_ticking
@@ -83,6 +84,14 @@ def install(file: Path, out: Path, only_print: bool, systemd: bool) -> None:
     read_workflow(file)
     ticker = Ticker(file, out)
     ticker.read()
+    if sys.platform == "win32":
+        start = command_line("plaflow", "schedule", "start", file, "--out", out)
+        _, *arguments = ticker.command("schedule", "tick", "--quiet")
+        windowless = Path(sys.executable).with_name("pythonw.exe")
+        raise WorkflowError(
+            f"Windows has neither cron nor systemd. Keep this running in a terminal:\n  {start}\n"
+            f"Or add a task to Task Scheduler that runs this every minute:\n  {command_line(windowless, *arguments)}"
+        )
     if systemd or only_print:
         click.echo(service_text(ticker) if systemd else crontab.line_for(ticker))
         return
@@ -96,4 +105,6 @@ def install(file: Path, out: Path, only_print: bool, systemd: bool) -> None:
 @options.out
 def remove(file: Path, out: Path) -> None:
     """Take the workflow's line out of the crontab."""
+    if sys.platform == "win32":
+        raise WorkflowError("Windows has no crontab. If you added a task to Task Scheduler, delete it there.")
     show("Removed." if crontab.remove(Ticker(file, out)) else f"The crontab has no line for {file}.")

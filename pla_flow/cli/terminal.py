@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 import textwrap
@@ -14,6 +15,7 @@ from typing import Any
 import click
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\-]+")
 _QUIET_SECONDS = 0.7
 
 
@@ -36,6 +38,14 @@ def tell(text: str, label: str = "") -> None:
         print("\n".join(lines), file=sys.stderr)
     except OSError:  # nobody listens, which is no reason to lose a run
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def command_line(*words: object) -> str:
+    """Spell a command for the user to paste. Only double quotes serve both cmd.exe and PowerShell."""
+    texts = [str(word) for word in words]
+    if sys.platform == "win32":
+        return " ".join(text if _PLAIN_ON_WINDOWS.fullmatch(text) else f'"{text}"' for text in texts)
+    return shlex.join(texts)
 
 
 def open_closed_streams() -> None:

@@ -4,18 +4,37 @@ import io
 import os
 import struct
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 
-def local_zone() -> tzinfo | None:
+class _SystemZone(tzinfo):
+    """Asks the system about each time, where there is no zone file to read, as on Windows."""
+
+    def fromutc(self, time: datetime) -> datetime:
+        return datetime.fromtimestamp(time.replace(tzinfo=UTC).timestamp()).replace(tzinfo=self)
+
+    def utcoffset(self, time: datetime | None) -> timedelta | None:
+        if time is None:
+            return None
+        moment = datetime.fromtimestamp(time.replace(tzinfo=None).timestamp(), UTC)
+        return time.replace(tzinfo=UTC) - moment
+
+    def tzname(self, time: datetime | None) -> str | None:
+        return time.replace(tzinfo=None).astimezone().tzname() if time else None
+
+    def dst(self, time: datetime | None) -> None:
+        return None
+
+
+def local_zone() -> tzinfo:
     """`TZ` is a zone's name, the path of its file, or a POSIX rule such as CET-1CEST,M3.5.0,M10.5.0/3."""
     setting = os.environ.get("TZ", "/etc/localtime").removeprefix(":") or "UTC0"
     for read in (ZoneInfo, _from_file, _from_rule):
         with suppress(OSError, KeyError, ValueError):
             return read(setting)
-    return datetime.now().astimezone().tzinfo
+    return _SystemZone()
 
 
 def _from_file(path: str) -> ZoneInfo:

@@ -1,7 +1,6 @@
 """Runs a workflow when it is due, each time in a process of its own."""
 
 import hashlib
-import json
 import logging
 import os
 import subprocess
@@ -11,8 +10,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
+from time import sleep
 
 from pla_flow.errors import PlaflowError, WorkflowError
+from pla_flow.schedule.run_process import INTERRUPTED, RunProcess
 from pla_flow.schedule.timetable import due
 from pla_flow.store.files import read_json, write_json
 from pla_flow.store.run_folder import lock_on
@@ -23,7 +24,6 @@ from pla_flow.workflow.sections import Schedule
 
 Attempt = dict[str, str] | None  # a run that was started and not seen to end
 
-_INTERRUPTED = 130
 _MOST_LOG_BYTES = 5 << 20
 _CLOCK_SLACK = timedelta(minutes=5)  # a clock that is set back by less repeats no run
 
@@ -93,9 +93,9 @@ class Ticker:
             # `checked` moves on only after the run, so that one lost to a power cut is made again.
             self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
             code = self._run(time, schedule)
-            self._remember(checked if code == _INTERRUPTED else now)
+            self._remember(checked if code == INTERRUPTED else now)
             store = RunStore.find(self.out, name, self.file)  # a first run may have claimed another folder
-            if schedule.keep and code != _INTERRUPTED and store.owner:
+            if schedule.keep and code != INTERRUPTED and store.owner:
                 store.prune(schedule.keep)
             return code
 
@@ -107,26 +107,15 @@ class Ticker:
         command = [*self.command("run"), "--json"]
         if schedule.if_changed:
             command.append("--if-changed")
-        pipes = subprocess.PIPE
-        # In its own session, a Ctrl-C reaches it only once: through us.
-        with subprocess.Popen(
-            command, cwd=self.file.parent, stdin=subprocess.DEVNULL, stdout=pipes, stderr=pipes, start_new_session=True
-        ) as child:
-            output = None
-            try:
-                while output is None and not self.stopping.is_set():
-                    with suppress(subprocess.TimeoutExpired):
-                        output = child.communicate(timeout=0.2)
-            finally:
-                output = output or _stopped(child)
-                outcome = f"due {time.isoformat(timespec='minutes')}: {_outcome(child.returncode, *output)}"
-                self._log(outcome, logging.WARNING if child.returncode else logging.INFO)
-        if child.returncode >= 0:
-            return child.returncode
-        if self.stopping.is_set():
-            return _INTERRUPTED
-        self._raise_alarm(f"the run of {self.file} was killed by signal {-child.returncode}")  # too soon to tell anyone
-        return 1
+        process = RunProcess(command, self.file.parent)
+        try:
+            process.wait(self.stopping)
+        finally:
+            level = logging.WARNING if process.exit_code else logging.INFO
+            self._log(f"due {time.isoformat(timespec='minutes')}: {process.outcome}", level)
+        if process.death:
+            self._raise_alarm(f"the run of {self.file} {process.death}")
+        return process.exit_code
 
     def _raise_alarm(self, message: str) -> None:
         command = [sys.executable, "-P", "-m", "pla_flow.schedule.alarm", str(self.file), str(self.out)]
@@ -159,25 +148,6 @@ class Ticker:
             log.write(entry + "\n")
 
 
-def _stopped(child: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
-    child.terminate()
-    try:
-        return child.communicate(timeout=10)
-    except subprocess.TimeoutExpired:
-        child.kill()
-        return b"", b""
-
-
-def _outcome(code: int, stdout: bytes, stderr: bytes) -> str:
-    said = stderr.decode(errors="replace").strip()[-4000:]
-    try:
-        answer = json.loads(stdout.splitlines()[-1])
-        outcome = f"{answer['status']}, {answer['run_dir']}"
-    except (ValueError, LookupError, TypeError):
-        outcome = "interrupted" if code == _INTERRUPTED else f"failed with exit code {code}"
-    return f"{outcome}\n{said}" if code else outcome
-
-
 def keep_ticking(tickers: list[Ticker]) -> None:
     """Tick each workflow on the minute, in a thread of its own, so that a long run holds no other up."""
 
@@ -199,7 +169,8 @@ def keep_ticking(tickers: list[Ticker]) -> None:
     try:
         for thread in threads:
             thread.start()
-        threading.Event().wait()
+        while True:
+            sleep(60)  # on Windows, Ctrl-C ends a sleep, but no wait for a thread or an event
     except KeyboardInterrupt:
         for ticker in tickers:
             ticker.stopping.set()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import pla_flow
-from support import ROOT, plaflow, workflow, write
+from support import ROOT, WINDOWS, plaflow, workflow, write
 
 FLOW = {"plugins": "webhook.py", "load": {"use": "csv", "path": "rows.csv"}, "train": "pla"}
 NIGHTLY = {"cron": "0 3 * * *", "timezone": "UTC", "if_changed": True}
@@ -73,4 +73,19 @@ def test_a_killed_night_prints_and_posts(posts):
         "dies.py", "import os, pla_flow\n@pla_flow.hookimpl\ndef plaflow_run_started():\n    os.kill(os.getpid(), 9)\n"
     )
     workflow(**FLOW | {"plugins": ["webhook.py", "dies.py"]}, schedule=NIGHTLY)
-    assert "failed" in night(1, code=1) and "killed by signal 9" in posts[0]
+    assert "failed" in night(1, code=1)
+    assert ("with exit code 9" if WINDOWS else "killed by signal 9") in posts[0]
+
+
+@pytest.mark.parametrize("code", [1, 5], ids=["as Task Manager ends it", "as a crash does"])
+def test_a_night_that_ends_without_a_signal_or_a_word_prints_and_posts(posts, code):
+    write("dies.py", f"import os, pla_flow\n@pla_flow.hookimpl\ndef plaflow_run_started():\n    os._exit({code})\n")
+    workflow(**FLOW | {"plugins": ["webhook.py", "dies.py"]}, schedule=NIGHTLY)
+    assert "failed" in night(1, code=1)
+    assert len(posts) == 1 and f"with exit code {code}" in posts[0]
+
+
+def test_a_night_that_fails_with_an_error_posts_once(posts):
+    workflow(**FLOW, schedule=NIGHTLY)
+    write("runs/flow", "a file, where the folder should be")
+    assert "cannot write" in night(1, code=1) and len(posts) == 1

@@ -1,0 +1,90 @@
+"""The process in which a scheduled run is made, and how it ended."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+INTERRUPTED = 130
+_ENDED_BY_CTRL_C = 0xC000013A  # on Windows, before the process could hear it
+
+
+class RunProcess:
+    def __init__(self, command: list[str], folder: Path) -> None:
+        self._child = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,  # so that a Ctrl-C reaches it only once: through us
+        )
+        self._answer = ""
+        self._said = ""
+        self._stopped = False
+
+    def wait(self, stopping: threading.Event) -> None:
+        """Wait for its end. On Ctrl-C, or once `stopping` is set, end it."""
+        with self._child:
+            ended = False
+            try:
+                while not ended and not stopping.is_set():
+                    ended = self._ends_within(0.2)
+            finally:
+                if not ended:
+                    self._stop()
+
+    def _ends_within(self, seconds: float) -> bool:
+        try:
+            self._answer, self._said = self._child.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            return False
+        return True
+
+    def _stop(self) -> None:
+        self._stopped = True
+        # Windows has no sessions, so it has heard the Ctrl-C itself, and `terminate` would kill it outright.
+        if sys.platform != "win32":
+            self._child.terminate()
+        if not self._ends_within(10):
+            self._child.kill()
+
+    @property
+    def exit_code(self) -> int:
+        if self._child.returncode == _ENDED_BY_CTRL_C:
+            return INTERRUPTED
+        if self._died:
+            return INTERRUPTED if self._stopped else 1
+        return self._child.returncode
+
+    @property
+    def _died(self) -> bool:
+        """Windows has no signals: a crash gives a code of its own, and a kill gives 1 with no word of an error."""
+        if self._child.returncode == 1:
+            return "error: " not in self._said
+        return self._child.returncode not in (0, 2, 3, INTERRUPTED)
+
+    @property
+    def death(self) -> str | None:
+        """How it ended, if that was too sudden for it to tell anyone."""
+        code = self._child.returncode
+        if not self._died or self.exit_code == INTERRUPTED:
+            return None
+        return f"was killed by signal {-code}" if code < 0 else f"was killed, or crashed, with exit code {code}"
+
+    @property
+    def outcome(self) -> str:
+        """In words, for the log."""
+        outcome = f"failed with exit code {self._child.returncode}"
+        if self.exit_code == INTERRUPTED:
+            outcome = "interrupted"
+        with suppress(ValueError, LookupError, TypeError):
+            answer = json.loads(self._answer.splitlines()[-1])
+            outcome = f"{answer['status']}, {answer['run_dir']}"
+        return f"{outcome}\n{self._said.strip()[-4000:]}" if self.exit_code else outcome
