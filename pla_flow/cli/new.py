@@ -1,12 +1,11 @@
 import re
-import shlex
 from importlib import resources
 from pathlib import Path
 
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.terminal import progress_bar, show, tell
+from pla_flow.cli.terminal import command_line, progress_bar, show, tell
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import listing
 
@@ -26,7 +25,7 @@ def examples(folder: Path) -> None:
     _create({path: content for path, content in wanted.items() if path not in there})
     if there:
         show(f"Left as they are: {listing(there)}")
-    show(f"Try: plaflow run {folder / 'iris.yaml'}")
+    show(f"Try: {command_line('plaflow', 'run', folder / 'iris.yaml')}")
 
 
 def _stem_of(path: Path) -> str:
@@ -64,7 +63,7 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
         )
     tell("\n".join(about_reading(data)))
     _create({output: draft_workflow(output, loader, list(given), data, plugins).encode()})
-    show(f"Next: {shlex.join(['plaflow', 'run', str(output)])}")
+    show(f"Next: {command_line('plaflow', 'run', output)}")
 
 
 @command.command()
@@ -74,7 +73,10 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
 def plugin(name: str, kind: str, package: bool) -> None:
     """Write a plugin called NAME, and a workflow that uses it."""
     from pla_flow.cli.scaffolds import plugin_files
+    from pla_flow.workflow.sections import is_device
 
+    if is_device(name):
+        raise WorkflowError(f"{name!r} cannot name a file on Windows. Choose another, such as my_{name}.")
     files, next_step = plugin_files(name, kind, package=package)
     _create({path: text.encode() for path, text in files.items()})
     show(f"Next: {next_step}")

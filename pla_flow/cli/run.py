@@ -1,4 +1,3 @@
-import shlex
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -7,7 +6,7 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.results import show_run
-from pla_flow.cli.terminal import progress_bar, show_json, tell
+from pla_flow.cli.terminal import command_line, progress_bar, show_json, tell
 from pla_flow.data.memory import parse_size
 from pla_flow.experiment.alarm import alarm_on_failure
 from pla_flow.experiment.run import RunOptions, run_workflow
@@ -58,6 +57,6 @@ def command(
     if finished.status == "unmet":
         for shortfall in finished.folder.manifest["unmet"]:
             tell(shortfall, label="unmet")
-        accept = shlex.join(["plaflow", "runs", "promote", str(finished.folder.path)])
+        accept = command_line("plaflow", "runs", "promote", finished.folder.path)
         tell(f"The run is kept, but does not become `latest`. To accept it: {accept}")
         raise click.exceptions.Exit(3)

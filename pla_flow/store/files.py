@@ -3,12 +3,14 @@
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from pla_flow.errors import DataError
+from pla_flow.store.busy_files import move, read_bytes
 from pla_flow.text.formats import json_text
 
 FORMAT = 1  # of every stored file but a model, which gives its own
@@ -20,14 +22,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     draft = draft_of(path)
     try:
         with draft.open("wb") as file:
-            if path.is_file():
+            if path.is_file() and os.name == "posix":  # on Windows, a read-only draft could not be cleared away
                 shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -45,7 +48,7 @@ def write_json(path: Path, document: dict[str, Any]) -> None:
 
 def read_json(path: Path, what: str, newest_format: int = FORMAT) -> dict[str, Any]:
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(read_bytes(path))
     except OSError as error:
         raise DataError(f"cannot read the {what} {path}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
@@ -63,5 +66,10 @@ def sync(path: Path) -> None:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+            if sys.platform == "darwin":  # whose fsync leaves everything in the drive's own cache
+                import fcntl
+
+                with suppress(OSError):  # not every file system can
+                    fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from threading import Thread
 from typing import Any
 
@@ -29,6 +29,7 @@ from pla_flow.workflow import Workflow
 from pla_flow.workflow.given_rows import HoldsRows
 
 _LIBRARIES = ("chardet", "matplotlib", "numba", "numpy", "openpyxl", "pyarrow", "scipy", "xlrd")
+_LEFT_BY_BROWSING = (".DS_Store", "Thumbs.db", "desktop.ini")
 _ENGINE = Path(__file__).parent.parent
 
 
@@ -141,14 +142,20 @@ def _hash(parts: Iterable[Any]) -> str:
 def _hash_path(path: Path) -> str:
     try:
         if path.is_dir():
-            files = sorted(file for file in path.rglob("*") if file.is_file())
-            return _hash(f"{file.relative_to(path)!r} {_hash_path(file)}".encode() for file in files)
+            return _hash_folder(path)
         with path.open("rb") as file:  # in large reads, since after each this thread may wait for the interpreter
             return _hash(iter(partial(file.read, 1 << 22), b""))
     except FileNotFoundError:
         return "gone"
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _hash_folder(folder: Path) -> str:
+    """Names are spelt and ordered as on Linux, so that a folder has one hash on every system."""
+    files = [file for file in folder.rglob("*") if file.is_file() and file.name not in _LEFT_BY_BROWSING]
+    names = sorted(PurePosixPath(*file.relative_to(folder).parts) for file in files)
+    return _hash(f"PosixPath({str(name)!r}) {_hash_path(folder / name)}".encode() for name in names)
 
 
 def _contents(table: Table) -> Iterator[Any]:

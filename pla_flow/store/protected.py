@@ -9,14 +9,15 @@ from pla_flow.store.run_folder import OWN_FILES, RunFolder
 
 
 def belongs_to_a_run(file: Path) -> bool:
-    if file.name in ("latest", ".owner.json", ".promoted.json") and file.with_name(".owner.json").exists():
+    """In any letter case, since Windows and macOS take each for the same file."""
+    if file.name.lower() in ("latest", ".owner.json", ".promoted.json") and file.with_name(".owner.json").exists():
         return True
     file = file.resolve()
     for folder in file.parents[:2]:
         with suppress(PlaflowError):
-            written = RunFolder(folder).manifest.get("files", [])
+            written = [name.lower() for name in RunFolder(folder).manifest.get("files", [])]
             inside = file.relative_to(folder)
-            return inside.parts[0] in OWN_FILES or inside.as_posix() in written
+            return inside.parts[0].lower() in OWN_FILES or inside.as_posix().lower() in written
     return False
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pla_flow.components.results import Manifest, Result
 from pla_flow.errors import DataError, StepError, WorkflowError
+from pla_flow.store.busy_files import move, read_bytes
 from pla_flow.store.files import draft_of, read_json, sync, write_json
 from pla_flow.text.names import listing, suggestion
 
@@ -134,7 +136,7 @@ class RunFolder:
                 raise StepError(f"a report cannot be called {taken[0]}: the run has its own. Rename it.")
             for file in files:
                 sync(file)
-                written.append(file.replace(self.path / file.name))
+                written.append(move(file, self.path / file.name))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -159,9 +161,26 @@ def open_run(path: Path, out: Path | None = None) -> RunFolder:
         )
     if (path / ".owner.json").exists():
         path = path / "latest"
-    if path.name == "latest" and path.is_file():
-        path = path.with_name(path.read_text(encoding="utf-8").strip())
+    if path.name == "latest":
+        path = _follow(path)
     if not (path / "manifest.json").is_file():
         why = "no run has completed and met its requirements" if path.name == "latest" else "it has no manifest.json"
         raise WorkflowError(f"{path} is not a run: {why}. `plaflow runs list` shows the runs.")
     return RunFolder(path.resolve() if path.is_symlink() else path)
+
+
+def _follow(latest: Path) -> Path:
+    """On Windows a link is replaced in two steps, between which there is only its draft."""
+    for _ in range(100):
+        if (run := _named_by(latest)) is not None:
+            return run
+        if not any(latest.parent.glob(".latest.*.part")):
+            break
+        time.sleep(0.01)
+    return _named_by(latest) or latest
+
+
+def _named_by(latest: Path) -> Path | None:
+    if latest.is_file():
+        return latest.with_name(read_bytes(latest).decode().strip())
+    return latest.resolve() if latest.is_dir() else None

@@ -14,8 +14,10 @@ from typing import Any
 
 from pla_flow.components.results import Provenance
 from pla_flow.errors import PlaflowError
+from pla_flow.store.busy_files import move, once_free
 from pla_flow.store.files import draft_of, read_json, sync, write_json, write_text
 from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
+from pla_flow.text.names import normalised
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
 _ID = re.compile(r"\d{8}-\d{6}-\d{6}")
@@ -70,6 +72,8 @@ class RunStore:
             return owner["workflow"] is None
         if self.relative(file) == owner["relative"]:
             return True
+        if owner["relative"] and _differ_only_in_spelling(file, self.path.resolve() / owner["relative"]):
+            return True
         # The runs were moved without the workflow, unless another file now stands where it did.
         return str(file) == owner["workflow"] and not (self.path.resolve() / owner["relative"]).exists()
 
@@ -98,7 +102,7 @@ class RunStore:
                 (draft / "results.jsonl").touch()
                 write_text(draft / "workflow.yaml", workflow_text)
                 write_json(draft / "manifest.json", {"status": "running", "started": now(), **provenance})
-                draft.rename(run.path)
+                move(draft, run.path)
                 held.enter_context(lock_on(run.path / ".lock"))
             yield run
 
@@ -175,14 +179,23 @@ class RunStore:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def _differ_only_in_spelling(one: Path, other: Path) -> bool:
+    """Windows and macOS open a file by its name in any letter case."""
+    try:
+        same_name = normalised(one.name) == normalised(other.name)
+        return same_name and one.parent.samefile(other.parent) and one.samefile(other)
+    except OSError:
+        return False
+
+
 def _link(link: Path, target: str) -> None:
     draft = draft_of(link)
     draft.symlink_to(target, target_is_directory=True)
     try:
         draft.replace(link)
     except PermissionError:  # Windows does not replace a link to a folder
-        link.unlink()
-        draft.replace(link)
+        once_free(link.unlink, 1)
+        move(draft, link)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -197,9 +210,11 @@ def _set_aside(run: RunFolder) -> bool:
         return False
     # Windows renames no folder with an open file in it: neither our lock nor, which keeps this safe, another's.
     try:
-        run.path.rename(draft_of(run.path))
+        once_free(lambda: run.path.rename(draft_of(run.path)), 1)
     except PermissionError as error:
-        logging.getLogger("plaflow").warning(f"{run.path} is kept, as it cannot be moved: {error.strerror}.")
+        logging.getLogger("plaflow").warning(
+            f"{run.path} is kept, as it cannot be moved: {error.strerror}. Close its files, and prune again."
+        )
         return False
     return True
 

@@ -13,6 +13,8 @@ from pla_flow.model.calibration import Threshold
 from pla_flow.text.names import suggestion
 
 _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|[.\s]$')
+# Windows takes these for devices, with any ending: what is written to nul.json is lost.
+_DEVICE = re.compile(r"^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³])(?= *(\.|$))", re.IGNORECASE)
 
 
 def _file_name(name: str) -> str:
@@ -20,6 +22,8 @@ def _file_name(name: str) -> str:
         raise ValueError(
             f'{name!r} cannot name a file. Keep it short, with none of / \\ : * ? " < > | and no dot at an end.'
         )
+    if is_device(name):
+        raise ValueError(f"{name!r} cannot name a file on Windows. Choose another, such as {safe_name(name)!r}.")
     return unicodedata.normalize("NFC", name)
 
 
@@ -27,7 +31,11 @@ FileName = Annotated[str, AfterValidator(_file_name)]
 
 
 def safe_name(stem: str) -> str:
-    return _UNSAFE.sub("_", stem)
+    return _DEVICE.sub(r"\1_", _UNSAFE.sub("_", stem))
+
+
+def is_device(name: str) -> bool:
+    return _DEVICE.match(name) is not None
 
 
 class Split(Options):

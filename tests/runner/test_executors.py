@@ -5,7 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from support import plaflow, process, run_dir, start, stored, wait_until, workflow, write
+from support import (
+    latest,
+    needs_posix,
+    plaflow,
+    process,
+    run_dir,
+    start,
+    stored,
+    wait_until,
+    workflow,
+    write,
+)
 
 PLUGIN = """
 import os, time
@@ -62,7 +73,7 @@ def test_jobs_change_no_byte(experiment):
     one = run_dir(experiment, "--jobs", 1)
     for more in (["--jobs", 2], []):
         process("run", experiment, *more)
-        assert metrics_bytes("runs/flow/latest") == metrics_bytes(one)
+        assert metrics_bytes(latest()) == metrics_bytes(one)
 
 
 def test_a_killed_run_resumes_to_the_same_bytes_unless_something_changed(experiment):
@@ -79,7 +90,7 @@ def test_a_killed_run_resumes_to_the_same_bytes_unless_something_changed(experim
     assert "the data rows.csv changed" in plaflow("run", experiment, "--resume", code=2).stderr
     write("project/rows.csv", rows)
     assert "Resuming" in plaflow("run", experiment, "--resume").stderr
-    assert Path("runs/flow/latest").resolve() == cut.resolve()
+    assert latest() == cut.resolve()
     assert metrics_bytes(cut) == metrics_bytes(whole) and stored_lines("runs") == 360
 
 
@@ -98,11 +109,11 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(experiment, tmp_pat
             wait_until(lambda: stored_lines("runs") > 10 or running.poll() is not None)
             # From here on, a worker that looked for the files would not find them.
             Path("project").rename("moved")
-            os.kill(victim, signal.SIGKILL)
+            os.kill(victim, 9)
             assert stored_lines("runs") < 360
             said = running.communicate()[1]
     assert running.returncode == 0, said
-    assert metrics_bytes("runs/flow/latest") == metrics_bytes(local)
+    assert metrics_bytes(latest()) == metrics_bytes(local)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -115,6 +126,7 @@ def test_a_failing_trial_is_named_and_the_others_are_kept(experiment, jobs):
     assert not Path("runs/flow/latest").exists()
 
 
+@needs_posix("signals")
 @pytest.mark.parametrize("load", [{"use": "iris", "positive": "versicolor"}, "iris"], ids=["one fit", "threads"])
 @pytest.mark.parametrize("repeat", [1, 4])
 def test_ctrl_c_stops_a_compiled_loop(load, repeat):

@@ -2,14 +2,25 @@ import json
 import os
 import random
 import shutil
-import sys
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
 import pla_flow
-from support import plaflow, process, run_dir, start, stored, wait_until, workflow, write
+from support import (
+    latest,
+    needs_posix,
+    plaflow,
+    process,
+    run_dir,
+    start,
+    stored,
+    wait_until,
+    workflow,
+    write,
+)
 
 ROWS = "x,y\n1,a\n2,a\n8,b\n9,b\n"
 PLUGIN = """
@@ -82,7 +93,7 @@ def test_a_file_named_latest_is_stored_as_typed():
     write("here/latest.csv", ROWS)
     workflow("here/flow.yaml", load={"use": "csv", "path": "latest.csv"}, train="pla")
     assert if_changed("here/flow.yaml")[0] == "ok"
-    kept = next(Path("runs/flow/latest").glob("*.yaml")).read_text()
+    kept = next(latest().glob("*.yaml")).read_text()
     assert "path: latest.csv" in kept
 
 
@@ -93,7 +104,7 @@ def test_an_unmet_run_is_kept_but_is_not_latest(project):
         status, said = if_changed(project, *bad, code=3)
         assert status == "unmet" and "train.accuracy is 0.5, below the required 0.9" in said
     assert [(run["status"], run["latest"]) for run in listed()] == [("unmet", False), ("ok", True)]
-    assert Path("runs/flow/latest").resolve() == good
+    assert latest() == good
 
 
 def test_reproduce_says_identical_or_what_changed(project, monkeypatch):
@@ -107,9 +118,8 @@ def test_reproduce_says_identical_or_what_changed(project, monkeypatch):
     assert "cut: " in shown and "train.errors 0 -> 1" in shown and "the data rows.csv changed" in shown
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_the_manifest_has_the_git_commit(project):
-    import subprocess
-
     git = ["git", "-C", "project", "-c", "user.name=t", "-c", "user.email=t@example.com"]
     for words in (["init"], ["add", "."], ["commit", "-m", "first"]):
         subprocess.run([*git, *words], check=True, capture_output=True)
@@ -131,7 +141,7 @@ def test_compare_shows_changed_settings_and_results():
 def test_two_files_with_one_name_keep_apart():
     first = run_dir(workflow("a/flow.yaml", load="line", train="pla"))
     done = plaflow("run", workflow("b/flow.yaml", load="curve", train="pla"))
-    assert "runs/flow-2" in done.stderr and Path("runs/flow/latest").resolve() == first
+    assert "runs/flow-2" in done.stderr and latest() == first
     plaflow("runs", "prune", "b/flow.yaml", "--keep", 0)
     assert len(listed()) == 2
 
@@ -140,7 +150,8 @@ def test_prune_spares_latest_runs_in_progress_and_strangers():
     file = workflow(load={"use": "iris", "positive": "versicolor"}, train={"use": "pla", "max_epochs": 1})
     with start("run", file, "--set", "train.pla.max_epochs=1000000000000") as running:
         wait_until(lambda: listed() and listed()[0]["status"] == "running")
-        _, latest = run_dir(file), run_dir(file)
+        run_dir(file)
+        newest = run_dir(file)
         for _ in range(2):
             plaflow("run", file, "--set", "require.converged=true", code=3)
         strangers = [
@@ -151,7 +162,7 @@ def test_prune_spares_latest_runs_in_progress_and_strangers():
         assert [run["status"] for run in listed()] == ["unmet", "ok", "running"]
         running.kill()
     assert listed()[-1]["status"] == "incomplete"
-    assert latest.exists() and all(path.exists() for path in strangers)
+    assert newest.exists() and all(path.exists() for path in strangers)
 
 
 def assert_sound(expected):
@@ -161,7 +172,7 @@ def assert_sound(expected):
     for folder in complete:
         assert (folder / "metrics.json").read_bytes() == expected
         assert len(pla_flow.load_model(folder).weights) == 2
-    assert Path("runs/flow/latest").resolve() in complete
+    assert latest() in complete
     return complete
 
 
@@ -169,8 +180,8 @@ def test_eight_runs_at_once_are_all_kept():
     file = workflow(load="line", train="pla")
     for running in [start("run", file) for _ in range(8)]:
         assert running.communicate() and running.returncode == 0
-    complete = assert_sound(Path("runs/flow/latest/metrics.json").read_bytes())
-    assert len(complete) == 8 and Path("runs/flow/latest").resolve() == max(complete)
+    complete = assert_sound((latest() / "metrics.json").read_bytes())
+    assert len(complete) == 8 and latest() == max(complete)
 
 
 def test_fifty_kills_damage_nothing():
@@ -186,10 +197,10 @@ def test_fifty_kills_damage_nothing():
             running.kill()
         assert_sound(expected)
     assert any(run["status"] == "incomplete" for run in listed())
-    assert run_dir(file) == Path("runs/flow/latest").resolve()
+    assert run_dir(file) == latest()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on file size")
+@needs_posix("a limit on file size")
 @pytest.mark.parametrize("room", [0, 700, 3000, 9000, 30_000])
 def test_running_out_of_room_loses_nothing(room):
     import resource

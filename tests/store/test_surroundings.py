@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from pla_flow.data import cgroups, cores
-from support import COMMAND, install, plaflow, process, refusal, run_dir, stored, workflow, write
+from support import COMMAND, install, latest, needs_posix, plaflow, process, refusal, run_dir, stored, workflow, write
 
 WRITER = """
 import os, numpy as np
@@ -57,12 +57,23 @@ def test_output_replaces_nothing_that_a_run_is_made_of_or_from():
     for name in ("rows.csv", "new.csv"):
         write(name, "x,y\n1,a\n2,a\n8,b\n9,b\n")
     other, run = (run_dir(load={"use": "csv", "path": "rows.csv"}, train="pla") for _ in range(2))
-    own = [run / "manifest.json", other / "models/pla.json", "runs/flow/latest/metrics.json", "runs/flow/.owner.json"]
+    own = [run / "manifest.json", other / "models/pla.json", latest() / "metrics.json", "runs/flow/.owner.json"]
     for target in ("rows.csv", "flow.yaml", *own):
         for command in (["predict", run, "new.csv"], ["export", run, "--to", "python"]):
             assert "would overwrite" in plaflow(*command, "-o", target, code=2).stderr
     for _ in range(2):
         plaflow("predict", run, "new.csv", "-o", run / "mine.csv")
+
+
+@needs_posix("file modes")
+def test_output_keeps_a_private_file_private():
+    write("rows.csv", "x,y\n1,a\n2,a\n8,b\n9,b\n")
+    run = run_dir(load={"use": "csv", "path": "rows.csv"}, train="pla")
+    for command in (["predict", run, "rows.csv"], ["export", run, "--to", "python"]):
+        output = write("private", "")
+        output.chmod(0o600)
+        plaflow(*command, "-o", output)
+        assert output.read_bytes() and output.stat().st_mode & 0o777 == 0o600
 
 
 def test_if_changed_replaces_a_damaged_run():
@@ -94,7 +105,7 @@ def test_a_package_named_like_ours_has_its_models_checked():
     assert "scores differently" in process("run", workflow(load="line", train="trains"), env=env, code=1).stderr
 
 
-@pytest.mark.parametrize("how", ["closed", "broken"])
+@pytest.mark.parametrize("how", [pytest.param("closed", marks=needs_posix("fork")), "broken"])
 def test_a_run_needs_no_stderr(how):
     command = [*COMMAND, "run", workflow(load="line", train="pla"), "--if-changed", "--json"]
     reader, writer = os.pipe()
@@ -139,6 +150,7 @@ V1 = {
 V2 = {"a/memory.max": "100000000", "a/b/memory.max": "max", "cpu.max": "100 100", "a/b/cpu.max": "max 100"}
 
 
+@needs_posix("cgroups")
 @pytest.mark.parametrize(("groups", "files"), [("4:memory:/a/b\n1:cpu,cpuacct:/a/b\n", V1), ("0::/a/b\n", V2)])
 def test_a_container_s_limits_hold(monkeypatch, groups, files):
     for name, text in files.items():
