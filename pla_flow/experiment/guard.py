@@ -6,7 +6,6 @@ import numpy as np
 
 from pla_flow.components.results import DataFacts, Manifest, SummaryRow
 from pla_flow.data.table import Table
-from pla_flow.model.drift import filled_columns
 from pla_flow.text.names import listing, normalised
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow.plan import LOWER_IS_BETTER, Requirement
@@ -17,7 +16,7 @@ def facts_of(table: Table) -> DataFacts:
     return {
         "rows": len(table),
         "classes": dict(zip(table.class_names, sizes, strict=True)),
-        "filled": filled_columns(table),
+        "filled": table.filled_columns,
     }
 
 
@@ -28,7 +27,8 @@ def against_latest(
     if before["workflow"] == after["workflow"] and before["inputs"] != after["inputs"] and "data" in latest:
         yield from _changes(latest["data"], facts)
     for wanted in requirements:
-        yield from _drops(wanted, latest.get("summary", []), summary)
+        if wanted.bounds.max_drop is not None:
+            yield from _drops(wanted, latest.get("summary", []), summary)
 
 
 def _changes(then: DataFacts, now: DataFacts) -> Iterator[str]:
@@ -44,7 +44,7 @@ def _changes(then: DataFacts, now: DataFacts) -> Iterator[str]:
 
 def _drops(wanted: Requirement, then: list[SummaryRow], now: list[SummaryRow]) -> Iterator[str]:
     earlier = {title_of(row["trainer"], row["params"]): row for row in then}
-    for row in now if wanted.bounds.max_drop is not None else ():
+    for row in now:
         title = title_of(row["trainer"], row["params"])
         old = then[0] if len(then) == len(now) == 1 else earlier.get(title, {})
         if wanted.step in (None, row["trainer"]) and wanted.metric in old and wanted.metric in row:

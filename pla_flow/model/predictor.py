@@ -14,8 +14,8 @@ from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.model.drift import ColumnRange
 from pla_flow.model.loading import load, loader_for_rows
+from pla_flow.model.ranges import ColumnRange
 from pla_flow.model.scorecard import Scorecard, scorecards
 from pla_flow.text.names import is_number, label_text
 
@@ -32,7 +32,7 @@ class Predictor(Model):
     classes: Sequence[Any]  # for two classes, the negative and then the positive
     loader: dict[str, Any] = field(default_factory=dict)  # how the training rows were read
     decision: Decision = field(default_factory=Decision)
-    ranges: dict[str, ColumnRange] = field(default_factory=dict)  # of the training rows' columns
+    ranges: Mapping[str, ColumnRange] = field(default_factory=dict)  # of the training rows' columns
 
     def __repr__(self) -> str:
         return f"Predictor({self.model!r}, classes={self.classes!r})"
@@ -63,19 +63,19 @@ class Predictor(Model):
         """The model as a sum over the user's own columns: one for two classes, or one for each class."""
         return scorecards(self.model, self.preparation, self.ranges)
 
-    def classify_blocks(self, table: Table) -> Iterator[tuple[Array, Array]]:
-        """Give the class indices and scores of loaded rows, a block at a time, so that memory stays small."""
+    def classify_aligned(self, table: Table) -> Iterator[tuple[Array, Array]]:
+        """Give the class indices and scores of rows in the schema's order, in blocks, so that memory stays small."""
         one_hot_width = sum(map(len, self.preparation.schema.categories.values()))
         width = max(len(self.classes), table.numbers.stored_width + one_hot_width)
         blocks = list(row_blocks(len(table), width, _BLOCK_CELLS))
         for rows in blocks:
-            data = self.preparation.apply(table if len(blocks) == 1 else table.take(rows))
+            data = self.preparation.transformed(table if len(blocks) == 1 else table.take(rows)).dataset()
             require_finite(data, "Fill it in, or train with `transform: impute`.")
             indices, scores = classify(self.model, data)
             yield self.decision.indices(indices, scores), scores
 
     def classify(self, table: Table) -> tuple[Array, Array]:
-        indices, scores = zip(*self.classify_blocks(table), strict=True)
+        indices, scores = zip(*self.classify_aligned(self.preparation.schema.align(table)), strict=True)
         return np.concatenate(indices), np.concatenate(scores)
 
     def table_of(self, X: Any) -> Table:
@@ -94,7 +94,8 @@ class Predictor(Model):
         return np.asarray(np.exp(self.decision.log_probabilities(self.decision_function(X))))
 
     def predict(self, X: Any) -> Array:
-        indices = [block for block, _ in self.classify_blocks(self.table_of(X))]
+        table = self.preparation.schema.align(self.table_of(X))
+        indices = [block for block, _ in self.classify_aligned(table)]
         return np.asarray(np.asarray(self.classes)[np.concatenate(indices)])
 
 

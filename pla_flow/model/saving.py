@@ -14,9 +14,9 @@ from pla_flow.components.stored import Stored
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError, WorkflowError, describe_crash
-from pla_flow.model.drift import ColumnRange
 from pla_flow.model.one_vs_rest import OneVsRest
 from pla_flow.model.predictor import Predictor, label_values
+from pla_flow.model.ranges import ColumnRange
 from pla_flow.text.formats import json_line
 
 MODEL_FORMAT = 2
@@ -45,7 +45,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
         "model": _entry(predictor.model, registry),
         "decision": asdict(predictor.decision),
-        "ranges": predictor.ranges,
+        "ranges": dict(predictor.ranges),
     }
 
 
@@ -57,7 +57,8 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
         transforms[:0] = [DenseOneHot()] if document["categories"] and transforms else []
     preparation = Preparation(Schema(**{key: document[key] for key in _SCHEMA}), transforms)
     model = _restored(document["model"], Model.kind, registry)
-    classes, decision = label_values(document["classes"]), Decision(**document["decision"])
+    classes = label_values(document["classes"])
+    decision = Decision(**document["decision"])
     ranges = {name: ColumnRange(*values) for name, values in document["ranges"].items()}
     return Predictor(model, preparation, classes, document["loader"], decision, ranges)
 
@@ -101,7 +102,9 @@ def same_model(one: Model, other: Model) -> bool:
 
 def check_saving(predictor: Predictor, raw: Table) -> None:
     """Make sure, on some of the training rows, that a model will predict the same once it is saved and loaded."""
-    model, schema, transforms = predictor.model, predictor.preparation.schema, predictor.preparation.transforms
+    model = predictor.model
+    schema = predictor.preparation.schema
+    transforms = predictor.preparation.transforms
     rows = raw.take(np.arange(0, len(raw), 1 + len(raw) // 50))
     before = predictor.classify(rows)[1]
 

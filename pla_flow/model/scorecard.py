@@ -1,6 +1,6 @@
 """A linear model as a constant plus one effect for each of the user's own columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -18,7 +18,7 @@ from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.data.vocabulary import Vocabulary
 from pla_flow.errors import DataError
-from pla_flow.model.drift import ColumnRange
+from pla_flow.model.ranges import ColumnRange
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class NumberTerm(_Term):
     def in_training(self) -> tuple[Array, Array]:
         if self.range is None:  # sparse data, or a model of format 1: take it to be 0 or 1
             return self.curve(np.array([0.0, 1.0])), np.array([0.5, 0.5])
-        values, filled = np.array(self.range.typical, float), self.range.filled
+        values = np.array(self.range.typical, float)
+        filled = self.range.filled
         effects = np.nan_to_num(self.curve(np.append(values, np.nan)))
         return effects, np.append(np.full(len(values), filled / max(1, len(values))), 1 - filled)
 
@@ -80,7 +81,8 @@ class WordsTerm(_Term):
 
     def in_training(self) -> tuple[Array, Array]:
         """As if the words came independently of each other."""
-        mean, spread = (self.weights * self._shares).sum() * self.vocabulary.typical, np.sqrt((self.spreads**2).sum())
+        mean = (self.weights * self._shares).sum() * self.vocabulary.typical
+        spread = np.sqrt((self.spreads**2).sum())
         return np.array([mean - spread, mean + spread]), np.array([0.5, 0.5])
 
 
@@ -103,7 +105,7 @@ class Scorecard:
         return sorted(self.terms, key=lambda term: -term.spread)
 
 
-def scorecards(model: Model, preparation: Preparation, ranges: dict[str, ColumnRange]) -> list[Scorecard]:
+def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, ColumnRange]) -> list[Scorecard]:
     """Give one for two classes, or one for each class."""
     if (plane := hyperplane_of(model)) is None:
         raise DataError(
@@ -112,7 +114,8 @@ def scorecards(model: Model, preparation: Preparation, ranges: dict[str, ColumnR
         )
     schema = preparation.schema
     raw = _each_category(schema)
-    curves, table = _curves_of(preparation, len(raw.number_names)), preparation.transformed(raw)
+    curves = _curves_of(preparation, len(raw.number_names))
+    table = preparation.transformed(raw)
     number_places, category_places, word_places = table.feature_places()
 
     def terms(w: Array) -> Iterator[Term]:
@@ -122,7 +125,8 @@ def scorecards(model: Model, preparation: Preparation, ranges: dict[str, ColumnR
         for name, own in zip(raw.number_names, parts, strict=True):
             yield NumberTerm(name, Curve.total(own), ranges.get(name))
         for category, first in zip(table.categories, category_places, strict=True):
-            values, known = schema.categories[category.name], ranges.get(category.name)
+            values = schema.categories[category.name]
+            known = ranges.get(category.name)
             effects = dict(zip(values, w[first + category.codes[: len(values)].astype(int)].tolist(), strict=True))
             yield CategoryTerm(category.name, effects, dict(zip(values, known.typical if known else (), strict=False)))
         for (vocabulary, _), first in zip(table.words, word_places, strict=True):
@@ -137,7 +141,9 @@ def scorecards(model: Model, preparation: Preparation, ranges: dict[str, ColumnR
 
 def _each_category(schema: Schema) -> Table:
     """Give rows that go through each category's values in order, to see which features they become."""
-    count, numbers, categories = max(map(len, schema.categories.values()), default=1), list[str](), []
+    count = max(map(len, schema.categories.values()), default=1)
+    numbers = list[str]()
+    categories = []
     for name in schema.features:
         if values := schema.categories.get(name):
             categories.append(CategoryColumn(name, np.arange(count) % len(values), tuple(values), len(numbers)))
