@@ -124,7 +124,10 @@ def latest(runs="runs/flow"):
 
 
 def stored(path):
-    return json.loads(Path(path).read_text(encoding="utf-8"))
+    path = Path(path)
+    if path.parent.name == "latest":
+        path = latest(path.parent.parent) / path.name
+    return json.loads(path.read_text(encoding="utf-8"))
 
 
 def metrics(file=None, *arguments, **keys):

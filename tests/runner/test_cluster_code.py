@@ -1,9 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
-from support import install, process, start, wait_until, workflow, write
+from support import ROOT, install, process, start, wait_until, workflow, write
 
 PLUGIN = """
 import time
@@ -41,6 +42,11 @@ def test_workers_with_other_code_are_refused_and_a_killed_client_leaves_nothing(
             assert held()
             running.kill()
         wait_until(lambda: not held(), 30)
+
+        edited = shutil.copytree(ROOT / "pla_flow", "edited/pla_flow", ignore=shutil.ignore_patterns("__pycache__"))
+        write(f"{edited}/addition.py", "# other code, under the same version number\n")
+        other_code = {"PYTHONPATH": f"{Path('edited').resolve()}{os.pathsep}{env['PYTHONPATH']}"}
+        assert "does not have the same pla_flow as" in process(*command, env=other_code, code=1).stderr
 
         write("site/fixed.py", PLUGIN.replace("* 1", "* -1"))  # the worker has imported the old one
         assert "does not have the same fixed" in process(*command, env=env, code=1).stderr

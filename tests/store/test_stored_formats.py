@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, plaflow, result, stored
+from support import ROOT, latest, plaflow, result, stored
 
 FIXTURES = sorted((ROOT / "tests" / "store").glob("format-*"))
 
@@ -18,12 +18,13 @@ def project(request, monkeypatch):
 
 def test_every_model_predicts_the_same_bytes(project):
     files = list(Path("predictions").iterdir())
-    assert len(files) == len(list(Path("runs").glob("*/latest/models/*.json"))) > 0
+    models = [model for runs in Path("runs").glob("*/") for model in latest(runs).glob("models/*.json")]
+    assert len(files) == len(models) > 0
     for file in files:
         name, model = file.stem.split("-", 1)
         rows = "rows.csv" if name == "flow" else "mixed.csv"
         said = plaflow("predict", f"runs/{name}/latest", rows, "--model", model, "--plugin", "own.py")
-        assert said.stdout == file.read_text()
+        assert said.stdout == file.read_text(encoding="utf-8")
 
 
 def test_every_run_is_listed_shown_and_takes_more_reports(project):
