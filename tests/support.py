@@ -103,7 +103,8 @@ def install(name, code):
     write(f"site/{name}.py", code)
     write(f"site/{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
     write(f"site/{name}-1.0.dist-info/entry_points.txt", f"[plaflow]\n{name} = {name}\n")
-    return {"PYTHONPATH": str(Path("site").resolve())}
+    folders = [str(Path("site").resolve()), os.environ.get("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
 
 def workflow(file="flow.yaml", **keys):

@@ -25,9 +25,8 @@ def plaflow_components():
 
 def test_workers_with_other_code_are_refused_and_a_killed_client_leaves_nothing(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    site = install("fixed", PLUGIN)["PYTHONPATH"]
-    monkeypatch.syspath_prepend(site)  # for the worker
-    env = {"PYTHONPATH": os.pathsep.join(filter(None, [site, os.environ.get("PYTHONPATH")]))}
+    env = install("fixed", PLUGIN)
+    monkeypatch.syspath_prepend(Path("site").resolve())  # for the worker
     settings = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**settings) as cluster, distributed.Client(cluster, set_as_default=False) as client:
 
