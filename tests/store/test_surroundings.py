@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -120,7 +121,7 @@ def test_a_run_needs_no_stderr(how):
     assert json.loads(done.stdout)["status"] == "ok"
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="finds open files as Linux lists them")
+@pytest.mark.skipif(sys.platform != "linux", reason="finds open files as Linux lists them")
 @pytest.mark.parametrize("links", [True, False])
 def test_the_store_keeps_to_windows_rules(monkeypatch, links):
     def refuse(*_, **__):
