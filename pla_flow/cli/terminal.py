@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 import textwrap
@@ -14,6 +15,7 @@ from typing import Any
 import click
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\-]+")
 _QUIET_SECONDS = 0.7
 
 
@@ -38,6 +40,14 @@ def tell(text: str, label: str = "") -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
+def command_line(*words: object) -> str:
+    """Spell a command for the user to paste. Only double quotes serve both cmd.exe and PowerShell."""
+    texts = [str(word) for word in words]
+    if sys.platform == "win32":
+        return " ".join(text if _PLAIN_ON_WINDOWS.fullmatch(text) else f'"{text}"' for text in texts)
+    return shlex.join(texts)
+
+
 def open_closed_streams() -> None:
     """Give a closed stream the null device. Its number would otherwise go to the next file that is opened."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
@@ -57,8 +67,10 @@ def show_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def line(row: Sequence[str]) -> str:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [c + gap if at < left else gap + c for at, (c, gap) in enumerate(zip(row, gaps, strict=True))]
+        cells = []
+        for at, cell in enumerate(row):
+            gap = " " * (widths[at] - cell_len(cell))
+            cells.append(cell + gap if at < left else gap + cell)
         return "  ".join(cells).rstrip()
 
     click.echo("\n".join([click.style(line(rows[0]), bold=True), *map(line, rows[1:])]))
@@ -84,7 +96,9 @@ def progress_bar() -> Iterator[Callable[[float, int], None]]:
             # Drawn from here and not from a thread, which a forked worker would inherit half of.
             bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
             stack.enter_context(bar).add_task("")
-        label = f"{int(done):,} of {total:,} trials" if total > 1 else "training" if total else "reading"
+        label = "training" if total else "reading"
+        if total > 1:
+            label = f"{int(done):,} of {total:,} trials"
         bar.update(bar.task_ids[0], description=label, completed=done, total=total or 1, refresh=True)
         due = time.monotonic() + 0.1
 

@@ -1,7 +1,6 @@
 """Runs a workflow when it is due, each time in a process of its own."""
 
 import hashlib
-import json
 import logging
 import os
 import subprocess
@@ -11,8 +10,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
+from time import sleep
 
 from pla_flow.errors import PlaflowError, WorkflowError
+from pla_flow.schedule.run_process import INTERRUPTED, RunProcess
 from pla_flow.schedule.timetable import due
 from pla_flow.store.files import read_json, write_json
 from pla_flow.store.run_folder import lock_on
@@ -23,14 +24,14 @@ from pla_flow.workflow.sections import Schedule
 
 Attempt = dict[str, str] | None  # a run that was started and not seen to end
 
-_INTERRUPTED = 130
 _MOST_LOG_BYTES = 5 << 20
 _CLOCK_SLACK = timedelta(minutes=5)  # a clock that is set back by less repeats no run
 
 
 class Ticker:
     def __init__(self, file: Path, out: Path) -> None:
-        self.file, self.out = file.parent.resolve() / file.name, out.resolve()
+        self.file = file.parent.resolve() / file.name
+        self.out = out.resolve()
         self.key = hashlib.sha256(os.fsencode(self.file)).hexdigest()[:12]
         self.log_file = self.out / "schedule.log"
         self.stopping = threading.Event()
@@ -83,7 +84,8 @@ class Ticker:
                 self._remember(checked, attempt=attempt)
                 return None
             if attempt and self._outlived_its_tick(store, attempt):
-                self._remember(checked := datetime.fromisoformat(attempt["for"]))
+                checked = datetime.fromisoformat(attempt["for"])
+                self._remember(checked)
                 if (time := due(schedule, checked, now)) is None:
                     return None
             elif attempt:
@@ -91,8 +93,9 @@ class Ticker:
             # `checked` moves on only after the run, so that one lost to a power cut is made again.
             self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
             code = self._run(time, schedule)
-            self._remember(checked if code == _INTERRUPTED else now)
-            if schedule.keep and code != _INTERRUPTED and (store := RunStore.find(self.out, name, self.file)).owner:
+            self._remember(checked if code == INTERRUPTED else now)
+            store = RunStore.find(self.out, name, self.file)  # a first run may have claimed another folder
+            if schedule.keep and code != INTERRUPTED and store.owner:
                 store.prune(schedule.keep)
             return code
 
@@ -101,27 +104,18 @@ class Ticker:
         return any(run.status in ("ok", "unmet", "failed") for run in since)
 
     def _run(self, time: datetime, schedule: Schedule) -> int:
-        command = [*self.command("run"), "--json", *(["--if-changed"] if schedule.if_changed else [])]
-        pipes = subprocess.PIPE
-        # In its own session, a Ctrl-C reaches it only once: through us.
-        with subprocess.Popen(
-            command, cwd=self.file.parent, stdin=subprocess.DEVNULL, stdout=pipes, stderr=pipes, start_new_session=True
-        ) as child:
-            output = None
-            try:
-                while output is None and not self.stopping.is_set():
-                    with suppress(subprocess.TimeoutExpired):
-                        output = child.communicate(timeout=0.2)
-            finally:
-                output = output or _stopped(child)
-                outcome = f"due {time.isoformat(timespec='minutes')}: {_outcome(child.returncode, *output)}"
-                self._log(outcome, logging.WARNING if child.returncode else logging.INFO)
-        if child.returncode >= 0:
-            return child.returncode
-        if self.stopping.is_set():
-            return _INTERRUPTED
-        self._raise_alarm(f"the run of {self.file} was killed by signal {-child.returncode}")  # too soon to tell anyone
-        return 1
+        command = [*self.command("run"), "--json"]
+        if schedule.if_changed:
+            command.append("--if-changed")
+        process = RunProcess(command, self.file.parent)
+        try:
+            process.wait(self.stopping)
+        finally:
+            level = logging.WARNING if process.exit_code else logging.INFO
+            self._log(f"due {time.isoformat(timespec='minutes')}: {process.outcome}", level)
+        if process.death:
+            self._raise_alarm(f"the run of {self.file} {process.death}")
+        return process.exit_code
 
     def _raise_alarm(self, message: str) -> None:
         command = [sys.executable, "-P", "-m", "pla_flow.schedule.alarm", str(self.file), str(self.out)]
@@ -154,24 +148,6 @@ class Ticker:
             log.write(entry + "\n")
 
 
-def _stopped(child: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
-    child.terminate()
-    try:
-        return child.communicate(timeout=10)
-    except subprocess.TimeoutExpired:
-        child.kill()
-        return b"", b""
-
-
-def _outcome(code: int, stdout: bytes, stderr: bytes) -> str:
-    said = stderr.decode(errors="replace").strip()[-4000:]
-    try:
-        answer = json.loads(stdout.splitlines()[-1])
-        return f"{answer['status']}, {answer['run_dir']}" + (f"\n{said}" if code else "")
-    except (ValueError, LookupError, TypeError):
-        return f"{'interrupted' if code == _INTERRUPTED else f'failed with exit code {code}'}\n{said}"
-
-
 def keep_ticking(tickers: list[Ticker]) -> None:
     """Tick each workflow on the minute, in a thread of its own, so that a long run holds no other up."""
 
@@ -184,7 +160,8 @@ def keep_ticking(tickers: list[Ticker]) -> None:
                 last_error = None
             except Exception as error:
                 if str(error) != last_error:
-                    logging.getLogger("plaflow").error(last_error := str(error))
+                    last_error = str(error)
+                    logging.getLogger("plaflow").error(last_error)
             minute = began.replace(second=0, microsecond=0) + timedelta(minutes=1)
             ticker.stopping.wait(min(60, (minute - datetime.now(UTC)).total_seconds() + 0.01))
 
@@ -192,7 +169,8 @@ def keep_ticking(tickers: list[Ticker]) -> None:
     try:
         for thread in threads:
             thread.start()
-        threading.Event().wait()
+        while True:
+            sleep(60)  # on Windows, Ctrl-C ends a sleep, but no wait for a thread or an event
     except KeyboardInterrupt:
         for ticker in tickers:
             ticker.stopping.set()

@@ -9,13 +9,15 @@ from pla_flow.store.run_folder import OWN_FILES, RunFolder
 
 
 def belongs_to_a_run(file: Path) -> bool:
-    if file.name in ("latest", ".owner.json", ".promoted.json") and file.with_name(".owner.json").exists():
+    """In any letter case, since Windows and macOS take each for the same file."""
+    if file.name.lower() in ("latest", ".owner.json", ".promoted.json") and file.with_name(".owner.json").exists():
         return True
     file = file.resolve()
     for folder in file.parents[:2]:
         with suppress(PlaflowError):
-            inside, written = file.relative_to(folder), RunFolder(folder).manifest.get("files", [])
-            return inside.parts[0] in OWN_FILES or inside.as_posix() in written
+            written = [name.lower() for name in RunFolder(folder).manifest.get("files", [])]
+            inside = file.relative_to(folder)
+            return inside.parts[0].lower() in OWN_FILES or inside.as_posix().lower() in written
     return False
 
 
@@ -27,7 +29,8 @@ def sources_of(model: Path) -> list[Path]:
     except PlaflowError:
         return []
     names = [*manifest["fingerprint"]["inputs"], *manifest["fingerprint"]["plugins"]]
-    names += [Path(manifest["file"]).name, manifest["file"]] if manifest["file"] else []
+    if manifest["file"]:
+        names += [Path(manifest["file"]).name, manifest["file"]]
     # The project may have moved with its runs, or the runs without it.
     bases = {Path(manifest["base"]["absolute"]), (run.path.parent / manifest["base"]["relative"]).resolve()}
     return [file for base in bases for name in names for file in files_of(base / name)]

@@ -14,8 +14,10 @@ from typing import Any
 
 from pla_flow.components.results import Provenance
 from pla_flow.errors import PlaflowError
+from pla_flow.store.busy_files import move, once_free
 from pla_flow.store.files import draft_of, read_json, sync, write_json, write_text
 from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
+from pla_flow.text.names import normalised
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
 _ID = re.compile(r"\d{8}-\d{6}-\d{6}")
@@ -36,7 +38,8 @@ class RunStore:
     def claim(cls, out: Path, name: str, file: Path | None) -> "RunStore":
         out.mkdir(parents=True, exist_ok=True)
         with lock_on(out / ".lock"):
-            if (store := cls.find(out, name, file)).owner is None:
+            store = cls.find(out, name, file)
+            if store.owner is None:
                 store.path.mkdir(exist_ok=True)
                 owner = {"workflow": file and str(file), "relative": file and store.relative(file)}
                 write_json(store.path / ".owner.json", owner)
@@ -69,6 +72,8 @@ class RunStore:
             return owner["workflow"] is None
         if self.relative(file) == owner["relative"]:
             return True
+        if owner["relative"] and _differ_only_in_spelling(file, self.path.resolve() / owner["relative"]):
+            return True
         # The runs were moved without the workflow, unless another file now stands where it did.
         return str(file) == owner["workflow"] and not (self.path.resolve() / owner["relative"]).exists()
 
@@ -76,7 +81,8 @@ class RunStore:
         """Give the runs, newest first. Anything else in the folder is not ours, and is passed over."""
         for id in self._ids():
             with suppress(PlaflowError):
-                if not (run := RunFolder(self.path / id)).path.is_symlink() and run.manifest:
+                run = RunFolder(self.path / id)
+                if not run.path.is_symlink() and run.manifest:
                     yield run
 
     def _ids(self) -> list[str]:
@@ -89,20 +95,24 @@ class RunStore:
         with ExitStack() as held:
             with self._lock():
                 self._sweep_drafts()
-                moment = datetime.now(UTC).replace(tzinfo=None)
-                # Ids must rise even if the clock is set back, since they say which run is the newest.
-                for newest in self._ids()[:1]:
-                    with suppress(ValueError):
-                        moment = max(moment, datetime.fromisoformat(_iso(newest)) + timedelta(microseconds=1))
-                run = RunFolder(self.path / moment.strftime(_ID_FORMAT))
-                (draft := draft_of(run.path)).mkdir()
+                run = RunFolder(self.path / self._next_id())
+                draft = draft_of(run.path)
+                draft.mkdir()
                 (draft / "models").mkdir()
                 (draft / "results.jsonl").touch()
                 write_text(draft / "workflow.yaml", workflow_text)
                 write_json(draft / "manifest.json", {"status": "running", "started": now(), **provenance})
-                draft.rename(run.path)
+                move(draft, run.path)
                 held.enter_context(lock_on(run.path / ".lock"))
             yield run
+
+    def _next_id(self) -> str:
+        """Ids must rise even if the clock is set back, since they say which run is the newest."""
+        moment = datetime.now(UTC).replace(tzinfo=None)
+        if ids := self._ids():
+            with suppress(ValueError):
+                moment = max(moment, datetime.fromisoformat(_iso(ids[0])) + timedelta(microseconds=1))
+        return moment.strftime(_ID_FORMAT)
 
     @property
     def latest(self) -> Path | None:
@@ -153,7 +163,9 @@ class RunStore:
             idle = [run for run in self.runs() if run.status != "running"]
             good = [run for run in idle if run.manifest["status"] == "ok"][: max(keep, 1)]
             for run in idle[keep:]:
-                if run.path.resolve() != latest and run not in good and (dry_run or _set_aside(run)):
+                if run.path.resolve() == latest or run in good:
+                    continue
+                if dry_run or _set_aside(run):
                     removed.append(run.path)
             if not dry_run:
                 self._sweep_drafts()
@@ -167,13 +179,23 @@ class RunStore:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def _differ_only_in_spelling(one: Path, other: Path) -> bool:
+    """Windows and macOS open a file by its name in any letter case."""
+    try:
+        same_name = normalised(one.name) == normalised(other.name)
+        return same_name and one.parent.samefile(other.parent) and one.samefile(other)
+    except OSError:
+        return False
+
+
 def _link(link: Path, target: str) -> None:
-    (draft := draft_of(link)).symlink_to(target, target_is_directory=True)
+    draft = draft_of(link)
+    draft.symlink_to(target, target_is_directory=True)
     try:
         draft.replace(link)
     except PermissionError:  # Windows does not replace a link to a folder
-        link.unlink()
-        draft.replace(link)
+        once_free(link.unlink, 1)
+        move(draft, link)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -188,9 +210,11 @@ def _set_aside(run: RunFolder) -> bool:
         return False
     # Windows renames no folder with an open file in it: neither our lock nor, which keeps this safe, another's.
     try:
-        run.path.rename(draft_of(run.path))
+        once_free(lambda: run.path.rename(draft_of(run.path)), 1)
     except PermissionError as error:
-        logging.getLogger("plaflow").warning(f"{run.path} is kept, as it cannot be moved: {error.strerror}.")
+        logging.getLogger("plaflow").warning(
+            f"{run.path} is kept, as it cannot be moved: {error.strerror}. Close its files, and prune again."
+        )
         return False
     return True
 
