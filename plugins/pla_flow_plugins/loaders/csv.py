@@ -35,8 +35,10 @@ class Csv(TableLoader, GridOptions, name="csv"):
     @field_validator("separator")
     @classmethod
     def _one_character(cls, separator: str | None) -> str | None:
-        separator = _SEPARATOR_NAMES.get(separator or "", separator)
-        if separator not in (None, BLANKS) and (len(separator or "") != 1 or separator in '"\r\n'):
+        if separator is None:
+            return None
+        separator = _SEPARATOR_NAMES.get(separator, separator)
+        if separator != BLANKS and (len(separator) != 1 or separator in '"\r\n'):
             raise ValueError("expected one character, `tab` or `blanks`")
         return separator
 
@@ -47,5 +49,6 @@ class Csv(TableLoader, GridOptions, name="csv"):
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.delimited import DelimitedSource
 
-        text = TextFile(file, self.encoding, context.like.memory.get("encoding") if context.like else None)
-        return DelimitedSource(text, self, self.separator, self.quotes, context)
+        in_training = context.like.memory.get("encoding") if context.like else None
+        text = TextFile(file, self.encoding, in_training)
+        return DelimitedSource(text, self, context, separator=self.separator, quotes=self.quotes)

@@ -39,14 +39,18 @@ class Excel(TableLoader, GridOptions, name="excel"):
 
         sheets = sheets_of(file)
         sheet = self._choose(sheets, file.name)
-        others = [other.title for other in sheets if other is not sheet and self.sheet is None]
-        notes = [f"Read the sheet {sheet.title!r}, not {listing(map(repr, others))}: `sheet` chooses."] * bool(others)
+        others = [repr(other.title) for other in sheets if other is not sheet]
+        notes = []
+        if others and self.sheet is None:
+            notes.append(f"Read the sheet {sheet.title!r}, not {listing(others)}: `sheet` chooses.")
         return SheetSource(file.name, sheet, self, context, notes)
 
     def _choose(self, sheets: list[Sheet], name: str) -> Sheet:
         if self.sheet is None:
             visible = [sheet for sheet in sheets if sheet.visible] or sheets
-            sizes = list(map(_likeness_to_data, visible)) if len(visible) > 1 else [1]
+            if len(visible) == 1:
+                return visible[0]
+            sizes = list(map(_likeness_to_data, visible))
             return next(sheet for sheet, size in zip(visible, sizes, strict=True) if size >= max(sizes) / 2)
         if named := [sheet for sheet in sheets if normalised(sheet.title) == normalised(str(self.sheet))]:
             return named[0]

@@ -17,24 +17,24 @@ class Frame(ColumnOptions, name="frame"):
     _given: tuple[Any, Any, Any]
 
     def load(self, context: Context) -> Table:
-        import pyarrow as pa
 
         from pla_flow_plugins.loaders.tabular.arrow_source import ArrowSource, stored_as
         from pla_flow_plugins.loaders.tabular.collecting import read_whole
         from pla_flow_plugins.loaders.tabular.source import Stored
 
         frame, y, weights = self._given
-        names, options = _names(frame, context.like), self
+        names = _names(frame, context.like)
+        options = self
         columns = [_as_arrow(cells) for _, cells in frame.items()]
-        for option, values, what in (("label", y, "labels"), ("weight", weights, "weights")):
+        for option, name, values in (("label", "y", y), ("weight", "row_weights", weights)):
             if values is None:
                 continue
             if np.shape(values) != (len(frame),):
                 raise DataError(
-                    f"{len(frame):,} rows need a flat list of {len(frame):,} {what}, not {np.shape(values)}"
+                    f"{len(frame):,} rows need a flat list of {len(frame):,} {option}s, not {np.shape(values)}"
                 )
             options = options.model_copy(update={option: len(names)})
-            names.append(_unused("y" if option == "label" else "row_weights", names))
+            names.append(_unused(name, names))
             columns.append(_as_arrow(values))
 
         def arrays(used: list[int]) -> Iterator[tuple[int, list[Any]]]:
@@ -42,15 +42,9 @@ class Frame(ColumnOptions, name="frame"):
                 yield rows.stop - rows.start, [columns[at][rows] for at in used]
 
         # Text is judged as in a file, since a DataFrame often is one that pandas has read.
-        stored: dict[int, Stored]
-        stored = {at: kind for at, column in enumerate(columns) if (kind := stored_as(column.type)) != Stored.TEXT}
-        heads = {
-            at: column[:_SAMPLE_ROWS].cast(pa.string()).to_pylist()
-            for at, column in enumerate(columns)
-            if at not in stored
-        }
-        count = min(len(frame), _SAMPLE_ROWS) * bool(heads)
-        sample = [[(heads[at][row] or "") if at in heads else "" for at in range(len(names))] for row in range(count)]
+        kinds = [stored_as(column.type) for column in columns]
+        stored: dict[int, Stored] = {at: kind for at, kind in enumerate(kinds) if kind != Stored.TEXT}
+        sample = _sample(columns, [at for at in range(len(columns)) if at not in stored])
         source = ArrowSource(
             name="X", header=names, width=len(names), sample=sample, unit="row", stored=stored, arrays=arrays
         )
@@ -66,6 +60,17 @@ def _names(frame: Any, like: Schema | None) -> list[str]:
     return list(like.features)
 
 
+def _sample(columns: list[Any], of_text: list[int]) -> list[list[str]]:
+    """Give the first rows, with only the text columns filled in."""
+    if not of_text:
+        return []
+    sample = [[""] * len(columns) for _ in range(min(len(columns[0]), _SAMPLE_ROWS))]
+    for at in of_text:
+        for row, cell in zip(sample, columns[at][:_SAMPLE_ROWS].to_pylist(), strict=True):
+            row[at] = cell or ""
+    return sample
+
+
 def _unused(name: str, names: list[str]) -> str:
     return _unused(f"{name}_", names) if name in names else name
 
@@ -75,7 +80,7 @@ def _as_arrow(values: Any) -> Any:
     import pyarrow as pa
 
     cells = pandas.Series(values)
-    if cells.dtype.kind in "fiubM":
+    if cells.dtype.kind in "fiubMm":
         array = pa.array(cells, from_pandas=True)
         return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     codes, different = cells.factorize()

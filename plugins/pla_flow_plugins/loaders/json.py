@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _BETWEEN = re.compile(r"[\s,\x1e]*")
+_CHUNK_BYTES = 1 << 22
 _LONGEST_OBJECT = 1 << 26
 _ROWS_KEYS = ("data", "rows", "records", "results")
 _SHAPE = 'Give one object for each row, as in {"size": 3, "kind": "small"}: one to a line, or in one array.'
@@ -45,6 +46,8 @@ class Json(TableLoader, name="json"):
 
         text = TextFile(file, self.encoding)
         sample = [values for _, values in islice(_rows(text), 200)]
+        if not sample and not any(chunk.strip() for chunk in text.chunks(_CHUNK_BYTES)):
+            raise DataError(f"{file.name} is empty. For a batch with no rows, write [].")
         if not any(sample) and (sample or context.labelled):
             raise DataError(f"{file.name} has no rows. {_SHAPE}")
         return RecordSource(file.name, lambda: _rows(text), sample, context.like if not sample else None)
@@ -53,7 +56,7 @@ class Json(TableLoader, name="json"):
 def _rows(text: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """Give each object's number and its flat values. Only one chunk of the text is held at a time."""
     decode, name = json.JSONDecoder().raw_decode, text.file.name
-    chunks = map(bytes.decode, text.chunks(1 << 22))
+    chunks = map(bytes.decode, text.chunks(_CHUNK_BYTES))
     buffer, at, line, number, in_array = "", 0, 1, 0, False
     while True:
         at = _BETWEEN.match(buffer, at).end()  # type: ignore[union-attr]

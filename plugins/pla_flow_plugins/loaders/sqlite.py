@@ -54,11 +54,17 @@ class Sqlite(TableLoader, name="sqlite"):
 
         stored = {at: Stored.OTHER for row in first for at, value in enumerate(row) if isinstance(value, bytes)}
         sample = [list(map(text_of, row)) for row in first]
-        source = RowSource(
-            name=file.name, header=names, width=len(names), sample=sample, unit="row", stored=stored, rows=rows
+        return RowSource(
+            name=file.name,
+            header=names,
+            width=len(names),
+            sample=sample,
+            unit="row",
+            stored=stored,
+            has_nulls=True,
+            read_as={"table": table} if table else {},
+            rows=rows,
         )
-        source.read_as = {"table": table} if table else {}
-        return source
 
     def _table_in(self, database: Any, name: str) -> str:
         listed = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite_%'"

@@ -11,6 +11,8 @@ import pyarrow as pa
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, Stored, Want
 
+_TICKS_IN_AN_HOUR = {"s": 3600, "ms": 3600e3, "us": 3600e6, "ns": 3600e9}
+
 
 @dataclass(eq=False, kw_only=True)
 class ArrowSource(CellSource):
@@ -18,7 +20,8 @@ class ArrowSource(CellSource):
     arrays: Callable[[list[int]], Iterator[tuple[int, list[Any]]]]
 
     def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
-        used, first = [at for at, want in enumerate(wants) if want != Want.NOTHING], 1
+        used = [at for at, want in enumerate(wants) if want != Want.NOTHING]
+        first = 1
         for count, arrays in self.arrays(used):
             if count:
                 yield partial(_batch, first, count, dict(zip(used, arrays, strict=True)), tuple(wants))
@@ -31,9 +34,11 @@ def stored_as(kind: Any) -> Stored:
         return Stored.CATEGORIES
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
         return Stored.NUMBERS
+    if types.is_duration(kind):
+        return Stored.NUMBERS
     if types.is_string(kind) or types.is_large_string(kind) or str(kind) == "string_view":
         return Stored.TEXT
-    return Stored.DATES if types.is_temporal(kind) and not types.is_duration(kind) else Stored.OTHER
+    return Stored.DATES if types.is_temporal(kind) else Stored.OTHER
 
 
 def _batch(first: int, count: int, arrays: dict[int, Any], wants: Sequence[Want]) -> Batch:
@@ -42,6 +47,9 @@ def _batch(first: int, count: int, arrays: dict[int, Any], wants: Sequence[Want]
 
 
 def _cells(array: Any, want: Want) -> Cells:
+    if want != Want.TEXT and pa.types.is_duration(array.type):
+        ticks = arrow.as_numpy(array.cast(pa.int64()).cast(pa.float64(), safe=False), np.float64, np.nan)
+        return Cells(None, ticks / _TICKS_IN_AN_HOUR[array.type.unit])
     if want != Want.TEXT and stored_as(array.type) == Stored.NUMBERS:
         exact = array.cast(pa.string()) if pa.types.is_decimal(array.type) else array  # so that it rounds as text does
         return Cells(None, arrow.as_numpy(exact.cast(pa.float64(), safe=False), np.float64, np.nan))

@@ -11,6 +11,8 @@ from pla_flow_plugins.loaders.tabular.categories import Vocabulary
 from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes
 from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
 
+_MOST_CELLS = 4 * MOST_CATEGORIES  # several spellings may turn out to be one category
+
 
 class Batches:
     """Holds each batch as one block of numbers and one of codes, with a row for each column."""
@@ -20,12 +22,12 @@ class Batches:
         self.start()
 
     def start(self) -> None:
-        is_text = self._reading.is_text
-        self.number_at = {at: row for row, at in enumerate(at for at in is_text if not is_text[at])}
-        self.vocabularies = {at: Vocabulary() for at in is_text if is_text[at]}
+        self.number_at = {at: row for row, at in enumerate(self._reading.numeric())}
+        self.vocabularies = {at: Vocabulary() for at, is_text in self._reading.is_text.items() if is_text}
         self.overflowed: set[int] = set()
         self.uncoded: dict[int, list[Codes]] = {}  # the later batches of a varied column that may be free text
-        self._numbers, self._lines = Spool(), Spool()
+        self._numbers = Spool()
+        self._lines = Spool()
         self._codes = {at: Spool() for at in self.vocabularies}
         self.carried: dict[str, list[Array]] = {name: [] for name in self._reading.roles.carried}
         self.rows_by_file = [0] * len(self._reading.files)
@@ -44,11 +46,10 @@ class Batches:
         for at, vocabulary in self.vocabularies.items():
             codes = batch.columns.get(at)
             may_be_left_out = at in roles.features and at not in roles.required
-            if not isinstance(codes, Codes) or (
-                may_be_left_out and max(len(codes.values), len(vocabulary.cells)) > 4 * MOST_CATEGORIES
-            ):
+            is_varied = len(vocabulary.cells) > _MOST_CELLS
+            if not isinstance(codes, Codes) or (may_be_left_out and (is_varied or len(codes.values) > _MOST_CELLS)):
                 self.overflowed.add(at)
-            elif at in roles.is_prose and (at in self.uncoded or len(vocabulary.cells) > 4 * MOST_CATEGORIES):
+            elif at in roles.is_prose and (at in self.uncoded or is_varied):
                 self.uncoded.setdefault(at, []).append(codes)
             elif at not in self.overflowed:
                 self.add_codes(at, codes)
@@ -59,7 +60,13 @@ class Batches:
 
     def text(self, column: int, name: str) -> TextColumn:
         first = list(self.vocabularies[column].cells), np.concatenate(list(self._codes[column]))
-        return TextColumn.of(name, [first, *((codes.values, codes.indices) for codes in self.uncoded.pop(column, []))])
+        later = [(codes.values, codes.indices) for codes in self.uncoded.pop(column, [])]
+        return TextColumn.of(name, [first, *later])
+
+    def cell(self, column: int, row: int) -> str:
+        """Give a text column's cell as it was typed."""
+        cells = list(self.vocabularies[column].cells)
+        return cells[int(self.codes(column, np.arange(len(cells), dtype=np.int32))[row])]
 
     def __len__(self) -> int:
         return sum(self.rows_by_file)
@@ -74,14 +81,17 @@ class Batches:
         return self._joined((lookup[block] for block in self._codes[column]), lookup.dtype)
 
     def _joined(self, parts: Iterator[Array], dtype: np.dtype[np.generic]) -> Array:
-        whole, start = allocate(len(self), dtype), 0
+        whole = allocate(len(self), dtype)
+        start = 0
         for part in parts:
-            whole[start : start + len(part)], start = part, start + len(part)
+            whole[start : start + len(part)] = part
+            start += len(part)
         return whole
 
     def matrix(self, columns: list[int]) -> Array:
         """Give these number columns side by side, and free the blocks."""
-        X, rows = allocate((len(self), len(columns)), np.float64), [self.number_at[at] for at in columns]
+        X = allocate((len(self), len(columns)), np.float64)
+        rows = [self.number_at[at] for at in columns]
         chosen = slice(None) if rows == list(range(len(self.number_at))) else rows
 
         def fill(start: int, block: Array) -> None:
@@ -89,7 +99,8 @@ class Batches:
 
         # Most of the time goes on first touching fresh memory, which two threads do twice as fast.
         with ThreadPoolExecutor(1) as other:
-            start, pending = 0, other.submit(lambda: None)
+            start = 0
+            pending = other.submit(lambda: None)
             for number, block in enumerate(self._numbers.drain()):
                 if number % 2:
                     fill(start, block)

@@ -17,10 +17,11 @@ from pla_flow_plugins.loaders.tabular.decoding import TextFile
 from pla_flow_plugins.loaders.tabular.dialect import guess_dialect, unwrapped
 from pla_flow_plugins.loaders.tabular.doubts import Doubts
 from pla_flow_plugins.loaders.tabular.layout import Layout
+from pla_flow_plugins.loaders.tabular.non_data import NonData
 from pla_flow_plugins.loaders.tabular.options import GridOptions
 from pla_flow_plugins.loaders.tabular.records import Records
 from pla_flow_plugins.loaders.tabular.separators import BLANKS, split_lines
-from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, ReadAgain, Want
+from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, LastRow, ReadAgain, Want
 
 BLOCK_BYTES = 1 << 22
 BYTES_PER_COLUMN = 1 << 13  # so that the work for each column of a wide file is spread over many rows
@@ -30,11 +31,15 @@ _NULLS = sorted({form for word in MISSING_WORDS for form in (word, word.upper())
 
 class DelimitedSource(CellSource):
     def __init__(
-        self, text: TextFile, options: GridOptions, separator: str | None, quotes: bool | None, context: Context
+        self, text: TextFile, options: GridOptions, context: Context, *, separator: str | None, quotes: bool | None
     ) -> None:
-        self._text, self._options, self._quotes_given = text, options, quotes is not None
-        self._dialect, above = guess_dialect(text, options.skip_rows, separator, quotes, context.like)
-        dialect = self._dialect
+        dialect, above = guess_dialect(
+            text, skip_rows=options.skip_rows, separator=separator, quotes=quotes, like=context.like
+        )
+        self._text = text
+        self._options = options
+        self._dialect = dialect
+        self._quotes_given = quotes is not None
         self._delimiter = "\t" if dialect.separator == BLANKS else dialect.separator
         if not self._delimiter.isascii():  # the parser takes only one byte
             self._delimiter = _UNIT_SEPARATOR
@@ -43,18 +48,26 @@ class DelimitedSource(CellSource):
         skipped = (cells for line in above for _, cells in split_lines([line], dialect.separator))
         all_quoted = all(line.lstrip().startswith('"') for line in dialect.lines[-5:] if line.strip())
         layout.find(dialect.rows(), skipped, quoted_names=all_quoted)
-        shape, shown = layout.shape, "tab" if dialect.separator == "\t" else dialect.separator
-        super().__init__(name=text.file.name, header=shape.header, width=shape.width, sample=layout.sample)
-        self.separator, self.can_skip = dialect.separator, True
-        self.read_as = {"encoding": "utf_8", "separator": shown, "header": shape.header is not None}
+        shape = layout.shape
+        shown = "tab" if dialect.separator == "\t" else dialect.separator
+        super().__init__(
+            name=text.file.name,
+            header=shape.header,
+            width=shape.width,
+            sample=layout.sample,
+            separator=dialect.separator,
+            can_skip=True,
+            read_as={"encoding": "utf_8", "separator": shown, "header": shape.header is not None},
+        )
 
     def share_read(self) -> float:
         return self._text.share_read
 
     def notes(self) -> list[str]:
-        guessed = not self._dialect.quotes and not self._quotes_given
-        notes = ["Quotes are read as text, since some enclose no cell."] * guessed
-        return [*self._layout.notes(self.last_row[0]), *self._text.notes(), *notes]
+        notes = [*self._layout.notes(self.last_row.line), *self._text.notes()]
+        if not self._dialect.quotes and not self._quotes_given:
+            notes.append("Quotes are read as text, since some enclose no cell.")
+        return notes
 
     def memory(self) -> dict[str, Any]:
         return self._layout.memory() | self._text.memory()
@@ -67,7 +80,7 @@ class DelimitedSource(CellSource):
                 yield partial(self._batch, block, tuple(wants), mark)
         self.read_as["encoding"] = self._text.encoding or "utf_8"
         if last:
-            self.last_row = int(last.lines[-1]), self._cells(last.text(len(last.lines) - 1))
+            self.last_row = LastRow(int(last.lines[-1]), self._cells(last.text(len(last.lines) - 1)))
 
     def _cells(self, record: str) -> list[str]:
         rows = split_lines(record.splitlines(keepends=True), self._delimiter, quotes=self._dialect.quotes)
@@ -77,14 +90,16 @@ class DelimitedSource(CellSource):
         dialect, shape = self._dialect, self._layout.shape
         size = min(max(BLOCK_BYTES, BYTES_PER_COLUMN * self.width), records.LONGEST_RECORD)
         chunks = self._text.chunks(size, first=max(BLOCK_BYTES // 32 + 4, BYTES_PER_COLUMN * self.width // 4))
-        chunks = unwrapped(chunks) if dialect.wrapped else chunks
+        if dialect.wrapped:
+            chunks = unwrapped(chunks)
         separator = BLANKS if dialect.separator == BLANKS else self._delimiter
         if separator != dialect.separator:
             chunks = (chunk.replace(dialect.separator.encode(), separator.encode()) for chunk in chunks)
         doubts = Doubts(self._layout, self._delimiter)
+        non_data = NonData(self._layout, self._delimiter, self._cells, doubts)
         try:
             for block in records.cut(chunks, shape.header_line or shape.first_line, separator, quotes=dialect.quotes):
-                dropped = self._not_data(block, doubts)
+                dropped = non_data.among(block)
                 if not self._quotes_given:
                     doubts.look_at_long_records(block, dropped)
                 self._layout.leave_out(block.lines[dropped][:1000].tolist())
@@ -101,36 +116,13 @@ class DelimitedSource(CellSource):
             ) from None
         doubts.raise_any()
 
-    def _not_data(self, block: Records, doubts: Doubts) -> Array:
-        """Mark the header, empty rows, comments, and what the options or the model say to skip."""
-        layout, array = self._layout, np.frombuffer(block.data, np.uint8)
-        dropped = (block.lines < layout.shape.first_line) | np.isin(block.lines, list(layout.unwanted_lines))
-        for at in np.flatnonzero(np.isin(block.lines, self._options.skip_lines)).tolist():
-            layout.remember(self._cells(block.text(at)))
-        blank = f' \t\r\n"\0\x1a{self._delimiter}'
-        first, second = array[block.offsets[:-1]], array[np.minimum(block.offsets[:-1] + 1, len(array) - 1)]
-        may_be_empty = _among(first, blank.encode()) & _among(second, blank.encode() + b"\xc2")
-        may_be_empty |= _among(first, b"\r\n\xc2")
-        marks = "".join(f"\\x{ord(mark):02x}" for mark in blank + "\xa0")
-        dropped[_matching(block, may_be_empty, f"^[{marks}]*$")] = True
-        marked = _among(first, b"#%/`") | ((first == 32) & _among(second, b" #"))
-        for at in _matching(block, marked & ~dropped, rf"^\s*(#+|%+|//|```)(\s|[^\d\x{ord(self._delimiter):02x}]*$)"):
-            if layout.is_comment(self._cells(block.text(at))):
-                dropped[at] = True
-                doubts.comments.setdefault(int(first[at]), (int(block.lines[at]), self._cells(block.text(at))))
-        doubts.first_bytes.update(np.unique(first[marked & ~dropped & (first != 32)]).tolist())
-        for hint in set(layout.known.values()):
-            if hint.encode() in block.data:
-                for at in np.flatnonzero(arrow.as_bools(pc.match_substring(block.strings(), hint))).tolist():
-                    dropped[at] |= layout.was_skipped(self._cells(block.text(at)))
-        return dropped
-
     def _without_last_rows(self, blocks: Iterator[Records]) -> Iterator[Records]:
         from_end = [line for line in self._options.skip_lines if line < 0]
+        reach = -min(from_end, default=0)
         held: deque[Records] = deque()  # the blocks that may hold some of those rows
         for block in blocks:
             held.append(block)
-            while held and sum(len(later.lines) for later in list(held)[1:]) >= -min(from_end, default=0):
+            while held and sum(len(later.lines) for later in list(held)[1:]) >= reach:
                 yield held.popleft()
         left = sum(len(block.lines) for block in held)
         for block in held:
@@ -162,7 +154,8 @@ class DelimitedSource(CellSource):
 
     def _parsed(self, block: Records, types: dict[int, Any], mark: str, length: int = 0) -> dict[int, Any]:
         """Give the columns. Rows may differ in length, by empty cells at their ends."""
-        shape, others = self._layout.shape, defaultdict(list)
+        shape = self._layout.shape
+        others: defaultdict[int, list[int]] = defaultdict(list)  # the rows of each other length
         length = length or shape.row_length
         if length < shape.named_width:
             raise self._layout.wrong_width(block.lines[0], self._cells(block.text(0)))
@@ -208,17 +201,6 @@ class DelimitedSource(CellSource):
         return {at: pa.concat_arrays([columns[at], *(part[at] for part in parts)]).take(order) for at in types}
 
 
-def _among(cells: Array, marks: bytes) -> Array:
-    return np.array([byte in marks for byte in range(256)]).take(cells)
-
-
-def _matching(block: Records, candidates: Array, pattern: str) -> Array:
-    positions = np.flatnonzero(candidates)
-    if not len(positions):
-        return positions
-    return positions[arrow.as_bools(pc.match_substring_regex(block.strings().take(arrow.as_arrow(positions)), pattern))]
-
-
 def _has_leading_zeros(data: bytes, delimiter: str) -> bool:
     """Whether some cell may be a code such as 007, or 0x1F, which the parser would take for 31."""
     array = np.frombuffer(data, np.uint8)
@@ -226,8 +208,9 @@ def _has_leading_zeros(data: bytes, delimiter: str) -> bool:
     def has_one(part: Array) -> bool:
         before = part[:-2]
         at_start = (before == ord(delimiter)) | (before <= ord('"'))  # or after a line end, a blank or a quote
-        after = part[2:][at_start & (part[1:-1] == 48)]
-        return bool(((after - 48 < 10) | (after | 32 == ord("x"))).any())
+        after_zero = part[2:][at_start & (part[1:-1] == ord("0"))]
+        is_digit = after_zero - ord("0") < 10  # a smaller byte wraps round
+        return bool((is_digit | (after_zero == ord("x")) | (after_zero == ord("X"))).any())
 
     parts = (array[rows.start : rows.stop + 2] for rows in row_blocks(len(array), 1, 1 << 20))
     return (data[:1] == b"0" and data[1:2].isalnum()) or any(map(has_one, parts))

@@ -34,14 +34,17 @@ class Dialect:
 
 
 def guess_dialect(
-    text: TextFile, skip_rows: int, separator: str | None, quotes: bool | None, like: Schema | None
+    text: TextFile, *, skip_rows: int, separator: str | None, quotes: bool | None, like: Schema | None
 ) -> tuple[Dialect, list[str]]:
     """Give the dialect, and the lines that `skip_rows` passes over."""
     with closing(text.lines()) as all_lines:  # type: ignore[type-var]
         above = list(islice(all_lines, skip_rows))
-        lines, first = _sample(all_lines), skip_rows + 1
+        lines = _sample(all_lines)
+    first_line = skip_rows + 1
     if lines and (told := re.fullmatch(r'"?sep=(.)"?', lines[0].rstrip("\r\n"), re.IGNORECASE)):
-        lines, first, separator = lines[1:], first + 1, separator or told[1]
+        separator = separator or told[1]
+        lines = lines[1:]
+        first_line += 1
     filled = [line for line in lines if line.strip()]
     if not separator:
         _refuse_other_formats(text.file.name, filled)
@@ -49,13 +52,14 @@ def guess_dialect(
     is_single = like is not None and len(like.features) == 1
     wrapped = quotes is not False and not is_single and len(filled) > 1 and all(map(_WRAPPED.fullmatch, filled))
     if wrapped:
-        lines = [line.decode() for line in b"".join(unwrapped(["".join(lines).encode()])).splitlines(keepends=True)]
+        bare = b"".join(unwrapped(["".join(lines).encode()]))
+        lines = [line.decode() for line in bare.splitlines(keepends=True)]
     separator = separator or choose_separator(lines)
     if separator == BLANKS:
         lines = [re.sub(r"^# +(?=\S)", "#", line) for line in lines]  # NumPy writes its header as a comment
     if quotes is None:
         quotes = separator != "\t" or _quotes_enclose_cells(lines)
-    return Dialect(separator, quotes, wrapped, lines, first), above
+    return Dialect(separator, quotes=quotes, wrapped=wrapped, lines=lines, first_line=first_line), above
 
 
 def unwrapped(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -67,14 +71,16 @@ def unwrapped(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _sample(all_lines: Iterator[str]) -> list[str]:
-    lines, size, filled = [], 0, 0
+    lines = []
+    size = filled = quotes = 0
     for line in all_lines:
-        lines.append(line)
+        lines.append(line.lstrip("\ufeff"))  # each of several joined files may begin with a byte order mark
         if line.strip():
-            size, filled = size + len(line), filled + 1
-        if size > _SAMPLE_BYTES and filled > _SAMPLE_LINES and not sum(text.count('"') for text in lines) % 2:
-            break
-        if size > 8 * _SAMPLE_BYTES and filled > _SAMPLE_LINES:
+            size += len(line)
+            filled += 1
+            quotes += line.count('"')
+        enough = 8 * _SAMPLE_BYTES if quotes % 2 else _SAMPLE_BYTES  # read on, to end outside a quoted cell
+        if size > enough and filled > _SAMPLE_LINES:
             break
     return lines
 

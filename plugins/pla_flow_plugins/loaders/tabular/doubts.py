@@ -9,26 +9,30 @@ from pla_flow_plugins.loaders.tabular.records import Records
 
 class Doubts:
     def __init__(self, layout: Layout, delimiter: str) -> None:
-        self._layout, self._delimiter = layout, delimiter
+        self._layout = layout
+        self._delimiter = delimiter
         self.comments: dict[int, tuple[int, list[str]]] = {}  # the first with each mark
         self.first_bytes: set[int] = set()  # the marks with which rows of data start
-        self._first_suspect, self._suspects, self._quoted_cells = 0, 0, 0
+        self._suspects: list[int] = []  # where a cell of two lines starts that could be two rows
+        self._quoted_cells = 0
 
     def look_at_long_records(self, block: Records, dropped: Array) -> None:
         """Two stray quotes make one cell of the rows between them. Each of its lines is then a whole row."""
         self._quoted_cells += block.quoted_cells
         length = self._layout.shape.row_length
-        for at in block.long[~dropped[block.long]] if length > 1 else ():
+        if length == 1:
+            return
+        for at in block.long[~dropped[block.long]]:
             lines = [line for line in re.split(r"\r\n?|\n", block.text(at)) if line.strip()]
             whole_rows = sum(line.count(self._delimiter) + 1 == length for line in lines)
             if whole_rows > max(2, 0.8 * len(lines)):
                 raise self._swallowed(int(block.lines[at]))
             if whole_rows == len(lines) == 2:
-                self._first_suspect, self._suspects = self._first_suspect or int(block.lines[at]), self._suspects + 1
+                self._suspects.append(int(block.lines[at]))
 
     def raise_any(self) -> None:
-        if self._suspects == self._quoted_cells > 0:  # no other cell shows that the file's writer quotes
-            raise self._swallowed(self._first_suspect)
+        if len(self._suspects) == self._quoted_cells > 0:  # no other cell shows that the file's writer quotes
+            raise self._swallowed(self._suspects[0])
         for mark in self.first_bytes & set(self.comments):
             raise self._layout.wrong_width(*self.comments[mark])
 

@@ -36,15 +36,26 @@ class Missing:
         self.numbers = [
             read[0] for word in options.missing if (read := read_number(word, ".") or read_number(word, ","))
         ]
-        self.numbers += [np.inf, -np.inf] * bool({"inf", "infinity"} & self._also)
+        if {"inf", "infinity"} & self._also:
+            self.numbers += [np.inf, -np.inf]
 
     def among_numbers(self, word: str) -> bool:
         word = word.strip(PADDING).casefold()
-        return (word in NO_NUMBER and word not in self._never) or bool(self._also and normalised(word) in self._also)
+        return (word in NO_NUMBER and word not in self._never) or self._is_added(word)
 
-    def among_text(self, word: str, *, stored_as_text: bool) -> bool:
-        usual = not word if stored_as_text else word.casefold() in MISSING_WORDS and word.casefold() not in self._never
-        return usual or bool(self._also and normalised(word) in self._also)
+    def among_text(self, word: str, *, is_literal: bool) -> bool:
+        """A literal word stands for itself, unless `missing` names it."""
+        if self._is_added(word):
+            return True
+        if is_literal and word:
+            return False
+        return word.casefold() in MISSING_WORDS and not self.is_kept(word)
+
+    def is_kept(self, word: str) -> bool:
+        return word.casefold() in self._never
+
+    def _is_added(self, word: str) -> bool:
+        return bool(self._also) and normalised(word) in self._also
 
 
 @dataclass(slots=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pla_flow import Context, DataError
 from pla_flow.toolkit import counted, listing
-from pla_flow_plugins.loaders.tabular.header import Shape, find_shape, trimmed
+from pla_flow_plugins.loaders.tabular.header import Shape, contents, find_shape, trimmed
 from pla_flow_plugins.loaders.tabular.numbers import is_quantity, is_word
 from pla_flow_plugins.loaders.tabular.options import GridOptions
 from pla_flow_plugins.loaders.tabular.separators import Row
@@ -39,29 +39,53 @@ class Layout:
     sample: list[list[str]] = field(init=False)
     unwanted_lines: set[int] = field(init=False)
     remembered: dict[str, str] = field(default_factory=dict)  # digest -> its longest cell
+    # The header with its titles and rule, which joined exports and paged reports repeat.
+    heading: set[tuple[str, ...]] = field(default_factory=set)
+    _repeats: set[int] = field(default_factory=set)
     _left_out: list[int] = field(default_factory=list)
 
     def find(self, rows: Iterable[Row], above: Iterable[list[str]] = (), *, quoted_names: bool = False) -> None:
         """`rows` are the first ones, and `above` those that `skip_rows` passes over."""
-        options, filled = self.options, [row for row in rows if "".join(row[1]).strip()]
-        self.unwanted_lines = {line for line in options.skip_lines if line > 0}
-        self.unwanted_lines |= {line for line, cells in filled[:6] if _is_rule("".join(cells))}
+        options = self.options
+        filled = [(line, cells) for line, cells in rows if "".join(cells).strip()]
+        rules = {line for line, cells in filled[:6] if _is_rule("".join(cells))}
+        self.unwanted_lines = rules | {line for line in options.skip_lines if line > 0}
+        wanted = self._wanted(filled)
+        _refuse_orange_header(wanted, self.place)
+        row_names = True if quoted_names and options.row_names is None else options.row_names
+        shape = find_shape(wanted, self.place, header=options.header, row_names=row_names, like=self.context.like)
+        self.shape = shape
+        # A header of numbers alone could be the same as a row of data.
+        if shape.header and any(map(is_word, shape.header)):
+            self.heading = {contents(cells) for line, cells in filled if line < shape.first_line or line in rules}
+        data = [cells for line, cells in wanted if line >= shape.first_line]
+        self.sample = [cells for cells in data if not self.is_comment(cells) and not self._is_heading(cells)]
+        self._numeric = [at for at in range(min(shape.width, 200)) if self._is_numeric(at)]
+        skipped = [cells for line, cells in filled if line in options.skip_lines]
+        for cells in [*above, *skipped]:
+            self.remember(cells)
+
+    def _wanted(self, filled: list[Row]) -> list[Row]:
+        options = self.options
         wanted = [row for row in filled if row[0] not in self.unwanted_lines and not self.was_skipped(row[1])]
         if len(filled) < SAMPLE_ROWS:
             from_end = {len(wanted) + line for line in options.skip_lines if line < 0}
             wanted = [row for at, row in enumerate(wanted) if at not in from_end]
         if not wanted:
-            after = f" after `skip_rows: {options.skip_rows}`" * bool(options.skip_rows)
+            after = f" after `skip_rows: {options.skip_rows}`" if options.skip_rows else ""
             raise DataError(f"{self.place.rpartition(', ')[0]} is empty{after}")
-        wanted = wanted[:SAMPLE_ROWS]
-        _refuse_orange_header(wanted, self.place)
-        row_names = True if quoted_names and options.row_names is None else options.row_names
-        self.shape = find_shape(wanted, options.header, row_names, self.context.like, self.place)
-        width = self.shape.width
-        self.sample = [cells for line, cells in wanted if line >= self.shape.first_line and not self.is_comment(cells)]
-        self._numeric = [at for at in range(min(width, 200)) if self._is_numeric(at)]
-        for cells in [*above, *(cells for line, cells in filled if line in options.skip_lines)]:
-            self.remember(cells)
+        return wanted[:SAMPLE_ROWS]
+
+    def _is_heading(self, cells: list[str]) -> bool:
+        first = cells[0].strip()
+        return any(row[0] == first and row == contents(cells) for row in self.heading)
+
+    def repeats_heading(self, line: int, cells: list[str]) -> bool:
+        """Say whether a row below the header is a copy of it, and note its line if so."""
+        if line in self.unwanted_lines or not self._is_heading(cells):
+            return False
+        self._repeats.add(line)
+        return True
 
     def _is_numeric(self, at: int) -> bool:
         cells = [row[at] for row in self.sample[:20] if at < len(row)]
@@ -69,21 +93,26 @@ class Layout:
 
     def is_comment(self, cells: list[str]) -> bool:
         """Among the data, a comment has a blank after its mark or is one cell, and never fills the columns."""
-        first = cells[0] if len(cells[0].strip()) < 3 or len(cells) == 1 else cells[0] + "\t"
-        fills = self.shape.width == 1 or (trimmed(cells) > 1 and self.shape.fits(cells) and cells[0].strip("#") != "")
-        return not fills and _COMMENT.match(first) is not None
+        first = cells[0]
+        if len(first.strip()) >= 3 and len(cells) > 1:
+            first += "\t"  # to show the pattern that more cells follow
+        if self.shape.width == 1 or not _COMMENT.match(first):
+            return False
+        fills_columns = trimmed(cells) > 1 and self.shape.fits(cells) and cells[0].strip("#") != ""
+        return not fills_columns
 
     def remember(self, cells: list[str], *, always: bool = False) -> None:
         """A row that could be scored is not remembered: in a later file it is data."""
-        could_be_data = self.shape.fits(cells) and not any(
-            is_word(cells[at]) for at in self._numeric if at < len(cells)
-        )
-        if not self._numeric:
-            could_be_data &= any(cells[0] == row[0] for row in self.sample)
-        if "".join(cells).strip() and (always or not could_be_data):
-            self.remembered[_digest(cells)] = max(
-                (part for cell in cells for part in cell.split('"')), key=len
-            ).strip()[:20]
+        if "".join(cells).strip() and (always or not self._could_be_data(cells)):
+            longest = max((part for cell in cells for part in cell.split('"')), key=len)
+            self.remembered[_digest(cells)] = longest.strip()[:20]
+
+    def _could_be_data(self, cells: list[str]) -> bool:
+        if not self.shape.fits(cells):
+            return False
+        if self._numeric:
+            return not any(is_word(cells[at]) for at in self._numeric if at < len(cells))
+        return any(cells[:1] == row[:1] for row in self.sample)
 
     @property
     def known(self) -> dict[str, str]:
@@ -99,10 +128,14 @@ class Layout:
         self._left_out = sorted({*self._left_out, *lines})[:1000]
 
     def notes(self, last_line: int) -> list[str]:
-        unit, notes = self.place.rpartition(", ")[2], []
+        unit = self.place.rpartition(", ")[2]
+        notes = []
         if self.shape.passed_over:
             notes.append(f"Passed over above the table: {unit} {listing(self.shape.passed_over)}.")
-        gaps = [line for line in self._left_out if self.shape.first_line <= line < last_line]
+        if self._repeats:
+            notes.append(f"Passed over the repeated header: {unit} {listing(sorted(self._repeats), 5)}.")
+        left_out = [line for line in self._left_out if line not in self._repeats]
+        gaps = [line for line in left_out if self.shape.first_line <= line < last_line]
         if gaps and not self.context.labelled:
             notes.append(f"No row starts at {unit} {listing(gaps, 5)}, so there is no prediction for it.")
         return notes
@@ -111,9 +144,9 @@ class Layout:
         return {"skipped": list(self.remembered), "skipped_hints": list(self.remembered.values())}
 
     def wrong_width(self, line: int, cells: list[str]) -> DataError:
-        count, width = trimmed(cells) if len(cells) > self.shape.width else len(cells), self.shape.named_width
+        count = trimmed(cells) if len(cells) > self.shape.width else len(cells)
         return DataError(
-            f"{self.place} {line} has {counted(count, 'cell')} where the table has {width}: "
+            f"{self.place} {line} has {counted(count, 'cell')} where the table has {self.shape.named_width}: "
             f"{' | '.join(cells)[:80]!r}. " + WAY_OUT.format(line=line)
         )
 
@@ -123,7 +156,7 @@ def _is_rule(text: str) -> bool:
 
 
 def _digest(cells: list[str]) -> str:
-    return hashlib.sha256(ascii([cell.strip() for cell in cells[: trimmed(cells)]]).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii(list(contents(cells))).encode()).hexdigest()[:16]
 
 
 def _refuse_orange_header(rows: list[Row], place: str) -> None:
@@ -131,7 +164,8 @@ def _refuse_orange_header(rows: list[Row], place: str) -> None:
         return
     (second, types), (third, roles) = rows[1:3]
     are_types = all(cell.strip() in _ORANGE_TYPES or " " in cell.strip() for cell in types)
-    are_roles = _ORANGE_ROLES.issuperset(map(str.strip, roles)) and {"class", "meta", ""} & set(map(str.strip, roles))
+    words = set(map(str.strip, roles))
+    are_roles = words <= _ORANGE_ROLES and not words.isdisjoint({"class", "meta", ""})
     if are_types and are_roles and not any(cells == roles for _, cells in rows[3:]):
         raise DataError(
             f"{place}s {second} and {third} look like the types and roles of Orange's format, and not like data. "

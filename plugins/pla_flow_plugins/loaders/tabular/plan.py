@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pla_flow import Context, DataError
 from pla_flow.toolkit import MISSING_WORDS, find_column
 from pla_flow_plugins.loaders.tabular.columns import ColumnNames
+from pla_flow_plugins.loaders.tabular.names import is_postcode
 from pla_flow_plugins.loaders.tabular.numbers import is_quantity, is_word, read_number
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.roles import are_sentences, is_postcode
+from pla_flow_plugins.loaders.tabular.roles import are_sentences
 from pla_flow_plugins.loaders.tabular.source import CellSource, Stored, Want
 
 _WHOLE = re.compile(r" *-?(0|[1-9]\d*) *", re.ASCII)

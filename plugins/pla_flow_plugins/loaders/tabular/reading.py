@@ -86,6 +86,16 @@ class Reading:
     def stored(self, column: int) -> Stored | None:
         return self.first.stored.get(self.columns.places[column])
 
+    def has_declared_values(self, column: int) -> bool:
+        return self.stored(column) == Stored.CATEGORIES
+
+    def numeric(self) -> list[int]:
+        """The columns that are read as numbers."""
+        return [at for at, is_text in self.is_text.items() if not is_text]
+
+    def unit_in_training(self, column: int) -> str:
+        return str(self.memory.get("units", {}).get(self.roles.features[column], ""))
+
     def evidence_of(self, column: int) -> Evidence:
         if len(self.files) == 1:
             return self.files[0].evidence_of(column)

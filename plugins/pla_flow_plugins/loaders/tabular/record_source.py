@@ -20,7 +20,7 @@ class RecordSource(RowSource):
         like: Schema | None,
     ) -> None:
         """`like` names the columns of a file that has no rows."""
-        super().__init__(name=name, header=[], width=0, sample=[], unit="row", rows=self._rows)
+        super().__init__(name=name, header=[], width=0, sample=[], unit="row", has_nulls=True, rows=self._rows)
         self._records, self._first_records = records, sample
         self._keys: list[str] = list(like.features) if like else []
         self._learn_keys(iter(sample))

@@ -10,7 +10,7 @@ import numpy as np
 
 from pla_flow import Array
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, Want
+from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, LastRow, Want
 
 ValueRow: TypeAlias = tuple[int, Sequence[Any]]  # with its line
 
@@ -29,7 +29,8 @@ class RowSource(CellSource):
         while part := list(islice(rows, max(200, BATCH_CELLS // max(1, self.width)))):
             yield partial(_batch, part, tuple(wants))
             if self.can_skip:
-                self.last_row = part[-1][0], list(map(text_of, part[-1][1]))
+                line, values = part[-1]
+                self.last_row = LastRow(line, list(map(text_of, values)))
 
 
 def text_of(value: Any) -> str:

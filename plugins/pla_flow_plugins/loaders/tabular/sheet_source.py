@@ -10,35 +10,49 @@ from pla_flow_plugins.loaders.tabular.header import trimmed
 from pla_flow_plugins.loaders.tabular.layout import SAMPLE_ROWS, Layout
 from pla_flow_plugins.loaders.tabular.options import GridOptions
 from pla_flow_plugins.loaders.tabular.row_source import RowSource, ValueRow, text_of
+from pla_flow_plugins.loaders.tabular.separators import Row
 from pla_flow_plugins.loaders.tabular.workbooks import Area, Sheet, reading_workbook
 
 
 class SheetSource(RowSource):
     def __init__(self, name: str, sheet: Sheet, options: GridOptions, context: Context, notes: list[str]) -> None:
-        self.name, self._sheet, self._options, self._notes = name, sheet, options, notes
+        self.name = name
+        self._sheet = sheet
+        self._options = options
+        self._notes = notes
         with reading_workbook(name):
-            self._merged, self._unsaved = sheet.extras()
-        filled = (
-            (line, list(map(text_of, values))) for line, values in self._all_rows(()) if any(map(text_of, values))
-        )
-        first = list(islice(filled, SAMPLE_ROWS + options.skip_rows))
-        width = max((trimmed(cells) for _, cells in first), default=0)
-        first = [(line, (cells + [""] * width)[:width]) for line, cells in first]
-        self._layout = layout = Layout(options, f"{name}, row", context)
+            extras = sheet.extras()
+        self._merged = extras.merged
+        first = self._first_rows(SAMPLE_ROWS + options.skip_rows)
         above = [cells for line, cells in first if line <= options.skip_rows]
+        self._layout = layout = Layout(options, f"{name}, row", context)
         layout.find(first[len(above) :], above)
         shape = layout.shape
-        super().__init__(name=name, header=shape.header, width=shape.width, sample=layout.sample, rows=self._data_rows)
-        self.unit, self.can_skip = "row", True
-        self.read_as = {"header": shape.header is not None, "sheet": sheet.title}
-        self.unsaved = {
-            column: row + 1
-            for row, column in sorted(self._unsaved, reverse=True)
-            if row >= shape.first_line - 1 and row + 1 not in options.skip_lines
-        }
+        unsaved: dict[int, int] = {}
+        for row, column in sorted(extras.unsaved):
+            if row + 1 >= shape.first_line and row + 1 not in options.skip_lines:
+                unsaved.setdefault(column, row + 1)
+        super().__init__(
+            name=name,
+            header=shape.header,
+            width=shape.width,
+            sample=layout.sample,
+            unit="row",
+            can_skip=True,
+            unsaved=unsaved,
+            read_as={"header": shape.header is not None, "sheet": sheet.title},
+            rows=self._data_rows,
+        )
+
+    def _first_rows(self, most: int) -> list[Row]:
+        """Give rows that are not empty, as text and all of one width."""
+        rows = ((line, list(map(text_of, values))) for line, values in self._all_rows(()))
+        first = list(islice(((line, cells) for line, cells in rows if any(cells)), most))
+        width = max((trimmed(cells) for _, cells in first), default=0)
+        return [(line, (cells + [""] * width)[:width]) for line, cells in first]
 
     def notes(self) -> list[str]:
-        return [*self._layout.notes(self.last_row[0]), *self._notes]
+        return [*self._layout.notes(self.last_row.line), *self._notes]
 
     def memory(self) -> dict[str, Any]:
         return self._layout.memory()
@@ -47,15 +61,16 @@ class SheetSource(RowSource):
         """A value that is merged downwards stands in each of its rows."""
         starting: dict[int, list[Area]] = {}
         for area in merged:
-            starting.setdefault(area[0], []).append(area)
+            starting.setdefault(area.top, []).append(area)
         open_areas: dict[int, tuple[int, Any]] = {}  # by column: its last row and its value
         rows = self._sheet.rows()
         for number in count():
             with reading_workbook(self.name):
                 if (values := next(rows, None)) is None:
                     return
-            for _, last, column, _ in starting.get(number, ()):
-                open_areas[column] = last, values[column] if column < len(values) else None
+            for area in starting.get(number, ()):
+                value = values[area.left] if area.left < len(values) else None
+                open_areas[area.left] = (area.bottom, value)
             for column, (last, value) in open_areas.items():
                 if number <= last:
                     values += [None] * (column + 1 - len(values))
@@ -65,8 +80,9 @@ class SheetSource(RowSource):
     def _data_rows(self) -> Iterator[ValueRow]:
         layout, shape = self._layout, self._layout.shape
         from_end = [line for line in self._options.skip_lines if line < 0]
+        reach = -min(from_end, default=0)
         held: deque[ValueRow] = deque()  # the rows that may turn out to be among those
-        for line, values in self._all_rows([area for area in self._merged if area[0] >= shape.first_line - 1]):
+        for line, values in self._all_rows([area for area in self._merged if area.top + 1 >= shape.first_line]):
             if line < shape.first_line:
                 continue
             cells = list(map(text_of, values)) + [""] * (shape.width - len(values))
@@ -75,13 +91,14 @@ class SheetSource(RowSource):
             if (
                 line in layout.unwanted_lines
                 or not trimmed(cells)
+                or layout.repeats_heading(line, cells)
                 or layout.is_comment(cells)
                 or layout.was_skipped(cells)
             ):
                 layout.leave_out([line])
                 continue
             held.append((line, values))
-            if len(held) > -min(from_end, default=0):
+            if len(held) > reach:
                 yield self._checked(held.popleft())
         for at, row in enumerate(held, -len(held)):
             if at in from_end:

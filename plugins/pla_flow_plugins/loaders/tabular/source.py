@@ -42,6 +42,11 @@ class Batch(NamedTuple):
     columns: list[Cells]
 
 
+class LastRow(NamedTuple):
+    line: int
+    cells: list[str]
+
+
 class ReadAgain(Exception):
     """A late row has changed how the source reads its file, and perhaps its columns."""
 
@@ -56,7 +61,9 @@ class CellSource:
     stored: dict[int, Stored] = field(default_factory=dict)
     separator: str | None = None  # of a text file
     can_skip: bool = False  # whether its loader has `skip_lines`
-    last_row: tuple[int, list[str]] = (0, [])  # its line and cells, once it is read, if it could be a row of totals
+    has_nulls: bool = False  # whether the format has a null of its own, so that NA among text is a value
+    decimal: str | None = None  # the mark, if the format fixes it
+    last_row: LastRow = field(default=LastRow(0, []))  # once it is read, if it could be a row of totals
     weight_column: int | None = None  # if the format itself gives rows weights
     unsaved: dict[int, int] = field(default_factory=dict)  # each column's first formula with no saved value
     read_as: dict[str, Any] = field(default_factory=dict)
@@ -77,10 +84,11 @@ class CellSource:
         return {}
 
     def place(self, line: int, column: str | None = None) -> str:
-        return f"{self.name}, {self.unit} {line}" + (f", column {column!r}" if column else "")
+        place = f"{self.name}, {self.unit} {line}"
+        return f"{place}, column {column!r}" if column else place
 
     def way_to_skip(self, line: int) -> str:
         if not self.can_skip:
             return ""
-        which = -1 if line == self.last_row[0] else line
+        which = -1 if line == self.last_row.line else line
         return f" If the {self.unit} is not data (units, totals, a note), set `skip_lines: [{which}]`."

@@ -4,12 +4,14 @@ import numpy as np
 
 from pla_flow import Array, CategoryColumn, Context, DataError, PlaflowError, Source, Table, TableSink, TextColumn
 from pla_flow.toolkit import RowInfo, features_of, listing, normalised
-from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units, source_of, speller_for
+from pla_flow_plugins.loaders.tabular.categories import speller_for
+from pla_flow_plugins.loaders.tabular.checks import check_numbers, check_units
 from pla_flow_plugins.loaders.tabular.evidence import Codes
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
-from pla_flow_plugins.loaders.tabular.roles import is_called_total
 from pla_flow_plugins.loaders.tabular.source import CellSource
+from pla_flow_plugins.loaders.tabular.summary import source_of
+from pla_flow_plugins.loaders.tabular.totals import is_called_total
 
 
 def read_in_batches(
@@ -21,23 +23,28 @@ def read_in_batches(
     check_units(reading, check_numbers(reading), forwarder.largest)
     if forwarder.error:
         raise forwarder.error
-    totals = options.checks_for_totals() and any(is_called_total(source.last_row[1]) for source in sources)
-    notes = ["The last row looks like totals, and is predicted like any other."] * totals
+    notes = []
+    if options.checks_for_totals() and any(is_called_total(source, source.last_row.line) for source in sources):
+        notes.append("The last row looks like totals, and is predicted like any other.")
     if forwarder.first_blank:
         notes.append(f"{forwarder.first_blank} is the first row with no value in any feature. It is predicted too.")
-    return source_of(name, reading, {}, {}, notes)
+    return source_of(name, reading, notes=notes)
 
 
 class _Forwarder:
     def __init__(self, reading: Reading, sink: TableSink) -> None:
-        self._reading, self._sink = reading, sink
+        self._reading = reading
+        self._sink = sink
         self._spelt: dict[int, dict[str, str]] = {}
         self.largest: dict[int, float] = {}
         self.first_blank = ""  # the place of a row that may be no data, such as one of dashes for units
         self.error: PlaflowError | None = None  # held until it is sure that the rows were read rightly
 
     def start(self) -> None:
-        self._spelt, self.largest, self.error, self.first_blank = {}, {}, None, ""
+        self._spelt.clear()
+        self.largest.clear()
+        self.first_blank = ""
+        self.error = None
         self._sink.start()
 
     def different_values(self, column: int) -> None:
@@ -52,40 +59,40 @@ class _Forwarder:
                 self.error = error
 
     def _table_of(self, batch: Converted) -> Table:
-        reading, source = self._reading, batch.file.source
-        numbers, categories = dict[str, Array](), []
-        texts = []
-        for at, name in reading.roles.features.items():
-            if isinstance(cells := batch.columns[at], Codes) and reading.roles.is_prose.get(at):
+        roles = self._reading.roles
+        numbers: dict[str, Array] = {}
+        categories, texts = [], []
+        for at, name in roles.features.items():
+            cells = batch.columns[at]
+            if not isinstance(cells, Codes):
+                numbers[name] = cells
+                if self._reading.unit_in_training(at) == "%":
+                    self.largest[at] = max(self.largest.get(at, 0), np.nanmax(np.abs(cells), initial=0))
+            elif roles.is_prose.get(at):
                 texts.append(TextColumn.of(name, [(cells.values, cells.indices)]))
-                continue
-            if isinstance(cells, Codes):
+            else:
                 values = self._values(at, cells)
                 categories.append(CategoryColumn(name, cells.indices % len(values), tuple(values), len(numbers)))
-                continue
-            numbers[name] = cells
-            if reading.memory.get("units", {}).get(name) == "%":
-                self.largest[at] = max(self.largest.get(at, 0), np.nanmax(np.abs(cells), initial=0))
         X = np.array(list(numbers.values())).reshape(len(numbers), len(batch.lines)).T
-        blank = np.isnan(X).all(axis=1)
-        for text in texts:
-            blank &= np.diff(text.starts) == 0
-        for column in categories if blank.any() else ():
-            blank &= np.array([not value for value in column.values])[column.codes]
-        if blank.any() and not self.first_blank:
-            self.first_blank = f"{source.unit.capitalize()} {batch.lines[blank.argmax()]}"
-            self.first_blank += f" of {source.name}" * (len(reading.files) > 1)
+        source = batch.file.source
+        if not self.first_blank and (row := _first_blank_row(X, categories, texts)) is not None:
+            self.first_blank = f"{source.unit.capitalize()} {batch.lines[row]}"
+            if len(self._reading.files) > 1:
+                self.first_blank += f" of {source.name}"
         info = RowInfo(len(batch.lines), Source(source.name, source.unit), batch.lines, cells=batch.carried)
         return Table(features_of(X), tuple(numbers), tuple(categories), None, info, tuple(texts))
 
     def _values(self, at: int, cells: Codes) -> list[str]:
         """Give each different cell's value, and last that of a null."""
-        spell, known = speller_for(self._reading, at), self._spelt.setdefault(at, {})
+        spell = speller_for(self._reading, at)
+        known = self._spelt.setdefault(at, {})
         if len(known) > 100_000:
             known.clear()
-        return [
-            known.get(cell) or known.setdefault(cell, spell(cell or "")) for cell in [*cells.values.to_pylist(), ""]
-        ]
+        different = [*cells.values.to_pylist(), ""]
+        for cell in different:
+            if cell not in known:
+                known[cell] = spell(cell or "")
+        return [known[cell] for cell in different]
 
     def _check_labels(self, batch: Converted) -> None:
         """With no names to go by, a column too many would be taken for the label, and shift all the others."""
@@ -102,3 +109,14 @@ class _Forwarder:
                 f"training file had its label, and is none of {listing(labels)}. With no header, a file needs the "
                 "training file's columns, with or without the label. Add a header, or remove the extra column."
             )
+
+
+def _first_blank_row(X: Array, categories: list[CategoryColumn], texts: list[TextColumn]) -> int | None:
+    blank = np.isnan(X).all(axis=1)
+    for text in texts:
+        blank &= np.diff(text.starts) == 0
+    if not blank.any():
+        return None
+    for column in categories:
+        blank &= np.array([not value for value in column.values])[column.codes]
+    return int(blank.argmax()) if blank.any() else None

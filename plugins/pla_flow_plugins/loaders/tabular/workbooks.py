@@ -8,13 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from io import BytesIO, StringIO
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from pla_flow import DataError, PlaflowError
 from pla_flow_plugins.loaders.tabular.files import InputFile
-
-# The first and last row and the first and last column of merged cells, from 0.
-Area: TypeAlias = tuple[int, int, int, int]
 
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -26,14 +23,29 @@ _UNSAVED = re.compile(
 )
 _LITERALS = re.compile(r'"[^"]*"|\\.|_.|\[[^\]]*\]')
 
+_ELAPSED = re.compile(r"\[(h+|m+|s+)\]|^m+:s", re.IGNORECASE)  # [h]:mm or mm:ss. A plain h:mm is a time of day.
+_HOUR = datetime.timedelta(hours=1)
+
+
+class Area(NamedTuple):
+    """Merged cells, by their first and last row and their first column, from 0."""
+
+    top: int
+    bottom: int
+    left: int
+
+
+class Extras(NamedTuple):
+    merged: list[Area]
+    unsaved: set[tuple[int, int]]  # the row and column of each formula with no saved value
+
 
 @dataclass(frozen=True)
 class Sheet:
     title: str
     visible: bool
     rows: Callable[[], Iterator[list[Any]]]
-    # Gives the merged areas, and the cells whose formulas have no saved value, each as a row and a column.
-    extras: Callable[[], tuple[list[Area], set[tuple[int, int]]]]
+    extras: Callable[[], Extras]
 
 
 def sheets_of(file: InputFile) -> list[Sheet]:
@@ -68,17 +80,26 @@ def _new_sheets(content: bytes, name: str) -> list[Sheet]:
     def rows(sheet: Any) -> Iterator[list[Any]]:
         sheet.reset_dimensions()  # some programs state the size wrongly, which would cut the table
         for cells in sheet.iter_rows():
-            yield [_value(cell.value, cell.number_format if type(cell.value) in (int, float) else "") for cell in cells]
+            yield list(map(value, cells))
+
+    def value(cell: Any) -> Any:
+        held = cell.value
+        if held is None or type(held) is str:
+            return held
+        return _value(held, cell.number_format)
 
     def area(reference: bytes) -> Area:
-        left, top, right, bottom = (int(edge or 1) - 1 for edge in range_boundaries(reference.decode()))
-        return top, bottom, left, right
+        left, top, _, bottom = (int(edge or 1) - 1 for edge in range_boundaries(reference.decode()))
+        return Area(top, bottom, left)
 
-    def extras(sheet: Any) -> tuple[list[Area], set[tuple[int, int]]]:
+    def extras(sheet: Any) -> Extras:
         """openpyxl gives neither unless it loads every cell at once, which takes many times the memory."""
         with sheet._get_source() as stream:
             xml = stream.read()
-        return list(map(area, _MERGED.findall(xml))), {area(cell)[1:3] for cell in _UNSAVED.findall(xml)}
+        # The searches are slow, and most sheets need neither.
+        merged = _MERGED.findall(xml) if b"mergeCell" in xml else []
+        unsaved = _UNSAVED.findall(xml) if b"<f" in xml or b":f" in xml else []
+        return Extras(list(map(area, merged)), {(cell.top, cell.left) for cell in map(area, unsaved)})
 
     sheets: Any = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True).worksheets
     return [Sheet(s.title, s.sheet_state == "visible", partial(rows, s), partial(extras, s)) for s in sheets]
@@ -90,36 +111,57 @@ def _old_sheets(content: bytes) -> list[Sheet]:
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, logfile=StringIO())
 
     def value(cell: Any) -> Any:
-        if cell.ctype == xlrd.XL_CELL_DATE:
-            return xlrd.xldate_as_datetime(cell.value, book.datemode).isoformat()
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return xlrd.error_text_from_code[cell.value]
-        if cell.ctype == xlrd.XL_CELL_NUMBER:
-            return _value(cell.value, book.format_map[book.xf_list[cell.xf_index].format_key].format_str)
-        return _value(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value, "")
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return _value(bool(cell.value), "")
+        if cell.ctype not in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
+            return cell.value
+        number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
+        if _ELAPSED.search(number_format):
+            return _hours(datetime.timedelta(days=cell.value))
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode).isoformat()
+        return _value(cell.value, number_format)
 
     def rows(sheet: Any) -> Iterator[list[Any]]:
         return (list(map(value, cells)) for cells in sheet.get_rows())
 
-    def extras(sheet: Any) -> tuple[list[Area], set[tuple[int, int]]]:
-        return [(top, bottom - 1, left, right - 1) for top, bottom, left, right in sheet.merged_cells], set()
+    def extras(sheet: Any) -> Extras:
+        return Extras([Area(top, below - 1, left) for top, below, left, _ in sheet.merged_cells], set())
 
     return [Sheet(s.name, not s.visibility, partial(rows, s), partial(extras, s)) for s in book.sheets()]
 
 
 def _value(value: Any, number_format: str) -> Any:
-    """A percentage is what the sheet shows, and what it would be saved as in a text file."""
-    if factor := _percent_factor(number_format):
-        return f"{factor * value:.14e}%"
-    if len(number_format) > 2 and not number_format.strip("0") and value == int(value) >= 0:
-        return str(int(value)).zfill(len(number_format))  # a code, shown with its leading zeros
+    if type(value) in (int, float):
+        return _as_shown(value, number_format)
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, datetime.timedelta):
+        return _hours(value)
+    if isinstance(value, datetime.time) and _ELAPSED.search(number_format):
+        return _hours(datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min)
     return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
+
+
+def _hours(duration: datetime.timedelta) -> float:
+    return duration / _HOUR
+
+
+def _as_shown(number: float, number_format: str) -> float | str:
+    """A percentage is what the sheet shows, and what it would be saved as in a text file."""
+    if factor := _percent_factor(number_format):
+        return f"{factor * number:.14e}%"
+    if len(number_format) > 2 and not number_format.strip("0") and number == int(number) >= 0:
+        return str(int(number)).zfill(len(number_format))  # a code, shown with its leading zeros
+    return number
 
 
 @cache
 def _percent_factor(number_format: str) -> int:
     """A % that is quoted or escaped is only shown. Any other also multiplies by 100."""
     positive = number_format.partition(";")[0]
-    return 100 if "%" in _LITERALS.sub("", positive) else int(re.search(r'\\%|"\s*%"', positive) is not None)
+    if "%" in _LITERALS.sub("", positive):
+        return 100
+    return 1 if re.search(r'\\%|"\s*%"', positive) else 0
