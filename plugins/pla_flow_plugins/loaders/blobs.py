@@ -25,8 +25,9 @@ class Blobs(Generator, name="blobs"):
         return centres
 
     def load(self, context: Context) -> Dataset:
-        self.check_size(width := len(self.centres[0]))
+        width = len(self.centres[0])
+        self.check_size(width)
         y = self.even_classes(len(self.centres), context)
         X = np.array(self.centres)[y] + self.spread * context.rng.standard_normal((self.n, width))
         names = ("x", "y") if width == 2 else tuple(f"x{number + 1}" for number in range(width))
-        return self.dataset(X, y, len(self.centres), context, names)
+        return self.dataset(X, y, context, names=names, count=len(self.centres))

@@ -20,4 +20,5 @@ class Circles(Generator, name="circles"):
         self.check_size(2)
         y = self.even_classes(2, context)
         inner = np.where(y, self.radius, self.radius + self.thickness + self.gap)
-        return self.dataset(ring_points(inner, self.thickness, 2 * np.pi, context), y, 2, context, ("x", "y"))
+        X = ring_points(inner, self.thickness, 2 * np.pi, context)
+        return self.dataset(X, y, context, names=("x", "y"))

@@ -23,18 +23,27 @@ class Generator(Loader):
         return context.like.boundary if context.like else None
 
     def labelled(self, X: Array, boundary: Model, context: Context, names: tuple[str, ...]) -> Dataset:
-        return self.dataset(X, (boundary.decision_function(X) > 0).astype(np.int64), 2, context, names, boundary)
+        y = (boundary.decision_function(X) > 0).astype(np.int64)
+        return self.dataset(X, y, context, names=names, boundary=boundary)
 
     def even_classes(self, count: int, context: Context) -> Array:
         return context.rng.permutation(np.arange(self.n) % count)
 
     def dataset(
-        self, X: Array, y: Array, count: int, context: Context, names: tuple[str, ...], boundary: Model | None = None
+        self,
+        X: Array,
+        y: Array,
+        context: Context,
+        *,
+        names: tuple[str, ...],
+        count: int = 2,
+        boundary: Model | None = None,
     ) -> Dataset:
         """`y` has indices among `count` classes, before the noise."""
         if self.noise:
             changed = context.rng.choice(self.n, round(self.noise * self.n), replace=False)
-            y[changed] = (y[changed] + (context.rng.integers(1, count, len(changed)) if count > 2 else 1)) % count
+            shift = context.rng.integers(1, count, len(changed)) if count > 2 else 1
+            y[changed] = (y[changed] + shift) % count
         classes = ("-1", "1") if count == 2 else tuple(map(str, range(count)))
         source = Source(self.name, label="label", columns=(*names, "label"), named=True)
         return Dataset(X, y, feature_names=names, class_names=classes, boundary=boundary, source=source)

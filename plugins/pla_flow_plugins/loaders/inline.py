@@ -21,7 +21,9 @@ class Inline(Loader, name="inline"):
     @model_validator(mode="after")
     def _a_name_for_each_column(self) -> Self:
         width = len(self.rows[0])
-        if self.columns is not None and not width - 1 <= len(set(self.columns)) == len(self.columns) <= width:
+        if self.columns is None:
+            return self
+        if len(self.columns) not in (width - 1, width) or len(set(self.columns)) < len(self.columns):
             raise ValueError(f"`columns` needs {width} different names, or {width - 1} without the label's")
         return self
 

@@ -1,6 +1,6 @@
 import re
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,11 @@ from pla_flow_plugins.loaders.tabular.decoding import TextFile
 from pla_flow_plugins.loaders.tabular.files import first_head, input_files, name_of
 from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
 
+if TYPE_CHECKING:
+    from pla_flow_plugins.loaders.libsvm_parser import SparseRows
+
+# A label or none, and pairs. The last line of a file's head may be cut anywhere.
+_ROW = re.compile(rb"(?:(?:[^\s:,;]+|[\d,]+)\s+)?(?:(?:\d+|qid):[-+.\deE]+\s*)++[\d:]*")
 _BYTES_PER_FEATURE = 400  # its name and weight, in memory and as JSON
 
 
@@ -27,48 +32,58 @@ class Libsvm(Loader, name="libsvm"):
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> float:
         lines = [text for line in first_head(path)[1].splitlines()[:20] if (text := line.partition(b"#")[0].strip())]
-        pair = rb"(?:\d+|qid):[-+.\deE]+"
-        fitting = [
-            line for line in lines if re.fullmatch(rb"(?:(?:[^\s:,;]+|[\d,]+)\s+)?(?:%s\s*)++[\d:]*" % pair, line)
-        ]
+        fitting = [line for line in lines if _ROW.fullmatch(line)]
         return 0.8 if len(fitting) > len(lines) / 2 else 0
 
     def load(self, context: Context) -> Table:
         from pla_flow_plugins.loaders.libsvm_parser import parse_files
 
-        files, name = input_files(self.path), name_of(self.path)
+        files = input_files(self.path)
+        name = name_of(self.path)
         rows = parse_files([TextFile(file, None) for file in files], context)
         if not len(rows.lines):
             raise DataError(f"{name} is empty")
         lowest, highest = int(rows.indices.min(initial=1)), int(rows.indices.max(initial=1))
         require_memory(highest * _BYTES_PER_FEATURE, f"{name}: the index {highest:,}")
-        known = [
-            int(found[1])
-            for column in (context.like.columns if context.like else [])
-            if (found := re.fullmatch(r"f(\d+)", column))
-        ]
+        known = _indices_in_training(context)
         first, last = (known[0], known[-1]) if known else (min(1, lowest), highest)
         if lowest < first:
             raise DataError(f"{name} counts its indices from 0, and the training file from 1. Number them alike.")
         names = tuple(f"f{index}" for index in range(first, last + 1))
-        notes = (f"Passed over the indices above {last}, which training did not have.",) if highest > last else ()
-        several = tuple(file.name for file in files) if len(files) > 1 else ()
+        notes = []
+        if highest > last:
+            notes.append(f"Passed over the indices above {last}, which training did not have.")
+        several = len(files) > 1
         source = Source(
-            name if several else files[0].name, "line", "label", ("label", *names), True, notes=notes, files=several
+            name=name if several else files[0].name,
+            unit="line",
+            label="label",
+            columns=("label", *names),
+            named=True,
+            notes=tuple(notes),
+            files=tuple(file.name for file in files) if several else (),
         )
         info = RowInfo(len(rows.lines), source, rows.lines, files=rows.files if several else None)
-        X = _matrix(rows.values, rows.indices, rows.starts, first, max(highest, last) + 1 - first, info)
+        X = _matrix(rows, info, first=first, last=max(highest, last))
+        if highest > last:
+            X = X[:, : len(names)]
         labels = _labels(rows.label_codes, rows.labels, info) if context.labelled else None
-        return Table(features_of(X[:, : len(names)] if highest > last else X), names, (), labels, info)
+        return Table(features_of(X), names, (), labels, info)
 
 
-def _matrix(values: Array, indices: Array, starts: Array, first: int, width: int, info: RowInfo) -> Matrix:
+def _indices_in_training(context: Context) -> list[int]:
+    if context.like is None:
+        return []
+    return [int(found[1]) for column in context.like.columns if (found := re.fullmatch(r"f(\d+)", column))]
+
+
+def _matrix(rows: "SparseRows", info: RowInfo, *, first: int, last: int) -> Matrix:
     from scipy.sparse import csr_array
 
+    indices, starts = rows.indices, rows.starts
     indices -= first
-    X = csr_array(
-        (values, indices, starts.astype(indices.dtype if starts[-1] < 2**31 else np.int64)), (len(starts) - 1, width)
-    )
+    index_type = indices.dtype if starts[-1] < 2**31 else np.dtype(np.int64)
+    X = csr_array((rows.values, indices, starts.astype(index_type)), shape=(len(starts) - 1, last + 1 - first))
     X.sum_duplicates()
     if X.nnz < starts[-1]:
         raise DataError(f"{info.place(int(np.argmax(X.indptr != starts)) - 1)}: an index is given twice. Keep one.")

@@ -41,12 +41,12 @@ class _Block(NamedTuple):
 
 
 def parse_files(texts: list[TextFile], context: Context) -> SparseRows:
-    values, indices, labels = Spool(), Spool(), dict[str, int]()
+    values, indices = Spool(), Spool()
+    labels: dict[str, int] = {}
     counts, lines, files, codes = ([np.zeros(0, np.int64)] for _ in range(4))
     for number, text in enumerate(texts):
-        tasks = (
-            partial(_parsed, block, text.file.name) for block in records.cut(_cleaned(text), 1, "\t", quotes=False)
-        )
+        blocks = records.cut(_cleaned(text), 1, "\t", quotes=False)
+        tasks = (partial(_parsed, block, text.file.name) for block in blocks)
         for block in in_order_of_tasks(tasks):
             own, different = arrow.coded(block.labels)
             lookup = [labels.setdefault(label, len(labels)) for label in different.to_pylist()]
@@ -57,9 +57,15 @@ def parse_files(texts: list[TextFile], context: Context) -> SparseRows:
             files.append(np.full(len(own), number))
             codes.append(np.array(lookup, np.int64)[own])
             context.progress((number + text.share_read) / len(texts))
-    starts = np.concatenate([[0], np.cumsum(np.concatenate(counts))])
-    pairs = values.joined(np.float64), indices.joined(np.int32)
-    return SparseRows(*pairs, starts, np.concatenate(lines), np.concatenate(files), np.concatenate(codes), list(labels))
+    return SparseRows(
+        values=values.joined(np.float64),
+        indices=indices.joined(np.int32),
+        starts=np.concatenate([[0], np.cumsum(np.concatenate(counts))]),
+        lines=np.concatenate(lines),
+        files=np.concatenate(files),
+        label_codes=np.concatenate(codes),
+        labels=list(labels),
+    )
 
 
 def _cleaned(text: TextFile) -> Iterator[bytes]:
@@ -67,7 +73,11 @@ def _cleaned(text: TextFile) -> Iterator[bytes]:
     rest = b""
     for chunk in itertools.chain(text.chunks(_BLOCK_BYTES), [b"\n"]):
         end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
-        data, rest = (rest + chunk[:end], chunk[end:]) if end else (b"", rest + chunk)
+        if not end:
+            rest += chunk
+            continue
+        data = rest + chunk[:end]
+        rest = chunk[end:]
         yield _REMARKS.sub(b"", data) if b"#" in data or b"q" in data else data
 
 
@@ -77,7 +87,8 @@ def _parsed(block: records.Records, name: str) -> _Block:
         data, offsets = arrow.bytes_of(arrow.from_texts(texts))
         block = block._replace(data=data, offsets=offsets)
     text = np.frombuffer(bytearray(block.data.translate(_ONE_TO_A_LINE)), np.uint8)
-    starts, colons = block.offsets[:-1], np.flatnonzero(text == _COLON)
+    starts = block.offsets[:-1]
+    colons = np.flatnonzero(text == _COLON)
     ends = _label_ends(text, starts)
     counts = np.diff(np.searchsorted(colons, block.offsets))
     filled = (ends > starts) | (counts > 0)
@@ -87,9 +98,8 @@ def _parsed(block: records.Records, name: str) -> _Block:
     labels = arrow.strings_of(text[label_bytes], offsets)
     text[label_bytes] = _NEWLINE
     try:
-        indices, values = (
-            _pairs(text) if len(colons) or (text != _NEWLINE).any() else (np.zeros(0, np.int32), np.zeros(0))
-        )
+        has_pairs = len(colons) or (text != _NEWLINE).any()
+        indices, values = _pairs(text) if has_pairs else (np.zeros(0, np.int32), np.zeros(0))
     except (pa.ArrowInvalid, OverflowError) as error:
         raise _fault(block, name, error) from None
     return _Block(values, indices, counts[filled], block.lines[filled], labels)
@@ -97,8 +107,11 @@ def _parsed(block: records.Records, name: str) -> _Block:
 
 def _label_ends(text: Array, starts: Array) -> Array:
     """A line's first word is its label, unless it is a pair."""
-    ends, moving = starts.copy(), np.arange(len(starts))
-    while len(moving := moving[(text[ends[moving]] != _NEWLINE) & (text[ends[moving]] != _COLON)]):
+    ends = starts.copy()
+    moving = np.arange(len(starts))
+    while len(moving):
+        current = text[ends[moving]]
+        moving = moving[(current != _NEWLINE) & (current != _COLON)]
         ends[moving] += 1
     return np.where(text[ends] == _COLON, starts, ends)
 

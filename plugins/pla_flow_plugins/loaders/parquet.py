@@ -38,7 +38,8 @@ class Parquet(TableLoader, name="parquet"):
         from pla_flow_plugins.loaders.tabular.arrow_source import ArrowSource, stored_as
 
         with _opened(file) as opened:
-            schema, dictionaries = opened.schema_arrow, _dictionaries(opened.metadata.metadata or {})
+            schema = opened.schema_arrow
+            dictionaries = _dictionaries(opened.metadata.metadata or {})
         # pandas stores its index last, where the label is looked for.
         index = [key for key in (schema.pandas_metadata or {}).get("index_columns", []) if isinstance(key, str)]
         types = dict(zip(schema.names, schema.types, strict=True))

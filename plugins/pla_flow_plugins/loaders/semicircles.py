@@ -21,4 +21,4 @@ class Semicircles(Generator, name="semicircles"):
         y = self.even_classes(2, context)
         X = ring_points(np.full(self.n, self.radius), self.thickness, np.pi, context)
         X[y == 1] = X[y == 1] * [1, -1] + [self.radius + self.thickness / 2, -self.gap]
-        return self.dataset(X, y, 2, context, ("x", "y"))
+        return self.dataset(X, y, context, names=("x", "y"))

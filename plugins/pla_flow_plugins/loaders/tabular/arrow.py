@@ -46,6 +46,9 @@ def offsets_of(lengths: Array) -> Array:
 
 
 def from_texts(texts: Sequence[str]) -> Strings:
+    joined = "".join(texts)
+    if joined.isascii():  # a byte for each character
+        return strings_of(joined.encode(), offsets_of(np.fromiter(map(len, texts), np.int32, len(texts))))
     encoded = [text.encode(errors="replace") for text in texts]
     return strings_of(b"".join(encoded), offsets_of(np.fromiter(map(len, encoded), np.int32, len(encoded))))
 

@@ -16,9 +16,10 @@ class ColumnNames:
     notes: list[str]
 
 
-def name_columns(source: CellSource, empty: Collection[int], like: Schema | None, labelled: bool) -> ColumnNames:
+def name_columns(source: CellSource, empty: Collection[int], like: Schema | None, *, labelled: bool) -> ColumnNames:
     """A column at either end that has no name and is `empty` is no column."""
-    header, places = source.header, list(range(source.width))
+    header = source.header
+    places = list(range(source.width))
 
     def is_spare(at: int) -> bool:
         expected = like is not None and header is None and len(places) <= len(like.columns)
@@ -29,24 +30,40 @@ def name_columns(source: CellSource, empty: Collection[int], like: Schema | None
     while header and is_spare(places[0]):
         del places[0]
     given = [header[at] or f"Unnamed: {position}" for position, at in enumerate(places)] if header else []
-    names, notes, seen = [], [], Counter[str]()
+    names, notes = _made_unique(given)
+    if like is None:
+        names = names or [f"c{at}" for at in range(len(places))]
+    elif not names or (not like.named and None in like.find(names)):
+        names = _by_position(source, len(places), like, labelled=labelled)
+    return ColumnNames(names, places, notes)
+
+
+def _made_unique(given: list[str]) -> tuple[list[str], list[str]]:
+    """Give the names, numbered as pandas numbers repeated ones, and a note on each such."""
+    names, notes = [], []
+    seen: Counter[str] = Counter()
     for name in given:
-        names.append(f"{name}.{seen[name]}" if seen[name] else name)
-        notes += [f"The name {name!r} is used again, so that column is {names[-1]!r}."] * bool(seen[name])
+        if name in seen:
+            names.append(f"{name}.{seen[name]}")
+            notes.append(f"The name {name!r} is used again, so that column is {names[-1]!r}.")
+        else:
+            names.append(name)
         seen[name] += 1
-    if like is None or (names and (like.named or None not in like.find(names))):
-        return ColumnNames(names or [f"c{at}" for at in range(len(places))], places, notes)
-    return ColumnNames(_by_position(source, len(places), like, labelled), places, notes)
+    return names, notes
 
 
-def _by_position(source: CellSource, count: int, like: Schema, labelled: bool) -> list[str]:
-    columns = list(like.columns or [*like.features, like.label or "label"])
-    unlabelled = [name for name in columns if name != (like.label or "label")]
-    if count == len(columns) or (count == len(unlabelled) and not labelled):
-        return columns if count == len(columns) else unlabelled
+def _by_position(source: CellSource, count: int, like: Schema, *, labelled: bool) -> list[str]:
+    label = like.label or "label"
+    columns = list(like.columns or [*like.features, label])
+    if count == len(columns):
+        return columns
+    unlabelled = [name for name in columns if name != label]
+    if count == len(unlabelled) and not labelled:
+        return unlabelled
+    ending = "." if labelled else f", or {len(unlabelled)} without the label."
     raise DataError(
         f"{source.name} has {count} columns, and no names to match them by. It needs the {len(columns)} of the "
-        f"training data ({listing(columns)})" + ("." if labelled else f", or {len(unlabelled)} without the label.")
+        f"training data ({listing(columns)}){ending}"
     )
 
 
@@ -61,5 +78,5 @@ def places_in(source: CellSource, first: CellSource, columns: ColumnNames) -> li
                 "Give all files the same columns, or narrow `path`."
             )
         return list(columns.places)
-    own = name_columns(source, (), None, True)
+    own = name_columns(source, empty=(), like=None, labelled=True)
     return [None if at is None else own.places[at] for at in match_names(columns.names, own.names, columns=True)]

@@ -24,27 +24,36 @@ _OTHER_KINDS = {
 }
 _LINES_BEYOND_ASCII = re.compile(rb"^[^\n\x80-\xff\0]*+[^\n]++\n?", re.MULTILINE)
 _FIRST_CHUNK = 1 << 17
+_USUAL_COMPRESSION = 4
 
 
 class TextFile:
     """`encoding` is found when the first byte that is not ASCII is met. `before` is the training file's."""
 
     def __init__(self, file: InputFile, encoding: str | None, before: str | None = None) -> None:
-        self.file, self.encoding, self._before = file, encoding and _codec(encoding), before
+        self.file = file
+        self.encoding = _codec(encoding) if encoding else None
+        self._before = before
         self._is_guess = encoding is None
         self.share_read = 0.0
 
     def chunks(self, size: int, first: int = _FIRST_CHUNK) -> Iterator[bytes]:
         """They grow from `first` to `size`, so that a caller can learn from small ones first."""
-        decoder, wanted, total = None, min(size, first), 0
-        on_disk = max(1, self.file.path.stat().st_size) * (4 if self.file.packed else 1)
+        decoder = None
+        wanted = min(size, first)
+        total = 0
+        expected = max(1, self.file.path.stat().st_size)
+        if self.file.packed:
+            expected *= _USUAL_COMPRESSION
         with self.file.open() as stream:
             chunk = bytes(stream.read(wanted))
             if kind := next((kind for start, kind in _OTHER_KINDS.items() if chunk.startswith(start)), None):
                 raise DataError(f"{self.file.name} is not text: it is {kind}.")
             while chunk:
-                total, wanted = total + len(chunk), min(size, 4 * wanted)
-                self.share_read = min(1, total / on_disk)
+                is_first = total == 0
+                total += len(chunk)
+                self.share_read = min(1, total / expected)
+                wanted = min(size, 4 * wanted)
                 following = bytes(stream.read(wanted))
                 if self.encoding is None and (not chunk.isascii() or b"\0" in chunk[:4]):
                     self.encoding = self._detected(chunk + following[:_FIRST_CHUNK])
@@ -53,7 +62,9 @@ class TextFile:
                 else:
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                     text = self._decoded(decoder, chunk, final=not following)
-                    yield (text.lstrip("\ufeff") if total == len(chunk) else text).encode(errors="replace")
+                    if is_first:
+                        text = text.lstrip("\ufeff")
+                    yield text.encode(errors="replace")
                 chunk = following
 
     def lines(self) -> Iterator[str]:
@@ -61,7 +72,8 @@ class TextFile:
         for chunk in self.chunks(1 << 20):
             *whole, rest = (rest + chunk).splitlines(keepends=True) or [b""]
             yield from map(bytes.decode, whole)
-        yield from [rest.decode()] * bool(rest)
+        if rest:
+            yield rest.decode()
 
     def _detected(self, raw: bytes) -> str:
         if encoding := detect_encoding(b"".join(_LINES_BEYOND_ASCII.findall(raw)), self._before):
@@ -78,11 +90,16 @@ class TextFile:
             ) from error
 
     def notes(self) -> list[str]:
-        guessed = self._is_guess and self.encoding and not self.encoding.startswith("utf")
-        return [f"Read as {self.encoding}. If its letters look wrong, set `encoding`."] if guessed else []
+        if self._is_guess and self._code_page:
+            return [f"Read as {self._code_page}. If its letters look wrong, set `encoding`."]
+        return []
 
     def memory(self) -> dict[str, str]:
-        return {"encoding": self.encoding} if self.encoding and not self.encoding.startswith("utf") else {}
+        return {"encoding": self._code_page} if self._code_page else {}
+
+    @property
+    def _code_page(self) -> str | None:
+        return None if self.encoding is None or self.encoding.startswith("utf") else self.encoding
 
 
 def _codec(encoding: str) -> str:

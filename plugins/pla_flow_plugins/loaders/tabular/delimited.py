@@ -148,8 +148,10 @@ class DelimitedSource(CellSource):
             except pa.ArrowInvalid:  # some cell needs a closer look
                 if not typed:
                     raise
-        numbers = {at: arrow.as_numpy(columns[at].cast(pa.float64(), safe=False), np.float64, np.nan) for at in typed}
-        cells = [Cells(None, numbers[at]) if at in numbers else Cells(columns.get(at)) for at in range(len(wants))]
+        cells = [Cells(columns.get(at)) for at in range(len(wants))]
+        for at in typed:
+            floats = columns[at] if at in direct else columns[at].cast(pa.float64(), safe=False)
+            cells[at] = Cells(None, arrow.as_numpy(floats, np.float64, np.nan))
         return Batch(block.lines, cells)
 
     def _parsed(self, block: Records, types: dict[int, Any], mark: str, length: int = 0) -> dict[int, Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,22 +17,23 @@ _BZIP2 = re.compile(rb"BZh[1-9]1AY")
 _HEAD_BYTES = 1 << 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class InputFile:
     name: str  # for messages
     path: Path
     ending: str  # in small letters, less that of any compression
     packed: bool
-    _open: Callable[[], Any]
+    opener: Callable[[], Any]
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         try:
-            with self._open() as stream:
+            with self.opener() as stream:
                 yield stream
         except (OSError, EOFError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise DataError(f"cannot read {self.name}: {cause}." + " Is it complete?" * self.packed) from error
+            question = " Is it complete?" if self.packed else ""
+            raise DataError(f"cannot read {self.name}: {cause}.{question}") from error
 
     def head(self) -> bytes:
         with self.open() as stream:
@@ -56,15 +57,16 @@ def input_files(path: Path | list[Path], endings: Collection[str] = ()) -> list[
             raise DataError(f"there is no file in {shown(entry)}" if entry.is_dir() else f"there is no file {entry}")
         files = [file for one in paths for file in _unpacked(one)]
         is_collection = entry.is_dir() or len(files) > len(paths)
-        found += [file for file in files if is_collection and file.ending in endings] or files
+        fitting = [file for file in files if file.ending in endings]
+        found += fitting if is_collection and fitting else files
     return list({file.name: file for file in found}.values())
 
 
 def first_head(path: Path) -> tuple[str, bytes]:
     """Give the ending and the first bytes of what a file holds, for `recognises`."""
     with suppress(DataError):
-        for file in _unpacked(path)[:1]:
-            return file.ending, file.head()
+        if files := _unpacked(path):
+            return files[0].ending, files[0].head()
     return "", b""
 
 
@@ -83,15 +85,22 @@ def _ending(name: str) -> str:
 
 
 def _unpacked(path: Path) -> list[InputFile]:
-    plain = InputFile(shown(path), path, _ending(path.name), False, partial(path.open, "rb"))
+    plain = InputFile(
+        name=shown(path), path=path, ending=_ending(path.name), packed=False, opener=partial(path.open, "rb")
+    )
     with plain.open() as stream:
         start = stream.read(8)
     if start.startswith(b"PK\x03\x04") and (members := _zip_members(path)) is not None:
         return members
-    kind = next((kind for mark, kind in _COMPRESSIONS.items() if start.startswith(mark)), None)
-    if kind := "bz2" if _BZIP2.match(start) else kind:
-        return [InputFile(plain.name, path, plain.ending, True, partial(_decompressing, path, kind))]
+    if kind := _compression(start):
+        return [replace(plain, packed=True, opener=partial(_decompressing, path, kind))]
     return [plain]
+
+
+def _compression(start: bytes) -> str | None:
+    if _BZIP2.match(start):
+        return "bz2"
+    return next((kind for mark, kind in _COMPRESSIONS.items() if start.startswith(mark)), None)
 
 
 def _decompressing(path: Path, kind: str) -> Any:
@@ -128,4 +137,9 @@ def _zip_members(path: Path) -> list[InputFile] | None:
             raise OSError(error) from error
 
     names = [name for name in names if not re.search(r"(^|/)(\.|__MACOSX)", name)]
-    return [InputFile(f"{shown(path)}/{name}", path, _ending(name), True, partial(member, name)) for name in names]
+    return [
+        InputFile(
+            name=f"{shown(path)}/{name}", path=path, ending=_ending(name), packed=True, opener=partial(member, name)
+        )
+        for name in names
+    ]

@@ -283,7 +283,7 @@ class _Sample:
         cells = self.rows[at]
         familiar, strange = self._text_cells(at)
         words = sum(is_word(cells[column]) for column in self.numeric if column < len(cells))
-        numbers = [read[0] for cell in cells[: 5 * _COLUMNS_LOOKED_AT] if (read := read_number(cell, "."))]
+        numbers = [read.value for cell in cells[: 5 * _COLUMNS_LOOKED_AT] if (read := read_number(cell, "."))]
         if familiar or len(numbers) < 2:
             return None if words and not familiar else False
         whole = not re.search("[.,]", "".join(cells))

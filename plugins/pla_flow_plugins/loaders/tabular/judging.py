@@ -44,16 +44,26 @@ def holds_numbers(evidence: Evidence, stored: Stored | None, different: int | No
 
 def _code_suffixes(evidence: Evidence) -> set[str]:
     """1st and 2nd, or 1A and 1B, are codes and not quantities."""
-    suffixes = {str(s.unit) for s in evidence.numbers if s.attached and s.unit and not s.has_fraction}
+    suffixes = {
+        spelling.unit
+        for spelling in evidence.numbers
+        if spelling.attached and spelling.unit and not spelling.has_fraction
+    }
+    if not suffixes:
+        return suffixes
+    codes = {suffix for suffix in suffixes if suffix.lower() in _ORDINALS}
     letters = {suffix for suffix in suffixes if len(suffix) == 1 and suffix.isupper()}
-    return {s for s in suffixes if s.lower() in _ORDINALS} | (
-        letters if len(letters) > 1 and letters - _MAGNITUDES else set()
-    )
+    if len(letters) > 1 and not letters <= _MAGNITUDES:
+        codes |= letters
+    return codes
 
 
 def proved_mark(evidence: Evidence) -> str | None:
-    proofs = evidence.proofs()
-    return None if not proofs["."] + proofs[","] else "." if proofs["."] >= proofs[","] else ","
+    points = evidence.cells_proving(".")
+    commas = evidence.cells_proving(",")
+    if not points and not commas:
+        return None
+    return "." if points >= commas else ","
 
 
 def doubtful_cell(evidence: Evidence, separator: str | None, before: str | None) -> Example | None:
@@ -65,9 +75,12 @@ def doubtful_cell(evidence: Evidence, separator: str | None, before: str | None)
 
 
 def usual_unit(evidence: Evidence) -> str:
+    if not any(spelling.unit for spelling in evidence.numbers):
+        return ""
     units: Counter[str] = Counter()
     for spelling, count in evidence.numbers.items():
-        units.update({} if spelling.unit is None else {spelling.unit: count})
+        if spelling.unit is not None:
+            units[spelling.unit] += count
     return max(sorted(units), key=lambda unit: units[unit], default="")
 
 
@@ -96,8 +109,12 @@ def changed_unit(then: str, now: str, *, all_below_1: bool) -> bool:
     """A number with no unit is taken to be in training's. Only a currency's sign may be new."""
     if not now:
         return then == "%" and all_below_1
-    return now != then and bool(then or not _MONEY.fullmatch(now))
+    if not then:
+        return _MONEY.fullmatch(now) is None
+    return now != then
 
 
 def has_unreadable(evidence: Evidence, mark: str) -> bool:
-    return bool(evidence.first_word or evidence.infinite) or not all(s.reads_under(mark) for s in evidence.numbers)
+    if evidence.first_word or evidence.infinite:
+        return True
+    return not all(spelling.reads_under(mark) for spelling in evidence.numbers)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from pla_flow.toolkit import NO_NUMBER
 
@@ -23,30 +24,38 @@ def _spelling(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_GROUPING = {".": re.compile("[ '’,]"), ",": re.compile("[ '’.]")}
 _BRACKETED = re.compile(rf"(?:(?:{MONEY}) ?)?\([^()]*\)%?")  # accountants write $ (12) and (12)%
 _LONGEST = 60
 _SIGNS = str.maketrans("−–ŁЈฃ", "--£££")  # the byte of £ in code pages that prices alone cannot tell apart
 
 
-def read_number(text: str, decimal: str) -> tuple[float, str] | None:
-    """Give the number and its unit or currency, if the text is one with this decimal mark."""
+class Quantity(NamedTuple):
+    value: float
+    unit: str  # or currency
+
+
+def read_number(text: str, decimal: str) -> Quantity | None:
+    """Give None unless the text is a number with this decimal mark."""
     if len(text) > 4 * _LONGEST:
         return None
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     text = text.strip().strip("'\0")
-    if bracketed := text[-1:] in (")", "%") and _BRACKETED.fullmatch(text):
+    bracketed = text.endswith((")", "%")) and _BRACKETED.fullmatch(text) is not None
+    if bracketed:
         text = text.replace("(", "", 1).replace(")", "", 1)
     if len(text) > _LONGEST or not (found := _SPELLINGS[decimal].fullmatch(text)):
         return None
-    digits = re.sub(r"[ '’]|" + ("," if decimal == "." else r"\."), "", found["digits"]).replace(",", ".")
-    negative = bracketed or "-" in (found["sign"], found["inner"], found["after"])
-    return -float(digits) if negative else float(digits), (found["money"] or "") + (found["unit"] or "")
+    number = float(_GROUPING[decimal].sub("", found["digits"]).replace(",", "."))
+    if bracketed or "-" in (found["sign"], found["inner"], found["after"]):
+        number = -number
+    return Quantity(number, (found["money"] or "") + (found["unit"] or ""))
 
 
 def is_number(text: str) -> bool:
     """Whether the text is a number with no unit, under either decimal mark."""
-    return any((read := read_number(text, mark)) and not read[1] for mark in ".,")
+    return any((read := read_number(text, mark)) and not read.unit for mark in ".,")
 
 
 def is_quantity(text: str) -> bool:

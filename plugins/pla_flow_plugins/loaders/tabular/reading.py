@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol
 
 from pla_flow import Array, Context, DataError
 from pla_flow.toolkit import listing
 from pla_flow_plugins.loaders.tabular import judging
 from pla_flow_plugins.loaders.tabular.columns import name_columns, places_in
-from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes, Evidence, Missing, examine
+from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes, Evidence, Missing
+from pla_flow_plugins.loaders.tabular.examining import Examiner
+from pla_flow_plugins.loaders.tabular.guesses import number_want, sample_mark, seems_text
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.plan import assign_roles, number_want, sample_mark, seems_text
+from pla_flow_plugins.loaders.tabular.plan import assign_roles
 from pla_flow_plugins.loaders.tabular.row_source import as_typed
 from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, Stored, Want
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
@@ -46,7 +48,14 @@ class FileReading:
     evidence: dict[int, Evidence] = field(default_factory=dict)  # by place in the file
 
     def evidence_of(self, column: int) -> Evidence:
-        return self.evidence.get(self.places[column]) or Evidence()  # type: ignore[arg-type]
+        place = self.places[column]
+        return self.evidence[place] if place in self.evidence else Evidence()
+
+    def place_of(self, column: int) -> int:
+        """Where a column that is in use stands in this file."""
+        place = self.places[column]
+        assert place is not None
+        return place
 
     def mark_of(self, column: int) -> str:
         return self.marks.get(column, self.mark)
@@ -54,19 +63,21 @@ class FileReading:
 
 class Reading:
     def __init__(self, sources: list[CellSource], options: ColumnOptions, context: Context) -> None:
-        self.options, self.context, self.missing = options, context, Missing(options)
-        self.files, self.first = [FileReading(source) for source in sources], sources[0]
+        self.options = options
+        self.context = context
+        self.missing = Missing(options)
+        self.files = [FileReading(source) for source in sources]
+        self.first = sources[0]
         self.memory = context.like.memory if context.like else {}
-        header, width = self.first.header, self.first.width
-        nameless = [at for at in range(width) if not (header and header[at])]
+        header = self.first.header
+        nameless = [at for at in range(self.first.width) if not (header and header[at])]
         # Those of the nameless columns in which no cell has been seen yet.
         self._empty = {at for at in nameless if not any(at < len(row) and row[at].strip() for row in self.first.sample)}
         self._lay_out()
 
     def _lay_out(self) -> None:
-        options, context = self.options, self.context
-        self.columns = name_columns(self.first, self._empty, context.like, context.labelled)
-        self.roles = roles = assign_roles(self.columns, self.first, options, context)
+        self.columns = name_columns(self.first, self._empty, self.context.like, labelled=self.context.labelled)
+        self.roles = roles = assign_roles(self.columns, self.first, self.options, self.context)
         used = [*roles.features, *(at for at in (roles.label, roles.weight, roles.checked_label) if at is not None)]
         places = self.columns.places
         self.is_text = {
@@ -74,14 +85,16 @@ class Reading:
         }
         self.too_varied: set[int] = set()  # text columns that are left out, whatever their other cells hold
         for file in self.files:
-            file.places, file.marks = places_in(file.source, self.first, self.columns), {}
+            file.places = places_in(file.source, self.first, self.columns)
             if absent := [self.columns.names[at] for at in (*used, *roles.carried.values()) if file.places[at] is None]:
                 raise DataError(
                     f"{file.source.name} lacks columns that {self.first.name} has: {listing(absent)}. "
                     "Add them, leave them out with `ignore`, or narrow `path`."
                 )
-            numeric = [place for at in used if not self.is_text[at] and (place := file.places[at]) is not None]
-            file.mark = options.decimal or sample_mark(file.source, numeric) or self._mark_from_training(file) or "."
+            numeric = list(map(file.place_of, self.numeric()))
+            seen = sample_mark(file.source, numeric)
+            file.mark = self._stated_mark(file) or seen or self._mark_from_training(file) or "."
+            file.marks = {}
 
     def stored(self, column: int) -> Stored | None:
         return self.first.stored.get(self.columns.places[column])
@@ -122,12 +135,15 @@ class Reading:
         sink.start()
         fits = True
         for number, file in enumerate(self.files):
-            file.evidence, wants = {}, self._wants(file)
+            file.evidence = {}
+            wants = self._wants(file)
             tasks = (partial(self._convert, file, tuple(wants), make) for make in file.source.batches(wants, file.mark))
             for batch, evidence in in_order_of_tasks(tasks):
                 for place, found in evidence.items():
-                    if file.evidence.setdefault(place, found) is not found:
+                    if place in file.evidence:
                         file.evidence[place].add(found)
+                    else:
+                        file.evidence[place] = found
                 fits = fits and self._fits(file, evidence)
                 if fits:
                     sink.add(batch)
@@ -136,16 +152,21 @@ class Reading:
 
     def _wants(self, file: FileReading) -> list[Want]:
         wants = [Want.NOTHING] * file.source.width
-        for spare in self._empty if file.source is self.first else ():
-            wants[spare] = Want.TEXT
+        if file.source is self.first:
+            for spare in self._empty:
+                wants[spare] = Want.TEXT
         for at, is_text in self.is_text.items():
-            if (place := file.places[at]) is not None and at not in self.too_varied:
-                own_mark = at in file.marks or self.options.not_missing
-                wants[place] = (
-                    Want.TEXT if is_text else Want.NUMBERS if own_mark else number_want(file.source, place, file.mark)
-                )
+            if at in self.too_varied:
+                continue
+            place = file.place_of(at)
+            if is_text:
+                wants[place] = Want.TEXT
+            elif at in file.marks or self.options.not_missing:  # the parser has one mark, and the usual missing words
+                wants[place] = Want.NUMBERS
+            else:
+                wants[place] = number_want(file.source, place, file.mark)
         for at in self.roles.carried.values():  # no parser may convert these
-            wants[cast(int, file.places[at])] = Want.TEXT if self.is_text.get(at, True) else Want.NUMBERS
+            wants[file.place_of(at)] = Want.TEXT if self.is_text.get(at, True) else Want.NUMBERS
         return wants
 
     def _convert(
@@ -153,24 +174,31 @@ class Reading:
     ) -> tuple[Converted, dict[int, Evidence]]:
         lines, cells = make()
         column_at = {place: at for at, place in enumerate(file.places)}
-        columns, evidence, from_text = {}, {}, file.source.separator is not None
+        only_carried = set(self.roles.carried.values()) - self.is_text.keys()
+        examiner = Examiner(lines, self.missing, parsed_from_text=file.source.separator is not None)
+        columns = {}
+        evidence = {}
         for place, want in enumerate(wants):
             at = column_at.get(place, -1)
-            if want != Want.NOTHING and (at in self.is_text or at not in self.roles.carried.values()):
-                found = examine(cells[place], want, file.mark_of(at), lines, self.missing, parsed_from_text=from_text)
-                evidence[place], columns[at] = found
-        carried = {name: as_typed(cells[cast(int, file.places[at])]) for name, at in self.roles.carried.items()}
+            if want != Want.NOTHING and at not in only_carried:
+                evidence[place], columns[at] = examiner.examine(cells[place], want, file.mark_of(at))
+        carried = {name: as_typed(cells[file.place_of(at)]) for name, at in self.roles.carried.items()}
         return Converted(file, lines, columns, carried), evidence
 
     def _fits(self, file: FileReading, evidence: dict[int, Evidence]) -> bool:
-        numeric = ((at, evidence.get(file.places[at])) for at, is_text in self.is_text.items() if not is_text)  # type: ignore[arg-type]
-        return not any(found and judging.has_unreadable(found, file.mark_of(at)) for at, found in numeric)
+        for at in self.numeric():
+            found = evidence.get(file.place_of(at))
+            if found and judging.has_unreadable(found, file.mark_of(at)):
+                return False
+        return True
 
     def _drop_too_varied(self, file: FileReading, wants: list[Want]) -> None:
-        for at in self.roles.features.keys() - self.roles.required if len(wants) < 10 * MOST_CATEGORIES else ():
-            if file.evidence_of(at).too_many_words and self.is_text[at] and (place := file.places[at]) is not None:
+        if len(wants) >= 10 * MOST_CATEGORIES:  # looking at each column after each batch would cost more than it saves
+            return
+        for at in self.roles.features.keys() - self.roles.required:
+            if self.is_text[at] and file.evidence_of(at).too_many_words:
                 self.too_varied.add(at)
-                wants[place] = Want.NOTHING
+                wants[file.place_of(at)] = Want.NOTHING
 
     def _revise_kinds(self, sink: BatchSink) -> bool:
         """Say whether a column must be read again. One that holds numbers and words is refused as it is."""
@@ -181,31 +209,45 @@ class Reading:
             if is_text != self.is_text[at] and not evidence.is_empty:
                 self.is_text[at] = is_text
                 again |= is_text or not evidence.word_cells
-                self.roles.is_text |= {} if is_text else {at: False}
+                if not is_text:
+                    self.roles.is_text[at] = False
         return again
 
     def _revise_marks(self) -> bool:
+        """Say whether a file must be read again."""
+        changed = [self._revise_marks_of(file) for file in self.files if not self._stated_mark(file)]
+        return any(changed)
+
+    def _revise_marks_of(self, file: FileReading) -> bool:
         """A column's own cells prove its mark. Failing that, the file's other columns do, and then training."""
-        again = False
-        for file in self.files if self.options.decimal is None else ():
-            numeric = {at: file.evidence_of(at) for at, is_text in self.is_text.items() if not is_text}
-            proved = {at: judging.proved_mark(evidence) for at, evidence in numeric.items()}
-            shared = set(proved.values()) - {None}
-            usual = shared.pop() if len(shared) == 1 else None
-            marks = {}
-            for at, evidence in numeric.items():
-                own = self.memory.get("decimals", {}).get(self.roles.features.get(at))
-                marks[at] = proved[at] or own or usual or self._mark_for_doubt(file, at, evidence)
-                again |= marks[at] != file.mark_of(at) and any(s.has_fraction for s in evidence.numbers)
-            file.mark = usual or ("," if list(marks.values()).count(",") > len(marks) / 2 else ".")
-            file.marks = {at: mark for at, mark in marks.items() if mark != file.mark}
-        return again
+        numeric = {at: file.evidence_of(at) for at in self.numeric()}
+        proved = {at: judging.proved_mark(evidence) for at, evidence in numeric.items()}
+        shared = set(proved.values()) - {None}
+        usual = shared.pop() if len(shared) == 1 else None
+        in_training = self.memory.get("decimals", {})
+        marks = {}
+        changed = False
+        for at, evidence in numeric.items():
+            own = proved[at] or in_training.get(self.roles.features.get(at))
+            marks[at] = own or usual or self._mark_for_doubt(file, at, evidence)
+            if marks[at] != file.mark_of(at) and any(spelling.has_fraction for spelling in evidence.numbers):
+                changed = True
+        commonest = "," if list(marks.values()).count(",") > len(marks) / 2 else "."
+        file.mark = usual or commonest
+        file.marks = {at: mark for at, mark in marks.items() if mark != file.mark}
+        return changed
+
+    def _stated_mark(self, file: FileReading) -> str | None:
+        return self.options.decimal or file.source.decimal
 
     def _mark_from_training(self, file: FileReading) -> str | None:
         """It does not hold where the separator says that this file comes from elsewhere."""
-        before, separator = self.memory.get("decimal"), file.source.separator
-        foreign = separator != self.memory.get("separator") and separator == {".": ";", ",": ","}.get(before or "")
-        return None if foreign else before
+        before: str | None = self.memory.get("decimal")
+        separator = file.source.separator
+        suggests_other_mark = (before, separator) in ((".", ";"), (",", ","))
+        if suggests_other_mark and separator != self.memory.get("separator"):
+            return None
+        return before
 
     def _mark_for_doubt(self, file: FileReading, column: int, evidence: Evidence) -> str:
         before = self._mark_from_training(file)

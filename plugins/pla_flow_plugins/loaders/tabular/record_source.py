@@ -21,36 +21,41 @@ class RecordSource(RowSource):
     ) -> None:
         """`like` names the columns of a file that has no rows."""
         super().__init__(name=name, header=[], width=0, sample=[], unit="row", has_nulls=True, rows=self._rows)
-        self._records, self._first_records = records, sample
-        self._keys: list[str] = list(like.features) if like else []
+        self._records = records
+        self._first_records = sample
+        self.keys: list[str] = list(like.features) if like else []
         self._learn_keys(iter(sample))
 
     def _learn_keys(self, records: Iterator[dict[str, Any]]) -> None:
-        known = set(self._keys)
+        known = set(self.keys)
         for record in records:
             if not known.issuperset(record):
                 self._insert(list(record), known)
         # The label is the key that most rows end in, even if the first row lacks it.
         ends = Counter(next(reversed(record)) for record in self._first_records if record)
-        for key, _ in ends.most_common(1):
-            self._keys.sort(key=key.__eq__)
-        self.header, self.width = [" ".join(key.split()) for key in self._keys], len(self._keys)
-        self.sample = [[text_of(record.get(key)) for key in self._keys] for record in self._first_records]
+        if ends:
+            [(label, _)] = ends.most_common(1)
+            self.keys.remove(label)
+            self.keys.append(label)
+        self.header = [" ".join(key.split()) for key in self.keys]
+        self.width = len(self.keys)
+        self.set_sample([[text_of(record.get(key)) for key in self.keys] for record in self._first_records])
         lists = {key for record in self._first_records for key, value in record.items() if isinstance(value, list)}
-        self.stored = {at: Stored.OTHER for at, key in enumerate(self._keys) if key in lists}
+        self.stored = {at: Stored.OTHER for at, key in enumerate(self.keys) if key in lists}
 
     def _insert(self, keys: list[str], known: set[str]) -> None:
         """A new key goes before the next one that is known, and never takes the label's place at the end."""
-        place = len(self._keys) - bool(self._keys)
+        place = max(0, len(self.keys) - 1)
         for key in reversed(keys):
             if key in known:
-                place = self._keys.index(key)
+                place = self.keys.index(key)
             else:
-                self._keys.insert(place, key)
+                self.keys.insert(place, key)
         known.update(keys)
 
     def _rows(self) -> Iterator[ValueRow]:
-        keys, known = list(self._keys), set(self._keys)
+        keys = list(self.keys)
+        known = set(keys)
         for number, record in self._records():
             if not known.issuperset(record):
                 self._learn_keys(record for _, record in self._records())

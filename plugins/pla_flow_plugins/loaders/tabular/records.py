@@ -29,7 +29,7 @@ class Records(NamedTuple):
 
     def take(self, positions: Array) -> "Records":
         data, offsets = arrow.bytes_of(self.strings().take(arrow.as_arrow(positions)))
-        return Records(data, offsets, self.lines[positions], np.zeros(0, int), 0)
+        return Records(data, offsets, lines=self.lines[positions], long=np.zeros(0, int), quoted_cells=0)
 
 
 class QuoteFault(Exception):
@@ -57,18 +57,29 @@ class _Quoted(NamedTuple):
         return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
 
 
+_NOTHING_QUOTED = _Quoted(np.zeros(0, int), np.zeros(0, int))
+
+
 def cut(chunks: Iterable[bytes], first_line: int, separator: str, *, quotes: bool) -> Iterator[Records]:
     """Give the records from a line on, with runs of blanks as one tab if those are the separator."""
-    rest, line = b"", 1
+    rest = b""
+    line = 1
     for chunk, is_last in _flag_last(chunks):
-        data = rest + chunk + b"\n" * (is_last and not (rest + chunk[-1:]).endswith(b"\n"))
+        data = rest + chunk
+        if is_last and not data.endswith(b"\n"):
+            data += b"\n"
         ends = _line_ends(data)
-        if passed := min(first_line - line, len(ends)) if line < first_line else 0:
-            data, ends, line = data[ends[passed - 1] :], ends[passed:] - ends[passed - 1], line + passed
-        quoted = _quoted(data, separator, quotes and line >= first_line)
+        passed = min(first_line - line, len(ends))
+        if passed > 0:
+            start = ends[passed - 1]
+            data = data[start:]
+            ends = ends[passed:] - start
+            line += passed
+        quoted = _quoted(data, separator) if quotes and line >= first_line else _NOTHING_QUOTED
         last_lines = np.flatnonzero(~quoted.covers(ends - 1)) if len(quoted.opens) else np.arange(len(ends))
         size = ends[last_lines[-1]] if len(last_lines) else 0
-        _check_quotes(data, separator, quoted, ends, line, size, is_last)
+        if (fault := _faulty_quote(data, separator, quoted, ends, size=size, is_last=is_last)) is not None:
+            raise QuoteFault(line + int(np.searchsorted(ends, fault, "right")))
         rest = data[size:]
         if len(rest) > LONGEST_RECORD:
             raise TooLong(line)
@@ -77,7 +88,8 @@ def cut(chunks: Iterable[bytes], first_line: int, separator: str, *, quotes: boo
             count = int(np.searchsorted(quoted.opens, size))
             data, ends = _tidied(data[:size], ends, separator, _Quoted(quoted.opens[:count], quoted.closes[:count]))
             offsets = np.concatenate([[0], ends[last_lines]])
-            yield Records(data, offsets, first_lines + line, np.flatnonzero(last_lines > first_lines), count)
+            long = np.flatnonzero(last_lines > first_lines)
+            yield Records(data, offsets, lines=first_lines + line, long=long, quoted_cells=count)
             line += int(last_lines[-1]) + 1
 
 
@@ -109,18 +121,20 @@ def _is_edge(cells: Array, separator: str) -> Array:
 
 def _past_spaces(array: Array, positions: Array, step: int, separator: str) -> Array:
     """Move each position on until it is not at a space. The data's last byte is none, and stands before its first."""
+    if separator == BLANKS:
+        return positions
     positions = positions.copy()
-    moving = np.flatnonzero(array[positions] == _SPACE) if separator != BLANKS else positions[:0]
+    moving = np.flatnonzero(array[positions] == _SPACE)
     while len(moving):
         positions[moving] += step
         moving = moving[array[positions[moving]] == _SPACE]
     return positions
 
 
-def _quoted(data: bytes, separator: str, quotes: bool) -> _Quoted:
+def _quoted(data: bytes, separator: str) -> _Quoted:
     """Only an odd run of quotes changes anything: at a cell's start it opens or closes, and elsewhere it closes."""
-    if not quotes or b'"' not in data:
-        return _Quoted(np.zeros(0, int), np.zeros(0, int))
+    if b'"' not in data:
+        return _NOTHING_QUOTED
     array = np.frombuffer(data + b"\n", np.uint8)
     firsts = lasts = np.flatnonzero(array == _QUOTE)
     if (joined := np.diff(firsts) == 1).any():
@@ -135,26 +149,28 @@ def _quoted(data: bytes, separator: str, quotes: bool) -> _Quoted:
         inside = (toggles - np.maximum.accumulate(np.where(at_start, 0, toggles))) % 2 == 1
         was_inside = np.append(False, inside[:-1])
         opens, closes = firsts[inside & ~was_inside], lasts[was_inside & ~inside]
-    return _Quoted(opens, np.append(closes, len(data)) if len(closes) < len(opens) else closes)
+    if len(closes) < len(opens):
+        closes = np.append(closes, len(data))
+    return _Quoted(opens, closes)
 
 
-def _check_quotes(
-    data: bytes, separator: str, quoted: _Quoted, ends: Array, line: int, size: int, is_last: bool
-) -> None:
-    """Text after a closing quote is let pass, as in `"Big" house`, unless a line break or a tab is at stake."""
+def _faulty_quote(data: bytes, separator: str, quoted: _Quoted, ends: Array, *, size: int, is_last: bool) -> int | None:
+    """Give where a quote opens a cell that none closes at its end. Whole records fill the first `size` bytes.
+
+    Text after a closing quote is let pass, as in `"Big" house`, unless a line break or a tab is at stake.
+    """
     opens, closes = quoted
     if not len(opens):
-        return
+        return None
     array = np.frombuffer(data + b"\n\n", np.uint8)
-    faulty = np.flatnonzero(
-        (closes < size) & ~_is_edge(array[_past_spaces(array, closes + 1, 1, separator)], separator)
-    )
+    ends_its_cell = _is_edge(array[_past_spaces(array, closes + 1, 1, separator)], separator)
+    faulty = np.flatnonzero((closes < size) & ~ends_its_cell)
     if separator != "\t":
         faulty = faulty[np.searchsorted(ends, opens[faulty], "right") != np.searchsorted(ends, closes[faulty], "right")]
-    if closes[-1] == len(data) and (is_last or len(data) - opens[-1] > _LONGEST_QUOTED_CELL):
-        faulty = np.append(faulty, len(opens) - 1)
     if len(faulty):
-        raise QuoteFault(line + int(np.searchsorted(ends, opens[faulty[0]], "right")))
+        return int(opens[faulty[0]])
+    never_closes = closes[-1] == len(data) and (is_last or len(data) - opens[-1] > _LONGEST_QUOTED_CELL)
+    return int(opens[-1]) if never_closes else None
 
 
 def _tidied(data: bytes, ends: Array, separator: str, quoted: _Quoted) -> tuple[bytes, Array]:
@@ -162,11 +178,13 @@ def _tidied(data: bytes, ends: Array, separator: str, quoted: _Quoted) -> tuple[
     array = np.frombuffer(data, np.uint8)
     if separator == BLANKS:
         blank = (array == _SPACE) | (array == _TAB)
-        blank &= ~quoted.mask(len(array)) if len(quoted.opens) else True
+        if len(quoted.opens):
+            blank &= ~quoted.mask(len(array))
         starts, stops = np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2).T
         between = starts[~_is_edge(array[starts - 1], "\n") & ~_is_edge(array[stops], "\n")]
         array = array.copy()
-        array[between], blank[between] = _TAB, False
+        array[between] = _TAB
+        blank[between] = False
         dropped = np.flatnonzero(blank)
     elif len(quoted.opens) and b" " in data and ((array[:-1] == _SPACE) & (array[1:] == _QUOTE)).any():
         # Also before a cell that is only quotes, which is no stretch.

@@ -61,7 +61,7 @@ def _may_be_days(evidence: Evidence) -> bool:
     for spelling, example in evidence.examples.items():
         if spelling.long and not spelling.unit:
             number = read_number(example.text, ".")
-            return number is not None and number[0] > 0.99 * _FIRST_DAY  # an example may be rounded
+            return number is not None and number.value > 0.99 * _FIRST_DAY  # an example may be rounded
     return False
 
 

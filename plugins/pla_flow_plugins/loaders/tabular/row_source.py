@@ -1,9 +1,10 @@
 """Rows of Python values as batches of cells: for worksheets, JSON, SQLite and ARFF."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, repeat, zip_longest
+from itertools import islice, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +16,7 @@ from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, La
 ValueRow: TypeAlias = tuple[int, Sequence[Any]]  # with its line
 
 BATCH_CELLS = 1 << 17
-_LARGEST_EXACT = 2**53
+LARGEST_EXACT = 2**53
 
 
 @dataclass(eq=False, kw_only=True)
@@ -27,7 +28,7 @@ class RowSource(CellSource):
     def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
         rows = self.rows()
         while part := list(islice(rows, max(200, BATCH_CELLS // max(1, self.width)))):
-            yield partial(_batch, part, tuple(wants))
+            yield partial(batch_of, part, tuple(wants))
             if self.can_skip:
                 line, values = part[-1]
                 self.last_row = LastRow(line, list(map(text_of, values)))
@@ -36,18 +37,24 @@ class RowSource(CellSource):
 def text_of(value: Any) -> str:
     if type(value) is float:
         return repr(value).removesuffix(".0")
-    return "" if value is None else str(value).lower() if type(value) is bool else str(value)
+    if type(value) is bool:
+        return "true" if value else "false"
+    return "" if value is None else str(value)
 
 
 def as_typed(cells: Cells) -> Array:
-    texts = repeat(None) if cells.text is None else cells.text.to_pylist()
     if cells.numbers is None:
-        return np.array([text or "" for text in texts], dtype=object)
-    pairs = zip(texts, cells.numbers.tolist(), strict=False)
-    return np.array([text or (text_of(number) if number == number else "") for text, number in pairs], dtype=object)
+        assert cells.text is not None
+        return np.array([text or "" for text in cells.text.to_pylist()], dtype=object)
+    numbers = ["" if math.isnan(number) else text_of(number) for number in cells.numbers.tolist()]
+    if cells.text is None:
+        return np.array(numbers, dtype=object)
+    return np.array(
+        [text or number for text, number in zip(cells.text.to_pylist(), numbers, strict=True)], dtype=object
+    )
 
 
-def _batch(rows: list[ValueRow], wants: Sequence[Want]) -> Batch:
+def batch_of(rows: list[ValueRow], wants: Sequence[Want]) -> Batch:
     columns = list(zip_longest(*(values for _, values in rows)))
     columns += [(None,) * len(rows)] * (len(wants) - len(columns))
     return Batch(np.array([line for line, _ in rows]), list(map(_cells, columns, wants)))
@@ -63,7 +70,9 @@ def _cells(values: Sequence[Any], want: Want) -> Cells:
         return Cells(arrow.from_texts(list(map(text_of, values))))
     if kinds <= {float, type(None)}:
         return Cells(None, np.array(values, np.float64))
-    exact = [type(value) is float or (type(value) is int and abs(value) <= _LARGEST_EXACT) for value in values]
+    if kinds <= {int, float, type(None)} and max(map(abs, filter(None, values)), default=0) <= LARGEST_EXACT:
+        return Cells(None, np.array(values, np.float64))
+    exact = [type(value) is float or (type(value) is int and abs(value) <= LARGEST_EXACT) for value in values]
     numbers = np.array([value if is_exact else None for value, is_exact in zip(values, exact, strict=True)], np.float64)
     texts = ["" if is_exact else text_of(value) for value, is_exact in zip(values, exact, strict=True)]
     return Cells(arrow.from_texts(texts) if any(texts) else None, numbers)

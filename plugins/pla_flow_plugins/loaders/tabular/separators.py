@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pla_flow_plugins.loaders.tabular.numbers import is_quantity
 
@@ -28,7 +28,8 @@ def split_lines(lines: Iterable[str], separator: str, first: int = 1, *, quotes:
         return
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting), first
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    number = first
     for cells in reader:
         yield number, cells
         number = reader.line_num + first
@@ -44,25 +45,36 @@ def is_comment(cells: list[str]) -> bool:
 def choose_separator(lines: list[str]) -> str:
     """Give the separator that makes rows equally wide from the earliest line on, with no cells that look like two."""
     text = "".join(lines)
-    found = {mark: _score(lines, mark) for mark in _CANDIDATES if mark == BLANKS or mark in text}
-    earliest = min((start for score, start in found.values() if score > 0.3), default=0)
-    scores = {
-        mark: score + _HEADER_BONUS * (start == earliest) for mark, (score, start) in found.items() if score > 0.3
-    }
-    return max(scores, key=lambda mark: scores[mark], default=",")
+    fits = {mark: _fit(lines, mark) for mark in _CANDIDATES if mark == BLANKS or mark in text}
+    plausible = {mark: fit for mark, fit in fits.items() if fit.score > 0.3}
+    if not plausible:
+        return ","
+    earliest = min(fit.first_line for fit in plausible.values())
+
+    def score(mark: str) -> float:
+        fit = plausible[mark]
+        return fit.score + _HEADER_BONUS if fit.first_line == earliest else fit.score
+
+    return max(plausible, key=score)
 
 
-def _score(lines: list[str], separator: str) -> tuple[float, int]:
-    """Give the score, and the line on which the even rows start."""
+class _Fit(NamedTuple):
+    score: float
+    first_line: int  # of the rows that are equally wide
+
+
+def _fit(lines: list[str], separator: str) -> _Fit:
     filled = [(line, cells) for line, cells in split_lines(lines, separator) if "".join(cells).strip()]
     rows = [row for row in filled if not is_comment(row[1])] or filled
     top = len(rows) // 3  # past any title
     body = [cells for _, cells in rows[top:]]
     if not body or (width := Counter(map(len, reversed(body))).most_common(1)[0][0]) < 2:
-        return 0, 0
+        return _Fit(0, 0)
     while top and len(rows[top - 1][1]) == width:
         top -= 1
-    others = {"\t", ";", ",", *("|" * (separator == BLANKS))} - {separator}
+    others = {"\t", ";", ","} - {separator}
+    if separator == BLANKS:
+        others.add("|")
 
     def is_several(cell: str) -> bool:
         suspect = not others.isdisjoint(cell) or _NUMBERS_SIDE_BY_SIDE.fullmatch(cell)
@@ -70,4 +82,5 @@ def _score(lines: list[str], separator: str) -> tuple[float, int]:
 
     cells = [cell.strip() for row in body[-20:] for cell in row[:100]]
     even = sum(len(row) == width for row in body) / len(body)
-    return even * (1 - 0.6 * sum(map(is_several, cells)) / len(cells)), rows[top][0]
+    several = sum(map(is_several, cells))
+    return _Fit(even * (1 - 0.6 * several / len(cells)), rows[top][0])

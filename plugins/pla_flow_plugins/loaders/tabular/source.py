@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from pla_flow import Array
 from pla_flow_plugins.loaders.tabular.arrow import Strings
+
+_GUESSED_FROM = 12  # cells of the sample
 
 
 class Want(Enum):
@@ -67,10 +70,22 @@ class CellSource:
     weight_column: int | None = None  # if the format itself gives rows weights
     unsaved: dict[int, int] = field(default_factory=dict)  # each column's first formula with no saved value
     read_as: dict[str, Any] = field(default_factory=dict)
+    _sample_columns: list[tuple[str, ...]] = field(default_factory=list, init=False)
 
     def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
         """Give functions that make each batch, in any thread. FRACTIONS have this decimal mark."""
         raise NotImplementedError
+
+    def sample_cells(self, at: int) -> list[str]:
+        """Give a few of a column's cells that are not empty, from all over the sample."""
+        if not self._sample_columns:
+            rows = self.sample[:: 1 + len(self.sample) // _GUESSED_FROM]
+            self._sample_columns = list(zip_longest(*rows, fillvalue=""))
+        return list(filter(str.strip, self._sample_columns[at])) if at < len(self._sample_columns) else []
+
+    def set_sample(self, sample: list[list[str]]) -> None:
+        self.sample = sample
+        self._sample_columns = []
 
     def share_read(self) -> float:
         return 0.0

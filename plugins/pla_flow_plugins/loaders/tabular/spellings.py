@@ -58,12 +58,13 @@ def _spelling_of(pattern: str) -> Spelling | None:
     point, comma = read_number(pattern, "."), read_number(pattern, ",")
     if not (read := point or comma):
         return None
-    attached = read[1].isalpha() and re.search(r"\d[^\W\d_]+\s*$", pattern) is not None
-    if point and comma and point == comma:
-        return Spelling("", read[1], attached, _LEADING_ZERO.fullmatch(pattern) is not None, "99" in pattern)
+    attached = read.unit.isalpha() and re.search(r"\d[^\W\d_]+\s*$", pattern) is not None
+    if point == comma:
+        leading_zero = _LEADING_ZERO.fullmatch(pattern) is not None
+        return Spelling("", read.unit, attached, leading_zero=leading_zero, long="99" in pattern)
     if point and comma:
-        return Spelling("1,234" if "," in pattern else "1.234", read[1], attached)
-    return Spelling("." if point else ",", read[1], attached)
+        return Spelling("1,234" if "," in pattern else "1.234", read.unit, attached)
+    return Spelling("." if point else ",", read.unit, attached)
 
 
 def convert(strings: arrow.Strings, mark: str) -> Converted:
@@ -86,11 +87,12 @@ def convert(strings: arrow.Strings, mark: str) -> Converted:
 
 def _patterns(data: bytes, offsets: Array) -> Array:
     """Every digit becomes 9, but for a zero that leads a number: 0,123 and 007 are not 1,123 and 107."""
-    array, patterns = np.frombuffer(data, np.uint8), np.frombuffer(bytearray(data.translate(_AS_NINES)), np.uint8)
-    zeros = np.flatnonzero(array == 48)
-    follows_digits = np.append(np.zeros(1, bool), (patterns[:-1] == 57) | (patterns[:-1] == 46) | (patterns[:-1] == 44))
+    patterns = np.frombuffer(bytearray(data.translate(_AS_NINES)), np.uint8)
+    zeros = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("0"))
+    before = patterns[:-1]
+    follows_digits = np.append(False, (before == ord("9")) | (before == ord(".")) | (before == ord(",")))
     follows_digits[offsets[offsets < len(data)]] = False
-    patterns[zeros[~follows_digits[zeros]]] = 48
+    patterns[zeros[~follows_digits[zeros]]] = ord("0")
     return patterns
 
 
@@ -110,16 +112,22 @@ def _plain(strings: arrow.Strings, indices: Array, patterns: list[str], mark: st
 def _by_digits(strings: arrow.Strings, indices: Array, patterns: list[str], mark: str) -> Array:
     """Keep the digits and the decimal mark, and take the sign from the pattern."""
     kept = _DIGITS + mark.encode()
-    data = arrow.bytes_of(strings)[0].translate(bytes.maketrans(b",", b"."), bytes(set(range(256)) - set(kept)))
+    others = bytes(set(range(256)) - set(kept))
+    data, _ = arrow.bytes_of(strings)
+    data = data.translate(bytes.maketrans(b",", b"."), delete=others)
     lengths = np.array([sum(map(pattern.count, f"09{mark}")) for pattern in patterns], np.int32)
     values = _plain(arrow.strings_of(data, arrow.offsets_of(lengths[indices])), indices, patterns, mark)
-    signs = np.array([np.copysign(1, read[0]) if (read := read_number(pattern, mark)) else 1.0 for pattern in patterns])
+    quantities = [read_number(pattern, mark) for pattern in patterns]
+    signs = np.copysign(1, [quantity.value if quantity else 1.0 for quantity in quantities])
     return np.asarray(values * signs[indices])
 
 
 def _one_by_one(strings: arrow.Strings, indices: Array, patterns: list[str], mark: str) -> Array:
     def value_of(text: str) -> float:
-        return np.inf if _INFINITE.fullmatch(text) else (read_number(text, mark) or [np.nan])[0]
+        if _INFINITE.fullmatch(text):
+            return np.inf
+        quantity = read_number(text, mark)
+        return quantity.value if quantity else np.nan
 
     codes, different = arrow.coded(strings)
     return np.asarray(np.array([value_of(text) for text in different.to_pylist()])[codes])

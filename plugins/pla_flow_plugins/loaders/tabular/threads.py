@@ -25,8 +25,10 @@ def in_order_of_tasks(tasks: Iterator[Callable[[], Done]]) -> Iterator[Done]:
                 for future in running:
                     future.result()
                 raise
-            running += [pool.submit(task)] if task else []
-            while running and (not task or len(running) > threads or running[0].done()):
+            if task is None:
+                break
+            running.append(pool.submit(task))
+            while running and (len(running) > threads or running[0].done()):
                 yield running.popleft().result()
-            if not task:
-                return
+        while running:
+            yield running.popleft().result()
