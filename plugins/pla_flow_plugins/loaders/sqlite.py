@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -43,10 +42,12 @@ class Sqlite(TableLoader, name="sqlite"):
 
         with _connected(file) as database:
             table = None if self.query else self._table_in(database, file.name)
-            query = self.query or 'SELECT * FROM "{}"'.format(str(table).replace('"', '""'))
-            if (cursor := database.execute(query)).description is None:
+            query = self.query or _select_all(str(table))
+            cursor = database.execute(query)
+            if cursor.description is None:
                 raise DataError(f"{file.name}: `query` gives no columns. Write a SELECT statement.")
-            names, first = [column[0] for column in cursor.description], list(islice(cursor, 200))
+            names = [column[0] for column in cursor.description]
+            first = cursor.fetchmany(200)
 
         def rows() -> Iterator[ValueRow]:
             with _connected(file) as database:
@@ -78,6 +79,11 @@ class Sqlite(TableLoader, name="sqlite"):
         )
 
 
+def _select_all(table: str) -> str:
+    escaped = table.replace('"', '""')
+    return f'SELECT * FROM "{escaped}"'
+
+
 @contextmanager
 def _connected(file: InputFile) -> Iterator[Any]:
     import sqlite3
@@ -88,10 +94,9 @@ def _connected(file: InputFile) -> Iterator[Any]:
 
     if file.packed:
         raise DataError(f"{file.name} is compressed, and SQLite reads only plain files. Unpack it first.")
+    address = f"{file.path.resolve().as_uri()}?mode=ro"
     try:
-        with closing(
-            sqlite3.connect(f"{file.path.resolve().as_uri()}?mode=ro", uri=True, check_same_thread=False)
-        ) as database:
+        with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:
             database.set_authorizer(only_reading)  # read-only mode alone would let a statement write another file
             yield database
     except (sqlite3.Error, sqlite3.Warning) as error:

@@ -25,6 +25,7 @@ from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, La
 
 BLOCK_BYTES = 1 << 22
 BYTES_PER_COLUMN = 1 << 13  # so that the work for each column of a wide file is spread over many rows
+_WIDE = 1000  # columns
 _UNIT_SEPARATOR = "\x1f"
 _NULLS = sorted({form for word in MISSING_WORDS for form in (word, word.upper())} | {"NaN"})
 
@@ -87,7 +88,8 @@ class DelimitedSource(CellSource):
         return [cell for _, cells in rows for cell in cells] or [""]
 
     def _data_records(self) -> Iterator[Records]:
-        dialect, shape = self._dialect, self._layout.shape
+        dialect = self._dialect
+        shape = self._layout.shape
         size = min(max(BLOCK_BYTES, BYTES_PER_COLUMN * self.width), records.LONGEST_RECORD)
         chunks = self._text.chunks(size, first=max(BLOCK_BYTES // 32 + 4, BYTES_PER_COLUMN * self.width // 4))
         if dialect.wrapped:
@@ -183,7 +185,7 @@ class DelimitedSource(CellSource):
             csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict(zip(names, wanted.values(), strict=True)),
-                null_values=_NULLS,
+                null_values=_nulls_for(block.data, len(wanted)),
                 decimal_point=mark,
                 include_columns=names,
                 include_missing_columns=True,
@@ -201,6 +203,14 @@ class DelimitedSource(CellSource):
         parts = [self._parsed(block.take(np.array(rows)), types, mark, other) for other, rows in others.items()]
         order = arrow.as_arrow(np.argsort(np.concatenate([usual, *others.values()])))
         return {at: pa.concat_arrays([columns[at], *(part[at] for part in parts)]).take(order) for at in types}
+
+
+def _nulls_for(data: bytes, columns: int) -> list[str]:
+    """The parser builds a table of these words for each column, so a wide file gets only those that it may have."""
+    if columns < _WIDE:
+        return _NULLS
+    absent = {letter for letter in set("".join(_NULLS)) if letter.encode() not in data}
+    return [word for word in _NULLS if absent.isdisjoint(word)]
 
 
 def _has_leading_zeros(data: bytes, delimiter: str) -> bool:

@@ -78,7 +78,8 @@ class SheetSource(RowSource):
             yield number + 1, values
 
     def _data_rows(self) -> Iterator[ValueRow]:
-        layout, shape = self._layout, self._layout.shape
+        layout = self._layout
+        shape = layout.shape
         from_end = [line for line in self._options.skip_lines if line < 0]
         reach = -min(from_end, default=0)
         held: deque[ValueRow] = deque()  # the rows that may turn out to be among those
