@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from pla_flow import Array
 from pla_flow_plugins.loaders.tabular.arrow import Strings
+
+_GUESSED_FROM = 12  # cells of the sample
 
 
 class Want(Enum):
@@ -42,6 +45,11 @@ class Batch(NamedTuple):
     columns: list[Cells]
 
 
+class LastRow(NamedTuple):
+    line: int
+    cells: list[str]
+
+
 class ReadAgain(Exception):
     """A late row has changed how the source reads its file, and perhaps its columns."""
 
@@ -56,14 +64,28 @@ class CellSource:
     stored: dict[int, Stored] = field(default_factory=dict)
     separator: str | None = None  # of a text file
     can_skip: bool = False  # whether its loader has `skip_lines`
-    last_row: tuple[int, list[str]] = (0, [])  # its line and cells, once it is read, if it could be a row of totals
+    has_nulls: bool = False  # whether the format has a null of its own, so that NA among text is a value
+    decimal: str | None = None  # the mark, if the format fixes it
+    last_row: LastRow = field(default=LastRow(0, []))  # once it is read, if it could be a row of totals
     weight_column: int | None = None  # if the format itself gives rows weights
     unsaved: dict[int, int] = field(default_factory=dict)  # each column's first formula with no saved value
     read_as: dict[str, Any] = field(default_factory=dict)
+    _sample_columns: list[tuple[str, ...]] = field(default_factory=list, init=False)
 
     def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
         """Give functions that make each batch, in any thread. FRACTIONS have this decimal mark."""
         raise NotImplementedError
+
+    def sample_cells(self, at: int) -> list[str]:
+        """Give a few of a column's cells that are not empty, from all over the sample."""
+        if not self._sample_columns:
+            rows = self.sample[:: 1 + len(self.sample) // _GUESSED_FROM]
+            self._sample_columns = list(zip_longest(*rows, fillvalue=""))
+        return list(filter(str.strip, self._sample_columns[at])) if at < len(self._sample_columns) else []
+
+    def set_sample(self, sample: list[list[str]]) -> None:
+        self.sample = sample
+        self._sample_columns = []
 
     def share_read(self) -> float:
         return 0.0
@@ -77,10 +99,11 @@ class CellSource:
         return {}
 
     def place(self, line: int, column: str | None = None) -> str:
-        return f"{self.name}, {self.unit} {line}" + (f", column {column!r}" if column else "")
+        place = f"{self.name}, {self.unit} {line}"
+        return f"{place}, column {column!r}" if column else place
 
     def way_to_skip(self, line: int) -> str:
         if not self.can_skip:
             return ""
-        which = -1 if line == self.last_row[0] else line
+        which = -1 if line == self.last_row.line else line
         return f" If the {self.unit} is not data (units, totals, a note), set `skip_lines: [{which}]`."
