@@ -16,6 +16,7 @@ TABLES = {
     "years": ("2019,2020,2021,y", YEARS),
     "quoted": ('"x (m)","the, colour","y"', MIXED),
     "byte order marks": ('\ufeff"größe","size","y"', WORDS),
+    "form feeds": ("\fx,colour,y", MIXED),
     "titles and rules": ("Sales report\nx,colour,y\n---,---,---", MIXED),
 }
 
@@ -36,7 +37,7 @@ def test_a_repeated_header_is_no_row(kind, count):
     joined = write("joined.csv", pages(heading, rows, count))
     assert read(joined) == read(write("clean.csv", pages(heading, rows * count, 1)))
     assert read(joined)["classes"] == {"no": 4 * count, "yes": 4 * count}
-    second_page = len(heading.splitlines()) + len(rows) + 1
+    second_page = heading.count("\n") + 1 + len(rows) + 1
     assert any(f"the repeated header: line {second_page}" in note for note in inspect(joined)["notes"])
 
 
@@ -48,6 +49,17 @@ def test_predict_passes_over_a_repeated_header(kind):
     joined = write("joined.csv", pages(heading, rows, 2))
     assert predictions(model, joined) == predictions(model, clean)
     assert "repeated header: line 10" in plaflow("predict", model, joined).stderr
+
+
+def test_joined_exports_of_pandas_each_count_their_rows():
+    rows = [f"{at},{row}" for at, row in enumerate(WORDS)]
+    assert inspect(write("a.csv", pages(",colour,size,y", rows, 3)))["classes"] == {"no": 12, "yes": 12}
+
+
+def test_a_header_above_every_row_of_text_is_asked_about():
+    file = write("a.csv", "".join(f"colour,size,y\n{row}\n" for row in WORDS))
+    assert "`header: true`" in plaflow("inspect", file, code=2).stderr
+    assert inspect(file, header="true")["classes"] == {"no": 4, "yes": 4}
 
 
 def test_a_sheet_with_a_header_on_each_page():

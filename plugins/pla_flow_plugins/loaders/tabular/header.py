@@ -156,7 +156,10 @@ class _Sample:
             fewest_names = 1 if unnamed else 2
             is_one_short = len(names) == self.length - 1 and len(names) >= fewest_names
             if is_one_short and all(names[: trimmed(names)]) and not is_comment(cells):
-                index = [below[0] for below in self.rows[at + 1 :]]
+                page = self.rows[at + 1 :]
+                if cells in page:  # a joined export counts afresh
+                    page = page[: page.index(cells)]
+                index = [below[0] for below in page]
                 if _counts(index) and len(index) > 1:
                     return at
                 shuffled = all(map(str.isdigit, index)) and len(set(index)) == len(index) > 1
@@ -251,7 +254,8 @@ class _Sample:
         """Whether its cells recur only in copies of the whole row, and but for those it would be the header."""
         cells = self.rows[at]
         copies = self.rows[at:].count(cells)
-        if not 1 < copies < len(self.rows[at:]) / 2 or not any(map(is_word, cells)):
+        different = set(map(tuple, self.rows[at:]))
+        if copies == 1 or len(different) <= 2 or not any(map(is_word, cells)):
             return False
         rest = self._without_copies(at)
         return not rest._text_cells(at).familiar and rest._heads(at, None) is True
@@ -260,10 +264,10 @@ class _Sample:
         """Data can look the same: if whole rows repeat, as when one column decides all the others."""
         others = [tuple(cells) for cells in self._without_copies(at).rows[at + 1 :]]
         different = set(others)
-        if len(different) == len(others):
-            return True
-        cells_mix = any(len(set(column)) < len(different) for column in zip(*different, strict=False))
         copies = self.rows[at + 1 :].count(self.rows[at])
+        if len(different) == len(others):
+            return copies <= len(others) / 2
+        cells_mix = any(len(set(column)) < len(different) for column in zip(*different, strict=False))
         return cells_mix and copies <= len(others) / 4
 
     def _heads_text(self, at: int, like: Schema | None) -> bool | None:

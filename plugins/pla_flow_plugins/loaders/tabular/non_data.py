@@ -12,7 +12,7 @@ from pla_flow_plugins.loaders.tabular.doubts import Doubts
 from pla_flow_plugins.loaders.tabular.layout import Layout
 from pla_flow_plugins.loaders.tabular.records import Records
 
-_BOM = "\ufeff"  # a file that is joined to another brings its own along
+_PAGE_STARTS = "\ufeff\f"  # a joined file's byte order mark, or a report's form feed
 _NO_BREAK_SPACE = "\xa0"
 _SPACE = ord(" ")
 
@@ -48,7 +48,7 @@ class NonData:
         dropped[_matching(block, suspects, f"^{_any_of(self._blanks)}*$")] = True
 
     def _mark_headings(self, block: Records, first: Array, dropped: Array) -> None:
-        gaps = self._blanks + _BOM
+        gaps = self._blanks + _PAGE_STARTS
         gap = _any_of(gaps)
         for cells in self._layout.heading:
             beginning = " ".join(cells[:40])[:80]
@@ -57,7 +57,7 @@ class NonData:
                 continue
             suspects = _starts_one_of(first, gaps + words[0][0]) & ~dropped
             for at in _matching(block, suspects, f"^{gap}*" + f"{gap}+".join(map(re.escape, words))).tolist():
-                row = self._split(block.text(at).lstrip(_BOM))
+                row = self._split(block.text(at).lstrip(_PAGE_STARTS))
                 dropped[at] = self._layout.repeats_heading(int(block.lines[at]), row)
 
     def _mark_comments(self, block: Records, first: Array, second: Array, dropped: Array) -> None:
