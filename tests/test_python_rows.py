@@ -167,3 +167,38 @@ def test_the_python_export_takes_1_for_true():
     exec(pla_flow.export(model, "python"), names)
     row = {"age": 30, "income": 5, "owns": 1}
     assert names["score"](row) == pytest.approx(model.decision_function(row | {"owns": True})[0])
+
+
+def test_true_and_false_are_1_and_0():
+    model = fitted(as_numbers := X.astype({"owns": int})).model
+    assert model.decision_function(X).tolist() == model.decision_function(as_numbers).tolist()
+
+
+def test_lists_are_left_out_and_sparse_columns_are_read():
+    expected = fitted().model.decision_function(X).tolist()
+    nested = X.assign(tags=[["a"], {"b": 1}] * 30)
+    sparse = X.astype({"income": pd.SparseDtype(float), "owns": pd.SparseDtype(bool)})
+    for rows in (nested, sparse):
+        assert fitted(rows).model.decision_function(rows).tolist() == expected
+
+
+def test_a_duration_is_its_hours():
+    waits = NUMBERS.assign(age=pd.to_timedelta(NUMBERS["age"], unit="h"))
+    assert fitted(waits).model.decision_function(NUMBERS) == pytest.approx(
+        fitted(NUMBERS).model.decision_function(waits)
+    )
+
+
+def test_a_label_given_apart_may_be_called_na():
+    assert set(fitted(labels=np.where(Y, "NA", "EU")).model.predict(X)) == {"NA", "EU"}
+
+
+def test_a_run_on_true_and_false_answers_in_them():
+    run = pla_flow.run({"load": X.assign(y=Y), "train": "averaged"})
+    for model in (*run.models.values(), pla_flow.load_model(run.run_dir)):
+        assert model.predict(X).dtype == bool
+
+
+def test_an_empty_dict_lacks_the_features():
+    with pytest.raises(pla_flow.DataError, match="age"):
+        fitted().model.predict({})

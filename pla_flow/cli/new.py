@@ -9,6 +9,8 @@ from pla_flow.cli.terminal import command_line, progress_bar, show, tell
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import listing
 
+_KINDS = ("rule", "loader", "transform", "trainer", "reporter", "exporter")
+
 
 @click.group("new")
 def command() -> None:
@@ -68,7 +70,7 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
 
 @command.command()
 @click.argument("name")
-@click.option("--kind", type=click.Choice(["rule", "loader", "transform", "trainer", "reporter"]), required=True)
+@click.option("--kind", type=click.Choice(_KINDS), required=True)
 @click.option("--package", is_flag=True, help="Write an installable project with a test, not a single file.")
 def plugin(name: str, kind: str, package: bool) -> None:
     """Write a plugin called NAME, and a workflow that uses it."""

@@ -118,7 +118,8 @@ def prune(name: Path | None, keep: int, dry_run: bool, out: Path, as_json: bool)
 @command.command()
 @click.argument("run", type=options.PATH)
 @options.out
-def promote(run: Path, out: Path) -> None:
+@options.as_json
+def promote(run: Path, out: Path, as_json: bool) -> None:
     """Make a complete run `latest`: to accept one that is unmet, or to roll back."""
     folder = RunFolder(open_run(run, out).path.resolve())
     store = RunStore(folder.path.parent)
@@ -127,7 +128,10 @@ def promote(run: Path, out: Path) -> None:
     if store.owner is None or folder not in store.runs():
         raise WorkflowError(f"{run} is not in a workflow's folder of runs. Move it back there first.")
     store.promote(folder)
-    show(f"{store.path / 'latest'} is now {folder.path.name}.")
+    if as_json:
+        show_json(_about(folder) | {"latest": True})
+    else:
+        show(f"{store.path / 'latest'} is now {folder.path.name}.")
 
 
 def _run_stores(name: Path | None, out: Path) -> list[RunStore]:

@@ -21,6 +21,7 @@ from pla_flow.data.arrays import row_blocks
 from pla_flow.data.paths import files_of, is_pattern
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
+from pla_flow.store.live_code import live_code
 from pla_flow.store.model_files import model_file
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.text.formats import json_line
@@ -103,7 +104,13 @@ def changes(old: Fingerprint, new: Fingerprint) -> Iterator[str]:
             elif then[name] != now[name]:
                 yield f"{what} {name} changed"
     for name in {**old["versions"], **new["versions"]}:
-        if (before := old["versions"].get(name)) != (after := new["versions"].get(name)):
+        before = old["versions"].get(name)
+        after = new["versions"].get(name)
+        if before is None:
+            yield f"{name} {after} is new"
+        elif after is None:
+            yield f"{name} {before} is no longer used"
+        elif before != after:
             yield f"{name} went from version {before} to {after}"
 
 
@@ -187,7 +194,7 @@ def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
     for plugin in workflow.registry.local:
         code |= {_name(path, workflow.base): [source] for path, source in plugin.sources.items()}
     given = {
-        f"the class {cls.__name__}": _hash(_class_sources(cls))
+        f"the class {cls.__name__}": _hash(live_code(cls))
         for cls in workflow.registry.given
         if not issubclass(cls, HoldsRows)
     }
@@ -195,17 +202,6 @@ def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:
     foreign = {name for source in others for name in imported_names(source)}
     local = {part.removesuffix(".py") for key in code for part in Path(key).parts}
     return {name: _hash(sources) for name, sources in code.items()} | given, foreign - local
-
-
-def _class_sources(cls: type) -> list[bytes]:
-    """A class from a notebook is pickled whole, with the values that it uses. Any other has its module's file."""
-    import cloudpickle
-
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    sources = [cloudpickle.dumps(cls)]
-    if file and Path(file).is_file():
-        sources += package_sources(Path(file))
-    return sources
 
 
 def _versions(modules: set[str]) -> dict[str, str]:

@@ -15,13 +15,14 @@ _LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "pureli
 
 def live_code(cls: type) -> Iterator[bytes]:
     """Give the user's own functions and values that the class can reach. Libraries count by name."""
-    seen: dict[int, Any] = {}
+    seen: dict[int, tuple[int, Any]] = {}  # each value is held, so that its id is not used again
     waiting: list[Any] = [cls]
     while waiting:
-        if id(value := waiting.pop()) in seen:
-            yield b"again"
+        value = waiting.pop()
+        if id(value) in seen:
+            yield b"as value %d" % seen[id(value)][0]
             continue
-        seen[id(value)] = value
+        seen[id(value)] = len(seen), value
         text, parts = _opened(value)
         yield text
         waiting += parts

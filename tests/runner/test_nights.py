@@ -1,5 +1,6 @@
 """The guards on `latest` and on `predict`."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ def test_promoting_accepts_a_held_run_and_rolls_back():
     assert run_dir(file, "--if-changed") == latest() == held
     newest = save(export(3, 100)) and run_dir(file)
     assert latest() == newest
-    plaflow("runs", "promote", first.name)
+    assert json.loads(plaflow("runs", "promote", first.name, "--json").stdout)["id"] == first.name
     plaflow("runs", "prune", "--keep", 1)
     assert latest() == first
     assert save(export(4)) and run_dir(file) == latest()

@@ -1,12 +1,13 @@
 """A pandas DataFrame that was given in Python, read as the same table in a file would be."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pla_flow import Context, DataError, Schema, Table, hookimpl
-from pla_flow.toolkit import is_frame, row_blocks
+from pla_flow.toolkit import is_frame, listing, row_blocks
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 
 _BATCH_CELLS = 1 << 21
@@ -17,7 +18,6 @@ class Frame(ColumnOptions, name="frame"):
     _given: tuple[Any, Any, Any]
 
     def load(self, context: Context) -> Table:
-
         from pla_flow_plugins.loaders.tabular.arrow_source import ArrowSource, stored_as
         from pla_flow_plugins.loaders.tabular.collecting import read_whole
         from pla_flow_plugins.loaders.tabular.source import Stored
@@ -26,6 +26,9 @@ class Frame(ColumnOptions, name="frame"):
         names = _names(frame, context.like)
         options = self
         columns = [_as_arrow(cells) for _, cells in frame.items()]
+        for at in _number_features(names, context.like):
+            if columns[at].type == "bool":
+                columns[at] = columns[at].cast("int8")
         for option, name, values in (("label", "y", y), ("weight", "row_weights", weights)):
             if values is None:
                 continue
@@ -44,14 +47,35 @@ class Frame(ColumnOptions, name="frame"):
         # Text is judged as in a file, since a DataFrame often is one that pandas has read.
         kinds = [stored_as(column.type) for column in columns]
         stored: dict[int, Stored] = {at: kind for at, kind in enumerate(kinds) if kind != Stored.TEXT}
+        if y is not None and kinds[len(frame.columns)] == Stored.TEXT:
+            stored[len(frame.columns)] = Stored.TEXT  # a label given apart is meant, even if it reads "NA"
         sample = _sample(columns, [at for at in range(len(columns)) if at not in stored])
         source = ArrowSource(
             name="X", header=names, width=len(names), sample=sample, unit="row", stored=stored, arrays=arrays
         )
-        return read_whole("X", [source], options, context)
+        table = read_whole("X", [source], options, context)
+        label = table.source.label
+        has_bool_label = label in names and columns[names.index(label)].type == "bool"
+        return _with_bool_label(table) if has_bool_label else table
+
+
+def _with_bool_label(table: Table) -> Table:
+    source = replace(table.source, memory={**table.source.memory, "label_type": "bool"})
+    return replace(table, info=replace(table.info, source=source))
+
+
+def _number_features(names: list[str], like: Schema | None) -> list[int]:
+    """Give the positions of the columns that were numbers in training."""
+    if like is None:
+        return []
+    found = zip(like.features, like.find(names), strict=True)
+    return [at for name, at in found if at is not None and name not in like.categories and name not in like.texts]
 
 
 def _names(frame: Any, like: Schema | None) -> list[str]:
+    if not len(frame.columns):
+        wanted = f" The model takes {listing(like.features)}." if like else ""
+        raise DataError(f"X has no columns.{wanted}")
     names = [" ".join(str(name).split()) or f"Unnamed: {at}" for at, name in enumerate(frame.columns)]
     if like is None or like.named or None not in like.find(names):
         return names
@@ -80,10 +104,15 @@ def _as_arrow(values: Any) -> Any:
     import pyarrow as pa
 
     cells = pandas.Series(values)
+    if isinstance(cells.dtype, pandas.SparseDtype):
+        cells = pandas.Series(cells.to_numpy())
     if cells.dtype.kind in "fiubMm":
         array = pa.array(cells, from_pandas=True)
         return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-    codes, different = cells.factorize()
+    try:
+        codes, different = cells.factorize()
+    except TypeError:  # lists or dicts, which are no features
+        return pa.nulls(len(cells), pa.binary())
     texts = pa.array([str(value) for value in different], pa.string())
     coded = pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32(), mask=codes < 0), texts)
     return coded if isinstance(cells.dtype, pandas.CategoricalDtype) else coded.cast(pa.string())
