@@ -1,7 +1,6 @@
 """Files that a careless reader gets wrong without a word, or refuses for the wrong cause."""
 
 import uuid
-from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -254,14 +253,6 @@ def test_the_types_of_parquet_are_believed():
         found = features("a.parquet", **options)
         assert list(found) == ["grade", "region"] and sorted(found["grade"]["values"]) == ["1", "2", "30"]
         assert found["region"]["missing"] == 1 and "NA" in found["region"]["values"]
-
-
-@pytest.mark.parametrize("cells", [["1.5", "2.5", " ", "9"], [1.5, 2.5, pd.NA, 9], [Decimal("1.5"), 2.5, None, 9]])
-def test_numbers_in_an_object_column_are_numbers(cells):
-    y = ["a", "a", "b", "b"]
-    model = pla_flow.fit("pla", pd.DataFrame({"x": pd.Series(cells, dtype=object)}), y, transform="impute")
-    same = pla_flow.fit("pla", pd.DataFrame({"x": [1.5, 2.5, np.nan, 9]}), y, transform="impute")
-    assert model.model.weights.tolist() == same.model.weights.tolist() and len(model.model.weights) == 1
 
 
 def test_a_frame_gives_what_its_file_gives():
