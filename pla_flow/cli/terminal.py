@@ -35,7 +35,7 @@ def tell(text: str, label: str = "") -> None:
         width = min(110, shutil.get_terminal_size().columns)
         lines = [textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines]
     try:
-        print("\n".join(lines), file=sys.stderr)
+        print("\n".join(lines) + "\n", end="", file=sys.stderr)  # one write, since workers share the stream
     except OSError:  # nobody listens, which is no reason to lose a run
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import logging
+import multiprocessing
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -144,7 +145,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func in _loops:
+        is_worker = multiprocessing.parent_process() is not None  # each of them would say it
+        if not self.said and not is_worker and started.data["dispatcher"].py_func in _loops:
             self.said = True
             logging.getLogger("plaflow").info("Compiling a loop for this machine. Later runs reuse it.")
 

@@ -33,10 +33,9 @@ def about_leaks(setup: Setup, train: Table, test: Table) -> Iterator[str]:
                 "score is then too high for new rows. Remove the copies, or split by `group`."
             )
     if giveaways := _giveaways(train):
-        yield (
-            f"The column {listing(map(repr, giveaways), 5)} alone gives the label away. If it is not known before the "
-            "label is, leave it out with `ignore`."
-        )
+        names = listing(map(repr, giveaways), 5)
+        subject = f"The column {names}" if len(giveaways) == 1 else f"Each of the columns {names}"
+        yield f"{subject} alone gives the label away. If it is not known before the label is, put it under `ignore`."
 
 
 def refuse_testing_on_training_file(setup: Setup, train: Table, test: Table) -> None:

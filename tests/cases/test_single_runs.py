@@ -86,3 +86,8 @@ def test_every_order_of_three_rows_is_equally_likely():
     fits = (pla_flow.fit("pla", X, y, x0=0, order="shuffle", seed=seed, history="all") for seed in range(1200))
     counts = Counter(tuple(update.row for update in fit.history) for fit in fits)
     assert len(counts) == 6 and all(160 < count < 240 for count in counts.values())
+
+
+def test_the_widest_line_of_the_six_points_is_level():
+    found = result(EXAMPLES / "six_points.yaml", "--set", "train=max_margin", "--set", "report=metrics")
+    assert (found["weights"], found["bias"]) == ([0, approx(2)], approx(-5))

@@ -6,6 +6,7 @@ from pla_flow import Array, Dataset, LinearModel, dense
 from pla_flow_plugins.separability.solver import MOST_CELLS, MOST_ROUNDS, least_distance, used_columns
 
 _FEWEST_ROWS = 30  # of each class, to add in one round
+_ROUNDING = 1e-14  # of a score of 1
 
 
 def hard_margin(data: Dataset, start: Array) -> LinearModel | None:
@@ -33,6 +34,7 @@ def hard_margin(data: Dataset, start: Array) -> LinearModel | None:
         small, support, _ = least_distance(Z, float(length))
         if small is None:
             return None
+        small[np.abs(small) * np.abs(Z).max(axis=0) < _ROUNDING] = 0.0  # so that a textbook's 0 is not 1e-16
         w = np.zeros(data.width)
         w[columns] = small
         pairs = pairs[Z @ small < 1.05]
