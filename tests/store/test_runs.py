@@ -141,7 +141,7 @@ def test_compare_shows_changed_settings_and_results():
 def test_two_files_with_one_name_keep_apart():
     first = run_dir(workflow("a/flow.yaml", load="line", train="pla"))
     done = plaflow("run", workflow("b/flow.yaml", load="curve", train="pla"))
-    assert "runs/flow-2" in done.stderr and latest() == first
+    assert str(Path("runs/flow-2")) in done.stderr and latest() == first
     plaflow("runs", "prune", "b/flow.yaml", "--keep", 0)
     assert len(listed()) == 2
 
