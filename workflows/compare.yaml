@@ -1,6 +1,6 @@
 # Which trainer does best on noisy rows that it has not seen? Five folds, ten times over.
 #
-#   plaflow run workflows/compare.yaml      # then open runs/compare/latest/report.html
+#   plaflow run workflows/compare.yaml      # then open report.html in the folder that it prints
 
 load: {use: hyperplane, n: 400, dimensions: 5, noise: 0.08}
 split: {folds: 5}

@@ -2,11 +2,11 @@
 
 import json
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from pla_flow.cli.terminal import command_line
 from pla_flow.components.bases import Loader
 from pla_flow.data.describe import describe
 from pla_flow.data.table import Table
@@ -57,7 +57,7 @@ def _heading_lines(file: Path, data_name: str, rows: int) -> list[str]:
     return [
         _comment(f"Trains on {data_name}: {rows:,} rows."),
         "#",
-        *(_comment(f"  plaflow {shlex.join(command)}") for command in commands),
+        *(_comment(f"  plaflow {command_line(*command)}") for command in commands),
     ]
 
 

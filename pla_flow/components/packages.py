@@ -4,11 +4,13 @@ import hashlib
 from importlib.util import find_spec
 from pathlib import Path
 
+from pla_flow.data.paths import sorted_paths
+
 
 def package_sources(*places: Path) -> list[bytes]:
     files: list[Path] = []
     for place in places:
-        files += sorted(place.rglob("*.py")) if place.is_dir() else [place]
+        files += sorted_paths(place.rglob("*.py")) if place.is_dir() else [place]
     return [file.read_bytes() for file in files]
 
 

@@ -14,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from pla_flow.data.cgroups import memory_limits
+from pla_flow.data.windows_memory import windows_memory
 from pla_flow.errors import DataError
 
 _Array = np.ndarray[Any, np.dtype[Any]]
@@ -81,7 +82,9 @@ def scratch_file() -> IO[bytes]:
 
 def _spill_folder() -> str | None:
     """/tmp is often held in memory, and /var/tmp is not."""
-    return "/var/tmp" if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK) else None
+    if sys.platform == "win32" or "TMPDIR" in os.environ:
+        return None
+    return "/var/tmp" if os.access("/var/tmp", os.W_OK) else None
 
 
 @contextmanager
@@ -152,6 +155,8 @@ def require_memory(size: int, what: str) -> None:
 
 
 def free_memory() -> int:
+    if sys.platform == "win32":
+        return windows_memory().available
     with suppress(OSError):
         if found := re.search(r"MemAvailable:\s+(\d+)", Path("/proc/meminfo").read_text()):
             return min(memory_limit(), 1024 * int(found[1]))
@@ -160,7 +165,7 @@ def free_memory() -> int:
 
 def memory_limit() -> int:
     if sys.platform == "win32":
-        return 1 << 38
+        return windows_memory().total
     import resource
 
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]

@@ -18,7 +18,7 @@ from pla_flow.components.packages import package_sources
 from pla_flow.components.registry import installed_packages
 from pla_flow.components.results import Fingerprint
 from pla_flow.data.arrays import row_blocks
-from pla_flow.data.paths import files_of, is_pattern
+from pla_flow.data.paths import LEFT_BY_BROWSING, files_of, is_pattern
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.store.live_code import live_code
@@ -30,7 +30,6 @@ from pla_flow.workflow import Workflow
 from pla_flow.workflow.given_rows import HoldsRows
 
 _LIBRARIES = ("chardet", "matplotlib", "numba", "numpy", "openpyxl", "pyarrow", "scipy", "xlrd")
-_LEFT_BY_BROWSING = (".DS_Store", "Thumbs.db", "desktop.ini")
 _ENGINE = Path(__file__).parent.parent
 
 
@@ -160,7 +159,7 @@ def _hash_path(path: Path) -> str:
 
 def _hash_folder(folder: Path) -> str:
     """Names are spelt and ordered as on Linux, so that a folder has one hash on every system."""
-    files = [file for file in folder.rglob("*") if file.is_file() and file.name not in _LEFT_BY_BROWSING]
+    files = [file for file in folder.rglob("*") if file.is_file() and file.name not in LEFT_BY_BROWSING]
     names = sorted(PurePosixPath(*file.relative_to(folder).parts) for file in files)
     return _hash(f"PosixPath({str(name)!r}) {_hash_path(folder / name)}".encode() for name in names)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pla_flow.components.registry import Registry
+from pla_flow.data.latest import through_latest
 from pla_flow.errors import DataError, PlaflowError
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import MODEL_FORMAT, predictor_from
@@ -12,6 +13,7 @@ from pla_flow.store.run_folder import open_run
 
 def model_file(path: Path, id: str | None = None) -> Path:
     """Give the model file that a path stands for: itself, or a run's model."""
+    path = through_latest(path)
     return path if path.is_file() and path.name != "latest" else open_run(path).choose_model(id)
 
 

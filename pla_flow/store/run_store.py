@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pla_flow.components.results import Provenance
+from pla_flow.data.latest import RUN_ID
 from pla_flow.errors import PlaflowError
 from pla_flow.store.busy_files import move, once_free
 from pla_flow.store.files import draft_of, read_json, sync, write_json, write_text
@@ -20,7 +20,6 @@ from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
 from pla_flow.text.names import normalised
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
-_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class RunStore:
 
     def _ids(self) -> list[str]:
         names = [entry.name for entry in os.scandir(self.path)] if self.path.is_dir() else []
-        return sorted(filter(_ID.fullmatch, names), reverse=True)
+        return sorted(filter(RUN_ID.fullmatch, names), reverse=True)
 
     @contextmanager
     def new_run(self, provenance: Provenance, workflow_text: str) -> Iterator[RunFolder]:

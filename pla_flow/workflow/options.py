@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from pla_flow.components.bases import Options
+from pla_flow.data.latest import through_latest
 from pla_flow.data.paths import files_of, is_pattern
 from pla_flow.errors import blame
 from pla_flow.text.names import listing, suggestion
@@ -179,7 +180,7 @@ def _anchored(options: Model, node: Node, path: str, problems: Problems, base: P
             return value
         file = base / value.expanduser()
         if "latest" in value.parts:
-            file = _pinned(file)
+            file = _pinned(through_latest(file))
         if problems.check_files and getattr(options, "kind", "") != "reporter" and (trouble := missing_file(file)):
             problems.add((node.get(key) or node).place, f"{path}.{key}: {trouble}")
         return file
@@ -200,6 +201,8 @@ def missing_file(file: Path) -> str | None:
     try:
         if file.exists() or files_of(file):
             return None
+        if any(char < " " for char in str(file)):  # as from "data\new.csv"
+            return f"there is no file {str(file)!r}. Put a path with backslashes in single quotes."
         beside = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
     except (OSError, ValueError) as error:
         return f"cannot read {file}: {error}"

@@ -1,5 +1,4 @@
 import os
-import pty
 import select
 import subprocess
 import sys
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import pla_flow
-from support import COMMAND, EXAMPLES, plaflow, process, result, workflow, write
+from support import COMMAND, EXAMPLES, WINDOWS, plaflow, process, result, workflow, write
 
 
 @pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.yaml")))
@@ -26,14 +25,13 @@ def test_new_examples_never_overwrites():
 
 def test_a_new_workflow_runs_whatever_the_columns_are_called():
     rows = "".join(f"{i},{i % 5},{i % 2 or ''},{'no' if i < 10 else '5'}\n" for i in range(20))
-    write("my data/a: b.csv", '2020,"x: #1, [y]",null,true\n' + rows)
-    plaflow("new", "workflow", "my data/a: b.csv", "-o", "flows/first.yaml", "--set", "header=true")
+    file = "my data/a #b.csv" if WINDOWS else "my data/a: b.csv"
+    write(file, '2020,"x: #1, [y]",null,true\n' + rows)
+    plaflow("new", "workflow", file, "-o", "flows/first.yaml", "--set", "header=true")
     assert len(result("flows/first.yaml", "--set", "train=averaged")["weights"]) == 4  # with the flag for gaps
     assert (
         "exists already"
-        in plaflow(
-            "new", "workflow", "my data/a: b.csv", "-o", "flows/first.yaml", "--set", "header=true", code=2
-        ).stderr
+        in plaflow("new", "workflow", file, "-o", "flows/first.yaml", "--set", "header=true", code=2).stderr
     )
 
 
@@ -74,7 +72,7 @@ def test_long_work_shows_progress_on_a_terminal_only():
     write("napping.py", NAPPING)
     file = workflow(plugins="napping.py", load="line", train="napping", repeat=30)
     assert "trials" not in process("run", file, "--jobs", 1).stderr
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     command = [*COMMAND, "run", file, "--jobs", "1"]
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True, env=os.environ | {"TERM": "xterm"})
     shown = ""

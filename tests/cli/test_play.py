@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from support import result, start, write
+from support import WINDOWS, result, start, write
 
 RULE = """
 from pla_flow import Rule, hookimpl
@@ -25,8 +25,11 @@ def address(tmp_path_factory):
     plugin = write(tmp_path_factory.mktemp("play") / "timid.py", RULE)
     with start("play", "--no-browser", "--plugin", plugin) as running:
         yield running.stdout.readline().strip()
-        running.send_signal(signal.SIGINT)
-        assert running.wait(30) == 0
+        if WINDOWS:  # which sends Ctrl-C only to a whole console
+            running.kill()
+        else:
+            running.send_signal(signal.SIGINT)
+            assert running.wait(30) == 0
 
 
 def settled(page):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from support import plaflow, predictions, refusal, run_dir, workflow
+from support import latest, plaflow, predictions, refusal, run_dir, workflow
 
 
 def export(night, count=600):
@@ -39,18 +39,15 @@ def test_two_weeks_of_nights_serve_a_good_model_every_morning():
     for night in range(1, 15):
         spoil, code, reason = BAD_NIGHTS.get(night, (lambda rows: rows, 0, ""))
         save(spoil(export(night))) if spoil else Path("export.csv").unlink()
-        before = Path("runs/flow/latest").resolve()
+        before = latest()
         said = plaflow("schedule", "tick", file, "--now", f"2027-06-{night:02}T03:00Z", code=code).stderr
         assert reason in said and reason in Path("runs/schedule.log").read_text()
-        assert (Path("runs/flow/latest").resolve() == before) == (night in BAD_NIGHTS)
+        assert (latest() == before) == (night in BAD_NIGHTS)
         served = [row["prediction"] for row in predictions("runs/flow/latest", save(customers, "new.csv"))]
         assert np.mean(served == customers["churn"]) > 0.9
 
 
 def test_promoting_accepts_a_held_run_and_rolls_back():
-    def latest():
-        return Path("runs/flow/latest").resolve()
-
     file = workflow(load=LOAD, **STEPS)
     first = save(export(1)) and run_dir(file)
     save(export(2, 100))

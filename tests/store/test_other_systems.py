@@ -64,6 +64,8 @@ def test_a_whole_life_needs_no_links(monkeypatch):
     plaflow("runs", "prune", "flow", "--keep", 1)
     assert latest() == first and [run.exists() for run in (first, second, third)] == [True, False, True]
     assert plaflow("reproduce", "runs/flow/latest").stdout == "identical\n"
+    assert plaflow("reproduce", "runs/onward/latest").stdout == "identical\n"
+    assert predictions("runs/flow/latest/models/pla.json", "rows.csv") == predictions(first, "rows.csv")
     plaflow("report", "runs/flow/latest", "trace")
     assert list(first.glob("trace*"))
     assert "would overwrite" in plaflow("export", first, "--to", "sql", "-o", "runs/flow/latest", code=2).stderr
@@ -159,6 +161,25 @@ def test_commands_to_paste_are_quoted_for_windows(monkeypatch):
 def test_a_setting_keeps_its_backslashes(setting):
     write(r"new\table.csv", ROWS + "10,b\n")
     assert "5 rows" in plaflow("run", workflow(**FLOW), "--set", setting).stderr
+
+
+def test_backslashes_lost_to_double_quotes_are_explained():
+    file = write("flow.yaml", r'{load: {use: csv, path: "new\table.csv"}, train: pla}')
+    assert "single quotes" in plaflow("run", file, code=2).stderr
+
+
+def test_a_run_continues_from_its_own_latest_without_links(monkeypatch):
+    without_links(monkeypatch)
+    for init in ("zeros", {"model": "runs/flow/latest"}, {"model": "runs/flow/latest/models/pla.json"}):
+        folder = run_dir(load="iris", train={"use": "pla", "max_epochs": 1, "init": init})
+        assert plaflow("reproduce", folder).stdout == "identical\n"
+
+
+def test_a_folder_s_files_come_in_one_order_without_explorer_s_own():
+    write("parts/a.csv", "x\n1\n")
+    write("parts/B.csv", "x\n9\n")
+    write("parts/desktop.ini", "[.ShellClassInfo]\n")
+    assert [row["prediction"] for row in predictions(run_dir(**FLOW), "parts")] == ["b", "a"]
 
 
 def test_nothing_depends_on_the_default_encoding():

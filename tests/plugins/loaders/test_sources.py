@@ -4,7 +4,6 @@ import bz2
 import gzip
 import json
 import lzma
-import resource
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -21,7 +20,7 @@ from support import inspect, peak_megabytes, plaflow, predictions, process, resu
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame({"x": RNG.normal(size=60).round(3), "z": RNG.integers(9, size=60), "city": ["Köln", "Rome"] * 30})
 TABLE["y"] = np.where(TABLE["x"] + 0.1 * TABLE["z"] > 0.4, "yes", "no")
-CSV = TABLE.to_csv(index=False).encode()
+CSV = TABLE.to_csv(index=False, lineterminator="\n").encode()
 TRAIN = {"use": "pla", "max_epochs": 9}
 
 
@@ -159,6 +158,8 @@ def test_a_table_that_spills_to_disk_gives_the_same_bits():
         train={"use": "averaged", "max_epochs": 2},
     )
     assert result(file, "--memory", "1MB") == result(file)
+
+    resource = pytest.importorskip("resource", reason="the rest needs a limit on file size, which Windows lacks")
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19))

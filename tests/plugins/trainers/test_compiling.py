@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import process, workflow, write
+from support import latest, process, workflow, write
 
 ALWAYS = {"PLAFLOW_JIT": "always"}
 
@@ -23,7 +23,7 @@ def test_the_cpu_the_threads_and_the_compiler_change_no_bit():
         {"NUMBA_DISABLE_JIT": "1"},
     ):
         process("run", file, "--jobs", 1, env=env)
-        files = [Path("runs/flow/latest/metrics.json"), *sorted(Path("runs/flow/latest/models").iterdir())]
+        files = [latest() / "metrics.json", *sorted((latest() / "models").iterdir())]
         outputs.add(b"".join(file.read_bytes() for file in files))
     assert len(outputs) == 1
 

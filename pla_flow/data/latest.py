@@ -1,0 +1,18 @@
+"""Where links are not possible, as is usual on Windows, `latest` is a file that names the run."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+RUN_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
+
+
+def through_latest(path: Path) -> Path:
+    """Follow such a file as the system follows a link, also on the way to a file of the run."""
+    for step in (path, *path.parents):
+        with suppress(OSError, ValueError):
+            if step.name == "latest" and step.is_file() and step.stat().st_size < 64:
+                id = step.read_text(encoding="ascii").strip()
+                if RUN_ID.fullmatch(id):
+                    return step.with_name(id) / path.relative_to(step)
+    return path
