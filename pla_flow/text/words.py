@@ -15,7 +15,12 @@ def words_of(text: str) -> list[str]:
         for char in unicodedata.normalize("NFKC", piece).casefold():
             kind = unicodedata.category(char)[0]
             unspaced = "\u0e00" <= char <= "\u109f" or "\u1780" <= char <= "\u17ff" or "\u3040" <= char <= "\u9fff"
-            spaced += " " if kind in "PZC" else f" {char} " if kind == "S" or unspaced else char
+            if kind in "PZC":  # punctuation, spaces and control characters
+                spaced += " "
+            elif kind == "S" or unspaced:  # symbols, and scripts that put no spaces between words
+                spaced += f" {char} "
+            else:
+                spaced += char
         words += spaced.split()
     # Telephone and order numbers are nearly all different, but having one can matter.
     return ["(long number)" if len(word) > 4 and word.isdigit() else word for word in words]

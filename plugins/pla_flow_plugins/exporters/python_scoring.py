@@ -96,7 +96,9 @@ def _of_category(term: dict[str, Any], cell: Any) -> float:
 
 
 def _of_words(term: dict[str, Any], cell: Any) -> float:
-    words, known = words_of("" if cell is None or cell != cell else str(cell)), term["weights"]
+    is_missing = cell is None or cell != cell
+    words = words_of("" if is_missing else str(cell))
+    known = term["weights"]
     lengths = range(1, term["ngrams"] + 1)
     phrases = ("_".join(words[at : at + length]) for length in lengths for at in range(len(words) - length + 1))
     values: dict[str, float] = dict(Counter(phrase for phrase in phrases if phrase in known))

@@ -30,7 +30,10 @@ class Npy(Loader, name="npy"):
         y, like = None, context.like
         if self.labels:
             y = np.array(_mapped(self.labels))
-            y = y.astype(str) if y.dtype.kind == "S" else y[:, 0] if y.shape[1:] == (1,) else y
+            if y.dtype.kind == "S":
+                y = y.astype(str)
+            if y.shape[1:] == (1,):
+                y = y[:, 0]
             if y.shape != X.shape[:1] and context.labelled:
                 raise DataError(f"{shown(self.labels)} needs the shape ({len(X)},), not {y.shape}")
         elif context.labelled or (like and X.shape[1] == len(like.columns)):
