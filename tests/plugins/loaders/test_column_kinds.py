@@ -146,3 +146,13 @@ def test_an_empty_json_file_is_a_failed_export_and_an_empty_array_is_not():
     for text in ("", " \n"):
         assert "new.json is empty" in plaflow("predict", model, write("new.json", text), code=2).stderr
     assert plaflow("predict", model, write("new.json", "[]")).stdout == "prediction,score\n"
+
+
+def test_a_full_stop_after_some_labels_makes_no_new_class():
+    def classes(labels, **options):
+        rows = "".join(f"{at}.5,{label}\n" for at, label in enumerate(labels * 5))
+        return inspect(write("a.csv", f"x,y\n{rows}"), **options)["classes"]
+
+    assert classes(["yes", "no", "yes.", "no."]) == classes(["yes", "no", "yes", "no"])
+    assert len(classes(["yes", "no", "yes.", "no."], match_case=True)) == 4
+    assert len(classes(["yes.", "no.", ".", ".."])) == 4

@@ -14,6 +14,8 @@ from pla_flow_plugins.loaders.tabular.totals import is_called_total
 
 def with_labels(table: Table, at: int, reading: Reading, batches: Batches, categories: CategoryColumns) -> Table:
     label = categories.column(at, categories.merged(at), reading.columns.names[at])
+    if not reading.context.like and not reading.options.match_case:
+        label = _without_stray_full_stops(label, categories.notes)
     lacking = _is_missing(label)
     if reading.options.drop_missing:
         lacking |= _lacks_a_cell(table)
@@ -29,6 +31,21 @@ def with_labels(table: Table, at: int, reading: Reading, batches: Batches, categ
         table = table.take(kept)
         table = replace(table, info=table.info.counted_afresh())
     return replace(table, labels=_as_labels(label))
+
+
+def _without_stray_full_stops(label: CategoryColumn, notes: list[str]) -> CategoryColumn:
+    """`yes.` beside `yes` is one class, as it is in test rows. Some exports end each line with a full stop."""
+    code_of = {value: code for code, value in enumerate(label.values) if value.strip(".")}
+    strays = [value for value in code_of if value.endswith(".") and value.rstrip(".") in code_of]
+    if not strays:
+        return label
+    lookup = np.arange(len(label.values), dtype=label.codes.dtype)
+    for value in strays:
+        lookup[code_of[value]] = code_of[value.rstrip(".")]
+    notes.append(
+        f"The label {strays[0]!r} is read as {strays[0].rstrip('.')!r}. If a full stop counts, set `match_case: true`."
+    )
+    return replace(label, codes=take_rows(lookup, label.codes))
 
 
 def _as_labels(column: CategoryColumn) -> Labels:

@@ -28,7 +28,9 @@ class ColumnOptions(Loader):
     missing: Words = Field([], description="More spellings of a missing cell, such as -999.")
     not_missing: Words = Field([], description="Usual spellings of a missing cell that are values here, such as NA.")
     drop_missing: bool = Field(False, description="Leave out rows that lack the label or a feature.")
-    match_case: bool | None = Field(None, description="Whether `Yes` and `yes` differ. Default: they do not.")
+    match_case: bool | None = Field(
+        None, description="Whether `Yes` and `yes` differ, or the labels `yes` and `yes.`. Default: they do not."
+    )
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. The other marks thousands.")
 
     def checks_for_totals(self) -> bool:

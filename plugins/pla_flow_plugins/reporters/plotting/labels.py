@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 
 def short(text: str, most: int = 32) -> str:
@@ -26,7 +26,8 @@ def told_apart(texts: Sequence[str], most: int = 32) -> list[str]:
 
 
 def _where_they_differ(texts: list[str], most: int) -> list[str]:
-    start = max(0, len(commonprefix(texts)) - most // 3)  # noqa: RUF071
+    shared = list(takewhile(lambda chars: len(set(chars)) == 1, zip(*texts, strict=False)))
+    start = max(0, len(shared) - most // 3)
     opening = "…" if start else ""
     return [f"{opening}{short(text[start : start + most - 2], most)}…" for text in texts]
 
