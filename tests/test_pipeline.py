@@ -1,6 +1,7 @@
 """One pipeline: a table gives the same model whichever way it comes in, and categories stay compact."""
 
 import sys
+import tracemalloc
 from decimal import Decimal
 
 import numpy as np
@@ -144,3 +145,20 @@ def test_a_million_rows_of_categories_train_and_predict_in_500_megabytes():
     assert peak_megabytes("run", workflow(load={"use": "csv", "path": "rows.csv"}, **steps)) < 500
     assert peak_megabytes("predict", "runs/flow/latest", "rows.csv", "-o", "out.csv") < 500
     assert stored("runs/flow/latest/metrics.json")["results"][0]["test"]["accuracy"] > 0.97
+
+
+def test_looking_for_leaks_holds_one_category_column_at_a_time():
+    rows, columns = 200_000, 100
+    codes = np.random.default_rng(0).integers(2, size=(columns, rows))
+    frame = pd.DataFrame({f"c{at}": pd.Categorical.from_codes(codes[at], ["p", "q"]) for at in range(columns)})
+
+    def peak_bytes(**split):
+        tracemalloc.start()
+        pla_flow.run({"load": frame, "train": {"use": "pla", "max_epochs": 1}, **split}, jobs=1)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    pla_flow.run({"load": frame, "train": {"use": "pla", "max_epochs": 1}})  # imports and compiles
+    extra = peak_bytes(split={"test": 0.1}) - peak_bytes()
+    assert extra < 4 * rows * columns

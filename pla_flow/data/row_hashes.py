@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 import numpy as np
 
-from pla_flow.data.arrays import Array, dense, map_blocks
+from pla_flow.data.arrays import Array, dense, map_blocks, take_rows
 from pla_flow.data.features import DenseFeatures, Features, features_of
 from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
@@ -15,7 +17,7 @@ _WORDS_HASHED = 12
 def row_hashes(table: Table, mixer: np.random.Generator | None = None) -> Array:
     """With a `mixer`, each column is first shuffled by itself."""
     hashes = _of_numbers(_shuffled(table.numbers, mixer) if mixer else table.numbers)
-    for own in (*map(_of_categories, table.categories), *map(_of_text, table.texts)):
+    for own in chain(map(_of_categories, table.categories), map(_of_text, table.texts)):  # one column at a time
         hashes += mixer.permutation(own) if mixer else own
     return hashes
 
@@ -43,7 +45,7 @@ def _of_numbers(numbers: Features) -> Array:
 
 def _of_categories(column: CategoryColumn) -> Array:
     values = np.array([hash((column.name, value)) for value in column.values]).view(np.uint64)
-    return values.take(column.codes)
+    return take_rows(values, column.codes)
 
 
 def _of_text(column: TextColumn) -> Array:
