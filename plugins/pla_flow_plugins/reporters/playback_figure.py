@@ -18,6 +18,7 @@ from pla_flow_plugins.reporters.plotting.limits import Limits
 from pla_flow_plugins.reporters.plotting.panel import draw_panel, key_for
 
 _POINTS_A_PANEL = 800
+_CHARACTERS_A_PANEL = 48  # a longer sum is set smaller, or it would run into the next one
 # In inches, by the number of panels across.
 _FIGURE_WIDTH = {1: 7.5, 2: 8.6, 3: 10.8}
 _PANEL_HEIGHT = {1: 4.2, 2: 3.2, 3: 2.4}
@@ -31,8 +32,9 @@ def draw_frame(axes: Axes, frame: Frame, font_size: float) -> None:
     title_size = font_size + 1.5 if len(frame.caption) < 40 else font_size
     axes.set_title(f"{frame.problem}\n{frame.caption}".strip(), size=title_size, pad=6 + 1.3 * font_size * len(said))
     longest = max(map(len, said), default=1)
+    size = font_size * min(1, _CHARACTERS_A_PANEL / longest)
     place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center", "va": "bottom"}
-    axes.annotate("\n".join(said), (0.5, 1), (0, 2), size=min(font_size, font_size * 54 / longest), **place)
+    axes.annotate("\n".join(said), (0.5, 1), (0, 2), size=size, **place)
 
 
 def key_of(frame: Frame) -> list[KeyEntry]:
