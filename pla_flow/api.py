@@ -112,7 +112,7 @@ def run(
     """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values."""
     with alarm_on_failure(workflow, Path(out)):
         checked = read_workflow(workflow, set or {})
-    # Without fork, a worker imports the caller's script again, which the caller must choose to allow.
+    # Without fork, each worker gets a copy of the data, which the caller must choose to allow.
     jobs = jobs or (None if CAN_FORK else 1)
     budget = parse_size(memory) if isinstance(memory, str) else memory
     finished = run_workflow(checked, RunOptions(Path(out), jobs, cluster, resume, if_changed, budget))
