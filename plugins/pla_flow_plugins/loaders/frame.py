@@ -103,7 +103,7 @@ def _as_arrow(values: Any) -> Any:
     import pandas
     import pyarrow as pa
 
-    cells = pandas.Series(values)
+    cells = values if isinstance(values, pandas.Series) else pandas.Series(values)
     if isinstance(cells.dtype, pandas.SparseDtype):
         cells = pandas.Series(cells.to_numpy())
     if cells.dtype.kind in "fiubMm":
