@@ -150,6 +150,10 @@ class Table:
         words = tuple(block._replace(matrix=block.matrix[rows]) for block in self.words)
         return Table(self.numbers.take(rows), self.number_names, categories, labels, self.info.take(rows), texts, words)
 
+    def sample(self, most: int) -> Table:
+        """Give up to this many rows, evenly spaced from the first."""
+        return self.take(np.arange(0, len(self), 1 + len(self) // most))
+
     def select(self, positions: Sequence[int]) -> Table:
         """Give the columns at these positions, in that order."""
         if list(positions) == list(range(len(self.names))):

@@ -51,13 +51,9 @@ def refuse_testing_on_training_file(setup: Setup, train: Table, test: Table) -> 
         )
 
 
-def _sample(table: Table) -> Table:
-    return table.take(np.arange(0, len(table), 1 + len(table) // _SAMPLE_ROWS))
-
-
 def _repeated_share(train: Table, test: Table, *, shuffled: bool = False, labelled: bool = False) -> float:
     """Shuffled, each test column is mixed by itself, which shows how often rows would be alike by chance."""
-    test = _sample(test)
+    test = test.sample(_SAMPLE_ROWS)
     known = row_hashes(train)
     new = row_hashes(test, np.random.default_rng(1) if shuffled else None)
     if labelled:

@@ -73,8 +73,7 @@ class DeferredRanges(Mapping[str, ColumnRange]):
 
 
 def _sample(table: Table, cells: int) -> Table:
-    rows = max(_FEWEST_SAMPLE_ROWS, cells // len(table.names))
-    return table.take(np.arange(0, len(table), 1 + len(table) // rows))
+    return table.sample(max(_FEWEST_SAMPLE_ROWS, cells // len(table.names)))
 
 
 def _number_ranges(table: Table) -> dict[str, ColumnRange]:

@@ -120,7 +120,7 @@ def check_saving(predictor: Predictor, raw: Table) -> None:
     model = predictor.model
     schema = predictor.preparation.schema
     transforms = predictor.preparation.transforms
-    rows = raw.take(np.arange(0, len(raw), 1 + len(raw) // 50))
+    rows = raw.sample(50)
     before = predictor.classify(rows)[1]
 
     def scores_with(model: Model, transforms: list[FittedTransform]) -> Any:
