@@ -1,4 +1,4 @@
-"""The example workflows give the numbers of release 0.1.0, whose digests are in frozen.json."""
+"""The example workflows give the numbers of the first release that had them. The digests are in frozen.json."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from support import EXAMPLES, stored
 
 FROZEN = stored(Path(__file__).with_name("frozen.json"))
 KEYS = ("trainer", "params", "repeat", "fold", "stop", "converged", "updates", "epochs", "weights", "bias")
-# That release scaled one-hot columns too, as this does once they are plain numbers.
+# Release 0.1.0 scaled one-hot columns too, as this does once they are plain numbers.
 CHANGES = {"csv.yaml": {"transform": ["impute", {"use": "polynomial", "degree": 1}, "standardize"]}}
 
 
