@@ -14,16 +14,16 @@ from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.history import Detail
 from pla_flow.components.results import Result
-from pla_flow.data.memory import parse_size
 from pla_flow.errors import WorkflowError
 from pla_flow.execution.local import CAN_FORK
 from pla_flow.experiment.alarm import alarm_on_failure
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, flat_labels, registry_with, steps_from
-from pla_flow.experiment.results import by_trial, in_order
 from pla_flow.experiment.run import RunOptions, run_workflow
+from pla_flow.experiment.trials.results import by_trial, in_order
 from pla_flow.model.predictor import Predictor
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
+from pla_flow.system.memory import parse_size
 from pla_flow.text.summaries import summary_table
 from pla_flow.workflow import Workflow, read_workflow
 

@@ -14,8 +14,8 @@ from pla_flow.components.report import KeptModel, Report, Reporter
 from pla_flow.components.results import Manifest, TrialKey
 from pla_flow.errors import DataError, WorkflowError, blame
 from pla_flow.experiment.in_memory import component_of, flat_labels, registry_with
-from pla_flow.experiment.summary import summarise
-from pla_flow.experiment.trials import result_of
+from pla_flow.experiment.trials.runner import result_of
+from pla_flow.experiment.trials.summary import summarise
 from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.kept import kept_model
 from pla_flow.model.loading import load

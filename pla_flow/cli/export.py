@@ -11,7 +11,7 @@ from pla_flow.cli.terminal import tell
 from pla_flow.components.exporter import exported
 from pla_flow.components.registry import Registry
 from pla_flow.errors import WorkflowError
-from pla_flow.experiment.reading import options_from
+from pla_flow.experiment.predict.files import options_from
 from pla_flow.store.model_files import model_file, open_model
 from pla_flow.workflow.steps import component_from
 

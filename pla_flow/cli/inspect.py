@@ -9,7 +9,7 @@ from pla_flow.cli.terminal import progress_bar, show, show_json, show_table
 from pla_flow.components.registry import Registry
 from pla_flow.data.describe import describe
 from pla_flow.experiment.advice import about_reading
-from pla_flow.experiment.reading import options_from, read_labelled
+from pla_flow.experiment.predict.files import options_from, read_labelled
 from pla_flow.text.formats import json_line
 
 _MOST_FEATURES = 200

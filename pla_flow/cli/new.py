@@ -55,7 +55,7 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
     from pla_flow.cli.drafts import draft_workflow
     from pla_flow.components.registry import Registry
     from pla_flow.experiment.advice import about_reading
-    from pla_flow.experiment.reading import options_from, read_labelled
+    from pla_flow.experiment.predict.files import options_from, read_labelled
 
     output = output or Path(f"{_stem_of(path)}.yaml")
     given = options_from(settings)

@@ -14,7 +14,7 @@ from pla_flow.cli.terminal import show, tell
 from pla_flow.compiling import jit
 from pla_flow.components.registry import Registry
 from pla_flow.errors import PlaflowError
-from pla_flow.experiment.trials import runner_for
+from pla_flow.experiment.trials.runner import runner_for
 from pla_flow.play.server import server_for
 from pla_flow.play.session import Limits, Session, limits_around
 from pla_flow.play.shapes import points_of, shapes_within

@@ -2,11 +2,12 @@ from pathlib import Path
 
 import click
 
+from pla_flow.cells.spelling import normalised
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, show_table
 from pla_flow.components.registry import KINDS, Entry, Registry
 from pla_flow.errors import WorkflowError
-from pla_flow.text.names import normalised, suggestion
+from pla_flow.text.names import suggestion
 from pla_flow.workflow.reference import example_of, help_of, options_of, reference_page
 
 

@@ -9,12 +9,12 @@ from pla_flow.cli.data_argument import data_file
 from pla_flow.cli.output import deliver, refuse_overwriting
 from pla_flow.cli.terminal import progress_bar, tell
 from pla_flow.components.registry import Registry
-from pla_flow.data.paths import files_of
 from pla_flow.errors import DataError, PlaflowError
-from pla_flow.experiment.predicting import Predictions
-from pla_flow.experiment.reading import options_from, stream_new_rows
+from pla_flow.experiment.predict.files import options_from, stream_new_rows
+from pla_flow.experiment.predict.lines import Predictions
 from pla_flow.store.model_files import model_file, open_model
 from pla_flow.store.run_folder import RunFolder
+from pla_flow.system.paths import files_of
 from pla_flow.text.names import counted, listing
 
 _FEWEST_TO_JUDGE = 20  # rows

@@ -7,7 +7,7 @@ from pla_flow.cli import options
 from pla_flow.cli.terminal import show, tell
 from pla_flow.errors import WorkflowError
 from pla_flow.experiment.later_reports import add_reports
-from pla_flow.experiment.reading import options_from
+from pla_flow.experiment.predict.files import options_from
 from pla_flow.store.run_folder import open_run
 
 

@@ -7,9 +7,9 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.results import show_run
 from pla_flow.cli.terminal import command_line, progress_bar, show_json, tell
-from pla_flow.data.memory import parse_size
 from pla_flow.experiment.alarm import alarm_on_failure
 from pla_flow.experiment.run import RunOptions, run_workflow
+from pla_flow.system.memory import parse_size
 from pla_flow.workflow import read_workflow
 
 

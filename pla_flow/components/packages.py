@@ -4,7 +4,7 @@ import hashlib
 from importlib.util import find_spec
 from pathlib import Path
 
-from pla_flow.data.paths import sorted_paths
+from pla_flow.system.paths import sorted_paths
 
 
 def package_sources(*places: Path) -> list[bytes]:

@@ -14,6 +14,7 @@ from typing import Any
 
 import pluggy
 
+from pla_flow.cells.spelling import normalised
 from pla_flow.components import hooks
 from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.exporter import Exporter
@@ -21,7 +22,7 @@ from pla_flow.components.local import LocalPlugin, import_local
 from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
 from pla_flow.errors import WorkflowError, describe_crash
-from pla_flow.text.names import listing, normalised, suggestion
+from pla_flow.text.names import listing, suggestion
 
 KINDS = tuple(base.kind for base in (Loader, Transform, Trainer, Reporter, Exporter))
 

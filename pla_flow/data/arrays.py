@@ -7,9 +7,9 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from pla_flow.data.cores import cores
-from pla_flow.data.memory import allocate, require_memory
 from pla_flow.errors import DataError
+from pla_flow.system.cores import cores
+from pla_flow.system.memory import allocate, require_memory
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Matrix: TypeAlias = Any  # a 2-D Array or a scipy CSR array

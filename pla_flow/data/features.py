@@ -20,7 +20,7 @@ from pla_flow.data.arrays import (
     row_blocks,
     take_rows,
 )
-from pla_flow.data.memory import require_memory
+from pla_flow.system.memory import require_memory
 
 Selection: TypeAlias = slice | Array
 Cell: TypeAlias = tuple[int, int]

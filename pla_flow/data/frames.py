@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from pla_flow.cells.spelling import normalised
 from pla_flow.errors import DataError
-from pla_flow.text.names import normalised
 
 
 def is_frame(X: object) -> bool:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pla_flow.cells.spelling import label_text
 from pla_flow.data.arrays import Array, distinct
 from pla_flow.data.rows import RowInfo
 from pla_flow.errors import DataError
-from pla_flow.text.names import in_order, label_text
+from pla_flow.text.names import in_order
 
 _NOT_LABELS = ("None", "nan", "<NA>", "NaT", "inf", "-inf")
 

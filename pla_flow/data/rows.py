@@ -16,6 +16,18 @@ Boundary: TypeAlias = Any  # a Model, which is defined a layer above
 
 
 @dataclass(frozen=True)
+class Layout:
+    """How a table lay in its file. Each new file's layout is guessed again, and this one only settles a doubt."""
+
+    encoding: str | None = None  # a code page, or None for Unicode
+    separator: str | None = None
+    quotes: bool = True
+    header_line: int | None = None
+    # The rows that were not data. Each is known by the digest of its cells, and found quickly by a piece of its text.
+    skipped: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Source:
     """Where a loader's rows came from and how they were read, for messages and `inspect`."""
 
@@ -28,6 +40,7 @@ class Source:
     read_as: Mapping[str, Any] = field(default_factory=dict)  # the options that the loader worked out
     notes: tuple[str, ...] = ()
     memory: Mapping[str, Any] = field(default_factory=dict)  # saved with the model, and given back in Schema
+    layout: Layout = field(default_factory=Layout)
     files: tuple[str, ...] = ()  # if there are several
     prose: tuple[str, ...] = ()  # left-out columns of sentences
     repeated_ids: tuple[str, ...] = ()  # left-out ids that stand in several rows each

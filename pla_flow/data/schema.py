@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from pla_flow.cells.spec import ColumnSpec, Kind
+from pla_flow.cells.spelling import label_text, normalised
 from pla_flow.data.arrays import dense
 from pla_flow.data.features import features_of
-from pla_flow.data.rows import Boundary
+from pla_flow.data.rows import Boundary, Layout
 from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
-from pla_flow.text.names import in_order, label_text, listing, match_names, normalised
+from pla_flow.text.names import in_order, listing, match_names
 
 _TRUTHS = {"1": "true", "0": "false"}
 
@@ -29,6 +31,7 @@ class Schema:
     memory: Mapping[str, Any] = field(default_factory=dict)  # what its loader noted for reading later files
     boundary: Boundary = None  # a generator's true boundary; not saved
     texts: Sequence[str] = ()  # the features that are free text
+    layout: Layout = field(default_factory=Layout)
 
     @classmethod
     def of(cls, table: Table) -> "Schema":
@@ -39,7 +42,11 @@ class Schema:
         }
         source = table.source
         about = source.label, source.columns, source.named, source.memory, table.info.boundary
-        return cls(table.names, categories, *about, tuple(column.name for column in table.texts))
+        return cls(table.names, categories, *about, tuple(column.name for column in table.texts), source.layout)
+
+    def spec_of(self, name: str) -> ColumnSpec:
+        kind: Kind = "category" if name in self.categories else "text" if name in self.texts else "number"
+        return ColumnSpec(kind, decimal=self.memory.get("decimal"), values=tuple(self.categories.get(name, ())))
 
     def find(self, columns: Sequence[str]) -> list[int | None]:
         """Give the position among `columns` of each feature."""

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from pla_flow.cells.spelling import is_number, label_text, normalised
 from pla_flow.data.arrays import Array, distinct
 from pla_flow.data.rows import RowInfo
 from pla_flow.errors import DataError
-from pla_flow.text.names import is_number, label_text, normalised
 
 _BLANK = ("", "?", "na", "n/a", "nan", "null")
 

@@ -13,10 +13,10 @@ from pla_flow.data.arrays import Array, counts_of, dense, read_only, row_blocks,
 from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.data.features import CodedFeatures, Features, Selection, features_of
 from pla_flow.data.labels import Labels
-from pla_flow.data.memory import allocate
 from pla_flow.data.rows import RowInfo, Source
 from pla_flow.data.text_column import TextColumn
 from pla_flow.data.vocabulary import WordFeatures
+from pla_flow.system.memory import allocate
 
 MISSING = ""  # the category of a missing cell
 

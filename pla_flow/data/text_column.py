@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pla_flow.cells.spelling import words_of
 from pla_flow.data.arrays import Array
 from pla_flow.data.features import Selection
 from pla_flow.data.pieces import PieceCutter, Texts
-from pla_flow.text.words import words_of
 
 
 @dataclass(frozen=True)

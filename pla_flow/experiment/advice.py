@@ -6,7 +6,7 @@ import numpy as np
 
 from pla_flow.components.results import Result
 from pla_flow.data.table import Table
-from pla_flow.experiment.trials import Trial
+from pla_flow.experiment.trials.runner import Trial
 from pla_flow.text.names import counted, listing
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow

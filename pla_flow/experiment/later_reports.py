@@ -7,8 +7,8 @@ from typing import Any
 from pla_flow.errors import PlaflowError, WorkflowError
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.reproduce import workflow_of
-from pla_flow.experiment.results import by_trial, in_order
-from pla_flow.experiment.trials import TrialRunner, runner_for
+from pla_flow.experiment.trials.results import by_trial, in_order
+from pla_flow.experiment.trials.runner import TrialRunner, runner_for
 from pla_flow.store.fingerprint import changes, fingerprint
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.workflow.steps import component_from

@@ -11,16 +11,16 @@ from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.report import KeptModel, Report, Reporter, ScoredRows, scored_rows
 from pla_flow.components.results import Result, SummaryRow
-from pla_flow.data.cores import cores
 from pla_flow.errors import DataError, PlaflowError, blame
-from pla_flow.experiment.results import by_trial
-from pla_flow.experiment.trials import Trial, TrialRunner
+from pla_flow.experiment.trials.results import by_trial
+from pla_flow.experiment.trials.runner import Trial, TrialRunner
 from pla_flow.model.kept import kept_model
 from pla_flow.model.pipeline import Prepared
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import same_model
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
+from pla_flow.system.cores import cores
 from pla_flow.workflow import Workflow
 
 

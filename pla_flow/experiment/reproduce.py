@@ -8,9 +8,9 @@ from typing import Any
 
 from pla_flow.components.results import Result
 from pla_flow.errors import DataError, WorkflowError
-from pla_flow.experiment.results import by_trial, trial_title
 from pla_flow.experiment.run import RunOptions, run_workflow
-from pla_flow.experiment.trials import runner_for
+from pla_flow.experiment.trials.results import by_trial, trial_title
+from pla_flow.experiment.trials.runner import runner_for
 from pla_flow.model.confusion import confusion_cells
 from pla_flow.model.saving import MODEL_FORMAT
 from pla_flow.store.files import read_json
@@ -73,8 +73,8 @@ def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator
             yield f"{which}: {listing((_change(*difference) for difference in found), 5)}"
     for id in old.manifest["models"]:
         then, now = (read_json(run.model_path(id), "model", MODEL_FORMAT) for run in (old, new))
-        if then["format"] != now["format"]:  # each format spells the same transforms in its own way
-            then = {key: then[key] for key in ("classes", "features", "model")}
+        if then["format"] != now["format"]:  # each format spells the same columns and transforms in its own way
+            then = {key: then[key] for key in ("classes", "features", "model", "decision") if key in then}
         if found := list(_lost(then, now)):
             yield f"the model {id}: {listing((path for path, _, _ in found), 5)}"
 

@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from pla_flow.components.results import Fingerprint
-from pla_flow.data.memory import memory_budget
 from pla_flow.errors import PlaflowError, StepError, WorkflowError
 from pla_flow.experiment.advice import about_convergence, about_reading
-from pla_flow.experiment.data_checks import CheckedData, check_data
-from pla_flow.experiment.dispatch import Dispatcher
-from pla_flow.experiment.findings import about_scores, weights_lines
-from pla_flow.experiment.guard import against_latest
+from pla_flow.experiment.checks.data_checks import CheckedData, check_data
+from pla_flow.experiment.checks.guard import against_latest
 from pla_flow.experiment.reporting import Reporting
-from pla_flow.experiment.results import ResultWriter, in_order
-from pla_flow.experiment.summary import summarise, unmet
-from pla_flow.experiment.trials import TrialRunner, runner_for
-from pla_flow.experiment.validation import Validation
+from pla_flow.experiment.trials.dispatch import Dispatcher
+from pla_flow.experiment.trials.findings import about_scores, weights_lines
+from pla_flow.experiment.trials.results import ResultWriter, in_order
+from pla_flow.experiment.trials.runner import TrialRunner, runner_for
+from pla_flow.experiment.trials.summary import summarise, unmet
+from pla_flow.experiment.trials.validation import Validation
 from pla_flow.store.fingerprint import changes, damage_to, fingerprint, fingerprint_while, hashes_of
 from pla_flow.store.provenance import manifest_for
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.store.run_store import RunStore
+from pla_flow.system.memory import memory_budget
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.yaml_text import yaml_text

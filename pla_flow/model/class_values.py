@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pla_flow.text.names import is_number, label_text
+from pla_flow.cells.spelling import is_number, label_text
 
 LabelType = Literal["bool", "text"]
 

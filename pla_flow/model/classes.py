@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from pla_flow.cells.spelling import is_number, label_text
 from pla_flow.components.bases import Loader
 from pla_flow.data.arrays import Array, dense
 from pla_flow.data.labels import Labels
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.text.names import in_order, is_number, label_text, listing, match_names, suggestion
+from pla_flow.text.names import in_order, listing, match_names, suggestion
 
 _MOST_CLASSES = 1000
 

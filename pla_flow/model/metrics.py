@@ -9,9 +9,9 @@ from pla_flow.components.model import Model, classify
 from pla_flow.components.results import Scores
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import ClassDataset
-from pla_flow.data.memory import allocate
 from pla_flow.errors import StepError
 from pla_flow.model.confusion import class_counts, confusion_of
+from pla_flow.system.memory import allocate
 
 _MOST_RANKED_SCORES = 50_000_000  # rows times classes
 _LOG_EPSILON = math.log(np.finfo(float).eps)  # no row's loss counts for more, as in scikit-learn

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pla_flow.cells.spelling import label_text
 from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import Preparation
@@ -20,7 +21,7 @@ from pla_flow.model.loading import load
 from pla_flow.model.python_rows import loader_for_rows
 from pla_flow.model.ranges import ColumnRange
 from pla_flow.model.scorecard import Scorecard, scorecards
-from pla_flow.text.names import label_text, listing
+from pla_flow.text.names import listing
 
 _BLOCK_CELLS = 1 << 22
 # The options of any table's loader that say what a cell means, and so hold for a DataFrame too.

@@ -12,6 +12,7 @@ from pla_flow.components.fitted import FittedTransform, Preparation
 from pla_flow.components.model import Model
 from pla_flow.components.registry import Registry
 from pla_flow.components.stored import Stored
+from pla_flow.data.rows import Layout
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError, WorkflowError, describe_crash
@@ -21,7 +22,7 @@ from pla_flow.model.predictor import Predictor
 from pla_flow.model.ranges import ColumnRange
 from pla_flow.text.formats import json_line
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 
 _SCHEMA = ("features", "categories", "label", "columns", "named", "memory", "texts")
 _WAY_OUT = "Declare all that it needs as typed fields (numbers, text, lists, arrays), or give it to_json and from_json."
@@ -48,6 +49,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "format": MODEL_FORMAT,
         "classes": list(predictor.class_names),
         **{key: getattr(schema, key) for key in _SCHEMA},
+        "layout": asdict(schema.layout),
         "loader": predictor.loader,
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
         "model": _entry(predictor.model, registry),
@@ -62,12 +64,23 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
     if document["format"] == 1:
         document = document | {"memory": _memory_of_format_1(document), "texts": [], "decision": {}, "ranges": {}}
         transforms[:0] = [DenseOneHot()] if document["categories"] and transforms else []
-    preparation = Preparation(Schema(**{key: document[key] for key in _SCHEMA}), transforms)
+    preparation = Preparation(
+        Schema(**{key: document[key] for key in _SCHEMA}, layout=_layout_of(document)), transforms
+    )
     model = _restored(document["model"], Model.kind, registry)
     classes = class_values(document["classes"], document["memory"].get("label_type"))
     decision = Decision(**document["decision"])
     ranges = {name: ColumnRange(*values) for name, values in document["ranges"].items()}
     return Predictor(model, preparation, classes, document["loader"], decision, ranges)
+
+
+def _layout_of(document: dict[str, Any]) -> Layout:
+    if "layout" in document:
+        return Layout(**document["layout"])
+    memory = document["memory"]
+    digests = memory.get("skipped", [])
+    skipped = dict(zip(digests, memory.get("skipped_hints") or [""] * len(digests), strict=True))
+    return Layout(memory.get("encoding"), memory.get("separator"), skipped=skipped)
 
 
 def _memory_of_format_1(document: dict[str, Any]) -> dict[str, Any]:

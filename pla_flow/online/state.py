@@ -8,7 +8,6 @@ from pla_flow.components.context import Context
 from pla_flow.components.model import LinearModel, Model
 from pla_flow.data.arrays import Array, dense, read_only
 from pla_flow.data.dataset import Dataset
-from pla_flow.data.memory import require_memory
 from pla_flow.errors import DataError
 from pla_flow.online.error_counter import ErrorCounter
 from pla_flow.online.learners import Argmax, Learner, Primal
@@ -18,6 +17,7 @@ from pla_flow.online.regression import regression_weights
 from pla_flow.online.rows import StoredRows
 from pla_flow.online.voted_models import VotedModel
 from pla_flow.online.weights import SCALE, SCALE_SUM, PerFeatureWeights, ScaledWeights, Weights
+from pla_flow.system.memory import require_memory
 
 _BYTES_PER_STORED_NUMBER = 80  # on the way to JSON
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from pla_flow.components.registry import Registry
-from pla_flow.data.latest import through_latest
 from pla_flow.errors import DataError, PlaflowError
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import MODEL_FORMAT, predictor_from
 from pla_flow.store.files import read_json
 from pla_flow.store.run_folder import open_run
+from pla_flow.system.latest import through_latest
 
 
 def model_file(path: Path, id: str | None = None) -> Path:

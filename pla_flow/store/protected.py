@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pla_flow.data.paths import files_of
 from pla_flow.errors import PlaflowError
 from pla_flow.store.run_folder import OWN_FILES, RunFolder
+from pla_flow.system.paths import files_of
 
 
 def belongs_to_a_run(file: Path) -> bool:

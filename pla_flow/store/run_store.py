@@ -11,13 +11,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from pla_flow.cells.spelling import normalised
 from pla_flow.components.results import Provenance
-from pla_flow.data.latest import RUN_ID
 from pla_flow.errors import PlaflowError
 from pla_flow.store.busy_files import move, once_free
 from pla_flow.store.files import draft_of, read_json, sync, write_json, write_text
 from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
-from pla_flow.text.names import normalised
+from pla_flow.system.latest import RUN_ID
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from pla_flow.text.names import is_number
+from pla_flow.cells.spelling import is_number
 
 
 def detect_encoding(raw: bytes, likely: str | None = None) -> str | None:

@@ -1,47 +1,11 @@
-"""How the names of columns, classes and options are spelt, compared and suggested."""
+"""How the names of columns, classes and options are found, listed and suggested."""
 
 import difflib
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from functools import lru_cache
 
+from pla_flow.cells.spelling import column_key, is_number, normalised
 from pla_flow.errors import DataError
-
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
-_LEADING_ZERO = re.compile(r"[+-]?0\d")
-
-
-@lru_cache(1 << 14)  # `predict` asks for the same categories in every batch
-def normalised(name: str) -> str:
-    """Give the form in which names are compared: no letter case, padding or width."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def label_text(value: object, *, by_value: bool = False) -> str:
-    """Spell a label or category as it was typed, except that 5, 5.0 and +5 are all `5`. 01 and 1.10 stay.
-
-    With `by_value`, every number is spelt one way.
-    """
-    text = unicodedata.normalize("NFC", str(value).strip())
-    if not _NUMBER.fullmatch(text):
-        return text
-    if not by_value and isinstance(value, str) and (_LEADING_ZERO.match(text) or _is_code(text)):
-        return text
-    number = Decimal(text)
-    if number == int(number):
-        return str(int(number))
-    return repr(float(number)) if by_value else text.removeprefix("+")
-
-
-def _is_code(text: str) -> bool:
-    """1e3 may be a name. A program that writes a number so gives it a point or a sign: 1.0e3, 1e+03."""
-    return text.lower().replace("e", "", 1).isdigit() and not text.isdigit()
-
-
-def is_number(label: str) -> bool:
-    return _NUMBER.fullmatch(label) is not None
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
@@ -54,10 +18,7 @@ def match_names(wanted: Iterable[str], names: Sequence[str], *, columns: bool = 
 
     Among `columns`, blanks, hyphens and underscores count as the same.
     """
-
-    def key(name: str) -> str:
-        return re.sub(r"[\s_-]+", " ", normalised(name)) if columns else normalised(name)
-
+    key = column_key if columns else normalised
     exact = {name: position for position, name in enumerate(names)}
     wanted = list(wanted)
     loose: dict[str, int | None] = {}

@@ -1,7 +1,8 @@
 """Dotted paths into a workflow, as `--set` and `sweep` use them."""
 
+from pla_flow.cells.spelling import normalised
 from pla_flow.errors import WorkflowError
-from pla_flow.text.names import listing, normalised, suggestion
+from pla_flow.text.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.sections import Heading
 from pla_flow.workflow.yaml_text import parse_yaml

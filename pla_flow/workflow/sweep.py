@@ -7,8 +7,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pla_flow.cells.spelling import normalised
 from pla_flow.components.bases import Trainer
-from pla_flow.text.names import normalised, suggestion
+from pla_flow.text.names import suggestion
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import check
 from pla_flow.workflow.paths import assign, step_id

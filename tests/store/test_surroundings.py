@@ -10,7 +10,7 @@ import jsonschema
 import numpy as np
 import pytest
 
-from pla_flow.data import cgroups, cores
+from pla_flow.system import cgroups, cores
 from support import COMMAND, install, latest, needs_posix, plaflow, process, refusal, run_dir, stored, workflow, write
 
 WRITER = """

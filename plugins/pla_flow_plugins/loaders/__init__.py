@@ -1,20 +1,20 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.loaders.arff import Arff
-from pla_flow_plugins.loaders.blobs import Blobs
-from pla_flow_plugins.loaders.circles import Circles
 from pla_flow_plugins.loaders.csv import Csv
-from pla_flow_plugins.loaders.curve import Curve
 from pla_flow_plugins.loaders.excel import Excel
 from pla_flow_plugins.loaders.frame import plaflow_loader_for as plaflow_loader_for
-from pla_flow_plugins.loaders.hyperplane import Hyperplane
+from pla_flow_plugins.loaders.generators.blobs import Blobs
+from pla_flow_plugins.loaders.generators.circles import Circles
+from pla_flow_plugins.loaders.generators.curve import Curve
+from pla_flow_plugins.loaders.generators.hyperplane import Hyperplane
+from pla_flow_plugins.loaders.generators.line import Line
+from pla_flow_plugins.loaders.generators.semicircles import Semicircles
 from pla_flow_plugins.loaders.inline import Inline
 from pla_flow_plugins.loaders.iris import Iris
 from pla_flow_plugins.loaders.json import Json
 from pla_flow_plugins.loaders.libsvm import Libsvm
-from pla_flow_plugins.loaders.line import Line
 from pla_flow_plugins.loaders.npy import Npy
 from pla_flow_plugins.loaders.parquet import Parquet
-from pla_flow_plugins.loaders.semicircles import Semicircles
 from pla_flow_plugins.loaders.sqlite import Sqlite
 
 

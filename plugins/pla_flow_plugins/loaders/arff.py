@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from pla_flow import Context
-from pla_flow_plugins.loaders.tabular.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
+from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.loader import TableLoader
 from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
 
@@ -32,6 +32,6 @@ class Arff(TableLoader, name="arff"):
         return 0.9 if ending == ".arff" or re.search(rb"(?im)^[^\w\n]*@relation\s", head) else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow_plugins.loaders.arff_source import ArffSource
+        from pla_flow_plugins.loaders.tabular.formats.arff_source import ArffSource
 
         return ArffSource(TextFile(file, self.encoding))

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field, field_validator
 
 from pla_flow import Context
-from pla_flow_plugins.loaders.tabular.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.files import InputFile
+from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile
+from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS
 from pla_flow_plugins.loaders.tabular.loader import TableLoader
 from pla_flow_plugins.loaders.tabular.options import GridOptions
-from pla_flow_plugins.loaders.tabular.separators import BLANKS
 
 if TYPE_CHECKING:
     from pla_flow_plugins.loaders.tabular.source import CellSource
@@ -47,8 +47,8 @@ class Csv(TableLoader, GridOptions, name="csv"):
         return 0.1
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow_plugins.loaders.tabular.delimited import DelimitedSource
+        from pla_flow_plugins.loaders.tabular.formats.delimited import DelimitedSource
 
-        in_training = context.like.memory.get("encoding") if context.like else None
+        in_training = context.like.layout.encoding if context.like else None
         text = TextFile(file, self.encoding, in_training)
         return DelimitedSource(text, self, context, separator=self.separator, quotes=self.quotes)

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from pla_flow import Context, DataError
-from pla_flow.toolkit import listing, normalised
+from pla_flow.toolkit import is_bare_number, listing, normalised
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
+from pla_flow_plugins.loaders.tabular.formats.workbooks import OLD_WORKBOOK, Sheet, sheets_of
 from pla_flow_plugins.loaders.tabular.loader import TableLoader
-from pla_flow_plugins.loaders.tabular.numbers import is_number
 from pla_flow_plugins.loaders.tabular.options import PATH_HELP, GridOptions, Paths
-from pla_flow_plugins.loaders.tabular.workbooks import OLD_WORKBOOK, Sheet, sheets_of
 
 if TYPE_CHECKING:
     from pla_flow_plugins.loaders.tabular.source import CellSource
@@ -35,7 +34,7 @@ class Excel(TableLoader, GridOptions, name="excel"):
         return 0.9 if ending in (".xlsx", ".xlsm") or (packed and ending != ".npz") else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow_plugins.loaders.tabular.sheet_source import SheetSource
+        from pla_flow_plugins.loaders.tabular.formats.sheet_source import SheetSource
 
         sheets = sheets_of(file)
         sheet = self._choose(sheets, file.name)
@@ -62,4 +61,4 @@ class Excel(TableLoader, GridOptions, name="excel"):
 def _likeness_to_data(sheet: Sheet) -> float:
     """Count the first rows that have several cells. Notes and lists of variables seldom have numbers."""
     rows = [[value for value in values if value not in (None, "")] for values in islice(sheet.rows(), 40)]
-    return sum(1 if any(is_number(str(value)) for value in row) else 0.2 for row in rows if len(row) > 1)
+    return sum(1 if any(is_bare_number(str(value)) for value in row) else 0.2 for row in rows if len(row) > 1)

@@ -18,8 +18,8 @@ class Frame(ColumnOptions, name="frame"):
     _given: tuple[Any, Any, Any]
 
     def load(self, context: Context) -> Table:
-        from pla_flow_plugins.loaders.tabular.arrow_source import ArrowSource, stored_as
         from pla_flow_plugins.loaders.tabular.collecting import read_whole
+        from pla_flow_plugins.loaders.tabular.formats.arrow_source import ArrowSource, stored_as
         from pla_flow_plugins.loaders.tabular.source import Stored
 
         frame, y, weights = self._given

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from pla_flow import Context, DataError
-from pla_flow_plugins.loaders.json_syntax import SHAPE, is_blank, rows_of
-from pla_flow_plugins.loaders.tabular.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
+from pla_flow_plugins.loaders.tabular.formats.json_syntax import SHAPE, is_blank, rows_of
+from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.loader import TableLoader
 from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
 
@@ -37,7 +37,7 @@ class Json(TableLoader, name="json"):
         return 0.8 if ending in cls.endings or _START.match(head) else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow_plugins.loaders.json_source import JsonSource
+        from pla_flow_plugins.loaders.tabular.formats.json_source import JsonSource
 
         text = TextFile(file, self.encoding)
         sample = [values for _, values in islice(rows_of(text), _SAMPLE_ROWS)]

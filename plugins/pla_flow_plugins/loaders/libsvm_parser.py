@@ -12,8 +12,9 @@ from pyarrow import csv
 
 from pla_flow import Array, Context, DataError
 from pla_flow.toolkit import Spool, require_memory
-from pla_flow_plugins.loaders.tabular import arrow, records
-from pla_flow_plugins.loaders.tabular.decoding import TextFile
+from pla_flow_plugins.loaders.tabular import arrow
+from pla_flow_plugins.loaders.tabular.layout import records
+from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
 _BLOCK_BYTES = 1 << 22

@@ -35,7 +35,7 @@ class Parquet(TableLoader, name="parquet"):
         import numpy as np
 
         from pla_flow_plugins.loaders.tabular import arrow
-        from pla_flow_plugins.loaders.tabular.arrow_source import ArrowSource, stored_as
+        from pla_flow_plugins.loaders.tabular.formats.arrow_source import ArrowSource, stored_as
 
         with _opened(file) as opened:
             schema = opened.schema_arrow

@@ -37,7 +37,8 @@ class Sqlite(TableLoader, name="sqlite"):
         return 0.9 if head.startswith(b"SQLite format 3\0") else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow_plugins.loaders.tabular.row_source import RowSource, ValueRow, text_of
+        from pla_flow.toolkit import text_of
+        from pla_flow_plugins.loaders.tabular.formats.row_source import RowSource, ValueRow
         from pla_flow_plugins.loaders.tabular.source import Stored
 
         with _connected(file) as database:

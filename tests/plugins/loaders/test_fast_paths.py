@@ -6,9 +6,9 @@ import random
 import pytest
 
 import pla_flow
-from pla_flow_plugins.loaders import arff_source, json_source
 from pla_flow_plugins.loaders.arff import Arff
 from pla_flow_plugins.loaders.json import Json
+from pla_flow_plugins.loaders.tabular.formats import arff_source, json_source
 from support import predictions, run_dir, write
 
 

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import pla_flow
 from pla_flow.cli import cli
 from pla_flow_plugins.loaders.csv import Csv
-from pla_flow_plugins.loaders.tabular import delimited
+from pla_flow_plugins.loaders.tabular.formats import delimited
 from support import predictions, run_dir, write
 
 WORDS = ["Köln", "New York", "red, dark", "a;b", 'say "hi"', "two\nlines", "tab\there", "#1", "5 o'clock", "x|y"]

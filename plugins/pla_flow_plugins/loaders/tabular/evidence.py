@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import MISSING_WORDS, NO_NUMBER, normalised
+from pla_flow.toolkit import MISSING_WORDS, NO_NUMBER, normalised, read_number
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.numbers import read_number
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.spellings import Spelling
 

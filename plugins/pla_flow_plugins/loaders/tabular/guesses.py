@@ -2,8 +2,7 @@
 
 import re
 
-from pla_flow.toolkit import MISSING_WORDS
-from pla_flow_plugins.loaders.tabular.numbers import is_quantity, is_word, read_number
+from pla_flow.toolkit import MISSING_WORDS, is_quantity, is_word, read_number
 from pla_flow_plugins.loaders.tabular.source import CellSource, Stored, Want
 
 _MARKS = {".": r"\.", ",": ","}

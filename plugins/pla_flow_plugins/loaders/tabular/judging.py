@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pla_flow.toolkit import MONEY
 from pla_flow_plugins.loaders.tabular.evidence import Evidence, Example
-from pla_flow_plugins.loaders.tabular.numbers import MONEY
 from pla_flow_plugins.loaders.tabular.source import Stored
 from pla_flow_plugins.loaders.tabular.spellings import Spelling
 

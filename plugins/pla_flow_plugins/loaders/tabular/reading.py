@@ -11,10 +11,10 @@ from pla_flow_plugins.loaders.tabular import judging
 from pla_flow_plugins.loaders.tabular.columns import name_columns, places_in
 from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes, Evidence, Missing
 from pla_flow_plugins.loaders.tabular.examining import Examiner
+from pla_flow_plugins.loaders.tabular.formats.row_source import as_typed
 from pla_flow_plugins.loaders.tabular.guesses import number_want, sample_mark, seems_text
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.plan import assign_roles
-from pla_flow_plugins.loaders.tabular.row_source import as_typed
 from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, Stored, Want
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
@@ -245,7 +245,7 @@ class Reading:
         before: str | None = self.memory.get("decimal")
         separator = file.source.separator
         suggests_other_mark = (before, separator) in ((".", ";"), (",", ","))
-        if suggests_other_mark and separator != self.memory.get("separator"):
+        if suggests_other_mark and self.context.like and separator != self.context.like.layout.separator:
             return None
         return before
 

@@ -7,10 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import words_of
+from pla_flow.toolkit import read_number, words_of
 from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Evidence
 from pla_flow_plugins.loaders.tabular.names import Hint, hints_of, is_plain_index
-from pla_flow_plugins.loaders.tabular.numbers import read_number
 
 AN_ID = "an id"
 _ROW_NUMBERS = "row numbers"

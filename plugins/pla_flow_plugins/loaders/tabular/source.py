@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from pla_flow import Array
+from pla_flow.toolkit import Layout
 from pla_flow_plugins.loaders.tabular.arrow import Strings
 
 _GUESSED_FROM = 12  # cells of the sample
@@ -94,9 +95,9 @@ class CellSource:
         """What the user should know, once it is read."""
         return []
 
-    def memory(self) -> dict[str, Any]:
-        """What a model should know, to read later files alike."""
-        return {}
+    def layout(self) -> Layout:
+        """How the table lay in the file, once it is read."""
+        return Layout()
 
     def place(self, line: int, column: str | None = None) -> str:
         place = f"{self.name}, {self.unit} {line}"

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from pla_flow import Array
+from pla_flow.toolkit import read_number
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.numbers import read_number
 
 _DIGITS = b"0123456789"
 _AS_NINES = bytes.maketrans(_DIGITS, b"9" * 10)

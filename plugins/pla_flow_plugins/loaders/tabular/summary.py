@@ -37,6 +37,7 @@ def source_of(
         read_as=read_as,
         notes=(*reading.columns.notes, *all_notes[:_MOST_NOTES]),
         memory=_memory_of_files(reading) | (memory or {}),
+        layout=first.layout(),
         files=tuple(file.source.name for file in reading.files) if several else (),
     )
 
@@ -66,8 +67,5 @@ def _memory_of_files(reading: Reading) -> dict[str, Any]:
     own_marks = {
         reading.columns.names[at]: own for at, own in first.marks.items() if judging.proved_mark(first.evidence_of(at))
     }
-    memory: dict[str, Any] = {"decimal": mark, "decimals": own_marks, "separator": first.source.separator}
-    for file in reading.files:
-        for key, value in file.source.memory().items():
-            memory[key] = memory.get(key, []) + value if isinstance(value, list) else value
+    memory: dict[str, Any] = {"decimal": mark, "decimals": own_marks}
     return memory

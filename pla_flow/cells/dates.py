@@ -1,0 +1,126 @@
+"""Dates as people write them. A date is read as the seconds since the start of 1970, by the clock that it shows."""
+
+import re
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from pla_flow.cells.spelling import normalised
+
+ISO = "%Y-%m-%d"
+# Formats of dates that are written as one number: its day 0 in seconds, and the seconds in one unit.
+COUNTED_FORMATS = {"spreadsheet days": (-2_209_161_600, 86_400.0), "unix seconds": (0, 1.0), "unix ms": (0, 0.001)}
+# What databases write for a date that is not known, or has not come yet.
+NO_DATE = frozenset({"0", "nat", "99991231", "99999999", "9999-12-31", "0000-00-00", "0000-00-00 00:00:00"})
+EPOCH = datetime(1970, 1, 1)
+
+CalendarPart = Literal["hour", "weekday", "month", "day"]
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+_MONTHS = "January February March April May June July August September October November December"
+CALENDAR_VALUES: dict[str, tuple[str, ...]] = {
+    "hour": tuple(map(str, range(24))),
+    "weekday": tuple(_WEEKDAYS.split()),
+    "month": tuple(_MONTHS.split()),
+    "day": tuple(map(str, range(1, 32))),
+}
+
+_CLOCK = re.compile(
+    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?",
+    re.ASCII | re.IGNORECASE,
+)
+_CLOCK_FORMAT = re.compile(r"[ T,]*%[HI]:%M(:%S(\.%f)?)?( ?%p)?( ?%z|Z)?$")
+_MONTH_NAME = re.compile(rf"(?<![a-z])({_MONTHS.replace(' ', '|').lower()}|sept|[a-z]{{3}}(?=\.))(?![a-z])(\.(?= ))?")
+_WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st|nd|rd|th)\b")
+
+
+class Moment(NamedTuple):
+    seconds: float
+    zone: int = 0  # how many seconds its clock is ahead of UTC
+
+
+def read_date(text: str, format: str, last_year: int) -> Moment:
+    """Read a day in this `strptime` format or as 2024-12-31, with or without a time of day. Raise ValueError if not.
+
+    A year of two digits is the latest such year up to `last_year`.
+
+    >>> read_date("02.01.70 0:01", "%d.%m.%y", 2068)
+    Moment(seconds=86460.0, zone=0)
+    """
+    day_format = without_clock(format)
+    day, clock = (text, "") if ":" in day_format else day_and_clock(text)
+    time = read_clock(clock)
+    return Moment(read_day(day, day_format, last_year) + time.seconds, time.zone)
+
+
+@lru_cache(64)
+def without_clock(format: str) -> str:
+    """A time of day after the date is read in any usual spelling, so the format need not have it."""
+    return _CLOCK_FORMAT.sub("", format)
+
+
+def day_and_clock(text: str) -> tuple[str, str]:
+    colon = text.find(":")
+    if colon < 1:
+        return text, ""
+    start = colon - 2 if text[colon - 2 : colon].isdigit() else colon - 1
+    return text[:start].rstrip(" ,").removesuffix("T"), text[start:]
+
+
+@lru_cache(1 << 17)
+def read_clock(text: str) -> Moment:
+    if not text:
+        return Moment(0.0)
+    found = _CLOCK.fullmatch(text if text.isascii() else normalised(text))
+    if not found or int(found["hour"]) > (12 if found["half"] else 23):
+        raise ValueError(f"{text!r} is not a time of day")
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
+    seconds = 3600 * hour + 60 * int(found["minute"]) + float((found["second"] or "0").replace(",", "."))
+    zone = 3600 * int(found["zone_hours"] or 0) + 60 * int(found["zone_minutes"] or 0)
+    return Moment(seconds, -zone if found["sign"] == "-" else zone)
+
+
+@lru_cache(1 << 16)
+def read_day(text: str, format: str, last_year: int) -> float:
+    if format in COUNTED_FORMATS and re.fullmatch(r"\d{1,13}([.,]\d+)?", text, re.ASCII):
+        start, unit = COUNTED_FORMATS[format]
+        if (seconds := start + round(float(text.replace(",", ".")) * unit, 3)) < 1e10:
+            return seconds
+    for spelling, its_format in ((text, format), (plain_day(text), format), (text, ISO)):
+        try:
+            day = _parsed(spelling, its_format)
+            if "%y" in its_format:
+                day = day.replace(year=last_year - (last_year - day.year) % 100)
+            return (day.replace(tzinfo=None) - EPOCH).total_seconds()
+        except ValueError:
+            continue
+    raise ValueError(f"{text!r} is not a date in the format {format!r}")
+
+
+def plain_day(text: str) -> str:
+    """Spell `Monday, 1st September 2025` as `1 sep 2025`."""
+    return _MONTH_NAME.sub(lambda found: found[1][:3], _WEEKDAY_OR_ORDINAL.sub("", normalised(text)))
+
+
+def _parsed(text: str, format: str) -> datetime:
+    """`strptime`, with three additions: %q is a quarter, a week starts on Monday, and a first 0 may be lost."""
+    if "%q" in format:
+        text = re.sub(r"(?i)q([1-4])(?!\d)|q", lambda found: f"q{3 * int(found[1] or 0) - 2}", text)
+        format = format.replace("%q", "%m")
+    if "%V" in format and "%u" not in format:
+        text, format = f"{text} 1", f"{format} %u"
+    if re.fullmatch(r"(%[YymdHMS])+", format):
+        digits = len(format) + 2 * format.count("Y")
+        text = text if format.startswith("%Y") or len(text) != digits - 1 else f"0{text}"
+        if len(text) != digits:
+            raise ValueError(f"{text!r} does not have {digits} digits")
+    return datetime.strptime(text, format)
+
+
+def calendar_part(seconds: float, part: str) -> str:
+    """Give one of `CALENDAR_VALUES[part]`."""
+    moment = EPOCH + timedelta(hours=seconds // 3600)
+    place = {"hour": moment.hour, "weekday": moment.weekday(), "month": moment.month - 1, "day": moment.day - 1}[part]
+    return CALENDAR_VALUES[part][place]

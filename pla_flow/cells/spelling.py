@@ -1,0 +1,88 @@
+"""How text is spelt and compared: names, labels, missing cells, choices and words."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+
+PADDING = " \t\r\n\0\xa0\u3000"
+# The spellings of a missing cell, in small letters. Among numbers and dates, a few more mean the same.
+MISSING_WORDS = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"})
+NO_NUMBER = MISSING_WORDS | {"none", "-", "--", "–", "—", ".", "n.a."}
+TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), 1) | dict.fromkeys(("false", "f", "no", "n", "0"), 0)
+
+PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
+# A leading zero, or an e with no point or sign: programs write the number 1e3 as 1.0e3 or 1e+03.
+_CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+")
+
+
+@lru_cache(1 << 14)
+def normalised(name: str) -> str:
+    """Give the form in which names are compared: in small letters, and with no padding."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def column_key(name: str) -> str:
+    """Give the form in which column names are compared. Blanks, hyphens and underscores count as the same."""
+    return re.sub(r"[\s_-]+", " ", normalised(name))
+
+
+def is_number(label: str) -> bool:
+    """Whether the text is a plain number, such as -1.5."""
+    return PLAIN_NUMBER.fullmatch(label) is not None
+
+
+def text_of(value: object) -> str:
+    """Give a Python value as a file would have it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    text = str(value)
+    if value is None or text in ("nan", "NaN", "NaT", "<NA>"):
+        return ""
+    return text.removesuffix(".0") if isinstance(value, float) else text
+
+
+def label_text(value: object, *, by_value: bool = False) -> str:
+    """Spell a label or category as it was typed, except that 5, 5.0 and +5 are all `5`. 01 and 1.10 stay as they are.
+
+    With `by_value`, all numbers that are equal get one spelling.
+    """
+    text = unicodedata.normalize("NFC", str(value).strip())
+    if not is_number(text) or (not by_value and isinstance(value, str) and _CODE.fullmatch(text)):
+        return text
+    number = Decimal(text)
+    if number == int(number):
+        return str(int(number))
+    return repr(float(number)) if by_value else text.removeprefix("+")
+
+
+def choices_of(text: str) -> list[str]:
+    """Cut `Music, Sport` or `1;3` into its choices. Programs write such a list as ["a", "b"] or {a,b}."""
+    text = text.strip(PADDING)
+    if text[:1] + text[-1:] in ("[]", "{}"):
+        return [choice.strip(" '\"") for choice in text[1:-1].split(",")]
+    return re.split(r"[,;|\n]", text)
+
+
+def words_of(text: str) -> list[str]:
+    """Give runs of letters and digits in small letters. A symbol, or a letter of a script with no spaces, is a word."""
+    words = []
+    for piece in re.findall(r"[0-9A-Za-z\x80-\U0010ffff]+", text):
+        if piece.isascii():
+            words.append(piece.lower())
+            continue
+        spaced = ""
+        for char in unicodedata.normalize("NFKC", piece).casefold():
+            kind = unicodedata.category(char)[0]
+            unspaced = "\u0e00" <= char <= "\u109f" or "\u1780" <= char <= "\u17ff" or "\u3040" <= char <= "\u9fff"
+            if kind in "PZC":  # punctuation, spaces and control characters
+                spaced += " "
+            elif kind == "S" or unspaced:  # symbols, and scripts that put no spaces between words
+                spaced += f" {char} "
+            else:
+                spaced += char
+        words += spaced.split()
+    # Telephone and order numbers are nearly all different, but having one can matter.
+    return ["(long number)" if len(word) > 4 and word.isdigit() else word for word in words]

@@ -1,0 +1,61 @@
+"""Loads and prepares every setup once, so that bad data stops a run before it starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pla_flow.components.results import DataFacts
+from pla_flow.errors import DataError, WorkflowError
+from pla_flow.experiment.checks.guard import facts_of
+from pla_flow.experiment.checks.leaks import about_leaks, refuse_testing_on_training_file
+from pla_flow.experiment.checks.mapped_files import MappedFiles
+from pla_flow.experiment.trials.runner import TrialRunner
+from pla_flow.experiment.trials.summary import is_uneven
+from pla_flow.text.summaries import title_of
+from pla_flow.workflow import Workflow
+from pla_flow.workflow.plan import Setup
+
+_MOST_SETUPS_SEARCHED = 3  # for leaks
+
+
+@dataclass
+class CheckedData:
+    facts: list[DataFacts] = field(default_factory=list)  # of each setup
+    notes: list[str] = field(default_factory=list)
+    # The classes of each variant whose data is a user's or uneven. A textbook's keeps its short table.
+    reported: dict[str, Sequence[str]] = field(default_factory=dict)
+    mapped: MappedFiles = field(default_factory=MappedFiles)
+
+
+def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) -> None:
+    plan, classes = workflow.plan, {}
+    for number, setup in reversed(list(enumerate(plan.setups))):
+        (rows := runner.first_rows(number)).check()
+        checked.facts.insert(0, facts := facts_of(runner.loaded(number, 0)[0]))
+        _check_classes(workflow, setup, facts)
+        if not rows.raw_test:
+            continue
+        is_drawn = rows.raw_train.info.boundary is not None
+        is_users = any(setup.load.paths()) or not setup.load.self_contained
+        if is_users or (is_uneven(facts["classes"].values()) and not is_drawn and len(rows.train) >= 150):
+            classes[number] = list(facts["classes"])
+        refuse_testing_on_training_file(setup, rows.raw_train, rows.raw_test)
+        if is_users and number < _MOST_SETUPS_SEARCHED:
+            checked.notes += [n for n in about_leaks(setup, rows.raw_train, rows.raw_test) if n not in checked.notes]
+    checked.reported = {title_of(v.step, v.params): classes[v.setup] for v in plan.variants if v.setup in classes}
+    checked.mapped.watch(runner.sources.files())
+    if plan.inner_folds:
+        runner.prepared(0, 0, 0 if plan.setups[0].folds else None, 0).check()
+
+
+def _check_classes(workflow: Workflow, setup: Setup, facts: DataFacts) -> None:
+    names, load = list(facts["classes"]), setup.load
+    if workflow.plan.threshold is not None and len(names) > 2:
+        raise DataError(f"threshold: there are {len(names):,} classes, and it needs two. Set `positive` under `load`.")
+    if len(names) != 2 or load.positive is not None or load.negative is not None:
+        return
+    asked = [r.metric for r in workflow.requirements if r.metric.endswith((".precision", ".recall", ".f1"))]
+    if asked and (share := facts["classes"][names[1]] / facts["rows"]) > 0.8:
+        raise WorkflowError(
+            f"require: {asked[0]} would be that of {names[1]!r}, which is {share:.0%} of the rows, so a model that "
+            f"never finds {names[0]!r} would pass. Name the class that matters under `load`: `positive: {names[0]}`."
+        )

@@ -1,0 +1,1 @@
+"""Reads a file that no workflow describes, and writes its predictions."""

@@ -1,0 +1,119 @@
+"""Reads a file that no workflow describes: to inspect it, or to predict its rows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pla_flow.components.bases import Loader
+from pla_flow.components.context import Context
+from pla_flow.components.registry import Registry
+from pla_flow.data.rows import Source
+from pla_flow.data.table import Table
+from pla_flow.errors import DataError
+from pla_flow.experiment.predict.lines import Predictions
+from pla_flow.model.classes import chosen, for_training
+from pla_flow.model.loading import load, stream
+from pla_flow.system.paths import files_of
+from pla_flow.text.names import listing
+from pla_flow.workflow.nodes import Node, Problems
+from pla_flow.workflow.options import missing_file
+from pla_flow.workflow.paths import parse_setting
+from pla_flow.workflow.steps import component_from
+
+
+def options_from(settings: Iterable[str]) -> dict[str, Node]:
+    problems = Problems()
+    pairs = [parse_setting(setting, problems) for setting in settings]
+    problems.raise_any()
+    return {name.removeprefix("load."): value for name, value in pairs}
+
+
+def loader_for(path: Path, registry: Registry) -> type[Loader]:
+    """Ask the loaders which of them reads a file."""
+    if trouble := missing_file(path):
+        raise DataError(trouble.partition(" In a workflow")[0])
+    if not (files := files_of(path)):
+        raise DataError(f"there is no file in {path}")
+    usual_ending = Counter(file.suffix for file in files).most_common(1)[0][0]
+    if not (path := next(file for file in files if file.suffix == usual_ending)).is_file():
+        raise DataError(f"{path} is a pipe or a device. Give a file, or - for standard input.")
+    try:
+        with path.open("rb") as file:
+            head = file.read(1 << 16)
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from error
+    offers: list[tuple[float, Any]] = []
+    for name in registry.names("loader"):
+        cls = registry.entries["loader", name][0].cls
+        try:
+            offers.append((float(cls.recognises(path, head)), cls))
+        except Exception:  # one plugin's fault must not keep the others from a file
+            continue
+    sureness, best = max(offers, key=lambda offer: offer[0])
+    if sureness <= 0:
+        known = [cls.name for _, cls in offers if "path" in cls.model_fields]
+        raise DataError(f"no loader recognises {path}. Name one with --set use=NAME: {listing(known)}.")
+    return registry.find("loader", best.name).cls  # type: ignore[no-any-return]
+
+
+def _loader_name(path: Path, options: dict[str, Node], registry: Registry) -> str:
+    return options["use"].text or "" if "use" in options else loader_for(path, registry).name
+
+
+def _loader(name: str, paths: Sequence[Path], options: dict[str, Any], registry: Registry) -> Loader:
+    own = {key: value for key, value in options.items() if key != "use"}
+    loader: Loader = component_from(registry, "loader", name, own | {"path": paths[0] if len(paths) == 1 else paths})
+    return loader
+
+
+def read_labelled(
+    paths: Sequence[Path],
+    options: dict[str, Node],
+    registry: Registry,
+    progress: Callable[[float], None],
+    *,
+    with_prose: bool = False,
+) -> tuple[Loader, Table]:
+    """Give the rows as a workflow with these options would load them, perhaps with their free text."""
+    loader = _loader(_loader_name(paths[0], options, registry), paths, options, registry)
+    table = load(loader, Context(stage="load", progress=progress))
+    if with_prose and table.source.prose:
+        table = load(loader, Context(stage="load", progress=progress, as_text=table.source.prose))
+    return loader, chosen(for_training(table, loader, None), loader)
+
+
+def stream_new_rows(
+    paths: Sequence[Path],
+    options: dict[str, Node],
+    sink: Predictions,
+    registry: Registry,
+    progress: Callable[[float], None],
+) -> Source:
+    """Read files as the training file was read or, failing that, as they read by themselves."""
+    remembered = dict(sink.predictor.loader)
+    trained_with = remembered.pop("use", None)
+    name = _loader_name(paths[0], options, registry)
+    if name == "csv" and "use" not in options and paths[0].suffix.lower() != ".csv":
+        name = _plugin_without_recognises(trained_with, registry) or name
+    cls = registry.find("loader", name).cls
+    remembered = {key: value for key, value in remembered.items() if key in cls.model_fields}
+    context = Context(stage="test", like=sink.predictor.preparation.schema, labelled=False, progress=progress)
+    context.carried = sink.kept
+    try:
+        return stream(_loader(name, paths, remembered | options, registry), context, sink)
+    except DataError:
+        if (spelling := {key: value for key, value in remembered.items() if key in cls.shared_with_test}) == remembered:
+            raise
+        with suppress(DataError):
+            return stream(_loader(name, paths, spelling | options, registry), context, sink)
+        raise
+
+
+def _plugin_without_recognises(name: str | None, registry: Registry) -> str | None:
+    """A plugin's loader that cannot say which files are its own would otherwise lose them to `csv`."""
+    if name is None or name not in registry.names("loader"):
+        return None
+    cls = registry.find("loader", name).cls
+    return name if "path" in cls.model_fields and not cls.is_written("recognises") else None

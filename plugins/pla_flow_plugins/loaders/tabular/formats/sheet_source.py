@@ -1,0 +1,115 @@
+"""A worksheet as a table."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
+from typing import Any
+
+from pla_flow import Context
+from pla_flow.toolkit import Layout, text_of
+from pla_flow_plugins.loaders.tabular.formats.row_source import RowSource, ValueRow
+from pla_flow_plugins.loaders.tabular.formats.workbooks import Area, Sheet, reading_workbook
+from pla_flow_plugins.loaders.tabular.layout.grid import SAMPLE_ROWS, Grid
+from pla_flow_plugins.loaders.tabular.layout.header import trimmed
+from pla_flow_plugins.loaders.tabular.layout.separators import Row
+from pla_flow_plugins.loaders.tabular.options import GridOptions
+
+
+class SheetSource(RowSource):
+    def __init__(self, name: str, sheet: Sheet, options: GridOptions, context: Context, notes: list[str]) -> None:
+        self.name = name
+        self._sheet = sheet
+        self._options = options
+        self._notes = notes
+        with reading_workbook(name):
+            extras = sheet.extras()
+        self._merged = extras.merged
+        first = self._first_rows(SAMPLE_ROWS + options.skip_rows)
+        above = [cells for line, cells in first if line <= options.skip_rows]
+        self._layout = layout = Grid(options, f"{name}, row", context)
+        layout.find(first[len(above) :], above)
+        shape = layout.shape
+        unsaved: dict[int, int] = {}
+        for row, column in sorted(extras.unsaved):
+            if row + 1 >= shape.first_line and row + 1 not in options.skip_lines:
+                unsaved.setdefault(column, row + 1)
+        super().__init__(
+            name=name,
+            header=shape.header,
+            width=shape.width,
+            sample=layout.sample,
+            unit="row",
+            can_skip=True,
+            unsaved=unsaved,
+            read_as={"header": shape.header is not None, "sheet": sheet.title},
+            rows=self._data_rows,
+        )
+
+    def _first_rows(self, most: int) -> list[Row]:
+        """Give rows that are not empty, as text and all of one width."""
+        rows = ((line, list(map(text_of, values))) for line, values in self._all_rows(()))
+        first = list(islice(((line, cells) for line, cells in rows if any(cells)), most))
+        width = max((trimmed(cells) for _, cells in first), default=0)
+        return [(line, (cells + [""] * width)[:width]) for line, cells in first]
+
+    def notes(self) -> list[str]:
+        return [*self._layout.notes(self.last_row.line), *self._notes]
+
+    def layout(self) -> Layout:
+        return self._layout.layout()
+
+    def _all_rows(self, merged: Sequence[Area]) -> Iterator[tuple[int, list[Any]]]:
+        """A value that is merged downwards stands in each of its rows."""
+        starting: dict[int, list[Area]] = {}
+        for area in merged:
+            starting.setdefault(area.top, []).append(area)
+        open_areas: dict[int, tuple[int, Any]] = {}  # by column: its last row and its value
+        rows = self._sheet.rows()
+        for number in count():
+            with reading_workbook(self.name):
+                if (values := next(rows, None)) is None:
+                    return
+            for area in starting.get(number, ()):
+                value = values[area.left] if area.left < len(values) else None
+                open_areas[area.left] = (area.bottom, value)
+            for column, (last, value) in open_areas.items():
+                if number <= last:
+                    values += [None] * (column + 1 - len(values))
+                    values[column] = value
+            yield number + 1, values
+
+    def _data_rows(self) -> Iterator[ValueRow]:
+        layout = self._layout
+        shape = layout.shape
+        from_end = [line for line in self._options.skip_lines if line < 0]
+        reach = -min(from_end, default=0)
+        held: deque[ValueRow] = deque()  # the rows that may turn out to be among those
+        for line, values in self._all_rows([area for area in self._merged if area.top + 1 >= shape.first_line]):
+            if line < shape.first_line:
+                continue
+            cells = list(map(text_of, values)) + [""] * (shape.width - len(values))
+            if line in self._options.skip_lines:
+                layout.remember(cells)
+            if (
+                line in layout.unwanted_lines
+                or not trimmed(cells)
+                or layout.repeats_heading(line, cells)
+                or layout.is_comment(cells)
+                or layout.was_skipped(cells)
+            ):
+                layout.leave_out([line])
+                continue
+            held.append((line, values))
+            if len(held) > reach:
+                yield self._checked(held.popleft())
+        for at, row in enumerate(held, -len(held)):
+            if at in from_end:
+                layout.remember(list(map(text_of, row[1])), always=True)
+            else:
+                yield self._checked(row)
+
+    def _checked(self, row: ValueRow) -> ValueRow:
+        line, values = row
+        if any(text_of(value).strip() for value in values[self.width :]):
+            raise self._layout.wrong_width(line, list(map(text_of, values)))
+        return row

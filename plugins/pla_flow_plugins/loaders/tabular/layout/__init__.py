@@ -1,0 +1,1 @@
+"""Where the table lies in a text file or a worksheet: its separator, its header and its rows."""

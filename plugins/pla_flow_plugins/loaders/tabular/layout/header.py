@@ -1,0 +1,306 @@
+"""Works out, from a table's first rows, which one names the columns and where the data starts."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from pla_flow import DataError, Schema
+from pla_flow.toolkit import is_bare_number, is_quantity, is_word, normalised, read_number
+from pla_flow_plugins.loaders.tabular.layout.separators import Row, is_comment
+
+_COLUMNS_LOOKED_AT = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    header: list[str] | None
+    width: int  # of the table, with any columns at its right that have no name
+    named_width: int  # the cells that every row must have
+    row_length: int  # the cells that most rows have
+    header_line: int | None
+    first_line: int  # of the data
+    passed_over: list[int]  # lines above the table
+
+    def fits(self, cells: list[str]) -> bool:
+        return len(cells) >= self.named_width and trimmed(cells) <= self.width
+
+
+def trimmed(cells: list[str]) -> int:
+    """The number of cells up to the last that is not empty."""
+    return next((at + 1 for at in range(len(cells) - 1, -1, -1) if cells[at].strip()), 0)
+
+
+def contents(cells: list[str]) -> tuple[str, ...]:
+    """What two rows share if they are the same: their cells, less padding and empty ones at the end."""
+    return tuple(cell.strip() for cell in cells[: trimmed(cells)])
+
+
+def find_shape(
+    rows: list[Row], place: str, *, header: bool | None, row_names: bool | None, like: Schema | None
+) -> Shape:
+    """`rows` are the first rows that are not empty. `place` names a line when its number is added."""
+    sample = _Sample(rows)
+    top = None if header is False else sample.plain_header(like)
+    if top is None:
+        first = sample.past_titles()
+        if header is False or (header is None and not sample.is_header(first, like, place)):
+            return _without_header(sample, sample.first_of_data(first))
+        top = first
+
+    line = sample.lines[top]
+    names = _names(rows[top][1])
+    data = sample.usual_rows(top + 1)
+    is_one_short = len(names) == sample.length - 1 and any(cells[-1] for cells in data)
+    if is_one_short and (like or len(names) > 1):
+        if row_names is not None:
+            names = ["", *names] if row_names else [*names, ""]
+        elif _are_row_names([cells[0] for cells in data]):
+            raise DataError(
+                f"{place} {line} has {len(names)} names, and the rows have {sample.length} cells. Name the "
+                "column that has none. Or set `row_names: true` if it is the first, as in R's files, or "
+                "`row_names: false` if it is the last."
+            )
+    return Shape(
+        header=names,
+        width=len(names),
+        named_width=trimmed(names),
+        row_length=sample.length if data else len(names),
+        header_line=line,
+        first_line=line + 1,
+        passed_over=sample.lines[:top],
+    )
+
+
+def _without_header(sample: "_Sample", start: int) -> Shape:
+    filled = max(map(trimmed, sample.usual_rows(start) or [sample.rows[start]]))
+    return Shape(
+        header=None,
+        width=sample.length,
+        named_width=min(filled, sample.length),
+        row_length=sample.length,
+        header_line=None,
+        first_line=sample.lines[start],
+        passed_over=sample.lines[:start],
+    )
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(number + first) for number in range(len(cells))] for first in (0, 1))
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    plausible = not any(map(is_bare_number, cells)) or (len(cells) > 10 and all(map(str.isdigit, cells)))
+    return _counts(cells) or (plausible and len(set(cells)) == len(cells))
+
+
+def _names(cells: list[str]) -> list[str]:
+    names = [" ".join(cell.split()) for cell in cells]
+    names[0] = names[0].lstrip("# ") or names[0]  # NumPy writes its header as a comment
+    return [name if name.isascii() else unicodedata.normalize("NFC", name) for name in names]
+
+
+class _TextCells(NamedTuple):
+    """A row's cells in the columns of repeating text."""
+
+    familiar: int  # those that recur below it
+    strange: int  # those that do not
+
+
+class _Sample:
+    def __init__(self, rows: list[Row]) -> None:
+        self.lines = [line for line, _ in rows]
+        self.rows = [[cell.strip() for cell in cells] for _, cells in rows]
+        later = [cells for cells in self.rows if not is_comment(cells)] or self.rows
+        later = later[len(later) // 2 :]
+        self.length = Counter(map(len, reversed(later))).most_common(1)[0][0]
+        self.body = [cells for cells in later if len(cells) == self.length]
+        self.used = [at for at in range(self.length) if any(cells[at] for cells in self.body)]
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        def mostly_numbers(cells: list[str]) -> bool:
+            return sum(map(is_quantity, cells)) >= max(1, sum(map(is_word, cells)))
+
+        return [at for at in self.used[:_COLUMNS_LOOKED_AT] if mostly_numbers([row[at] for row in self.body[:20]])]
+
+    def usual_rows(self, start: int) -> list[list[str]]:
+        return [cells for cells in self.rows[start:] if len(cells) == self.length]
+
+    def plain_header(self, like: Schema | None) -> int | None:
+        """The row that can only be the header, if there is one."""
+        top = self._row_naming(like) if like else None
+        if top is None:
+            top = self._row_above_index()
+        return self._wordy_row() if top is None else top
+
+    def _row_naming(self, like: Schema) -> int | None:
+        """The row that has most of the training columns' names."""
+        for at, cells in enumerate(self.rows[:30]):
+            found = [position for position in like.find(_names(cells)) if position is not None]
+            if len(found) > len(like.features) / 2 and (like.named or len(found) == len(like.features)):
+                return at
+        return None
+
+    def _row_above_index(self) -> int | None:
+        """pandas and R write a first column of row numbers with no name above it."""
+        for at, cells in enumerate(self.rows[: min(30, len(self.rows) - 1)]):
+            unnamed = len(cells) == self.length and not cells[0]
+            if len(cells) == self.length and all(cells[:2]) and not is_comment(cells):
+                return None  # the table has begun
+            names = cells[1:] if unnamed else cells
+            fewest_names = 1 if unnamed else 2
+            is_one_short = len(names) == self.length - 1 and len(names) >= fewest_names
+            if is_one_short and all(names[: trimmed(names)]) and not is_comment(cells):
+                page = self.rows[at + 1 :]
+                if cells in page:  # a joined export counts afresh
+                    page = page[: page.index(cells)]
+                index = [below[0] for below in page]
+                if _counts(index) and len(index) > 1:
+                    return at
+                shuffled = all(map(str.isdigit, index)) and len(set(index)) == len(index) > 1
+                if shuffled and unnamed and any(map(is_word, names)) and not self._text_cells(at).familiar:
+                    return at
+        return None
+
+    def _wordy_row(self) -> int | None:
+        """The fullest row above the data that has words where the data has numbers."""
+        if not self.numeric:
+            return None
+        best = None
+        most = 0.0
+        reach = self.used[-1] + 1
+        for at, cells in enumerate(self.rows[:50]):
+            if len(cells) == len(self.used) - 1 == self.length - 1 and not is_comment(cells):
+                cells = ["", *cells]
+            filled = [cell for cell in cells if cell]
+            if len(cells) < reach or len(filled) <= len(self.used) / 2:
+                continue
+            commented = is_comment(cells)
+            words = sum(is_word(cells[column]) for column in self.numeric)
+            if words <= len(self.numeric) / 2 or self._has_spoilt_number(at, cells):
+                if not commented and len(filled) >= min(3, len(self.used)):
+                    break
+            elif not commented or (trimmed(cells) <= reach and ":" not in cells[0]):
+                fullness = len(set(filled)) - (0.5 if commented else 0)
+                after_gap = at > 0 and self.lines[at] > self.lines[at - 1] + 1
+                if fullness > most or (fullness == most and (after_gap or commented)):
+                    best = at
+                    most = fullness
+        return best
+
+    def _has_spoilt_number(self, at: int, cells: list[str]) -> bool:
+        """Among cells that recur below, one word with a digit in it, such as `about 5`, is no name."""
+        cell = cells[self.numeric[0]]
+        if len(self.numeric) > 1 or " " not in cell or not re.search(r"\d", cell):
+            return False
+        familiar, strange = self._without_copies(at)._text_cells(at)
+        return familiar > 0 and not strange
+
+    def past_titles(self) -> int:
+        for at, cells in enumerate(self.rows):
+            filled = [cell for cell in cells if cell]
+            too_few = len(filled) == 1 < len(self.used) or (len(cells) < self.length and len(filled) <= 2)
+            is_title = too_few and is_word(filled[0])
+            could_be_a_row = len(cells) == self.length and (not self.numeric or any(map(is_bare_number, cells)))
+            is_remark = is_comment(cells) and not could_be_a_row
+            if not is_title and not is_remark:
+                return at
+        return 0
+
+    def first_of_data(self, past_titles: int) -> int:
+        """With no header below it, a row of full width is a title only if it has a word where numbers belong."""
+        for at, cells in enumerate(self.rows[:past_titles]):
+            if len(cells) == self.length and not any(is_word(cells[column]) for column in self.numeric):
+                return at
+        return past_titles
+
+    def _text_cells(self, at: int) -> _TextCells:
+        familiar = strange = 0
+        for column in self.used[:_COLUMNS_LOOKED_AT]:
+            below = [cells[column].lower() for cells in self.rows[at + 1 :] if len(cells) > column]
+            if column not in self.numeric and column < len(self.rows[at]) and (cell := self.rows[at][column].lower()):
+                familiar += cell in below
+                strange += cell not in below and len(set(below)) <= len(below) * 2 / 3
+        return _TextCells(familiar, strange)
+
+    def _without_copies(self, at: int) -> "_Sample":
+        """Leave out the later rows that are the same as this one, or as a title above it."""
+        top = self.rows[: at + 1]
+        rows = list(zip(self.lines, self.rows, strict=True))
+        return _Sample(rows[: at + 1] + [(line, cells) for line, cells in rows[at + 1 :] if cells not in top])
+
+    def is_header(self, at: int, like: Schema | None, place: str) -> bool:
+        """Judge a first row that is not plainly one of words above numbers."""
+        verdict = self._heads(at, like)
+        if not verdict and not like and self._may_be_repeated_header(at):
+            verdict = True if self._is_repeated_header(at) else None
+        if verdict is None:
+            raise DataError(
+                f"{place} {self.lines[at]} could be the columns' names or a row of data: "
+                f"{', '.join(self.rows[at][:6])}. Set `header: true` or `header: false`."
+            )
+        return verdict
+
+    def _heads(self, at: int, like: Schema | None) -> bool | None:
+        """Give None if it could be either."""
+        return self._heads_numbers(at) if self.numeric else self._heads_text(at, like)
+
+    def _may_be_repeated_header(self, at: int) -> bool:
+        """Whether its cells recur only in copies of the whole row, and but for those it would be the header."""
+        cells = self.rows[at]
+        copies = self.rows[at:].count(cells)
+        different = set(map(tuple, self.rows[at:]))
+        if copies == 1 or len(different) <= 2 or not any(map(is_word, cells)):
+            return False
+        rest = self._without_copies(at)
+        return not rest._text_cells(at).familiar and rest._heads(at, None) is True
+
+    def _is_repeated_header(self, at: int) -> bool:
+        """Data can look the same: if whole rows repeat, as when one column decides all the others."""
+        others = [tuple(cells) for cells in self._without_copies(at).rows[at + 1 :]]
+        different = set(others)
+        copies = self.rows[at + 1 :].count(self.rows[at])
+        if len(different) == len(others):
+            return copies <= len(others) / 2
+        cells_mix = any(len(set(column)) < len(different) for column in zip(*different, strict=False))
+        return cells_mix and copies <= len(others) / 4
+
+    def _heads_text(self, at: int, like: Schema | None) -> bool | None:
+        familiar, strange = self._text_cells(at)
+        if like:  # it does not have the training columns' names
+            known = {normalised(value) for values in like.categories.values() for value in values}
+            has_known_value = not known.isdisjoint(map(normalised, self.rows[at]))
+            return False if familiar or has_known_value or not like.named else None
+        if len(set(self.rows[at])) < trimmed(self.rows[at]) and familiar:
+            return False
+        if not familiar or familiar > 2 * strange:
+            return not familiar
+        return True if strange >= familiar and len(self.rows) >= 20 else None
+
+    def _heads_numbers(self, at: int) -> bool | None:
+        """Names can be numbers: years, wavelengths, or the 0, 1, 2 of pandas."""
+        cells = self.rows[at]
+        familiar, strange = self._text_cells(at)
+        words = sum(is_word(cells[column]) for column in self.numeric if column < len(cells))
+        numbers = [read.value for cell in cells[: 5 * _COLUMNS_LOOKED_AT] if (read := read_number(cell, "."))]
+        if familiar or len(numbers) < 2:
+            return None if words and not familiar else False
+        whole = not re.search("[.,]", "".join(cells))
+        run = numbers[:-1] if len(numbers) > 3 and not numbers[-1] else numbers  # a joined label column is 0 again
+        consecutive = whole and all(b == a + 1 for a, b in pairwise(run))
+        steady = len(set(numbers)) == len(numbers) and len({a < b for a, b in pairwise(numbers)}) == 1
+        if words:
+            return True if consecutive or (steady and (len(numbers) > 2 or numbers[0] > 1000)) else None
+        last = trimmed(cells) - 1
+        rare = len(self.rows) > 2 and all(cells[last] not in row[last:] for row in self.rows[at + 1 :])
+        below = [row[column] for row in self.body for column in self.numeric[:-1] or self.numeric if row is not cells]
+        fractions = sum("." in cell or "," in cell for cell in below) > len(below) / 2
+        if consecutive and (rare or (len(numbers) > 2 and numbers[0] == 0)) and (fractions or numbers[0] > 1000):
+            return True
+        if consecutive and numbers[0] == 0 and len(numbers) > 2:
+            return True if rare and len(self.rows) > 4 else None
+        return None if rare and len(self.rows) > 10 and (consecutive or (strange and steady)) else False
