@@ -1,18 +1,18 @@
 from pla_flow import hookimpl
-from pla_flow_plugins.reporters.animation import Animation
-from pla_flow_plugins.reporters.boundary import Boundary
-from pla_flow_plugins.reporters.comparison import Comparison
-from pla_flow_plugins.reporters.confusion import Confusion
-from pla_flow_plugins.reporters.effects import Effects
-from pla_flow_plugins.reporters.html import Html
-from pla_flow_plugins.reporters.learning_curve import LearningCurve
-from pla_flow_plugins.reporters.metrics import Metrics
-from pla_flow_plugins.reporters.playback import Playback
-from pla_flow_plugins.reporters.predictions import Predictions
-from pla_flow_plugins.reporters.separability import Separability
-from pla_flow_plugins.reporters.thresholds import Thresholds
-from pla_flow_plugins.reporters.trace import Trace
-from pla_flow_plugins.reporters.weights import Weights
+from pla_flow_plugins.reporters.page.html import Html
+from pla_flow_plugins.reporters.quality.comparison import Comparison
+from pla_flow_plugins.reporters.quality.confusion import Confusion
+from pla_flow_plugins.reporters.quality.effects import Effects
+from pla_flow_plugins.reporters.quality.metrics import Metrics
+from pla_flow_plugins.reporters.quality.predictions import Predictions
+from pla_flow_plugins.reporters.quality.thresholds import Thresholds
+from pla_flow_plugins.reporters.quality.weights import Weights
+from pla_flow_plugins.reporters.training.animation import Animation
+from pla_flow_plugins.reporters.training.boundary import Boundary
+from pla_flow_plugins.reporters.training.learning_curve import LearningCurve
+from pla_flow_plugins.reporters.training.playback import Playback
+from pla_flow_plugins.reporters.training.separability import Separability
+from pla_flow_plugins.reporters.training.trace import Trace
 
 
 @hookimpl

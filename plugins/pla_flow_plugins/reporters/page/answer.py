@@ -15,8 +15,8 @@ from pla_flow.toolkit import (
     listing,
     title_of,
 )
-from pla_flow_plugins.reporters.columns import ranked_columns, typical_values
 from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.quality.columns import ranked_columns, typical_values
 
 MOST_CLASSES = 30
 _MOST_COLUMNS = 10

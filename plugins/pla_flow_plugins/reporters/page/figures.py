@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from PIL import Image
 
 from pla_flow import KeptModel, Report
-from pla_flow_plugins.reporters.boundary_figure import boundary_figure
+from pla_flow_plugins.reporters.plotting.bases import words_of
 from pla_flow_plugins.reporters.plotting.canvas import save, styled
-from pla_flow_plugins.reporters.plotting.options import words_of
+from pla_flow_plugins.reporters.training.boundary_figure import boundary_figure
 
 _MOST_FIGURES = 100
 _SHOWN_FIRST = ("comparison", "effects")

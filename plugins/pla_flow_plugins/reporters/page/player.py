@@ -8,12 +8,12 @@ from matplotlib.ticker import MaxNLocator
 from pla_flow import KeptModel
 from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.page.regions import paths_of
-from pla_flow_plugins.reporters.plotting.frames import Frame, frames_of, note_for
 from pla_flow_plugins.reporters.plotting.grid import shade_of
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 from pla_flow_plugins.reporters.plotting.limits import Range
 from pla_flow_plugins.reporters.plotting.palette import colour_of
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED
+from pla_flow_plugins.reporters.training.frames import Frame, frames_of, note_for
 
 _MOST_POINTS = 500
 _MOST_WEIGHTS = 10

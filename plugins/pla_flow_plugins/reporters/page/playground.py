@@ -3,12 +3,12 @@
 from typing import Any
 
 from pla_flow import KeptModel
-from pla_flow_plugins.reporters.findings import Finding
 from pla_flow_plugins.reporters.page.player import playback_of
 from pla_flow_plugins.reporters.page.templates import filled
-from pla_flow_plugins.reporters.plotting.frames import Frame, frames_of
 from pla_flow_plugins.reporters.plotting.limits import Limits
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
+from pla_flow_plugins.reporters.training.findings import Finding
+from pla_flow_plugins.reporters.training.frames import Frame, frames_of
 
 _MOST_FRAMES = 60
 

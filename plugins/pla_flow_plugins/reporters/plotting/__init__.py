@@ -1,1 +1,1 @@
-"""The drawing layer that all figures share. Only `options` is imported before a figure is wanted."""
+"""What all figures share. matplotlib is slow to import, so it is imported only inside functions that draw."""

@@ -1,5 +1,7 @@
 """One style for every figure, in colours that colour-blind readers can tell apart."""
 
+from __future__ import annotations
+
 import math
 import textwrap
 import threading
@@ -7,19 +9,15 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
-import matplotlib
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
-
-from pla_flow_plugins.reporters.plotting.fonts import families_for
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import GREY, INK
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
 
 _STYLE: Any = {
     "text.parse_math": False,  # a label such as $5-$10 is text
@@ -48,6 +46,10 @@ _UNDATED: dict[str, Any] = {"svg": {"metadata": {"Date": None}}, "pdf": {"metada
 @contextmanager
 def styled(words: Iterable[str], say: Callable[[str], None]) -> Iterator[None]:
     """Draw and save inside this, with fonts that can show the user's words."""
+    import matplotlib
+
+    from pla_flow_plugins.reporters.plotting.fonts import families_for
+
     families, lacking = families_for("".join(words))
     if lacking:
         say(
@@ -60,8 +62,8 @@ def styled(words: Iterable[str], say: Callable[[str], None]) -> Iterator[None]:
 
 
 class KeyEntry(NamedTuple):
-    handle: Artist
     label: str
+    look: dict[str, Any]  # the properties of a matplotlib line
 
 
 class Sheet(NamedTuple):
@@ -78,6 +80,9 @@ def save(figure: Figure, target: Path | IO[bytes], format: str) -> None:
 
 def sheet(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()) -> Sheet:
     """Start a figure with a title and notes above and a key below."""
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
     width, height = size
     lines = textwrap.wrap(paragraph(notes), int(width * 13.5))
     labels = told_apart([entry.label for entry in key])
@@ -89,7 +94,7 @@ def sheet(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), k
     figure.text(0.5, 1 - 0.12 / total, short(title, int(width * 9.5)), ha="center", va="top", size=13)
     figure.text(0.5, 1 - 0.42 / total, "\n".join(lines), ha="center", va="top", size=9.5, color="#555555")
     if key:
-        handles = [entry.handle for entry in key]
+        handles = [Line2D([], [], **entry.look) for entry in key]
         figure.legend(handles, labels, loc="lower center", ncols=key_columns, columnspacing=1.4)
     return Sheet(figure, below / total, 1 - above / total)
 
@@ -128,7 +133,7 @@ def panels_across(count: int) -> int:
 
 
 def line_key(label: str, **look: Any) -> KeyEntry:
-    return KeyEntry(Line2D([], [], **look), label)
+    return KeyEntry(label, look)
 
 
 def log_scale(axes: Axes, which: Literal["x", "y"], tick_format: str) -> None:
@@ -139,7 +144,20 @@ def log_scale(axes: Axes, which: Literal["x", "y"], tick_format: str) -> None:
     axis.set_minor_formatter("")
 
 
+def limit_ticks(axis: Axis, most: int, **options: Any) -> None:
+    """Divide the axis into at most this many intervals. The options are those of matplotlib's MaxNLocator."""
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator(most, **options))
+
+
+def percent_axis(axis: Axis) -> None:
+    from matplotlib.ticker import PercentFormatter
+
+    axis.set_major_formatter(PercentFormatter(1))
+
+
 def count_axis(axis: Axis) -> None:
     """Put a few ticks at whole numbers."""
-    axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    limit_ticks(axis, 4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
     axis.set_major_formatter("{x:,.0f}")

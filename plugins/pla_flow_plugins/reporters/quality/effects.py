@@ -1,53 +1,59 @@
-"""The figure of each column's effect on the score."""
+from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from pla_flow import Array, DataError, KeptModel
 from pla_flow.toolkit import CategoryTerm, NumberTerm, Term, WordsTerm
-from pla_flow_plugins.reporters.columns import ranked_columns, typical_values
-from pla_flow_plugins.reporters.plotting.canvas import line_key, small_multiples
+from pla_flow_plugins.reporters.plotting.bases import FigureReporter
+from pla_flow_plugins.reporters.plotting.canvas import limit_ticks, line_key, small_multiples
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, colour_of, colours_by_sign
+from pla_flow_plugins.reporters.quality.columns import ranked_columns, typical_values
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MOST_PANELS = 9
 _MOST_BARS = 10
 _MOST_CLASSES = 6
 
 
-def effects_figure(kept: KeptModel) -> Figure | str:
-    try:
-        columns = ranked_columns(kept)
-    except DataError as error:
-        return str(error).partition(". ")[0]
-    shown = columns[:_MOST_PANELS]
-    names = kept.train.class_names
-    notes = ["What each column adds to the score, against its average. The most important come first."]
-    if len(shown) < len(columns):
-        notes.append(f"{len(shown)} of {len(columns):,} columns are shown.")
-    if len(names) > _MOST_CLASSES:
-        notes.append(f"The first {_MOST_CLASSES} classes are shown.")
-    key = []
-    if len(columns[0].terms) == 1:
-        notes.append(f"Above 0 speaks for {short(names[1], 24)}.")
-    else:
-        key = [line_key(name, color=colour_of(at), linewidth=4) for at, name in enumerate(names[:_MOST_CLASSES])]
-    title = f"{short(kept.step, 40)}: effects"
-    figure, panels = small_multiples(title, len(shown), 3.8, notes=notes, key=key)
+class Effects(FigureReporter, name="effects"):
+    """Draw what each of your own columns adds to the score: a curve for a number, and bars for categories or words."""
 
-    largest = 0.0
-    for axes, column in zip(panels, shown, strict=True):
-        axes.set_title(short(column.name, 30))
-        terms = column.terms[:_MOST_CLASSES]
-        numbers = [term for term in terms if isinstance(term, NumberTerm)]
-        largest = max(largest, _draw_curves(axes, numbers) if numbers else _draw_bars(axes, terms))
-    for axes, column in zip(panels, shown, strict=True):  # one scale, so that panels can be compared
-        _set_effect_axis(axes, 1.08 * largest or 1, upright=isinstance(column.terms[0], NumberTerm))
-    return figure
+    def draw(self, kept: KeptModel) -> Figure | str:
+        try:
+            columns = ranked_columns(kept)
+        except DataError as error:
+            return str(error).partition(". ")[0]
+        shown = columns[:_MOST_PANELS]
+        names = kept.train.class_names
+        notes = ["What each column adds to the score, compared with its average. The most important come first."]
+        if len(shown) < len(columns):
+            notes.append(f"{len(shown)} of {len(columns):,} columns are shown.")
+        if len(names) > _MOST_CLASSES:
+            notes.append(f"The first {_MOST_CLASSES} classes are shown.")
+        key = []
+        if len(columns[0].terms) == 1:
+            notes.append(f"An effect above 0 makes {short(names[1], 24)} more likely.")
+        else:
+            key = [line_key(name, color=colour_of(at), linewidth=4) for at, name in enumerate(names[:_MOST_CLASSES])]
+        title = f"{short(kept.step, 40)}: effects"
+        figure, panels = small_multiples(title, len(shown), 3.8, notes=notes, key=key)
+
+        largest = 0.0
+        for axes, column in zip(panels, shown, strict=True):
+            axes.set_title(short(column.name, 30))
+            terms = column.terms[:_MOST_CLASSES]
+            numbers = [term for term in terms if isinstance(term, NumberTerm)]
+            largest = max(largest, _draw_curves(axes, numbers) if numbers else _draw_bars(axes, terms))
+        for axes, column in zip(panels, shown, strict=True):  # one scale, so that panels can be compared
+            _set_effect_axis(axes, 1.08 * largest or 1, upright=isinstance(column.terms[0], NumberTerm))
+        return figure
 
 
 def _set_effect_axis(axes: Axes, reach: float, *, upright: bool) -> None:
@@ -75,7 +81,7 @@ def _draw_curves(axes: Axes, terms: list[NumberTerm]) -> float:
     for at, effects in enumerate(curves):
         axes.plot(xs, effects, color=BLUE if len(terms) == 1 else colour_of(at), linewidth=2)
     axes.plot(usual, np.full(len(usual), 0.02), "|", color=GREY, transform=axes.get_xaxis_transform())
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=bool((usual % 1 == 0).all())))
+    limit_ticks(axes.xaxis, 4, integer=bool((usual % 1 == 0).all()))
     if known and known.filled < 1 and len(terms) == 1 and np.isfinite(first.curve.missing):
         axes.set_xlabel(f"if missing: {first.curve.missing - first.mean:+.2f}", size=9.5)
     return float(np.abs(curves).max())

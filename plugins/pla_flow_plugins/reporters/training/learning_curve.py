@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from pydantic import Field
 
 from pla_flow import Detail, KeptModel
-from pla_flow_plugins.reporters.plotting.options import FigureReporter
+from pla_flow_plugins.reporters.plotting.bases import FigureReporter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,6 +17,6 @@ class LearningCurve(FigureReporter, name="learning_curve"):
     by: Literal["update", "epoch"] = Field("update", description="What runs along the bottom.")
 
     def draw(self, kept: KeptModel) -> "Figure | str":
-        from pla_flow_plugins.reporters.learning_curve_figure import curve_figure
+        from pla_flow_plugins.reporters.training.learning_curve_figure import curve_figure
 
         return curve_figure(kept, self.by)

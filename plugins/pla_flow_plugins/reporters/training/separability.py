@@ -6,8 +6,8 @@ import numpy as np
 
 from pla_flow import Dataset, Detail, Fit, KeptModel, Model, Report
 from pla_flow.toolkit import json_text
-from pla_flow_plugins.reporters.findings import Finding, Proof, TrainerOutcome, outcome_of
-from pla_flow_plugins.reporters.plotting.options import DrawingReporter, words_of
+from pla_flow_plugins.reporters.plotting.bases import DrawingReporter, words_of
+from pla_flow_plugins.reporters.training.findings import Finding, Proof, TrainerOutcome, outcome_of
 from pla_flow_plugins.separability.verdict import Verdict
 
 _MOST_SAID = 12
@@ -74,12 +74,12 @@ class Separability(DrawingReporter, name="separability"):
 
     def _draw(self, run: Report, kept: KeptModel, overlapping: list[Finding], proofs: list[Proof]) -> None:
         if overlapping:
-            from pla_flow_plugins.reporters.witness_figure import witness_figure
+            from pla_flow_plugins.reporters.training.witness_figure import witness_figure
 
             with self.drawing(run, words_of(kept), f"witness-{kept.id}") as save:
                 save(witness_figure(kept, overlapping))
         if proofs:
-            from pla_flow_plugins.reporters.separability_figure import proof_figure
+            from pla_flow_plugins.reporters.training.separability_figure import proof_figure
 
             with self.drawing(run, words_of(kept), f"{self.name}-{kept.id}") as save:
                 save(proof_figure(kept, proofs))

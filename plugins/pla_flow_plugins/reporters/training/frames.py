@@ -9,7 +9,6 @@ import numpy as np
 from pla_flow import Array, Fit, KeptModel, Model, Update
 from pla_flow.toolkit import counted, listing
 from pla_flow_plugins.reporters.fits import fits_of
-from pla_flow_plugins.reporters.plotting.arithmetic import is_spelt_out, update_in_words
 from pla_flow_plugins.reporters.plotting.grid import unseen_remark
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short
 from pla_flow_plugins.reporters.plotting.limits import Limits
@@ -17,6 +16,7 @@ from pla_flow_plugins.reporters.plotting.palette import GREY
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, Line, are_hyperplanes, lines_for, view_for
 from pla_flow_plugins.reporters.plotting.sample import MOST_POINTS, PlotSample
 from pla_flow_plugins.reporters.plotting.views import View, outliers_note, widened
+from pla_flow_plugins.reporters.training.arithmetic import is_spelt_out, update_in_words
 
 MOST_CLASSES = 10
 

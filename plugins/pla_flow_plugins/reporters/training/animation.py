@@ -2,7 +2,7 @@ from pydantic import Field
 
 from pla_flow import Report
 from pla_flow_plugins.reporters.fits import fits_of
-from pla_flow_plugins.reporters.plotting.options import StepsReporter, words_of
+from pla_flow_plugins.reporters.plotting.bases import StepsReporter, words_of
 
 
 class Animation(StepsReporter, name="animation"):
@@ -12,9 +12,9 @@ class Animation(StepsReporter, name="animation"):
     seconds: float = Field(0.4, ge=0.02, le=60, description="How long each is shown.")
 
     def report(self, run: Report) -> None:
-        from pla_flow_plugins.reporters.animation_figure import write_animation
         from pla_flow_plugins.reporters.plotting.canvas import styled
-        from pla_flow_plugins.reporters.plotting.frames import MOST_CLASSES, frames_of
+        from pla_flow_plugins.reporters.training.animation_figure import write_animation
+        from pla_flow_plugins.reporters.training.frames import MOST_CLASSES, frames_of
 
         for kept in run.kept():
             self.say_absent(run, kept)

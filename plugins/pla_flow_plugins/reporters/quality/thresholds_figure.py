@@ -8,7 +8,7 @@ from pla_flow import KeptModel
 from pla_flow_plugins.reporters.plotting.canvas import chart
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, ORANGE
-from pla_flow_plugins.reporters.threshold_counts import ThresholdCounts
+from pla_flow_plugins.reporters.quality.threshold_counts import ThresholdCounts
 
 
 def thresholds_figure(kept: KeptModel, class_name: str, kind_of_rows: str, counts: ThresholdCounts) -> Figure:

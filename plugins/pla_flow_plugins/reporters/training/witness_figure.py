@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from scipy.spatial import ConvexHull, QhullError
 
 from pla_flow import Array, KeptModel
-from pla_flow_plugins.reporters.findings import Finding
 from pla_flow_plugins.reporters.fits import THE_REST
 from pla_flow_plugins.reporters.plotting.canvas import line_key, small_multiples
 from pla_flow_plugins.reporters.plotting.labels import problem_name, short
 from pla_flow_plugins.reporters.plotting.palette import INK, colour_of, marker_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import TRANSFORMED_AXES
+from pla_flow_plugins.reporters.training.findings import Finding
 
 _MOST_PANELS = 9
 

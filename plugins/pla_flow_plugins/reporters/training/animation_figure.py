@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from pla_flow_plugins.reporters.playback_figure import draw_frame, key_of
 from pla_flow_plugins.reporters.plotting.canvas import sheet
-from pla_flow_plugins.reporters.plotting.frames import Frame, note_for
 from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.training.frames import Frame, note_for
+from pla_flow_plugins.reporters.training.playback_figure import draw_frame, key_of
 
 _PAUSE_AT_END = 2000  # milliseconds
 

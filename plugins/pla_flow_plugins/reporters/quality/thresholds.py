@@ -2,8 +2,8 @@ import numpy as np
 
 from pla_flow import KeptModel, Report, ScoredRows
 from pla_flow.toolkit import counts_by_threshold
-from pla_flow_plugins.reporters.plotting.options import DrawingReporter, words_of
-from pla_flow_plugins.reporters.threshold_counts import ThresholdCounts
+from pla_flow_plugins.reporters.plotting.bases import DrawingReporter, words_of
+from pla_flow_plugins.reporters.quality.threshold_counts import ThresholdCounts
 
 _MOST_LINES = 200
 _MOST_CLASSES = 6
@@ -29,7 +29,7 @@ class Thresholds(DrawingReporter, name="thresholds"):
                 run.say(f"thresholds: only the first {_MOST_CLASSES} classes are drawn. Set `positive` for another.")
 
     def _for_class(self, run: Report, kept: KeptModel, parts: list[ScoredRows], *, index: int, id: str) -> None:
-        from pla_flow_plugins.reporters.thresholds_figure import thresholds_figure
+        from pla_flow_plugins.reporters.quality.thresholds_figure import thresholds_figure
 
         name = kept.train.class_names[index]
         if (counts := _counts(parts, index)) is None:

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from pla_flow import KeptModel, Report
-from pla_flow_plugins.reporters.plotting.options import FigureReporter, StepsReporter
+from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,6 +17,6 @@ class Playback(StepsReporter, FigureReporter, name="playback"):
                 self.say_absent(run, kept)
 
     def draw(self, kept: KeptModel) -> "Figure":
-        from pla_flow_plugins.reporters.playback_figure import playback_figure
+        from pla_flow_plugins.reporters.training.playback_figure import playback_figure
 
         return playback_figure(kept, self.limits, self.updates)

@@ -2,7 +2,7 @@ from pydantic import Field
 
 from pla_flow import Report, StepError
 from pla_flow.toolkit import title_of
-from pla_flow_plugins.reporters.plotting.options import DrawingReporter
+from pla_flow_plugins.reporters.plotting.bases import DrawingReporter
 from pla_flow_plugins.separability.verdict import decide_separability
 
 
@@ -15,8 +15,8 @@ class Comparison(DrawingReporter, name="comparison"):
     metrics: list[str] = Field([], max_length=3, description="What to plot against it. Default: accuracy and updates.")
 
     def report(self, run: Report) -> None:
-        from pla_flow_plugins.reporters.comparison_figure import comparison_figure
-        from pla_flow_plugins.reporters.sweep_figure import sweep_figure
+        from pla_flow_plugins.reporters.quality.comparison_figure import comparison_figure
+        from pla_flow_plugins.reporters.quality.sweep_figure import sweep_figure
 
         titles = (title_of(row["trainer"], row["params"]) for row in run.summary)
         with self.drawing(run, [run.name, *titles], self.name) as save:

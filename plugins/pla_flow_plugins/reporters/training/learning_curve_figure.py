@@ -11,10 +11,10 @@ from matplotlib.ticker import PercentFormatter
 from pla_flow import Array, Dataset, Fit, KeptModel, Model, Update
 from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.plotting.canvas import count_axis, line_key, small_multiples
-from pla_flow_plugins.reporters.plotting.frames import ending_note
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREEN, ORANGE, PURPLE
 from pla_flow_plugins.reporters.plotting.sample import FIRST_REPEAT
+from pla_flow_plugins.reporters.training.frames import ending_note
 
 _MOST_PANELS = 12
 _MOST_ROWS = 10_000

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pla_flow import Array, KeptModel, Model
-from pla_flow_plugins.reporters.findings import Proof
 from pla_flow_plugins.reporters.plotting.canvas import count_axis, line_key, log_scale, small_multiples
 from pla_flow_plugins.reporters.plotting.labels import problem_name, short
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, ORANGE
+from pla_flow_plugins.reporters.training.findings import Proof
 
 _MOST_PANELS = 9
 

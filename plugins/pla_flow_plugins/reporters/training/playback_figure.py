@@ -9,13 +9,13 @@ from matplotlib.gridspec import GridSpec
 
 from pla_flow import KeptModel
 from pla_flow.toolkit import counted
-from pla_flow_plugins.reporters.boundary_figure import boundary_figure
 from pla_flow_plugins.reporters.fits import ending_of
 from pla_flow_plugins.reporters.plotting.canvas import KeyEntry, panels_across, sheet
-from pla_flow_plugins.reporters.plotting.frames import Frame, frames_of, note_for
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.limits import Limits
 from pla_flow_plugins.reporters.plotting.panel import draw_panel, key_for
+from pla_flow_plugins.reporters.training.boundary_figure import boundary_figure
+from pla_flow_plugins.reporters.training.frames import Frame, frames_of, note_for
 
 _POINTS_A_PANEL = 800
 _CHARACTERS_A_PANEL = 48  # a longer sum is set smaller, or it would run into the next one

@@ -1,0 +1,1 @@
+"""Reporters that show how good a model is, and which columns it relies on."""

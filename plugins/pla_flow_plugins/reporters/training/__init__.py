@@ -1,0 +1,1 @@
+"""Reporters that show how training went, update by update."""
