@@ -20,6 +20,8 @@ from pla_flow.data.arrays import counts_of as counts_of
 from pla_flow.data.arrays import map_blocks as map_blocks
 from pla_flow.data.arrays import row_blocks as row_blocks
 from pla_flow.data.arrays import take_rows as take_rows
+from pla_flow.data.date_formats import date_specs as date_specs
+from pla_flow.data.date_formats import read_dates as read_dates
 from pla_flow.data.features import features_of as features_of
 from pla_flow.data.frames import is_frame as is_frame
 from pla_flow.data.labels import Labels as Labels

@@ -11,7 +11,9 @@ ISO = "%Y-%m-%d"
 # Formats of dates that are written as one number: its day 0 in seconds, and the seconds in one unit.
 COUNTED_FORMATS = {"spreadsheet days": (-2_209_161_600, 86_400.0), "unix seconds": (0, 1.0), "unix ms": (0, 0.001)}
 # What databases write for a date that is not known, or has not come yet.
-NO_DATE = frozenset({"0", "nat", "99991231", "99999999", "9999-12-31", "0000-00-00", "0000-00-00 00:00:00"})
+NO_DATE = frozenset(
+    {"0", "nat", "99991231", "99999999", "9999-12-31", "9999-12-31 00:00:00", "0000-00-00", "0000-00-00 00:00:00"}
+)
 EPOCH = datetime(1970, 1, 1)
 
 CalendarPart = Literal["hour", "weekday", "month", "day"]
@@ -29,7 +31,7 @@ _CLOCK = re.compile(
     r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?",
     re.ASCII | re.IGNORECASE,
 )
-_CLOCK_FORMAT = re.compile(r"[ T,]*%[HI]:%M(:%S(\.%f)?)?( ?%p)?( ?%z|Z)?$")
+_CLOCK_FORMAT = re.compile(r"[ T,]+%[HI]:%M(:%S(\.%f)?)?( ?%p)?( ?%z|Z)?$")
 _MONTH_NAME = re.compile(rf"(?<![a-z])({_MONTHS.replace(' ', '|').lower()}|sept|[a-z]{{3}}(?=\.))(?![a-z])(\.(?= ))?")
 _WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st|nd|rd|th)\b")
 
@@ -49,8 +51,8 @@ def read_date(text: str, format: str, last_year: int) -> Moment:
     """
     day_format = without_clock(format)
     day, clock = (text, "") if ":" in day_format else day_and_clock(text)
-    time = read_clock(clock)
-    return Moment(read_day(day, day_format, last_year) + time.seconds, time.zone)
+    start, time = read_day(day, day_format, last_year), read_clock(clock)
+    return Moment(start.seconds + time.seconds, start.zone + time.zone)
 
 
 @lru_cache(64)
@@ -64,7 +66,7 @@ def day_and_clock(text: str) -> tuple[str, str]:
     if colon < 1:
         return text, ""
     start = colon - 2 if text[colon - 2 : colon].isdigit() else colon - 1
-    return text[:start].rstrip(" ,").removesuffix("T"), text[start:]
+    return text[:start].removesuffix("T").rstrip(" ,"), text[start:]
 
 
 @lru_cache(1 << 17)
@@ -83,18 +85,19 @@ def read_clock(text: str) -> Moment:
 
 
 @lru_cache(1 << 16)
-def read_day(text: str, format: str, last_year: int) -> float:
+def read_day(text: str, format: str, last_year: int) -> Moment:
     if format in COUNTED_FORMATS and re.fullmatch(r"\d{1,13}([.,]\d+)?", text, re.ASCII):
         start, unit = COUNTED_FORMATS[format]
         if (seconds := start + round(float(text.replace(",", ".")) * unit, 3)) < 1e10:
-            return seconds
+            return Moment(seconds)
     for spelling, its_format in ((text, format), (plain_day(text), format), (text, ISO)):
         try:
             day = _parsed(spelling, its_format)
             if "%y" in its_format:
                 day = day.replace(year=last_year - (last_year - day.year) % 100)
-            return (day.replace(tzinfo=None) - EPOCH).total_seconds()
-        except ValueError:
+            zone = day.utcoffset() or timedelta()
+            return Moment((day.replace(tzinfo=None) - EPOCH).total_seconds(), int(zone.total_seconds()))
+        except (ValueError, re.error):  # the second is for a format that has a field twice
             continue
     raise ValueError(f"{text!r} is not a date in the format {format!r}")
 
