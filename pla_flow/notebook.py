@@ -12,17 +12,16 @@ from pla_flow.components.fit import Fit, FitCall
 from pla_flow.components.registry import installed_registry
 from pla_flow.components.report import KeptModel, Report, Reporter
 from pla_flow.components.results import Manifest, TrialKey
+from pla_flow.data.ranges import DeferredRanges
 from pla_flow.errors import DataError, WorkflowError, blame
 from pla_flow.experiment.in_memory import component_of, flat_labels, registry_with
 from pla_flow.experiment.trials.runner import result_of
 from pla_flow.experiment.trials.summary import summarise
 from pla_flow.model.classes import chosen, for_training
-from pla_flow.model.kept import kept_model
 from pla_flow.model.loading import load
-from pla_flow.model.pipeline import prepare
+from pla_flow.model.pipeline import kept_model, prepare
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.python_rows import loader_for_rows
-from pla_flow.model.ranges import DeferredRanges
 from pla_flow.model.saving import check_saving, model_document
 from pla_flow.store.files import replacing, write_json
 from pla_flow.store.protected import belongs_to_a_run

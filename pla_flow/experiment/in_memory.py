@@ -13,6 +13,7 @@ from pla_flow.components.bases import Component, Trainer, Transform
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit, FitCall
 from pla_flow.components.registry import Registry, installed_registry
+from pla_flow.data.ranges import DeferredRanges
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, WorkflowError, warn_once
 from pla_flow.model.classes import chosen, for_training
@@ -20,7 +21,6 @@ from pla_flow.model.loading import load, remembered_options
 from pla_flow.model.pipeline import fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.python_rows import loader_for_rows
-from pla_flow.model.ranges import DeferredRanges
 from pla_flow.store.model_files import open_model
 from pla_flow.system.cores import cores
 from pla_flow.text.names import listing

@@ -14,8 +14,7 @@ from pla_flow.components.results import Result, SummaryRow
 from pla_flow.errors import DataError, PlaflowError, blame
 from pla_flow.experiment.trials.results import by_trial
 from pla_flow.experiment.trials.runner import Trial, TrialRunner
-from pla_flow.model.kept import kept_model
-from pla_flow.model.pipeline import Prepared
+from pla_flow.model.pipeline import Prepared, kept_model
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import same_model
 from pla_flow.store.model_files import open_model

@@ -11,7 +11,7 @@ from pla_flow.errors import DataError, WorkflowError
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.results import by_trial, trial_title
 from pla_flow.experiment.trials.runner import runner_for
-from pla_flow.model.confusion import confusion_cells
+from pla_flow.model.metrics import confusion_cells
 from pla_flow.model.saving import MODEL_FORMAT
 from pla_flow.store.files import read_json
 from pla_flow.store.fingerprint import changes, fingerprint

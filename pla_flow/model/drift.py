@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from pla_flow.cells.spelling import normalised
+from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import Table
-from pla_flow.model.ranges import ColumnRange
 
 _USUALLY_FILLED = 0.7
 _NEARLY_ALL = 0.85

@@ -13,6 +13,8 @@ from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import FittedTransform, Preparation, transformed
 from pla_flow.components.registry import installed_registry
+from pla_flow.components.report import KeptModel
+from pla_flow.components.results import Result
 from pla_flow.data.dataset import ClassDataset
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
@@ -129,3 +131,25 @@ def fit_predictor(
 
 def own_decision(trainer: Trainer) -> Decision:
     return Decision(1.0 if trainer.scores_are_log_odds() else None)
+
+
+def kept_model(trainer: Trainer, fit: Fit[Predictor], rows: Prepared, results: list[Result]) -> KeptModel:
+    """Give it as the only model of a run, with no sweep and no folds."""
+    predictor = fit.model
+    untyped: Fit[Any] = fit
+    return KeptModel(
+        id=trainer.name,
+        step=trainer.name,
+        params={},
+        trainer=trainer,
+        fit=replace(untyped, model=predictor.model),
+        results=results,
+        setup=0,
+        train=rows.train,
+        test=rows.test,
+        raw_train=rows.raw_train,
+        raw_test=rows.raw_test,
+        preparation=rows.preparation,
+        decision=predictor.decision,
+        held_out=lambda: iter(()),
+    )

@@ -14,12 +14,12 @@ from pla_flow.components.model import LinearModel, Model, classify, hyperplane_o
 from pla_flow.data.arrays import Array, is_sparse, row_blocks
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.frames import frame_of, framed, is_frame
+from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, warn_once
 from pla_flow.model.loading import load
 from pla_flow.model.python_rows import loader_for_rows
-from pla_flow.model.ranges import ColumnRange
 from pla_flow.model.scorecard import Scorecard, scorecards
 from pla_flow.text.names import listing
 

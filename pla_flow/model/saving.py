@@ -12,6 +12,7 @@ from pla_flow.components.fitted import FittedTransform, Preparation
 from pla_flow.components.model import Model
 from pla_flow.components.registry import Registry
 from pla_flow.components.stored import Stored
+from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.rows import Layout
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
@@ -19,7 +20,6 @@ from pla_flow.errors import StepError, WorkflowError, describe_crash
 from pla_flow.model.class_values import class_values, label_type_of
 from pla_flow.model.one_vs_rest import OneVsRest
 from pla_flow.model.predictor import Predictor
-from pla_flow.model.ranges import ColumnRange
 from pla_flow.text.formats import json_line
 
 MODEL_FORMAT = 3

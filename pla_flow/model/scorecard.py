@@ -12,13 +12,13 @@ from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import Model, hyperplane_of
 from pla_flow.data.arrays import Array
 from pla_flow.data.features import features_of
+from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.rows import RowInfo
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.data.vocabulary import Vocabulary
 from pla_flow.errors import DataError
-from pla_flow.model.ranges import ColumnRange
 
 
 @dataclass(frozen=True)

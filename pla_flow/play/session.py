@@ -12,9 +12,8 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.registry import Registry
 from pla_flow.components.report import KeptModel
 from pla_flow.errors import DataError, WorkflowError
-from pla_flow.model.kept import kept_model
 from pla_flow.model.loading import load
-from pla_flow.model.pipeline import fit_predictor, prepare
+from pla_flow.model.pipeline import fit_predictor, kept_model, prepare
 from pla_flow.play.controls import controls_of
 from pla_flow.text.names import counted
 from pla_flow.workflow.steps import component_from

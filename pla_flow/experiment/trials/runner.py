@@ -15,6 +15,7 @@ from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.results import Result, TrialKey
 from pla_flow.data.arrays import Array
+from pla_flow.data.ranges import column_ranges
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, PlaflowError, StepError, blame
 from pla_flow.experiment.trials.sources import Sources
@@ -23,7 +24,6 @@ from pla_flow.model.loading import remembered_options
 from pla_flow.model.metrics import classified, majority_of, score, scores_of
 from pla_flow.model.pipeline import Prepared, fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
-from pla_flow.model.ranges import column_ranges
 from pla_flow.model.saving import check_saving
 from pla_flow.model.training import outcome_of
 from pla_flow.store.model_files import open_model

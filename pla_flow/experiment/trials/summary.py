@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from pla_flow.components.results import Candidate, Result, SummaryRow
-from pla_flow.model.confusion import class_counts
+from pla_flow.model.metrics import class_counts
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow.plan import METRICS, Requirement
 

@@ -1,11 +1,9 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.transforms.bins import Bins, Ramps
 from pla_flow_plugins.transforms.impute import Filling, Impute
-from pla_flow_plugins.transforms.minmax import MinMax
 from pla_flow_plugins.transforms.one_hot import Grouping, OneHot
 from pla_flow_plugins.transforms.polynomial import Polynomial, Products
-from pla_flow_plugins.transforms.scaling import Scaling
-from pla_flow_plugins.transforms.standardize import Standardize
+from pla_flow_plugins.transforms.scaling import MinMax, Scaling, Standardize
 from pla_flow_plugins.transforms.words import WordCoding, Words
 
 

@@ -5,9 +5,8 @@ from sklearn import impute, preprocessing
 
 from pla_flow import Context, Dataset, dense
 from pla_flow_plugins.transforms.impute import Impute
-from pla_flow_plugins.transforms.minmax import MinMax
 from pla_flow_plugins.transforms.polynomial import Polynomial
-from pla_flow_plugins.transforms.standardize import Standardize
+from pla_flow_plugins.transforms.scaling import MinMax, Standardize
 from support import run_dir, stored, write
 
 RNG = np.random.default_rng(0)
