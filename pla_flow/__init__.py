@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pla_flow.api import fit as fit
     from pla_flow.api import load_model as load_model
     from pla_flow.api import run as run
+    from pla_flow.components.bases import Exporter as Exporter
     from pla_flow.components.bases import Loader as Loader
     from pla_flow.components.bases import Options as Options
     from pla_flow.components.bases import TableSink as TableSink
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from pla_flow.components.context import Context as Context
     from pla_flow.components.curve import Curve as Curve
     from pla_flow.components.decision import Decision as Decision
-    from pla_flow.components.exporter import Exporter as Exporter
     from pla_flow.components.fit import Fit as Fit
     from pla_flow.components.fitted import FittedTransform as FittedTransform
     from pla_flow.components.history import Detail as Detail
@@ -51,19 +51,18 @@ if TYPE_CHECKING:
     from pla_flow.notebook import draw as draw
     from pla_flow.notebook import export as export
     from pla_flow.notebook import save_model as save_model
-    from pla_flow.online.rule import Rule as Rule
-    from pla_flow.online.visit import Feature as Feature
-    from pla_flow.online.visit import Visit as Visit
+    from pla_flow.online.loop.visit import Feature as Feature
+    from pla_flow.online.loop.visit import Visit as Visit
+    from pla_flow.online.rule.base import Rule as Rule
     from pla_flow.text.formats import csv_text as csv_text
 
 _HOMES = {
     "notebook": "draw export save_model",
-    "components.exporter": "Exporter",
     "data.text_column": "TextColumn",
     "components.curve": "Curve",
     "components.decision": "Decision",
     "api": "Picture Run fit load_model run",
-    "components.bases": "Loader Options TableSink TableTransform Trainer Transform",
+    "components.bases": "Exporter Loader Options TableSink TableTransform Trainer Transform",
     "components.context": "Context",
     "components.fit": "Fit",
     "components.fitted": "FittedTransform",
@@ -78,8 +77,8 @@ _HOMES = {
     "data.table": "CategoryColumn Table",
     "errors": "DataError PlaflowError StepError WorkflowError",
     "model.predictor": "Predictor",
-    "online.rule": "Rule",
-    "online.visit": "Feature Visit",
+    "online.rule.base": "Rule",
+    "online.loop.visit": "Feature Visit",
     "text.formats": "csv_text",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

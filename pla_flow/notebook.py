@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from pla_flow.api import File, Picture
+from pla_flow.components.bases import Exporter, exported
 from pla_flow.components.context import Context
-from pla_flow.components.exporter import Exporter, exported
 from pla_flow.components.fit import Fit, FitCall
 from pla_flow.components.registry import installed_registry
 from pla_flow.components.report import KeptModel, Report, Reporter

@@ -12,10 +12,9 @@ import numpy as np
 
 from pla_flow import api
 from pla_flow.compiling import jit
-from pla_flow.components.bases import Component, Loader, Trainer, Transform
+from pla_flow.components.bases import Component, Exporter, Loader, Trainer, Transform, exported
 from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
-from pla_flow.components.exporter import Exporter, exported
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import transformed
 from pla_flow.components.model import Model
@@ -30,9 +29,9 @@ from pla_flow.model.loading import load
 from pla_flow.model.metrics import score
 from pla_flow.model.pipeline import fit_transform
 from pla_flow.model.training import train
-from pla_flow.online.rule import Rule
-from pla_flow.online.rule_source import RuleSource
-from pla_flow.online.visit import Visit
+from pla_flow.online.loop.visit import Visit
+from pla_flow.online.rule.base import Rule
+from pla_flow.online.rule.source import RuleSource
 from pla_flow.text.formats import json_line
 from pla_flow.workflow import read_workflow
 

@@ -41,12 +41,12 @@ from pla_flow.model.scorecard import Scorecard as Scorecard
 from pla_flow.model.scorecard import Term as Term
 from pla_flow.model.scorecard import WordsTerm as WordsTerm
 from pla_flow.model.scorecard import scorecards as scorecards
-from pla_flow.online.error_counter import ErrorCounter as ErrorCounter
 from pla_flow.online.options import KernelName as KernelName
 from pla_flow.online.options import Order as Order
 from pla_flow.online.options import Returns as Returns
 from pla_flow.online.regression import regression_weights as regression_weights
-from pla_flow.system.cores import cores as cores
+from pla_flow.online.returns.error_counter import ErrorCounter as ErrorCounter
+from pla_flow.system.limits import cores as cores
 from pla_flow.system.memory import Spool as Spool
 from pla_flow.system.memory import allocate as allocate
 from pla_flow.system.memory import require_memory as require_memory

@@ -194,7 +194,7 @@ def test_a_zone_with_no_file_to_read_has_summer_time(day, cron):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
             time.tzset()
-            patch.setattr("pla_flow.schedule.local_zone.os", SimpleNamespace(environ={"TZ": "?"}))
+            patch.setattr("pla_flow.schedule.timetable.os", SimpleNamespace(environ={"TZ": "?"}))
             assert times() == times(timezone="Europe/Berlin")
     finally:
         time.tzset()

@@ -8,7 +8,7 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.output import deliver, refuse_overwriting
 from pla_flow.cli.terminal import tell
-from pla_flow.components.exporter import exported
+from pla_flow.components.bases import exported
 from pla_flow.components.registry import Registry
 from pla_flow.errors import WorkflowError
 from pla_flow.experiment.predict.files import options_from

@@ -5,7 +5,7 @@ import click
 from pla_flow.cells.spelling import normalised
 from pla_flow.cli import options
 from pla_flow.cli.terminal import show, show_table
-from pla_flow.components.registry import KINDS, Entry, Registry
+from pla_flow.components.registry import KINDS, RegisteredClass, Registry
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import suggestion
 from pla_flow.workflow.reference import example_of, help_of, options_of, reference_page
@@ -29,7 +29,7 @@ def command(name: str | None, plugins: tuple[Path, ...], markdown: bool) -> None
         _show_named(entries, name)
 
 
-def _show_all(entries: list[Entry]) -> None:
+def _show_all(entries: list[RegisteredClass]) -> None:
     rows = [["kind", "name", "from", "what it does"]]
     for entry in entries:
         first_line = help_of(entry.cls).partition("\n")[0]
@@ -37,7 +37,7 @@ def _show_all(entries: list[Entry]) -> None:
     show_table(rows, left=4)
 
 
-def _show_named(entries: list[Entry], name: str) -> None:
+def _show_named(entries: list[RegisteredClass], name: str) -> None:
     if not (matches := [entry for entry in entries if normalised(entry.cls.name) == normalised(name)]):
         near = suggestion(name, [entry.cls.name for entry in entries])
         raise WorkflowError(f"there is no component {name!r}.{near} `plaflow plugins` lists them.")

@@ -16,7 +16,7 @@ import numba
 from numba.core import caching, errors, event, types
 from numba.extending import overload, overload_attribute, overload_method, register_jitable
 
-from pla_flow.compiling import instructions, vectors
+from pla_flow.compiling import instructions
 from pla_flow.compiling.marks import CompileError, helpers, records
 
 # Without numba's reference counting, passing arrays to a helper costs nothing.
@@ -40,8 +40,9 @@ class Compiled:
     """`variant` tells apart forms of one loop that its arguments' types do not."""
 
     def __init__(self, function: Any, variant: str) -> None:
-        # numba checks only the loop's own file before it trusts its cache, so name the entry after them all.
-        digest = _source_digest(Path(vectors.__file__).parent, Path(function.__code__.co_filename).parent)
+        # numba checks only the loop's own file before it trusts its cache, but a loop calls code from other files.
+        # So the entry is named after all the source of the loop's part of the engine, such as `online`.
+        digest = _source_digest(function.__module__.split(".")[1])
         self._function = FunctionType(function.__code__, function.__globals__, function.__name__)
         self._function.__qualname__ = f"{function.__name__}_{digest}{variant}"
         _loops.add(self._function)
@@ -86,8 +87,9 @@ def _signature(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 @cache
-def _source_digest(*folders: Path) -> str:
-    sources = (file.read_bytes() for folder in dict.fromkeys(folders) for file in sorted(folder.glob("*.py")))
+def _source_digest(part: str) -> str:
+    here = Path(__file__).parent
+    sources = (file.read_bytes() for folder in (here, here.with_name(part)) for file in sorted(folder.rglob("*.py")))
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
 

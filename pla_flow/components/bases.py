@@ -1,4 +1,4 @@
-"""Loaders, transforms and trainers. A docstring is its help, typed fields are its options, and it has one method."""
+"""The base classes of components. A docstring is a component's help, and its typed fields are its options."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from pla_flow.components.results import Result
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.rows import Source
 from pla_flow.data.table import Table
+from pla_flow.errors import StepError, blame
 
 Method = TypeVar("Method")
 
@@ -203,3 +204,22 @@ class Trainer(Component):
     def finds_any_separator(self) -> bool:
         """Whether, given time, it converges exactly when a hyperplane separates the rows."""
         return False
+
+
+class Exporter(Component):
+    """`export` gets a Predictor. Its `scorecards()` are the model by the user's own columns."""
+
+    kind: ClassVar[str] = "exporter"
+    method: ClassVar[str] = "export"
+
+    @unwritten
+    def export(self, model: Any) -> str | bytes:
+        raise NotImplementedError
+
+
+def exported(exporter: Exporter, model: Any) -> str | bytes:
+    with blame(exporter):
+        content = exporter.export(model)
+    if not isinstance(content, str | bytes):
+        raise StepError(f"{exporter} returned {type(content).__name__}. Its `export` must return text or bytes.")
+    return content

@@ -1,5 +1,6 @@
-"""One typed facade over pluggy."""
+"""Finds and checks plugins: the installed ones, local files, and classes that are given in Python."""
 
+import hashlib
 import inspect
 import logging
 from collections.abc import Iterable
@@ -7,6 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from types import ModuleType
@@ -16,12 +18,12 @@ import pluggy
 
 from pla_flow.cells.spelling import normalised
 from pla_flow.components import hooks
-from pla_flow.components.bases import Component, Loader, Trainer, Transform
-from pla_flow.components.exporter import Exporter
+from pla_flow.components.bases import Component, Exporter, Loader, Trainer, Transform
 from pla_flow.components.local import LocalPlugin, import_local
 from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
 from pla_flow.errors import WorkflowError, describe_crash
+from pla_flow.system.paths import sorted_paths
 from pla_flow.text.names import listing, suggestion
 
 KINDS = tuple(base.kind for base in (Loader, Transform, Trainer, Reporter, Exporter))
@@ -41,7 +43,7 @@ class Provider:
 
 
 @dataclass(frozen=True)
-class Entry:
+class RegisteredClass:
     cls: Any
     provider: Provider
 
@@ -52,7 +54,7 @@ class Registry:
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self._manager = pluggy.PluginManager("plaflow")
         self._manager.add_hookspecs(hooks)
-        self.entries: dict[tuple[str, str], list[Entry]] = {}
+        self.entries: dict[tuple[str, str], list[RegisteredClass]] = {}
         self.local: list[LocalPlugin] = []
         self.given: list[Any] = []  # classes that came from Python, and from no plugin
         self.failures: dict[str, str] = {}
@@ -91,7 +93,7 @@ class Registry:
         _checked([cls], provider)
         if self.provider_of(cls) is None:
             # It was named outright, so it stands in for any plugin's class of that name.
-            self.entries[cls.kind, cls.name] = [Entry(cls, provider)]
+            self.entries[cls.kind, cls.name] = [RegisteredClass(cls, provider)]
             self.given.append(cls)
 
     def _add(self, provider: Provider) -> list[Any]:
@@ -105,13 +107,13 @@ class Registry:
         for cls in classes:
             rivals = self.entries.setdefault((cls.kind, cls.name), [])
             if all(entry.cls is not cls for entry in rivals):
-                rivals.append(Entry(cls, provider))
+                rivals.append(RegisteredClass(cls, provider))
         return classes
 
     def names(self, kind: str) -> list[str]:
         return sorted(name for its_kind, name in self.entries if its_kind == kind)
 
-    def find(self, kind: str, name: str) -> Entry:
+    def find(self, kind: str, name: str) -> RegisteredClass:
         entries = self.entries.get((kind, name)) or self.entries.get((kind, normalised(name)), [])
         if len(entries) > 1:
             both = " and ".join(f"{entry.provider} (class {entry.cls.__name__})" for entry in entries)
@@ -216,3 +218,18 @@ def _checked(found: Any, provider: Provider) -> list[Any]:
             if taken := {"use", "id"} & set(cls.model_fields):
                 raise WorkflowError(f"{start} {cls.__name__} cannot have an option {taken.pop()!r}: rename it")
     return list(found)
+
+
+def package_sources(*places: Path) -> list[bytes]:
+    files: list[Path] = []
+    for place in places:
+        files += sorted_paths(place.rglob("*.py")) if place.is_dir() else [place]
+    return [file.read_bytes() for file in files]
+
+
+def package_digest(name: str) -> str | None:
+    """Hash a top-level module as it is on disk, if it is installed."""
+    if (spec := find_spec(name)) is None:
+        return None
+    places = spec.submodule_search_locations or filter(None, [spec.origin])
+    return hashlib.sha256(b"".join(package_sources(*map(Path, places)))).hexdigest()

@@ -6,12 +6,12 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 SummaryRow: TypeAlias = dict[str, Any]
 
 
-class Confusion(TypedDict):
+class StoredConfusion(TypedDict):
     confusion: list[list[int]] | None
     confusion_cells: NotRequired[list[list[int]]]  # in its place, for many classes
 
 
-class Scores(Confusion):
+class Scores(StoredConfusion):
     rows: int
     errors: int
     error_rate: float

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from pla_flow.errors import DataError
-from pla_flow.system.cores import cores
+from pla_flow.system.limits import cores
 from pla_flow.system.memory import allocate, require_memory
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]

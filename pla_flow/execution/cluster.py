@@ -11,11 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow.components.packages import package_digest
-from pla_flow.components.registry import installed_packages
+from pla_flow.components.registry import installed_packages, package_digest
 from pla_flow.errors import StepError, WorkflowError
-from pla_flow.execution.payload import Payload
-from pla_flow.execution.tasks import Batch, Pool, Progress, run_batch, run_in_batches
+from pla_flow.execution.tasks import Batch, Payload, Pool, Progress, run_batch, run_in_batches
 from pla_flow.text.names import listing
 from pla_flow.version import __version__
 

@@ -10,9 +10,8 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pla_flow.execution.payload import Payload
-from pla_flow.execution.tasks import Batch, Pool, Progress, TaskRunner, run_batch, run_in_batches
-from pla_flow.system.cores import cores
+from pla_flow.execution.tasks import Batch, Payload, Pool, Progress, TaskRunner, run_batch, run_in_batches
+from pla_flow.system.limits import cores
 
 CAN_FORK = sys.platform == "linux"
 # Workers pay once the work left is several times what they take to start.

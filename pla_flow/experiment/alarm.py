@@ -1,5 +1,6 @@
 """Calls `plaflow_run_failed` where there is no valid workflow to say who listens."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from os import PathLike
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pla_flow.components.registry import Registry
-from pla_flow.errors import PlaflowError
+from pla_flow.errors import PlaflowError, StepError
 from pla_flow.store.run_store import run_stores
 from pla_flow.workflow.builder import read_plugins
 
@@ -37,3 +38,8 @@ def _listeners(source: Source, out: Path) -> Registry:
             for run in (run for store in run_stores(out) if store.belongs_to(file) for run in store.runs()):
                 return read_plugins(run.path / "workflow.yaml")
     return Registry()
+
+
+# The scheduler imports no plugin itself, so it tells them of a failure through this process.
+if __name__ == "__main__":
+    raise_alarm(sys.argv[1], Path(sys.argv[2]), StepError(sys.stdin.buffer.read().decode()))

@@ -22,7 +22,7 @@ from pla_flow.model.pipeline import fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.python_rows import loader_for_rows
 from pla_flow.store.model_files import open_model
-from pla_flow.system.cores import cores
+from pla_flow.system.limits import cores
 from pla_flow.text.names import listing
 from pla_flow.workflow.steps import component_from
 

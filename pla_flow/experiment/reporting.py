@@ -19,7 +19,7 @@ from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import same_model
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
-from pla_flow.system.cores import cores
+from pla_flow.system.limits import cores
 from pla_flow.workflow import Workflow
 
 

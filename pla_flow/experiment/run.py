@@ -20,9 +20,8 @@ from pla_flow.experiment.trials.runner import TrialRunner, runner_for
 from pla_flow.experiment.trials.summary import summarise, unmet
 from pla_flow.experiment.trials.validation import Validation
 from pla_flow.store.fingerprint import changes, damage_to, fingerprint, fingerprint_while, hashes_of
-from pla_flow.store.provenance import manifest_for
 from pla_flow.store.run_folder import RunFolder
-from pla_flow.store.run_store import RunStore
+from pla_flow.store.run_store import RunStore, manifest_for
 from pla_flow.system.memory import memory_budget
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow

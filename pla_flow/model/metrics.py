@@ -7,7 +7,7 @@ import numpy as np
 
 from pla_flow.components.decision import Decision
 from pla_flow.components.model import Model, classify
-from pla_flow.components.results import Confusion, Scores
+from pla_flow.components.results import Scores, StoredConfusion
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import ClassDataset
 from pla_flow.errors import StepError
@@ -29,7 +29,7 @@ class ClassCounts(NamedTuple):
     predicted: list[int]
 
 
-def confusion_of(y: Array, predicted: Array, classes: int) -> Confusion:
+def confusion_of(y: Array, predicted: Array, classes: int) -> StoredConfusion:
     if classes > _MOST_CLASSES_IN_FULL:
         pairs, counts = np.unique(y.astype(np.int64) * classes + predicted, return_counts=True)
         cells = np.column_stack([pairs // classes, pairs % classes, counts])
@@ -40,14 +40,14 @@ def confusion_of(y: Array, predicted: Array, classes: int) -> Confusion:
     return {"confusion": counts.reshape(classes, classes).tolist()}
 
 
-def confusion_cells(stored: Confusion) -> list[list[int]]:
+def confusion_cells(stored: StoredConfusion) -> list[list[int]]:
     """Give the true class, the predicted class and the count of each cell that is not 0."""
     if (matrix := stored["confusion"]) is None:
         return stored["confusion_cells"]
     return [[true, given, count] for true, row in enumerate(matrix) for given, count in enumerate(row) if count]
 
 
-def confusion_matrix(stored: Confusion, classes: int) -> Array:
+def confusion_matrix(stored: StoredConfusion, classes: int) -> Array:
     """Give the counts in a result's `train` or `test`, with true classes as rows, however they are stored."""
     matrix = np.zeros((classes, classes), np.int64)
     for true, given, count in confusion_cells(stored):
@@ -55,7 +55,7 @@ def confusion_matrix(stored: Confusion, classes: int) -> Array:
     return matrix
 
 
-def class_counts(parts: list[Confusion], classes: int) -> ClassCounts:
+def class_counts(parts: list[StoredConfusion], classes: int) -> ClassCounts:
     """Add up one or more parts."""
     counts = ClassCounts([0] * classes, [0] * classes, [0] * classes)
     for part in parts:

@@ -118,7 +118,7 @@ class Ticker:
         return process.exit_code
 
     def _raise_alarm(self, message: str) -> None:
-        command = [sys.executable, "-P", "-m", "pla_flow.schedule.alarm", str(self.file), str(self.out)]
+        command = [sys.executable, "-P", "-m", "pla_flow.experiment.alarm", str(self.file), str(self.out)]
         try:
             subprocess.run(command, input=message.encode(errors="replace"), cwd=self.file.parent, timeout=60)
         except (OSError, subprocess.TimeoutExpired) as error:

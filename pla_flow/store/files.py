@@ -1,19 +1,21 @@
-"""Reading and writing stored files so that a crash never leaves half of one."""
+"""Reads and writes stored files so that a crash never leaves half of one."""
 
 import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from pla_flow.errors import DataError
-from pla_flow.store.busy_files import move, read_bytes
 from pla_flow.text.formats import json_text
 
 FORMAT = 1  # of every stored file but a model, which gives its own
+_T = TypeVar("_T")
+_PATIENCE = 5.0  # seconds
 
 
 @contextmanager
@@ -73,3 +75,32 @@ def sync(path: Path) -> None:
                     fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)
+
+
+def move(source: Path, target: Path) -> Path:
+    """Rename a file or a folder, over a file that is there."""
+    try:
+        return once_free(lambda: source.replace(target), _PATIENCE)
+    except PermissionError as error:
+        cause = "another program has it open, or it is read-only. Close it there, and try again"
+        raise PermissionError(error.errno, cause, str(target)) from error
+
+
+def read_bytes(path: Path) -> bytes:
+    """Windows also refuses to open a file at the moment when it is replaced."""
+    return once_free(path.read_bytes, 1 if sys.platform == "win32" else 0)
+
+
+def once_free(action: Callable[[], _T], seconds: float) -> _T:
+    """Try again while another program, such as a virus scanner, has the file open.
+
+    Windows lets nobody replace, move or delete an open file. Shared drives bring that rule to other systems too.
+    """
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(0.01)

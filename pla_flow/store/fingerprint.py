@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from pla_flow.components.local import imported_names
-from pla_flow.components.packages import package_sources
-from pla_flow.components.registry import installed_packages
+from pla_flow.components.registry import installed_packages, package_sources
 from pla_flow.components.results import Fingerprint
 from pla_flow.data.arrays import row_blocks
 from pla_flow.data.table import Table
@@ -27,7 +26,7 @@ from pla_flow.system.paths import LEFT_BY_BROWSING, files_of, is_pattern
 from pla_flow.text.formats import json_line
 from pla_flow.version import __version__
 from pla_flow.workflow import Workflow
-from pla_flow.workflow.given_rows import HoldsRows
+from pla_flow.workflow.python_values import HoldsRows
 
 _LIBRARIES = ("chardet", "matplotlib", "numba", "numpy", "openpyxl", "pyarrow", "scipy", "xlrd")
 _ENGINE = Path(__file__).parent.parent

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from pla_flow.components.registry import installed_packages
-from pla_flow.online.rule_source import text_of_code
+from pla_flow.online.rule.source import text_of_code
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 

@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pla_flow.components.results import Manifest, Result
 from pla_flow.errors import DataError, StepError, WorkflowError
-from pla_flow.store.busy_files import move, read_bytes
-from pla_flow.store.files import draft_of, read_json, sync, write_json
+from pla_flow.store.files import draft_of, move, read_bytes, read_json, sync, write_json
 from pla_flow.text.names import listing, suggestion
 
 if TYPE_CHECKING:

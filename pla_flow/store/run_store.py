@@ -2,7 +2,9 @@
 
 import logging
 import os
+import platform
 import shutil
+import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -12,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from pla_flow.cells.spelling import normalised
-from pla_flow.components.results import Provenance
+from pla_flow.components.results import Fingerprint, Provenance
 from pla_flow.errors import PlaflowError
-from pla_flow.store.busy_files import move, once_free
-from pla_flow.store.files import draft_of, read_json, sync, write_json, write_text
+from pla_flow.store.files import draft_of, move, once_free, read_json, sync, write_json, write_text
 from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
 from pla_flow.system.latest import RUN_ID
+from pla_flow.workflow import Workflow
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
 
@@ -225,3 +227,28 @@ def _iso(id: str) -> str:
 
 def run_stores(out: Path) -> list[RunStore]:
     return [RunStore(owner.parent) for owner in sorted(out.glob("*/.owner.json"))]
+
+
+def manifest_for(workflow: Workflow, store: RunStore, fingerprint: Fingerprint) -> Provenance:
+    return {
+        "name": workflow.name,
+        "file": str(workflow.file) if workflow.file else None,
+        "base": {"absolute": str(workflow.base), "relative": store.relative(workflow.base)},
+        "host": platform.node(),
+        "git": _git(workflow.base),
+        "trials": workflow.plan.trials,
+        "fingerprint": fingerprint,
+    }
+
+
+def _git(folder: Path) -> dict[str, Any] | None:
+    """Untracked files do not make a tree dirty, or the runs themselves would."""
+    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+        return None
+    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]
+    try:
+        lines = subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=10).stdout.splitlines()
+    except (OSError, subprocess.SubprocessError):
+        return None
+    commit = next((line.split()[-1].decode() for line in lines if line.startswith(b"# branch.oid")), "")
+    return {"commit": commit if commit.isalnum() else None, "dirty": any(line[:1] != b"#" for line in lines)}

@@ -7,15 +7,13 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
 
 from pla_flow.errors import DataError
-from pla_flow.system.cgroups import memory_limits
-from pla_flow.system.windows_memory import windows_memory
+from pla_flow.system.limits import free_memory, memory_limit
 
 _Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -152,26 +150,6 @@ def require_memory(size: int, what: str) -> None:
             f"{what} would need {_size_text(size)} of memory, and there is {_size_text(limit)}. "
             "Ask for less, or use a larger machine."
         )
-
-
-def free_memory() -> int:
-    if sys.platform == "win32":
-        return windows_memory().available
-    with suppress(OSError):
-        if found := re.search(r"MemAvailable:\s+(\d+)", Path("/proc/meminfo").read_text()):
-            return min(memory_limit(), 1024 * int(found[1]))
-    return min(memory_limit() // 2, 1 << 34)
-
-
-def memory_limit() -> int:
-    if sys.platform == "win32":
-        return windows_memory().total
-    import resource
-
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    limits += memory_limits()
-    return min(limit for limit in limits if limit > 0)
 
 
 def _size_text(size: int) -> str:

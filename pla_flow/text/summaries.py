@@ -9,7 +9,7 @@ _Row = dict[str, Any]
 _MOST_RECALLS = 6
 
 
-class _Column(NamedTuple):
+class _SummaryColumn(NamedTuple):
     heading: str
     cell_of: Callable[[_Row], str]
 
@@ -30,8 +30,8 @@ def summary_table(summary: list[_Row]) -> list[list[str]]:
     has_held_out = any("held_out" in row for row in summary)
     count_style = ",.1f" if many else ",.0f"
     columns = [
-        _Column("trainer", lambda row: title_of(row["trainer"], row["params"])),
-        _Column("converged", _converged_count if many else _converged),
+        _SummaryColumn("trainer", lambda row: title_of(row["trainer"], row["params"])),
+        _SummaryColumn("converged", _converged_count if many else _converged),
         _metric("updates", count_style, with_deviation=many),
         _metric("epochs", count_style, with_deviation=many),
     ]
@@ -43,7 +43,7 @@ def summary_table(summary: list[_Row]) -> list[list[str]]:
         columns.append(_metric(f"{part}.accuracy", ".4f", with_deviation=many))
     if has_held_out:
         columns += [
-            _Column("95% interval", _interval),
+            _SummaryColumn("95% interval", _interval),
             _held_out_mean("baseline", "test.baseline_accuracy"),
             _held_out_mean("AUC", "test.auc"),
             *map(_recall, _uneven_classes(summary)),
@@ -60,14 +60,14 @@ def _converged_count(row: _Row) -> str:
     return f"{round(row['converged']['mean'] * row['trials']):,} of {row['trials']:,}"
 
 
-def _metric(metric: str, style: str, *, with_deviation: bool = False) -> _Column:
+def _metric(metric: str, style: str, *, with_deviation: bool = False) -> _SummaryColumn:
     def cell_of(row: _Row) -> str:
         if metric not in row:
             return ""
         mean = format(row[metric]["mean"], style)
         return f"{mean} ± {row[metric]['std']:{style}}" if with_deviation else mean
 
-    return _Column(metric.replace(".", " "), cell_of)
+    return _SummaryColumn(metric.replace(".", " "), cell_of)
 
 
 def _interval(row: _Row) -> str:
@@ -77,16 +77,18 @@ def _interval(row: _Row) -> str:
     return f"{low:.3f} to {high:.3f}"
 
 
-def _held_out_mean(heading: str, metric: str) -> _Column:
-    return _Column(heading, lambda row: f"{row[metric]['mean']:.4f}" if "held_out" in row and metric in row else "")
+def _held_out_mean(heading: str, metric: str) -> _SummaryColumn:
+    return _SummaryColumn(
+        heading, lambda row: f"{row[metric]['mean']:.4f}" if "held_out" in row and metric in row else ""
+    )
 
 
-def _recall(class_name: str) -> _Column:
+def _recall(class_name: str) -> _SummaryColumn:
     def cell_of(row: _Row) -> str:
         recalls = row.get("held_out", {}).get("recall", {})
         return f"{recalls[class_name]:.3f}" if class_name in recalls else ""
 
-    return _Column(f"recall {class_name[:20]}", cell_of)
+    return _SummaryColumn(f"recall {class_name[:20]}", cell_of)
 
 
 def _uneven_classes(summary: list[_Row]) -> list[str]:

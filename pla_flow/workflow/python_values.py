@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pla_flow.components.bases import Component
+from pla_flow.components.bases import Component, Loader
+from pla_flow.components.context import Context
 from pla_flow.components.stored import Stored
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.frames import framed, is_arrow_table, is_frame
-from pla_flow.workflow.given_rows import HoldsRows, loader_of
+from pla_flow.model.python_rows import loader_for_rows
 
 
 def by_name(value: Any, classes: list[type]) -> Any:
@@ -31,3 +32,25 @@ def by_name(value: Any, classes: list[type]) -> Any:
     if isinstance(plugins := value.get("plugins"), list | tuple):
         spelt["plugins"] = [item for item in plugins if not isinstance(item, type)]
     return spelt
+
+
+class HoldsRows:
+    """Marks a loader class that is made anew for each run. Its rows are fingerprinted, and not its code."""
+
+
+def loader_of(rows: Any, number: int) -> type:
+    """`number` tells apart those of one workflow."""
+    is_dataset = isinstance(rows, Dataset)
+    name = ("dataset" if is_dataset else "frame") + (f"_{number}" if number > 1 else "")
+    base: Any = Loader if is_dataset else type(loader_for_rows(rows, None, None, {}))
+
+    class Given(HoldsRows, base, name=name):  # type: ignore[misc,call-arg]
+        """Rows that were given in Python."""
+
+        def load(self, context: Context) -> Any:
+            if is_dataset:
+                return rows
+            options = self.model_dump(exclude_unset=True)
+            return loader_for_rows(rows, None, None, options).load(context)
+
+    return Given

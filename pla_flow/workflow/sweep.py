@@ -47,7 +47,7 @@ def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
         return [], []
 
     shared = [_SharedPoint(point.params, _setup(point.root, steps)) for point in _points(root, shared_axes, problems)]
-    layout = _Layout(shared, list(axes), problems)
+    layout = _VariantCollector(shared, list(axes), problems)
     for position, node in enumerate(nodes):
         trainers = [
             (point.params, steps.build("trainer", point.root.items_of("train")[position], "train"))
@@ -57,7 +57,7 @@ def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
     return layout.setups, list(layout.variants.values())
 
 
-class _Layout:
+class _VariantCollector:
     """Collects the variants, and the setups that they need."""
 
     def __init__(self, shared: list[_SharedPoint], paths: list[str], problems: Problems) -> None:

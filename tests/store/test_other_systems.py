@@ -75,7 +75,7 @@ def test_a_whole_life_needs_no_links(monkeypatch):
 def test_a_scanner_that_opens_each_new_file_fails_nothing(monkeypatch, links):
     if not links:
         without_links(monkeypatch)
-    as_on_windows(monkeypatch, "pla_flow.store.busy_files")
+    as_on_windows(monkeypatch, "pla_flow.store.files")
     refusals = [refuse_at_first(monkeypatch, method, 2) for method in ("replace", "rename", "read_bytes")]
     old, new = run_dir(**FLOW), run_dir(**FLOW)
     plaflow("runs", "prune", "--keep", 1)
@@ -85,7 +85,7 @@ def test_a_scanner_that_opens_each_new_file_fails_nothing(monkeypatch, links):
 
 def test_an_output_that_stays_open_in_a_spreadsheet_is_named(monkeypatch):
     run = run_dir(**FLOW)
-    monkeypatch.setattr("pla_flow.store.busy_files._PATIENCE", 0.05)
+    monkeypatch.setattr("pla_flow.store.files._PATIENCE", 0.05)
     if not WINDOWS:
         refuse_at_first(monkeypatch, "replace", 10**6)
     with write("out.csv", "old").open():

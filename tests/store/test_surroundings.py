@@ -10,7 +10,7 @@ import jsonschema
 import numpy as np
 import pytest
 
-from pla_flow.system import cgroups, cores
+from pla_flow.system import limits
 from support import COMMAND, install, latest, needs_posix, plaflow, process, refusal, run_dir, stored, workflow, write
 
 WRITER = """
@@ -160,10 +160,10 @@ V2 = {"a/memory.max": "100000000", "a/b/memory.max": "max", "cpu.max": "100 100"
 def test_a_container_s_limits_hold(monkeypatch, groups, files):
     for name, text in files.items():
         write(f"cgroup/{name}", text)
-    monkeypatch.setattr(cgroups, "MEMBERSHIP", write("groups", groups))
-    monkeypatch.setattr(cgroups, "MOUNT", Path("cgroup"))
-    monkeypatch.setattr(cores, "_quota", cores._quota.__wrapped__)
-    assert cores.cores() == 1
+    monkeypatch.setattr(limits, "MEMBERSHIP", write("groups", groups))
+    monkeypatch.setattr(limits, "MOUNT", Path("cgroup"))
+    monkeypatch.setattr(limits, "_quota", limits._quota.__wrapped__)
+    assert limits.cores() == 1
     assert "there is 0.1 GB" in refusal(load={"use": "hyperplane", "n": 10**8}, train="pla")
 
 

@@ -1,13 +1,18 @@
 """Loads and prepares every setup once, so that bad data stops a run before it starts."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
 
 from pla_flow.components.results import DataFacts
+from pla_flow.data.table import Table
 from pla_flow.errors import DataError, WorkflowError
 from pla_flow.experiment.checks.guard import facts_of
 from pla_flow.experiment.checks.leaks import about_leaks, refuse_testing_on_training_file
-from pla_flow.experiment.checks.mapped_files import MappedFiles
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.experiment.trials.summary import is_uneven
 from pla_flow.text.summaries import title_of
@@ -15,6 +20,28 @@ from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Setup
 
 _MOST_SETUPS_SEARCHED = 3  # for leaks
+
+
+class MappedFiles:
+    def __init__(self) -> None:
+        self._seen: dict[Path, os.stat_result] = {}
+
+    def watch(self, tables: Iterable[Table]) -> None:
+        for table in tables:
+            if isinstance(array := getattr(table.numbers, "array", None), np.memmap) and array.filename:
+                with suppress(OSError):
+                    self._seen[Path(array.filename)] = Path(array.filename).stat()
+
+    def require_unchanged(self) -> None:
+        """A file that was moved, deleted or replaced by another leaves the mapping as it was."""
+        for path, then in self._seen.items():
+            with suppress(OSError):
+                now = path.stat()
+                if os.path.samestat(then, now) and (now.st_mtime_ns, now.st_size) != (then.st_mtime_ns, then.st_size):
+                    raise DataError(
+                        f"{path} was written to during the run, which reads it in place. Run again. "
+                        "To update it safely, write a new file and rename that over it."
+                    )
 
 
 @dataclass

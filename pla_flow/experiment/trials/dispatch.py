@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pla_flow.components.results import Result
 from pla_flow.errors import blame
 from pla_flow.execution.local import run_locally
-from pla_flow.execution.payload import Payload
+from pla_flow.execution.tasks import Payload
 from pla_flow.experiment.trials.findings import about_selection
 from pla_flow.experiment.trials.results import ResultWriter
 from pla_flow.experiment.trials.runner import Trial, TrialOutcome, TrialRunner

@@ -4,11 +4,9 @@ from pla_flow_plugins.loaders.csv import Csv
 from pla_flow_plugins.loaders.excel import Excel
 from pla_flow_plugins.loaders.frame import plaflow_loader_for as plaflow_loader_for
 from pla_flow_plugins.loaders.generators.blobs import Blobs
-from pla_flow_plugins.loaders.generators.circles import Circles
-from pla_flow_plugins.loaders.generators.curve import Curve
 from pla_flow_plugins.loaders.generators.hyperplane import Hyperplane
-from pla_flow_plugins.loaders.generators.line import Line
-from pla_flow_plugins.loaders.generators.semicircles import Semicircles
+from pla_flow_plugins.loaders.generators.rings import Circles, Semicircles
+from pla_flow_plugins.loaders.generators.square import CurveGenerator, LineGenerator
 from pla_flow_plugins.loaders.inline import Inline
 from pla_flow_plugins.loaders.iris import Iris
 from pla_flow_plugins.loaders.json import Json
@@ -20,5 +18,5 @@ from pla_flow_plugins.loaders.sqlite import Sqlite
 
 @hookimpl
 def plaflow_components() -> list[type]:
-    generators = [Line, Curve, Hyperplane, Blobs, Circles, Semicircles]
+    generators = [LineGenerator, CurveGenerator, Hyperplane, Blobs, Circles, Semicircles]
     return [Iris, Csv, Excel, Parquet, Json, Sqlite, Arff, Libsvm, Npy, Inline, *generators]

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from pla_flow import Array, Context, Dataset, Loader, Model, Source
 from pla_flow.toolkit import require_memory
@@ -47,35 +47,3 @@ class Generator(Loader):
         classes = ("-1", "1") if count == 2 else tuple(map(str, range(count)))
         source = Source(self.name, label="label", columns=(*names, "label"), named=True)
         return Dataset(X, y, feature_names=names, class_names=classes, boundary=boundary, source=source)
-
-
-def ring_points(inner: Array, thickness: float, angle: float, context: Context) -> Array:
-    """Draw a point for each inner radius, uniformly over the area of its ring up to that angle."""
-    radii = np.sqrt(context.rng.uniform(inner**2, (inner + thickness) ** 2))
-    angles = context.rng.uniform(0, angle, len(inner))
-    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
-
-
-class PlaneGenerator(Generator):
-    shared_with_test: ClassVar[tuple[str, ...]] = ("domain", "noise")
-
-    domain: tuple[float, float] = Field((0.0, 1.0), description="The range of both coordinates.")
-
-    @field_validator("domain")
-    @classmethod
-    def _rising(cls, domain: tuple[float, float]) -> tuple[float, float]:
-        if domain[0] >= domain[1]:
-            raise ValueError("give the low end first, as in [-1, 1]")
-        return domain
-
-    def draw_boundary(self, context: Context) -> Model:
-        raise NotImplementedError
-
-    def load(self, context: Context) -> Dataset:
-        self.check_size(2)
-        boundary = self.inherited_boundary(context) or self.draw_boundary(context)
-        return self.labelled(self.points(self.n, context), boundary, context, ("x", "y"))
-
-    def points(self, count: int, context: Context) -> Array:
-        low, high = self.domain
-        return low + (high - low) * context.rng.random((count, 2))

@@ -1,0 +1,1 @@
+"""The dual form: one coefficient for each row, and a kernel."""

@@ -1,0 +1,77 @@
+"""Kernel values, from arithmetic that rounds the same on every CPU."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pla_flow.compiling.jit import Loop
+from pla_flow.compiling.marks import helper
+from pla_flow.data.arrays import Array, Matrix, dense, is_sparse
+from pla_flow.data.features import features_of
+from pla_flow.online.loop.rows import DenseRows
+
+KERNELS = ("linear", "poly", "rbf")
+LINEAR, POLY, RBF = range(3)
+
+_LN2_HIGH, _LN2_LOW = (0.6931471803691238, 1.9082149292705877e-10)  # the first has zeros enough to multiply exactly
+_HALVINGS = np.ldexp(1.0, -np.arange(1100))
+
+
+class Kernel(NamedTuple):
+    kind: int
+    gamma: float
+    coef0: float
+    degree: int
+
+
+@helper
+def _decay(x: float) -> float:
+    """Give exp(-x) to within one or two last bits. The system's own differs between machines, and is slower."""
+    x = x if x < 750.0 else 750.0
+    k = int(x * 1.4426950408889634 + 0.5)
+    r = (k * _LN2_HIGH - x) + k * _LN2_LOW
+    tail = 1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r * (1 / 479001600 + r * (1 / 6227020800))))
+    tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * tail))))
+    return (1 + (r + r * r * (1 / 2 + r * (1 / 6 + r * tail)))) * _HALVINGS[k]  # type: ignore[no-any-return]
+
+
+@Loop
+def kernel_row(kernel: Kernel, points: DenseRows, i: int, columns: Array, values: Array) -> None:
+    """Fill `values` with the kernel of point `i` and each column."""
+    count = len(values)
+    for k in range(count):
+        values[k] = 0.0
+    if kernel.kind == RBF:
+        X, width = points.X, len(columns)
+        for j in range(0, width - 1, 2):
+            a, b = X[i, j], X[i, j + 1]
+            for k in range(count):
+                one, two = columns[j, k] - a, columns[j + 1, k] - b
+                values[k] = values[k] + one * one + two * two
+        for j in range(width - width % 2, width):
+            a = X[i, j]
+            for k in range(count):
+                values[k] += (columns[j, k] - a) * (columns[j, k] - a)
+        for k in range(count):
+            values[k] = _decay(kernel.gamma * values[k])
+        return
+    points.add_products(i, columns, count, values)
+    if kernel.kind == POLY:
+        for k in range(count):
+            power = base = kernel.gamma * values[k] + kernel.coef0
+            for _ in range(kernel.degree - 1):
+                power *= base
+            values[k] = power
+
+
+def kernel_diagonal(kernel: Kernel, X: Matrix) -> Array:
+    """Give each row's kernel with itself."""
+    if kernel.kind == RBF:
+        return np.ones(X.shape[0])
+    squares = features_of(X.multiply(X) if is_sparse(X) else np.square(dense(X))).dot(np.ones(X.shape[1]))
+    if kernel.kind == LINEAR:
+        return squares
+    power = base = kernel.gamma * squares + kernel.coef0
+    for _ in range(kernel.degree - 1):
+        power = power * base
+    return power

@@ -1,0 +1,1 @@
+"""The one training loop, and the arrays that it works on."""

@@ -1,0 +1,154 @@
+"""The primal, multiclass and dual forms. Each scores a row for the rule, and applies the rule's step."""
+
+from math import inf, nan
+from typing import Any, NamedTuple, TypeAlias
+
+from pla_flow.compiling.marks import helper, record
+from pla_flow.compiling.vectors import prefetch
+from pla_flow.data.arrays import Array
+from pla_flow.online.loop.problem import TrainingProblem
+from pla_flow.online.loop.visit import Visit
+from pla_flow.online.loop.weights import PlainWeights, ScaledWeights
+
+
+@helper
+def _visit(problem: TrainingProblem, label: float, score: float, norm2: float, t: int) -> Visit:
+    return Visit(label, score, norm2, not problem.is_right(label * score, label), t)
+
+
+@record
+class PrimalLearner(NamedTuple):
+    problem: TrainingProblem
+    weights: PlainWeights | ScaledWeights
+
+    def signed_score(self, i: int, coming: int) -> float:
+        """Give label times score, or a quicker sum that is a mistake exactly when that is."""
+        label: float = self.problem.y[i]
+        bias = self.weights.bias(0, self.problem.x0)
+        return label * self.weights.rows.rough_score(i, self.weights.w, bias, label * self.problem.margin, coming)
+
+    def visit(self, i: int, t: int) -> Visit:
+        dot, squares = self.weights.rows.dot_and_norm(i, self.weights.w, 0)
+        return self.visit_with(i, t, dot, squares)
+
+    def mistake_at(self, i: int, t: int, signed: float) -> Visit:
+        """`signed` may be a quicker sum. Compiled, the exact one is worked out only for a rule that reads it."""
+        row = self.visit(i, t)
+        return Visit(row.label, row.score, row.norm2, True, t)
+
+    def visit_with(self, i: int, t: int, dot: float, squares: float) -> Visit:
+        x0 = self.problem.x0
+        score = self.weights.rescaled(dot) + self.weights.bias(0, x0)
+        return _visit(self.problem, float(self.problem.y[i]), score, squares + x0 * x0, t)
+
+    def decay(self, rule: Any, row: Visit) -> None:
+        self.weights.decay(rule, row)
+
+    def learn(self, rule: Any, i: int, step: float, steps: int) -> bool:
+        self.weights.move(rule, i, 0, step, self.problem.x0, steps)
+        return True
+
+    def copy_to(self, copies: Array, at: int) -> None:
+        self.weights.copy_to(copies, at)
+
+    def fetch(self, i: int) -> None:
+        self.weights.rows.fetch(i)
+        prefetch(self.problem.y, i, 0)
+
+
+@record
+class ArgmaxLearner(NamedTuple):
+    """The rule sees a positive row, scored by its own class's lead. A step also moves the best other class away."""
+
+    problem: TrainingProblem
+    weights: PlainWeights
+    rival: Array  # one cell: the best other class of the row last scored
+
+    def signed_score(self, i: int, coming: int) -> float:
+        own, best = 0.0, -inf
+        for k in range(len(self.weights.w)):
+            score = self.weights.rows.dot(i, self.weights.w, k) + self.weights.bias(k, self.problem.x0)
+            if not abs(score) < inf:
+                return nan
+            if k == self.problem.y[i]:
+                own = score
+            elif score > best:
+                best = score
+                self.rival[0] = k
+        return own - best
+
+    def visit(self, i: int, t: int) -> Visit:
+        row = self.mistake_at(i, t, self.signed_score(i, -1))
+        return _visit(self.problem, 1.0, row.score, row.norm2, t)
+
+    def mistake_at(self, i: int, t: int, signed: float) -> Visit:
+        squares = self.weights.rows.dot_and_norm(i, self.weights.w, 0)[1] + self.problem.x0 * self.problem.x0
+        return Visit(1.0, signed, 2 * squares, True, t)
+
+    def decay(self, rule: Any, row: Visit) -> None:
+        pass
+
+    def learn(self, rule: Any, i: int, step: float, steps: int) -> bool:
+        self.weights.move(rule, i, self.problem.y[i], step, self.problem.x0, steps)
+        self.weights.move(rule, i, self.rival[0], -step, self.problem.x0, steps)
+        return True
+
+    def copy_to(self, copies: Array, at: int) -> None:
+        pass
+
+    def fetch(self, i: int) -> None:
+        self.weights.rows.fetch(i)
+
+
+@record
+class DualLearner(NamedTuple):
+    """Keeps every row's score current, at the cost of one kernel row an update."""
+
+    problem: TrainingProblem
+    w: Array  # each row's coefficient, and the constant input's weight last
+    lag: Array
+    sums: Array  # each row's score, less the bias
+    diagonal: Array  # each row's kernel with itself
+    cached: Array  # kernel rows
+    slot_of: Array  # where each row's kernel row is cached, or -1
+
+    def signed_score(self, i: int, coming: int) -> float:
+        bias = self.w[0, len(self.sums)] * self.problem.x0
+        return self.problem.y[i] * (self.sums[i] + bias)  # type: ignore[no-any-return]
+
+    def visit(self, i: int, t: int) -> Visit:
+        label = float(self.problem.y[i])
+        x0 = self.problem.x0
+        return _visit(self.problem, label, label * self.signed_score(i, -1), self.diagonal[i] + x0 * x0, t)
+
+    def mistake_at(self, i: int, t: int, signed: float) -> Visit:
+        return self.visit(i, t)
+
+    def decay(self, rule: Any, row: Visit) -> None:
+        pass
+
+    def learn(self, rule: Any, i: int, step: float, steps: int) -> bool:
+        slot, n = self.slot_of[i], len(self.sums)
+        if slot < 0:
+            return False
+        for k in range(n):
+            self.sums[k] += step * self.cached[slot, k]
+        self.w[0, i] += step
+        self.w[0, n] += step * self.problem.x0
+        if len(self.lag):
+            self.lag[0, i] += step * steps
+            self.lag[0, n] += step * steps * self.problem.x0
+        return True
+
+    def copy_to(self, copies: Array, at: int) -> None:
+        """The sums follow the weights, so that their errors can be counted without a kernel."""
+        n = len(self.sums)
+        for k in range(n):
+            copies[at, k], copies[at, n + 1 + k] = self.w[0, k], self.sums[k]
+        copies[at, n] = self.w[0, n]
+
+    def fetch(self, i: int) -> None:
+        prefetch(self.sums, i, 0)
+
+
+Learner: TypeAlias = PrimalLearner | ArgmaxLearner | DualLearner

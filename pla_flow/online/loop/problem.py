@@ -1,0 +1,79 @@
+"""The labels and weights of the training rows, and what counts as a mistake."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pla_flow.compiling.marks import record
+from pla_flow.components.model import Model, overflow
+from pla_flow.data.arrays import Array, read_only
+from pla_flow.data.dataset import Dataset
+from pla_flow.online.loop.rows import StoredRows
+from pla_flow.online.options import OnlineOptions
+
+_NO_LABEL = -2
+_EMPTY = read_only(np.zeros(0))
+
+
+@record
+class TrainingProblem(NamedTuple):
+    y: Array
+    sample_weights: Array  # empty if they are all 1
+    x0: float
+    margin: float
+    tie_winner: int  # the label for which a score of exactly 0 is right; one that no row has, for neither
+
+    def is_right(self, signed: Any, label: Any) -> Any:
+        """Takes label times score, as numbers or arrays. A score that is not a number is never right."""
+        return (signed > self.margin) | ((signed == 0) & (label == self.tie_winner))
+
+    def weighted(self, i: int, step: float) -> float:
+        return step * self.sample_weights[i] if len(self.sample_weights) else step
+
+
+def problem_of(options: OnlineOptions, data: Dataset, stored: StoredRows) -> TrainingProblem:
+    weights = sample_weights(options, data)
+    y = stored.by_place(data.y.astype(np.int32 if options.multiclass else np.int8))
+    return _problem(options, y, _EMPTY if weights is None else stored.by_place(weights))
+
+
+def _problem(options: OnlineOptions, y: Array, weights: Array) -> TrainingProblem:
+    winner = {"positive": 1, "negative": -1}.get(options.tie, _NO_LABEL)
+    winner = _NO_LABEL if options.margin or options.multiclass else winner
+    return TrainingProblem(y, weights, float(options.x0), float(options.margin), winner)
+
+
+def sample_weights(options: OnlineOptions, data: Dataset) -> Array | None:
+    """Give each row's weight, times its class's under `class_weight`, or None if all are 1."""
+    if options.class_weight is None:
+        return data.row_weights
+    classes = np.maximum(data.y, 0)
+    totals = np.bincount(classes, data.row_weights)
+    balanced: Array = totals.sum() / (np.count_nonzero(totals) * totals[classes])
+    return balanced if data.row_weights is None else balanced * data.row_weights
+
+
+def makes_no_mistake(options: OnlineOptions, model: Model, data: Dataset) -> bool:
+    """Blocks grow, since a mistake usually shows early."""
+    problem = _problem(options, _EMPTY, _EMPTY)
+    start = 0
+    size = 128
+    largest = max(size, (1 << 22) // max(1, data.features.stored_width, len(data.class_names)))
+    while start < len(data):
+        rows = slice(start, start + size)
+        scores = model.score_features(data.features.take(rows))
+        y = data.y[rows]
+        if not (finite := np.isfinite(scores)).all():
+            raise overflow(data, start + int(np.argwhere(~finite)[0, 0]))
+        if not problem.is_right(_signed(scores, y), y).all():
+            return False
+        start = start + size
+        size = min(8 * size, largest)
+    return True
+
+
+def _signed(scores: Array, y: Array) -> Array:
+    if scores.ndim == 1:
+        return np.asarray(scores * y)
+    own = np.arange(scores.shape[1]) == y[:, None]
+    return np.asarray(scores[own] - np.where(own, -np.inf, scores).max(axis=1))

@@ -1,0 +1,143 @@
+"""Ways to find the next row on which a rule takes a step. They differ only in speed.
+
+Each gives its position, or the span's end, and the step. A step that is not finite means that a score was not.
+"""
+
+from math import inf, nan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pla_flow.compiling.marks import helper, record
+from pla_flow.data.arrays import Array
+from pla_flow.online.loop.learners import Learner, PrimalLearner
+from pla_flow.online.loop.rows import WideRows
+from pla_flow.online.loop.state import TrainingState
+from pla_flow.online.loop.visit import Visit
+
+_NEAR_CACHE_CELLS = 130_000
+_LAST_CACHE_CELLS = 2_500_000
+_FOUR_ROWS_FROM = 40  # the CPU overlaps the sums of narrower rows by itself
+
+
+class Span(NamedTuple):
+    visits: Array
+    start: int
+    end: int
+    first_t: int  # the number of the visit at position 0
+    counts: bool  # False for a check that is no part of training, and so shrinks nothing
+
+
+@helper
+def _ask(rule: Any, row: Visit, reads_norm: bool | None) -> float:
+    # A row of zeros moves no weight, and a rule would divide by its length.
+    return 0.0 if reads_norm is not None and row.norm2 == 0 else float(rule.step(row))
+
+
+@helper
+def _step_for(scan: Any, rule: Any, learner: Learner, row: Visit, counts: bool) -> float:
+    if not abs(row.score) < inf:
+        return nan
+    if counts:
+        learner.decay(rule, row)
+    return _ask(rule, row, scan.reads_norm)
+
+
+@helper
+def _fetch_ahead(learner: Learner, span: Span, position: int, look_ahead: int | None) -> int:
+    if look_ahead is None:
+        return -1
+    coming: int = span.visits[max(0, min(position + look_ahead, span.end - 1))]
+    learner.fetch(coming)
+    return coming
+
+
+@record
+class EveryRow(NamedTuple):
+    """Asks the rule about each row. A field that is None is compiled out."""
+
+    look_ahead: int | None  # how many visits ahead to fetch rows into the CPU's cache
+    reads_norm: bool | None
+    passed_over: Array  # one cell, which MistakesOnly sets when the rule leaves a mistake be
+
+    def next_step(self, rule: Any, learner: Learner, span: Span) -> tuple[int, float]:
+        # With the `max`, compiled code need not allow for a negative index.
+        for position in range(max(0, span.start), span.end):
+            _fetch_ahead(learner, span, position, self.look_ahead)
+            row = learner.visit(span.visits[position], span.first_t + position)
+            step = _step_for(self, rule, learner, row, span.counts)
+            if step != 0:
+                return position, step
+        return span.end, 0.0
+
+
+@record
+class MistakesOnly(EveryRow):
+    """Asks the rule only about mistakes, which a quicker sum finds."""
+
+    def next_step(self, rule: Any, learner: Learner, span: Span) -> tuple[int, float]:
+        problem = learner.problem
+        for position in range(max(0, span.start), span.end):
+            i = span.visits[position]
+            signed = learner.signed_score(i, _fetch_ahead(learner, span, position, self.look_ahead))
+            if problem.margin < signed < inf:  # nearly every row
+                continue
+            if not abs(signed) < inf:
+                return position, nan
+            if not problem.is_right(signed, problem.y[i]):
+                row = learner.mistake_at(i, span.first_t + position, signed)
+                step = _ask(rule, row, self.reads_norm)
+                if step != 0:
+                    return position, step
+                self.passed_over[0] = 1
+        return span.end, 0.0
+
+
+@record
+class FourRows(EveryRow):
+    """Scores four wide rows at once, and drops those after a step. Steps come in runs, so the first row goes alone."""
+
+    def next_step(self, rule: Any, learner: Any, span: Span) -> tuple[int, float]:
+        rows, w, start = learner.weights.rows, learner.weights.w, max(0, span.start)
+        if start >= span.end:
+            return span.end, 0.0
+        dot, norm = rows.one_dot_and_norm(span.visits[start], span.visits[min(start + 4, span.end - 1)], w)
+        row = learner.visit_with(span.visits[start], span.first_t + start, dot, norm)
+        step = _step_for(self, rule, learner, row, span.counts)
+        if step != 0:
+            return start, step
+        for first in range(start + 1, span.end, 4):
+            dots, norms = rows.four_dots_and_norms(_four_from(span, first), _four_from(span, first + 4), w)
+            for k in range(min(4, span.end - first)):
+                row = learner.visit_with(span.visits[first + k], span.first_t + first + k, dots[k], norms[k])
+                step = _step_for(self, rule, learner, row, span.counts)
+                if step != 0:
+                    return first + k, step
+        return span.end, 0.0
+
+
+@helper
+def _four_from(span: Span, first: int) -> tuple[int, int, int, int]:
+    visits, last = span.visits, span.end - 1
+    a, b, c, d = min(first, last), min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return visits[max(0, a)], visits[max(0, b)], visits[max(0, c)], visits[max(0, d)]
+
+
+def scan_for(state: TrainingState, *, shuffled: bool, reads_norm: bool) -> EveryRow:
+    """Pick the quickest scan that suits a rule and its rows."""
+    is_wide = isinstance(state.stored.rows, WideRows) and state.data.width >= _FOUR_ROWS_FROM
+    kind = EveryRow
+    if state.options.mistakes_only and state.adds_rows:
+        kind = MistakesOnly
+    elif is_wide and isinstance(state.learner, PrimalLearner):
+        kind = FourRows
+    look_ahead = _look_ahead(len(state.data), state.step_work, shuffled=shuffled)
+    return kind(look_ahead, reads_norm or None, np.zeros(1, np.int8))
+
+
+def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int | None:
+    """Fetching by hand pays on rows that are shuffled or wide, or that stream from main memory."""
+    streaming = width > 8 and rows * width > _LAST_CACHE_CELLS
+    if rows * width < _NEAR_CACHE_CELLS or not (shuffled or width > 24 or streaming):
+        return None
+    return max(1, min(48, 800 // width))

@@ -1,0 +1,1 @@
+"""`Rule`, and how a rule is compiled and trained."""

@@ -1,0 +1,109 @@
+"""The base of every online update rule."""
+
+from typing import Any, ClassVar, Self
+
+from pydantic import model_validator
+
+from pla_flow.components.bases import unwritten
+from pla_flow.components.context import Context
+from pla_flow.components.fit import Fit
+from pla_flow.components.model import Model
+from pla_flow.components.results import Result
+from pla_flow.data.dataset import Dataset
+from pla_flow.online.loop.orders import read_order
+from pla_flow.online.loop.problem import makes_no_mistake
+from pla_flow.online.loop.visit import Feature, Visit
+from pla_flow.online.options import OnlineOptions, OrderFile
+from pla_flow.online.rule.runnable import RunnableRule
+from pla_flow.online.rule.training import train_online
+from pla_flow.text.names import counted
+
+
+class Rule(OnlineOptions):
+    """A trainer that is one update rule. plaflow compiles it, and runs it in its own loop."""
+
+    method: ClassVar[str] = "step"
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if "step" in vars(cls) and "mistakes_only" not in vars(cls):
+            cls.mistakes_only = False  # the promise was made of another step
+
+    @unwritten
+    def step(self, row: Visit) -> float:
+        """Say how much of the row, constant input included, to add to the weights. 0 is no update."""
+        raise NotImplementedError
+
+    @unwritten
+    def shrink(self, row: Visit) -> float:
+        """Optional: give the factor for all weights but the bias. It applies at every visit, before the step."""
+        return 1.0
+
+    @unwritten
+    def update(self, feature: Feature, step: float) -> tuple[float, float]:
+        """Optional: give a non-zero feature's new weight and state, for a step that is not 0."""
+        return feature.weight + step * feature.value, feature.state
+
+    @model_validator(mode="after")
+    def _options_fit_together(self) -> Self:
+        if self.kernel and (self.is_written("shrink") or self.is_written("update")):
+            raise ValueError("`kernel` needs a rule that only adds rows to the weights, and this one does more")
+        if self.kernel and self.init != "zeros":
+            raise ValueError("with a `kernel`, training starts from zero. Remove `init`.")
+        if self.multiclass and (self.kernel or self.returns not in ("last", "average")):
+            raise ValueError("a multiclass rule takes no `kernel`, and `returns` only `last` or `average`")
+        if self.multiclass and (self.is_written("shrink") or self.is_written("update")):
+            raise ValueError("a multiclass rule has only `step`")
+        if self.early_stopping and not isinstance(self.order, str):
+            raise ValueError("`early_stopping` holds out rows that `order` names. Remove one of them.")
+        if self.continues_from() and not self.can_continue():
+            raise ValueError("a vote cannot continue from a saved model. Remove `init`.")
+        return self
+
+    def fit(self, data: Dataset, context: Context) -> Fit[Model]:
+        return train_online(self, data, context)
+
+    def before_trials(self) -> None:
+        if isinstance(self.order, OrderFile):
+            read_order(self.order)  # so that a bad file stops the run, and not each trial
+        RunnableRule(self).try_compiling()
+
+    def makes_no_mistake(self, model: Model, data: Dataset) -> bool:
+        """Check a model on every row, by this rule's `tie` and `margin`."""
+        return makes_no_mistake(self, model, data)
+
+    def advice(self, result: Result, steps: set[str]) -> str | None:
+        if (stop := result["stop"]) == "early_stopping":
+            return "That is what `early_stopping` is for."
+        if self.returned_model() in ("average", "vote") or not self.mistakes_only:
+            return "That is usual for it: it aims to do well on new rows, not to fit every training row."
+        if cycle := result["details"].get("cycle"):
+            text = (
+                f"It cycles: the same weights come back at the same row every {counted(cycle['updates'], 'update')} "
+                f"({counted(cycle['steps'], 'step')}), so it will never converge."
+            )
+            return text if "separability" in steps else f"{text} `report: separability` tells whether any line could."
+        if not result["train"]["errors"]:
+            if "classes" in result["details"]:
+                return f"The highest score is right for every row, but not each class's own model: raise {stop}."
+            return f"No row is wrong, but some lie on the boundary or within `margin`: raise {stop}."
+        go_on = f"raise {stop}"
+        if not self.continues_from():
+            if steps.isdisjoint({"standardize", "minmax"}):
+                go_on += " or add `transform: standardize`"
+            if not self.x0:
+                go_on += ", and remove `x0: 0`"
+        return self.way_forward(go_on, has_verdict="separability" in steps)
+
+    def way_forward(self, go_on: str, *, has_verdict: bool) -> str | None:
+        """`go_on` says how to give training a better chance. With a verdict, the run says if that can work."""
+        if self.returns == "pocket":
+            return f"That is usual when no line separates the rows: it kept its best. To improve it, {go_on}."
+        if self.kernel not in (None, "linear"):
+            return f"Bend it more with a higher `degree` or `gamma`, or {go_on}."
+        if has_verdict:
+            return None
+        return (
+            f"If a line can separate the rows, {go_on}. If none can, use `pocket` for a line with few errors, "
+            "or `dual` with a kernel. `report: separability` tells which."
+        )

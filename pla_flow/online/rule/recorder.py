@@ -1,0 +1,66 @@
+"""Fills a History from the state of training, between calls of the loop."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pla_flow.components.history import Detail, History, Update
+from pla_flow.components.model import Model
+from pla_flow.data.arrays import Array
+from pla_flow.online.loop.state import TrainingState
+
+_MOST_LISTED_VISITS = 1_000_000
+
+
+class LastUpdate(NamedTuple):
+    number: int
+    epoch: int
+    step: int
+    place: int  # of its row, in storage
+    returned: Model | None
+
+
+class Recorder:
+    def __init__(self, detail: Detail, state: TrainingState) -> None:
+        self.history = History(detail, state.size)
+        self._state = state
+        self._before: dict[int, Model] = {}  # the model just before the next update that is wanted, by its number
+        if detail != "none":
+            self.history.start = self._before[1] = self._current_model()
+        if detail == "all":
+            self.history.visits = []
+
+    def _current_model(self) -> Model:
+        return self._state.model_of(self._state.vector())
+
+    def next_pause(self, updates: int) -> int:
+        """Give the number of updates at which the loop must return: just before one that is wanted, and just after."""
+        return max(updates + 1, self.history.next_wanted - 1)
+
+    def add_visits(self, places: Array, steps: int) -> None:
+        if self.history.visits is None:
+            return
+        self.history.visits.append(np.array(self._state.stored.positions_of(places)))
+        if steps > _MOST_LISTED_VISITS:
+            self.history.visits = None
+
+    def prepare_next(self, updates: int) -> None:
+        """If the next update is wanted, hold on to the model before it."""
+        if updates + 1 == self.history.next_wanted:
+            recorded = self._recorded(updates)
+            self._before = {updates + 1: recorded.model if recorded else self._current_model()}
+
+    def add(self, last: LastUpdate) -> None:
+        state = self._state
+        if recorded := self._recorded(last.number):  # the weights may have shrunk since
+            model, before = recorded.model, recorded.before
+        else:
+            model, before = self._current_model(), self._before.get(last.number)
+        details = state.details(state.vector()) if self.history.detail == "all" else {}
+        row = int(state.stored.positions_of(last.place))
+        self.history.add(Update(last.number, last.epoch, row, model, last.returned, details, before, last.step))
+
+    def _recorded(self, number: int) -> Update | None:
+        if len(self.history) and self.history[-1].number == number:
+            return self.history[-1]
+        return None

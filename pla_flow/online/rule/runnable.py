@@ -1,0 +1,136 @@
+"""Runs a rule inside a loop: compiled where that pays and can be done, and otherwise as Python."""
+
+import linecache
+import logging
+import math
+import re
+import threading
+from pathlib import Path
+from typing import Any
+
+from pla_flow.compiling import jit
+from pla_flow.compiling.marks import CompileError
+from pla_flow.components.bases import Trainer
+from pla_flow.errors import StepError
+from pla_flow.online.loop.visit import Feature, Visit
+from pla_flow.online.rule.source import RuleSource
+
+_lock = threading.Lock()
+_record_types: dict[Any, Any] = {}  # by the rule's source; None for one that cannot be compiled
+
+
+@jit.Loop
+def _call_step(rule: Any, row: Visit) -> float:
+    return float(rule.step(row))
+
+
+@jit.Loop
+def _call_shrink(rule: Any, row: Visit) -> float:
+    return float(rule.shrink(row))
+
+
+@jit.Loop
+def _call_update(rule: Any, feature: Feature, step: float) -> tuple[float, float]:
+    weight, state = rule.update(feature, step)
+    return float(weight), float(state)
+
+
+class RunnableRule:
+    def __init__(self, rule: Any) -> None:
+        self._rule, self.source = rule, RuleSource(rule)
+        self._record: Any = None
+
+    def reads(self, attribute: str) -> bool:
+        """Whether the rule may use an attribute of a Visit or a Feature."""
+        return attribute in self.source.attributes or not self.source.plain
+
+    def is_compiled(self, work: float) -> bool:
+        """A rule that might round differently as Python is always compiled, so that no result depends on timing."""
+        return jit.compiles(work if self.source.plain else math.inf) and self._compiled_form() is not None
+
+    def call(self, loop: jit.Loop[Any, Any], work: float, *arguments: Any) -> Any:
+        """Call a loop whose first argument is the rule."""
+        if self.is_compiled(work):
+            try:
+                return loop.compiled(type(self._record).__name__)(self._record, *arguments)
+            except CompileError as error:
+                self._give_up(error)
+        return loop.interpreted(self, *arguments)
+
+    def try_compiling(self) -> None:
+        """Say now, and not in each worker, if a rule that is always compiled cannot be."""
+        if self.source.plain or not self.is_compiled(0):
+            return
+        row = Visit(1.0, 0.0, 1.0, True, 1)
+        feature = Feature(1.0, 0.0, 0.0, 1.0, False)
+        calls: dict[str, Any] = {
+            "step": (_call_step, row),
+            "shrink": (_call_shrink, row),
+            "update": (_call_update, feature, 1.0),
+        }
+        try:
+            for loop, *arguments in (call for name, call in calls.items() if self._rule.is_written(name)):
+                loop.compiled(type(self._record).__name__).compile_for(self._record, *arguments)
+        except CompileError as error:
+            self._give_up(error)
+
+    def _compiled_form(self) -> Any:
+        if self._record is not None:
+            return self._record
+        with _lock:
+            if self.source.key not in _record_types:
+                from pla_flow.online.rule.compiler import record_type
+
+                _record_types[self.source.key] = record_type(self.source)
+            cls = _record_types[self.source.key]
+        self._record = cls and cls(0, *self.source.numbers.values())
+        return self._record
+
+    def _give_up(self, error: CompileError) -> None:
+        self._record = None
+        with _lock:
+            if _record_types[self.source.key] is not None:
+                _record_types[self.source.key] = None
+                logging.getLogger("plaflow").warning(_why_slow(self._rule, self.source, error))
+
+    # As Python, this object is the loop's rule.
+
+    def step(self, row: Visit) -> float:
+        try:
+            return float(self._rule.step(row))
+        except (ArithmeticError, ValueError, TypeError) as error:
+            return float(self._as_compiled(error, _call_step, row))
+
+    def shrink(self, row: Visit) -> float:
+        try:
+            return float(self._rule.shrink(row))
+        except (ArithmeticError, ValueError, TypeError) as error:
+            return float(self._as_compiled(error, _call_shrink, row))
+
+    def update(self, feature: Feature, step: float) -> Any:
+        try:
+            return self._rule.update(feature, step)
+        except (ArithmeticError, ValueError) as error:
+            return self._as_compiled(error, _call_update, feature, step)
+
+    def _as_compiled(self, error: Exception, loop: jit.Loop[Any, Any], *arguments: Any) -> Any:
+        """Python raises where compiled code gives infinity or NaN, and the rule may cope with those."""
+        if error.__traceback__ and not error.__traceback__.tb_next:
+            raise StepError(f"{self._rule} must return a number on every path. For no update, `step` returns 0.")
+        if isinstance(error, TypeError) or not self.is_compiled(math.inf):
+            raise error
+        try:
+            return loop.compiled(type(self._record).__name__)(self._record, *arguments)
+        except Exception:
+            raise error from None  # Python's has the line
+
+
+def _why_slow(rule: Trainer, source: RuleSource, error: CompileError) -> str:
+    files = {Path(file).name: file for file in source.files}
+    places = re.findall(r'File "(.+?)", line (\d+)|from (\S+) \((\d+)\)', str(error))
+    ours = [(Path(a or c).name, int(b or d)) for a, b, c, d in places if Path(a or c).name in files]
+    text = f"{rule} cannot be compiled, so it runs as Python, about 100 times more slowly."
+    if ours:
+        name, line = ours[0]
+        text += f"\n  {name}, line {line}: {linecache.getline(files[name], line).strip()}"
+    return f"{text}\nA compiled rule uses numbers, `math`, its own options, and functions that do the same."
