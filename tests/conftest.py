@@ -3,6 +3,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from exported import engine, postgres  # noqa: F401 - fixtures
 from support import DATA
 
 settings.register_profile(
