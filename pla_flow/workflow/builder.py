@@ -12,7 +12,7 @@ from pla_flow.workflow.options import check, missing_file
 from pla_flow.workflow.paths import SECTIONS, STEP_LISTS, assign, parse_setting, spelt_out, step_id
 from pla_flow.workflow.plan import Plan, Workflow, history_for
 from pla_flow.workflow.python_values import by_name
-from pla_flow.workflow.requirements import check_choosing, read_requirements
+from pla_flow.workflow.requirements import check_choosing, check_classes, read_requirements
 from pla_flow.workflow.sections import Heading, safe_name
 from pla_flow.workflow.steps import Steps, described
 from pla_flow.workflow.sweep import MOST_TRIALS, lay_out
@@ -47,6 +47,7 @@ def read_workflow(source: Source, settings: Settings = (), *, check_files: bool 
     requirements = read_requirements(root.get("require"), ids, tested, problems)
     if heading:
         check_choosing(root, heading, variants, requirements, problems)
+        check_classes(root, heading, setups, problems)
     problems.raise_any()
     assert heading is not None
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from pla_flow.text.names import listing, suggestion
+from pla_flow.cells.spelling import label_text
+from pla_flow.text.names import listing, match_names, suggestion
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import check
-from pla_flow.workflow.plan import METRICS, Requirement, Variant
+from pla_flow.workflow.plan import METRICS, Requirement, Setup, Variant
 from pla_flow.workflow.sections import Bounds, Heading
 
 _CHANGES_THE_TASK = ("split.", "test.", *(f"load.{key}." for key in ("positive", "negative", "label", "path", "n")))
@@ -46,6 +47,20 @@ def check_choosing(
 ) -> None:
     for key, message in (*_about_probabilities(heading, variants, requirements), *_about_rows(heading, variants)):
         problems.add(root.value[key].place, message)
+
+
+def check_classes(root: Node, heading: Heading, setups: list[Setup], problems: Problems) -> None:
+    """Where `classes` lists the labels, some mistakes show before any data is read."""
+    for load in (setup.load for setup in setups if setup and setup.load.classes):
+        classes = list(dict.fromkeys(map(label_text, load.classes or ())))
+        named = {key: label for key in ("positive", "negative") if (label := getattr(load, key)) is not None}
+        for key, label in named.items():
+            if match_names([label_text(label)], classes) == [None]:
+                message = f"load.{key}: {label!r} is not among `classes`, which are {listing(classes, 30)}."
+                problems.add((root.get("load") or root).place, message + suggestion(label, classes))
+        if heading.threshold is not None and len(classes) > 2 and not named:
+            message = f"threshold: there are {len(classes):,} classes, and it needs two. Set `positive` under `load`."
+            problems.add(root.value["threshold"].place, message)
 
 
 def _about_probabilities(

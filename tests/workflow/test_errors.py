@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from support import plaflow, write
+from support import plaflow, workflow, write
 
 BASIC = "load: iris\ntrain: pla\n"
 
@@ -88,3 +88,14 @@ WIDE_GRID = ", ".join(f"train.pla.{key}: {list(range(1, 101))}" for key in ("eta
 )
 def test_too_much_is_refused_with_its_size(text, expected):
     assert expected in problems(text)
+
+
+def test_validate_knows_what_the_listed_classes_rule_out():
+    def validated(code, threshold="f1", **options):
+        load = {"use": "iris", "classes": ["setosa", "versicolor", "virginica"], **options}
+        return plaflow("validate", workflow(load=load, train="logistic", threshold=threshold), code=code).output
+
+    assert "there are 3 classes, and it needs two" in validated(2)
+    assert "Did you mean 'setosa'" in validated(2, positive="setoza")
+    assert "is valid" in validated(0, positive="Setosa")
+    assert "is valid" in validated(0, threshold=None)
