@@ -79,9 +79,9 @@ def show_one(run: Path, out: Path, as_json: bool) -> None:
 @options.as_json
 def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
     """Show the settings and results that differ between two runs."""
-    from pla_flow.experiment import comparison
+    from pla_flow.experiment import reproduce
 
-    found = comparison.compare(open_run(a, out), open_run(b, out))
+    found = reproduce.compare(open_run(a, out), open_run(b, out))
     if as_json:
         show_json(found)
         return
