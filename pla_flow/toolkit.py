@@ -25,6 +25,7 @@ from pla_flow.data.date_formats import read_dates as read_dates
 from pla_flow.data.features import features_of as features_of
 from pla_flow.data.frames import is_frame as is_frame
 from pla_flow.data.labels import Labels as Labels
+from pla_flow.data.origin import Origin as Origin
 from pla_flow.data.ranges import column_ranges as column_ranges
 from pla_flow.data.rows import Layout as Layout
 from pla_flow.data.rows import RowInfo as RowInfo
@@ -35,12 +36,12 @@ from pla_flow.data.vocabulary import WordValue as WordValue
 from pla_flow.data.vocabulary import term_counts as term_counts
 from pla_flow.model.calibration import counts_by_threshold as counts_by_threshold
 from pla_flow.model.metrics import confusion_matrix as confusion_matrix
-from pla_flow.model.scorecard import CategoryTerm as CategoryTerm
-from pla_flow.model.scorecard import NumberTerm as NumberTerm
 from pla_flow.model.scorecard import Scorecard as Scorecard
-from pla_flow.model.scorecard import Term as Term
-from pla_flow.model.scorecard import WordsTerm as WordsTerm
 from pla_flow.model.scorecard import scorecards as scorecards
+from pla_flow.model.terms import CategoryTerm as CategoryTerm
+from pla_flow.model.terms import NumberTerm as NumberTerm
+from pla_flow.model.terms import Term as Term
+from pla_flow.model.terms import WordsTerm as WordsTerm
 from pla_flow.online.options import KernelName as KernelName
 from pla_flow.online.options import Order as Order
 from pla_flow.online.options import Returns as Returns

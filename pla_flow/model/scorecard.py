@@ -1,9 +1,9 @@
 """A linear model as a constant plus one effect for each of the user's own columns."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,82 +11,13 @@ from pla_flow.components.curve import Curve
 from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import Model, hyperplane_of
 from pla_flow.data.arrays import Array
-from pla_flow.data.features import features_of
+from pla_flow.data.origin import cells_by_column
 from pla_flow.data.ranges import ColumnRange
-from pla_flow.data.rows import RowInfo
 from pla_flow.data.schema import Schema
-from pla_flow.data.table import CategoryColumn, Table
-from pla_flow.data.text_column import TextColumn
-from pla_flow.data.vocabulary import Vocabulary
+from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-
-
-@dataclass(frozen=True)
-class _Term:
-    column: str
-
-    def in_training(self) -> tuple[Array, Array]:
-        """Give effects that the training rows had, and the share of the rows with each."""
-        raise NotImplementedError
-
-    @cached_property
-    def mean(self) -> float:
-        effects, shares = self.in_training()
-        return float((effects * shares).sum())
-
-    @cached_property
-    def spread(self) -> float:
-        """The standard deviation of its effect over the training rows."""
-        effects, shares = self.in_training()
-        return float(np.sqrt((np.square(effects - self.mean) * shares).sum()))
-
-
-@dataclass(frozen=True)
-class NumberTerm(_Term):
-    curve: Curve
-    range: ColumnRange | None
-
-    def in_training(self) -> tuple[Array, Array]:
-        if self.range is None:  # sparse data, or a model of format 1: take it to be 0 or 1
-            return self.curve(np.array([0.0, 1.0])), np.array([0.5, 0.5])
-        values = np.array(self.range.typical, float)
-        filled = self.range.filled
-        effects = np.nan_to_num(self.curve(np.append(values, np.nan)))
-        return effects, np.append(np.full(len(values), filled / max(1, len(values))), 1 - filled)
-
-
-@dataclass(frozen=True)
-class CategoryTerm(_Term):
-    effects: dict[str, float]  # "" is a missing cell. Any other value has no effect
-    shares: dict[str, float]
-
-    def in_training(self) -> tuple[Array, Array]:
-        shares = np.array([self.shares.get(value, 0) for value in self.effects]) + 1e-12
-        return np.array(list(self.effects.values())), shares / shares.sum()
-
-
-@dataclass(frozen=True)
-class WordsTerm(_Term):
-    vocabulary: Vocabulary
-    weights: Array
-
-    @cached_property
-    def spreads(self) -> Array:
-        """The standard deviation of each word's effect."""
-        return np.asarray(np.abs(self.weights) * self.vocabulary.typical * np.sqrt(self._shares * (1 - self._shares)))
-
-    @property
-    def _shares(self) -> Array:
-        return np.asarray(np.divide(self.vocabulary.counts, self.vocabulary.rows))
-
-    def in_training(self) -> tuple[Array, Array]:
-        """As if the words came independently of each other."""
-        mean = (self.weights * self._shares).sum() * self.vocabulary.typical
-        spread = np.sqrt((self.spreads**2).sum())
-        return np.array([mean - spread, mean + spread]), np.array([0.5, 0.5])
-
-
-Term: TypeAlias = NumberTerm | CategoryTerm | WordsTerm
+from pla_flow.model.feature_map import FeatureMap
+from pla_flow.model.terms import CategoryTerm, NumberTerm, Term, WordsTerm
 
 
 @dataclass(frozen=True)
@@ -98,11 +29,15 @@ class Scorecard:
 
     @property
     def typical(self) -> float:
-        """The mean score in training, from which reasons are counted."""
+        """The mean score in training. It is the constant that explanations start from."""
         return self.bias + sum(term.mean for term in self.terms)
 
     def ranked(self) -> list[Term]:
         return sorted(self.terms, key=lambda term: -term.spread)
+
+    def as_json(self) -> dict[str, Any]:
+        columns = [{"column": term.column, "importance": term.spread, **term.as_json()} for term in self.ranked()]
+        return {"constant": self.typical, "columns": columns}
 
 
 def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, ColumnRange]) -> list[Scorecard]:
@@ -112,89 +47,61 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
             f"the model {model.name!r} is no hyperplane, so its score is not a sum over the columns. "
             "Train a linear one, such as `logistic` after `bins`."
         )
-    schema = preparation.schema
-    raw = _each_category(schema)
-    if (
-        raw.categories
-        and not raw.texts
-        and preparation.transforms
-        and preparation.transforms[0].takes_one_hot_columns()
-    ):
-        as_numbers = Preparation(Schema(raw.all_as_numbers().number_names), preparation.transforms)
-        return [_with_categories(card, schema, ranges) for card in scorecards(model, as_numbers, ranges)]
-    curves = _curves_of(preparation, len(raw.number_names))
-    table = preparation.transformed(raw)
-    number_places, category_places, word_places = table.feature_places()
-
-    def terms(w: Array) -> Iterator[Term]:
-        parts: list[list[Curve]] = [[] for _ in raw.number_names]
-        for (column, curve), weight in zip(curves, w[number_places].tolist(), strict=True):
-            parts[column].append(Curve(curve.xs, weight * curve.ys, weight * curve.slope, weight * curve.missing))
-        for name, own in zip(raw.number_names, parts, strict=True):
-            yield NumberTerm(name, Curve.total(own), ranges.get(name))
-        for category, first in zip(table.categories, category_places, strict=True):
-            values = schema.categories[category.name]
-            effects = dict(zip(values, w[first + category.codes[: len(values)].astype(int)].tolist(), strict=True))
-            yield _category_term(category.name, effects, ranges)
-        for (vocabulary, _), first in zip(table.words, word_places, strict=True):
-            yield WordsTerm(vocabulary.column, vocabulary, w[first : first + len(vocabulary.terms)])
-
-    order = {name: place for place, name in enumerate(schema.features)}
-    return [
-        Scorecard(float(bias), tuple(sorted(terms(w), key=lambda term: order[term.column])))
-        for w, bias in zip(np.atleast_2d(plane.weights), np.atleast_1d(plane.bias), strict=True)
-    ]
+    features = FeatureMap(preparation)
+    planes = zip(np.atleast_2d(plane.weights), np.atleast_1d(plane.bias).tolist(), strict=True)
+    return [_scorecard(weights, bias, features, preparation.schema, ranges) for weights, bias in planes]
 
 
-def _category_term(name: str, effects: dict[str, float], ranges: Mapping[str, ColumnRange]) -> CategoryTerm:
-    shares = dict(zip(effects, ranges[name].typical, strict=False)) if name in ranges else {}
-    return CategoryTerm(name, effects, shares)
+def _scorecard(
+    weights: Array, bias: float, features: FeatureMap, schema: Schema, ranges: Mapping[str, ColumnRange]
+) -> Scorecard:
+    origins = features.origins
+    terms: dict[str, Term] = {}
+    effects: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, places in features.category_places.items():
+        effects[name] = dict(zip(places, weights[list(places.values())].tolist(), strict=True))
 
-
-def _with_categories(card: Scorecard, schema: Schema, ranges: Mapping[str, ColumnRange]) -> Scorecard:
-    """Join the terms of each category's one-hot columns. What they give at 0 goes into the bias."""
-    bias = card.bias
-    terms: list[Term] = []
-    one_hot_terms = iter(card.terms)
-    for name in schema.features:
-        if name not in schema.categories:
-            terms.append(next(one_hot_terms))
-            continue
-        effects = {}
-        for value, term in zip(schema.categories[name], one_hot_terms, strict=False):
-            assert isinstance(term, NumberTerm)
-            at_0, at_1 = term.curve(np.array([0.0, 1.0])).tolist()
+    weighted: list[list[Curve]] = [[] for _ in features.inputs]
+    for (at, curve), weight in zip(features.curves, weights[features.number_places].tolist(), strict=True):
+        weighted[at].append(Curve(curve.xs, weight * curve.ys, weight * curve.slope, weight * curve.missing))
+    for (name, value), curve in zip(features.inputs, map(Curve.total, weighted), strict=True):
+        if value is None:
+            terms[name] = NumberTerm(origins[name], curve, ranges.get(name))
+        else:  # a one-hot column: what it adds at 0 belongs to the bias
+            at_0, at_1 = curve(np.array([0.0, 1.0])).tolist()
             bias += at_0
-            effects[value] = at_1 - at_0
-        terms.append(_category_term(name, effects, ranges))
-    return Scorecard(bias, tuple(terms))
+            effects[name][value] = at_1 - at_0
+
+    for name, own in effects.items():
+        shares = dict(zip(own, ranges[name].typical, strict=False)) if name in ranges else {}
+        terms[name] = CategoryTerm(origins[name], own, shares)
+    for vocabulary, run in features.word_places:
+        name = vocabulary.column
+        is_list = schema.spec_of(name).kind == "list"
+        terms[name] = WordsTerm(origins[name], vocabulary, weights[run.start : run.stop], is_list)
+    return Scorecard(float(bias), tuple(terms[name] for name in origins if name in terms))
 
 
-def _each_category(schema: Schema) -> Table:
-    """Give rows that go through each category's values in order, to see which features they become."""
-    count = max(map(len, schema.categories.values()), default=1)
-    numbers = list[str]()
-    categories = []
-    for name in schema.features:
-        if values := schema.categories.get(name):
-            categories.append(CategoryColumn(name, np.arange(count) % len(values), tuple(values), len(numbers)))
-        elif name not in schema.texts:
-            numbers.append(name)
-    texts = tuple(TextColumn(name, (), np.zeros(0, np.int32), np.zeros(count + 1, np.int64)) for name in schema.texts)
-    X = features_of(np.zeros((count, len(numbers))))
-    return Table(X, tuple(numbers), tuple(categories), None, RowInfo(count), texts)
+def reasons(cards: list[Scorecard], table: Table, indices: Array, count: int) -> Iterator[Array]:
+    """Give columns: each of the `count` largest reasons and its effect, the sum of the others, and the constant.
 
-
-def _curves_of(preparation: Preparation, width: int) -> list[tuple[int, Curve]]:
-    """Give each number feature's own column, and the curve from one to the other."""
-    curves = [(column, Curve.line(1)) for column in range(width)]
-    for transform in preparation.transforms:
-        steps = transform.curves(len(curves)) if curves or not transform.numbers_only else []
-        joined = [(curves[at][0], both) for at, step in steps or [] if (both := step.after(curves[at][1]))]
-        if steps is None or len(joined) < len(steps):
-            raise DataError(
-                f"the model's transform {transform.name!r} mixes columns, or does not say what it does to each. "
-                "Train again without it: `bins` gives curves that can be explained and exported."
-            )
-        curves = joined
-    return curves
+    `table` comes from `Schema.align`. With more than two classes, the reasons are those of the class in `indices`.
+    """
+    count = min(count, len(cards[0].terms))
+    texts = np.empty((len(table), count), object)
+    effects = np.zeros((len(table), count + 2))
+    for index, card in enumerate(cards):
+        rows = np.flatnonzero(indices == index) if len(cards) > 1 else np.arange(len(table))
+        if not len(rows):
+            continue
+        columns = cells_by_column(table.take(rows))
+        found = [term.on_rows(columns) for term in card.terms]
+        sizes = np.column_stack([own.effects - term.mean for term, own in zip(card.terms, found, strict=True)])
+        largest = np.argsort(-np.abs(sizes), axis=1, kind="stable")[:, :count]
+        effects[rows, :count] = np.take_along_axis(sizes, largest, axis=1)
+        effects[rows, count] = sizes.sum(axis=1) - effects[rows, :count].sum(axis=1)
+        effects[rows, -1] = card.typical
+        texts[rows] = [[found[at].reason(row) for at in chosen] for row, chosen in enumerate(largest.tolist())]
+    for at in range(count):
+        yield from (texts[:, at], effects[:, at])
+    yield from effects[:, count:].T

@@ -11,9 +11,8 @@ from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.table import Table
 from pla_flow.errors import blame
 from pla_flow.model.drift import Drift
-from pla_flow.model.explanation import reasons
 from pla_flow.model.predictor import Predictor
-from pla_flow.model.scorecard import Scorecard
+from pla_flow.model.scorecard import Scorecard, reasons
 from pla_flow.text.formats import csv_text
 
 _IN_MEMORY = 1 << 22
@@ -48,7 +47,7 @@ class Predictions:
             yield "probability"
         yield from self.kept
         if self.reasons:
-            for number in range(1, 1 + min(self.reasons, len(self.predictor.preparation.schema.features))):
+            for number in range(1, 1 + min(self.reasons, len(self._cards[0].terms))):
                 yield from (f"reason_{number}", f"effect_{number}")
             yield from ("other_effects", "constant")
 

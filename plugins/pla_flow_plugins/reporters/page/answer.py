@@ -3,20 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from pla_flow import DataError, KeptModel, Report
-from pla_flow.toolkit import (
-    CategoryTerm,
-    NumberTerm,
-    Term,
-    WordsTerm,
-    counted,
-    listing,
-    title_of,
-)
+from pla_flow.toolkit import counted, listing, title_of
 from pla_flow_plugins.reporters.plotting.labels import short
-from pla_flow_plugins.reporters.quality.columns import ranked_columns, typical_values
+from pla_flow_plugins.reporters.quality.columns import ranked_columns
 
 MOST_CLASSES = 30
 _MOST_COLUMNS = 10
@@ -97,38 +87,8 @@ def ranking_of(kept: KeptModel) -> Ranking | None:
             name=short(column.name, 60),
             size=f"{column.importance:.3g}",
             percent=round(100 * column.importance / (columns[0].importance or 1)),
-            effect=_in_words(column.terms[0]) if has_one_score else "",
+            effect=short(column.terms[0].summary(), 120) if has_one_score else "",
         )
         for column in columns[:_MOST_COLUMNS]
     ]
     return Ranking(bars, len(columns), towards=short(kept.train.class_names[1], 40) if has_one_score else "")
-
-
-def _in_words(term: Term) -> str:
-    if isinstance(term, WordsTerm):
-        return _of_words(term)
-    if isinstance(term, CategoryTerm):
-        return _of_category(term)
-    return _of_number(term)
-
-
-def _of_words(term: WordsTerm) -> str:
-    order = (-term.spreads).argsort()
-    raising = order[term.weights[order] > 0]
-    words = [term.vocabulary.terms[at].replace("_", " ") for at in raising[:5]]
-    return short(f"up for {', '.join(words)}", 120)
-
-
-def _of_category(term: CategoryTerm) -> str:
-    usual = [value for value in term.effects if term.shares.get(value, 1) >= 0.02] or list(term.effects)
-    highest = max(usual, key=lambda value: term.effects[value]) or "missing"
-    lowest = min(usual, key=lambda value: term.effects[value]) or "missing"
-    return f"highest for {short(highest, 30)}, lowest for {short(lowest, 30)}"
-
-
-def _of_number(term: NumberTerm) -> str:
-    if len(term.curve.xs) == 1:
-        return f"{term.curve.slope:+.4g} for each unit"
-    xs = typical_values(term)
-    effects = term.curve(np.array(xs))
-    return f"highest at {xs[effects.argmax()]:,.6g}, lowest at {xs[effects.argmin()]:,.6g}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pla_flow import KeptModel
-from pla_flow.toolkit import NumberTerm, Term, column_ranges, scorecards
+from pla_flow.toolkit import Term, column_ranges, scorecards
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,3 @@ def ranked_columns(kept: KeptModel) -> list[Column]:
     cards = scorecards(kept.fit.model, kept.preparation, column_ranges(kept.raw_train, kept.preparation.schema))
     columns = map(Column, zip(*(card.terms for card in cards), strict=True))
     return sorted(columns, key=lambda column: -column.importance)
-
-
-def typical_values(term: NumberTerm) -> list[float]:
-    return list(term.range.typical) if term.range and term.range.typical else [0.0, 1.0]

@@ -1,17 +1,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pla_flow import Array, DataError, KeptModel
-from pla_flow.toolkit import CategoryTerm, NumberTerm, Term, WordsTerm
+from pla_flow.toolkit import NumberTerm, Term
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter
 from pla_flow_plugins.reporters.plotting.canvas import limit_ticks, line_key, small_multiples
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, colour_of, colours_by_sign
-from pla_flow_plugins.reporters.quality.columns import ranked_columns, typical_values
+from pla_flow_plugins.reporters.quality.columns import ranked_columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,15 +45,33 @@ class Effects(FigureReporter, name="effects"):
         title = f"{short(kept.step, 40)}: effects"
         figure, panels = small_multiples(title, len(shown), 3.8, notes=notes, key=key)
 
-        largest = 0.0
-        for axes, column in zip(panels, shown, strict=True):
-            axes.set_title(short(column.name, 30))
-            terms = column.terms[:_MOST_CLASSES]
-            numbers = [term for term in terms if isinstance(term, NumberTerm)]
-            largest = max(largest, _draw_curves(axes, numbers) if numbers else _draw_bars(axes, terms))
-        for axes, column in zip(panels, shown, strict=True):  # one scale, so that panels can be compared
-            _set_effect_axis(axes, 1.08 * largest or 1, upright=isinstance(column.terms[0], NumberTerm))
+        drawn = [_draw(axes, column.terms[:_MOST_CLASSES]) for axes, column in zip(panels, shown, strict=True)]
+        reach = 1.08 * max(panel.largest for panel in drawn) or 1  # one scale, so that panels can be compared
+        for axes, panel in zip(panels, drawn, strict=True):
+            _set_effect_axis(axes, reach, upright=panel.upright)
         return figure
+
+
+class _Drawn(NamedTuple):
+    largest: float  # of the effects, by size
+    upright: bool  # whether the effects are on the y axis
+
+
+def _draw(axes: Axes, terms: Sequence[Term]) -> _Drawn:
+    axes.set_title(short(terms[0].column, 30))
+    if numbers := [term for term in terms if isinstance(term, NumberTerm)]:
+        return _Drawn(_draw_curves(axes, numbers), upright=True)
+    levels = [term.levels() for term in terms]
+    names, in_order = levels[0].names, levels[0].in_order
+    effects = np.array([own.effects for own in levels])
+    if not in_order:  # choose by importance, so that rare values with large effects do not fill the panel
+        chosen = np.argsort(-np.sum([own.importances for own in levels], axis=0), kind="stable")[:_MOST_BARS]
+        chosen = chosen[np.argsort(effects[0, chosen])]
+        if len(chosen) < len(names):
+            axes.set_title(f"{short(terms[0].column, 20)}: {len(chosen)} of {len(names):,}")
+        names, effects = [names[at] for at in chosen], effects[:, chosen]
+    _draw_bars(axes, names, effects, upright=in_order)
+    return _Drawn(float(np.abs(effects).max(initial=0)), upright=in_order)
 
 
 def _set_effect_axis(axes: Axes, reach: float, *, upright: bool) -> None:
@@ -68,10 +86,10 @@ def _set_effect_axis(axes: Axes, reach: float, *, upright: bool) -> None:
 
 
 def _draw_curves(axes: Axes, terms: list[NumberTerm]) -> float:
-    """Draw them over the usual values, which ticks mark. Give the largest effect."""
+    """Draw them over the usual values, and mark those with ticks. Give the largest effect."""
     first = terms[0]
     known = first.range
-    usual = np.array(typical_values(first))
+    usual = first.typical_values
     low, high = usual.min(), usual.max()
     if low == high and known and known.low is not None and known.high is not None:
         low, high = known.low, known.high
@@ -82,40 +100,22 @@ def _draw_curves(axes: Axes, terms: list[NumberTerm]) -> float:
         axes.plot(xs, effects, color=BLUE if len(terms) == 1 else colour_of(at), linewidth=2)
     axes.plot(usual, np.full(len(usual), 0.02), "|", color=GREY, transform=axes.get_xaxis_transform())
     limit_ticks(axes.xaxis, 4, integer=bool((usual % 1 == 0).all()))
-    if known and known.filled < 1 and len(terms) == 1 and np.isfinite(first.curve.missing):
-        axes.set_xlabel(f"if missing: {first.curve.missing - first.mean:+.2f}", size=9.5)
+    if len(terms) == 1 and first.gap_effect is not None:
+        axes.set_xlabel(f"if missing: {first.gap_effect:+.2f}", size=9.5)
     return float(np.abs(curves).max())
 
 
-def _draw_bars(axes: Axes, terms: Sequence[Term]) -> float:
-    """Draw the values or words that do most in all, so that a rare one does not crowd the others out.
-
-    Give the largest effect.
-    """
-    names = _bar_names(terms[0])
-    effects, importances = zip(*map(_effects_and_importances, terms), strict=True)
-    chosen = np.argsort(-np.sum(importances, axis=0), kind="stable")[:_MOST_BARS]
-    chosen = chosen[np.argsort(effects[0][chosen])]
-    height = 0.8 / len(terms)
+def _draw_bars(axes: Axes, names: Sequence[str], effects: Array, *, upright: bool) -> None:
+    """`effects` has a row for each class."""
+    places = np.arange(len(names))
+    width = 0.8 / len(effects)
+    draw = axes.bar if upright else axes.barh
     for at, own in enumerate(effects):
-        colours = colours_by_sign(own[chosen]) if len(terms) == 1 else colour_of(at)
-        axes.barh(np.arange(len(chosen)) - 0.4 + (at + 0.5) * height, own[chosen], height, color=colours)
-    axes.set_yticks(range(len(chosen)), told_apart([names[at] or "(missing)" for at in chosen], 20), size=8.5)
-    if len(chosen) < len(names):
-        axes.set_title(f"{short(terms[0].column, 20)}: {len(chosen)} of {len(names):,}")
-    return float(np.abs(np.array(effects)[:, chosen]).max(initial=0))
-
-
-def _bar_names(term: Term) -> Sequence[str]:
-    if isinstance(term, WordsTerm):
-        return term.vocabulary.terms
-    assert isinstance(term, CategoryTerm)
-    return list(term.effects)
-
-
-def _effects_and_importances(term: Term) -> tuple[Array, Array]:
-    if isinstance(term, WordsTerm):
-        return term.weights, term.spreads
-    values, shares = term.in_training()
-    effects = values - term.mean
-    return effects, np.abs(effects) * np.sqrt(shares)
+        colours = colours_by_sign(own) if len(effects) == 1 else colour_of(at)
+        draw(places - 0.4 + (at + 0.5) * width, own, width, color=colours)
+    if upright:
+        step = 1 if len(names) <= 16 else 2
+        labels = [name[:3] if name.isalpha() else name for name in names]
+        axes.set_xticks(places[::-step], labels[::-step], size=8.5, rotation=90 if len(names) > 7 else 0)
+    else:
+        axes.set_yticks(places, told_apart(names, 20), size=8.5)

@@ -1,0 +1,81 @@
+"""Follows each of the user's columns through the transforms, to the features that it becomes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pla_flow.components.curve import Curve
+from pla_flow.components.fitted import FittedTransform, Preparation
+from pla_flow.data.features import features_of
+from pla_flow.data.origin import Origin
+from pla_flow.data.rows import RowInfo
+from pla_flow.data.schema import Schema
+from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.data.text_column import TextColumn
+from pla_flow.errors import DataError
+
+
+class FeatureMap:
+    """Where each feature comes from. A "place" is a feature's position. It raises DataError if columns are mixed."""
+
+    def __init__(self, preparation: Preparation) -> None:
+        schema, transforms = preparation.schema, preparation.transforms
+        table = _example_rows(schema)
+        self.origins = {name: Origin((name,)) for name in table.names}
+        values = {column.name: column.values for column in table.categories}
+        one_hot = values if not table.texts and transforms and transforms[0].takes_one_hot_columns() else {}
+        # The numbers that the transforms take: a column and None, or a category column and one of its values.
+        names = table.names if one_hot else table.number_names
+        self.inputs: list[tuple[str, str | None]] = [
+            (name, value) for name in names for value in one_hot.get(name, [None])
+        ]
+        self.curves = _curves_through(transforms, len(self.inputs))
+
+        table = replace(preparation, transforms=transforms).transformed(table)
+        self.number_places, category_starts, word_starts = table.feature_places()
+        self.category_places = {
+            column.name: dict(zip(values[column.name], (start + column.codes.astype(int)).tolist(), strict=False))
+            for column, start in zip(table.categories, category_starts, strict=True)
+        }
+        self.word_places = [
+            (vocabulary, range(start, start + len(vocabulary.terms)))
+            for (vocabulary, _), start in zip(table.words, word_starts, strict=True)
+        ]
+
+    def feature_origins(self) -> dict[int, Origin]:
+        """Give the origin of the feature at each place."""
+        names = {place: self.inputs[at][0] for place, (at, _) in zip(self.number_places, self.curves, strict=True)}
+        names |= {place: name for name, places in self.category_places.items() for place in places.values()}
+        names |= {place: vocabulary.column for vocabulary, places in self.word_places for place in places}
+        return {place: self.origins[name] for place, name in sorted(names.items())}
+
+
+def _example_rows(schema: Schema) -> Table:
+    """Give rows that have each category's values in order, to see which features those become."""
+    count = max(map(len, schema.categories.values()), default=1)
+    numbers = list[str]()
+    categories = []
+    for name in schema.features:
+        if values := schema.categories.get(name):
+            categories.append(CategoryColumn(name, np.arange(count) % len(values), tuple(values), len(numbers)))
+        elif name not in schema.texts:
+            numbers.append(name)
+    texts = tuple(TextColumn(name, (), np.zeros(0, np.int32), np.zeros(count + 1, np.int64)) for name in schema.texts)
+    X = features_of(np.zeros((count, len(numbers))))
+    return Table(X, tuple(numbers), tuple(categories), None, RowInfo(count), texts)
+
+
+def _curves_through(transforms: Sequence[FittedTransform], width: int) -> list[tuple[int, Curve]]:
+    """For each number feature, give which of the `width` inputs it comes from, and by which curve."""
+    curves = [(at, Curve.line(1)) for at in range(width)]
+    for transform in transforms:
+        steps = transform.curves(len(curves)) if curves or not transform.numbers_only else []
+        joined = [(curves[at][0], both) for at, step in steps or [] if (both := step.after(curves[at][1]))]
+        if steps is None or len(joined) < len(steps):
+            raise DataError(
+                f"the model's transform {transform.name!r} mixes columns, or does not say what it does to each. "
+                "Train again without it: `bins` gives curves that can be explained and exported."
+            )
+        curves = joined
+    return curves
