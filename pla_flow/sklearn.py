@@ -5,9 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from pla_flow.components.bases import Trainer, Transform
+from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
-from pla_flow.data.frames import framed, is_arrow_table
+from pla_flow.components.fitted import Preparation
+from pla_flow.data.arrays import Array
+from pla_flow.data.frames import framed, is_arrow_table, is_frame
+from pla_flow.errors import DataError
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, registry_with, steps_from
+from pla_flow.model.feature_map import FeatureMap
+from pla_flow.model.predictor import Predictor
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -18,12 +25,6 @@ try:
 except ImportError as error:
     raise ImportError("pla_flow.sklearn needs scikit-learn: install plaflow with its `sklearn` extra") from error
 
-from pla_flow.components.bases import Trainer, Transform
-from pla_flow.components.context import Context
-from pla_flow.data.arrays import Array
-from pla_flow.data.frames import is_frame
-from pla_flow.model.predictor import Predictor
-
 _SET_BY_Y = frozenset({"label", "positive", "negative", "classes"})
 
 
@@ -32,7 +33,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     `transform_steps` and `load` are a workflow's `transform` and `load`. A DataFrame is read as a file would be.
 
-    After fitting, `fit_` is the Fit. `coef_` and `intercept_` are there if the model is a hyperplane.
+    After fitting, `fit_` is the Fit. `coef_` and `feature_importances_` have an entry for each column of X.
     """
 
     fit_: Fit[Predictor]
@@ -72,7 +73,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @available_if(lambda self: self._steps()[0].can_continue())  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Go on exactly where the last call ended, for one epoch unless `options` sets a limit."""
+        """Continue exactly where the last call ended, for one epoch unless `options` sets a limit."""
         start = self.fit_.model if self.__sklearn_is_fitted__() else None
         if start is None and classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit")
@@ -123,16 +124,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if weights is not None:
             weights = np.full(len(y), weights) if np.isscalar(weights) else np.array(weights, dtype=float)
             if not weights.any():
-                raise ValueError("sample_weight is zero for every row. Give some a weight.")
+                raise ValueError("sample_weight is zero for every row. Give some rows a weight above 0.")
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = int(check_random_state(seed).randint(2**31 - 1))
         self.calls_: int = self.calls_ + 1 if start else 0
         if taken := _SET_BY_Y.intersection(self.load or {}):
-            raise ValueError(
-                f"load.{min(taken)}: scikit-learn takes the classes from y. Pass y == LABEL for one class."
-            )
-        # The pipeline gets class indices, since scikit-learn has its own order and idea of equal labels.
+            raise ValueError(f"load.{min(taken)}: scikit-learn takes the classes from y. To pick one, pass y == LABEL.")
+        # The pipeline gets class indices, since scikit-learn has its own rules for sorting and comparing labels.
         indices = list(range(len(classes)))
         given = GivenRows(X, np.searchsorted(classes, y), weights, self.load or {})
         context = Context(seed, self.calls_, resume=self.fit_.checkpoint if start else None)
@@ -149,7 +148,32 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def coef_(self) -> Array:
-        return np.atleast_2d(self.fit_.model.weights)
+        """The weight of each column of X, or 0 if it was left out. It is absent unless each has one weight."""
+        model = self.fit_.model
+        weights = np.atleast_2d(model.weights)
+        if not _has_one_feature_for_each_column(model.preparation):
+            raise AttributeError("there is no coef_, since the features are not X's columns. Use fit_.model.weights.")
+        coef = np.zeros((len(weights), self.n_features_in_))
+        coef[:, self._used_columns()] = weights
+        return coef
+
+    @property
+    def feature_importances_(self) -> Array:
+        """The importance of each column of X, as `plaflow explain` gives it. The terms of one column add up."""
+        try:
+            cards = self.fit_.model.scorecards()
+        except DataError as error:
+            raise AttributeError(str(error)) from error
+        places = dict(zip(self.fit_.model.preparation.schema.features, self._used_columns(), strict=True))
+        importances = np.zeros(self.n_features_in_)
+        for term in (term for card in cards for term in card.terms):
+            importances[[places[name] for name in term.columns]] += term.spread / len(cards)
+        return importances
+
+    def _used_columns(self) -> list[int]:
+        """Give the position of each column that the model uses."""
+        schema = self.fit_.model.preparation.schema
+        return schema.locate(schema.columns or schema.features, "X")
 
     @property
     def intercept_(self) -> Array:
@@ -167,6 +191,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         X = self._new_rows(X)
         return self.fit_.model.predict(X).astype(self.classes_.dtype)
+
+
+def _has_one_feature_for_each_column(preparation: Preparation) -> bool:
+    if not preparation.transforms:  # the usual case, which should be quick for many columns too
+        return not preparation.schema.categories
+    try:
+        origins = FeatureMap(preparation).feature_origins()
+    except DataError:
+        return False
+    return [origin.name for origin in origins.values()] == list(preparation.schema.features)
 
 
 def _answering_in(classes: list[Any], model: Predictor) -> Predictor:

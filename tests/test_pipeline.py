@@ -44,11 +44,7 @@ def test_a_file_a_frame_and_the_adapter_give_the_same_weights(seed, kinds, trans
     )
     fitted = pla_flow.fit("averaged", frame, y, transform=transform, **options).model
     adapter = Classifier("averaged", options, transform_steps=transform).fit(frame, y)
-    assert (
-        run.results[0]["weights"]
-        == fitted.weights.tolist()
-        == adapter.coef_.squeeze().reshape(fitted.weights.shape).tolist()
-    )
+    assert run.results[0]["weights"] == fitted.weights.tolist() == adapter.fit_.model.weights.tolist()
     from_file = [row["prediction"] for row in predictions(run.run_dir, "rows.csv")]
     for model in (run.models["averaged"], fitted, adapter):
         assert list(map(str, model.predict(frame))) == from_file
