@@ -14,7 +14,7 @@ from pla_flow.data.arrays import Array
 
 @dataclass(frozen=True)
 class Curve:
-    """Straight lines through the points, level beyond their ends, plus `slope` times the distance from the first."""
+    """Straight lines that join the points and are flat beyond them, plus `slope * (x - xs[0])`."""
 
     xs: Array
     ys: Array
@@ -31,7 +31,7 @@ class Curve:
         return np.where(np.isnan(x), self.missing, values)
 
     def after(self, inner: Curve) -> Curve | None:
-        """Give this curve of `inner`'s value, unless both bend."""
+        """Give the curve `self(inner(x))`, or None if both curves bend."""
         missing = float(self(inner.missing))
         if len(self.xs) == 1 or (len(inner.xs) == 1 and not inner.slope):
             return Curve(inner.xs, self(inner.ys), self.slope * inner.slope, missing)

@@ -29,7 +29,7 @@ class FittedTransform(Stored):
         raise NotImplementedError(f"{type(self).__name__} needs a method apply(self, X)")
 
     def names(self, feature_names: Sequence[str]) -> Sequence[str]:
-        """Name the columns that `apply` gives. Override it if they are not the ones that it takes."""
+        """Name the columns that `apply` gives. Override it if `apply` changes the columns."""
         return feature_names
 
     def as_scaling(self) -> tuple[Array | float, Array | float] | None:
@@ -37,9 +37,9 @@ class FittedTransform(Stored):
         return None
 
     def curves(self, width: int) -> list[tuple[int, Curve]] | None:
-        """For each number column that it gives: which of the `width` that it takes it comes from, and how.
+        """It takes `width` number columns. For each output column, give its input's position and the curve from it.
 
-        None means that it mixes columns, or turns categories into numbers. Its model then has no effect by column.
+        Give None if it mixes columns, or turns categories into numbers. Its model then cannot be explained.
         """
         if (scaling := self.as_scaling()) is None or not self.numbers_only:
             return None
@@ -50,7 +50,7 @@ class FittedTransform(Stored):
         return not self.numbers_only and type(self).apply_to_table is FittedTransform.apply_to_table
 
     def keeps_units(self) -> bool:
-        """Whether the columns that it gives are in the units of those that it takes, or in products of them."""
+        """Whether its output has the units of its input, or products of those units."""
         return False
 
     def apply_to_table(self, table: Table) -> Table:
@@ -84,13 +84,13 @@ class Preparation:
         return self.transformed(self.schema.align(table)).dataset()
 
     def transformed(self, table: Table) -> Table:
-        """`table` has the training data's order and coding."""
+        """`table` comes from `Schema.align`."""
         for transform in self.transforms:
             table = transformed(table, transform)
         return table
 
     def unscaled(self, model: LinearModel, number_places: Array) -> tuple[LinearModel, bool]:
-        """Undo scaling from the last transform back. Say too whether that reaches the user's own units."""
+        """Undo the scaling at the end of the chain. Also say whether the model is then in the user's own units."""
         weights = model.weights.copy()
         bias = model.bias
         left = list(self.transforms)

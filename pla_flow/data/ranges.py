@@ -1,4 +1,4 @@
-"""What each column held in the training rows, which a model remembers for explanations and to notice drift."""
+"""What each column held in the training rows. A model stores this, for explanations and to notice drift."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -16,14 +16,17 @@ _FEWEST_SAMPLE_ROWS = 1000
 
 
 class ColumnRange(NamedTuple):
-    filled: float  # the share of the training rows
+    filled: float  # the share of the training rows that have a value
     low: float | None = None  # of a number column
     high: float | None = None
-    # Values that stand for equal parts of a number column, or the share of each of the schema's categories.
+    # For numbers: evenly spaced quantiles. For categories: the share of each of the schema's values.
     typical: Sequence[float] = ()
 
     def limits(self) -> tuple[float, float]:
-        """Far outside is by half the range or, among numbers of one sign, under a fifth of the smallest."""
+        """Give the limits of usual values: half the training range beyond each end of it.
+
+        If all numbers had one sign, a value is also unusual if it is under a fifth of the smallest in size.
+        """
         if self.low is None or self.high is None or self.low == self.high:
             return -np.inf, np.inf
         margin = self.high / 2 - self.low / 2
@@ -36,7 +39,7 @@ class ColumnRange(NamedTuple):
 
 
 def column_ranges(table: Table, schema: Schema) -> dict[str, ColumnRange]:
-    """Sparse columns have none: there, a column that is absent from a batch is usual."""
+    """Sparse data gets no ranges, since it is usual for a batch to lack most of its columns."""
     if table.numbers.sparse:
         return {}
     sample = schema.align(_sample(table, _SAMPLE_CELLS))
@@ -48,7 +51,7 @@ def column_ranges(table: Table, schema: Schema) -> dict[str, ColumnRange]:
 
 
 class DeferredRanges(Mapping[str, ColumnRange]):
-    """Worked out on first use, from a small sample: for a quick fit in Python, they would be much of its time."""
+    """Ranges that are worked out on first use, from a small sample, so that a quick fit in Python stays quick."""
 
     def __init__(self, table: Table, schema: Schema) -> None:
         self.sample = _sample(table, _QUICK_SAMPLE_CELLS)

@@ -13,7 +13,7 @@ from pla_flow.errors import DataError
 
 
 class Target(Options):
-    """The threshold that reaches a recall, or that finds the most at a precision."""
+    """The threshold that reaches this recall, or that has the best recall at this precision."""
 
     recall: float | None = Field(None, gt=0, le=1)
     precision: float | None = Field(None, gt=0, le=1)
@@ -29,7 +29,7 @@ Threshold: TypeAlias = float | Literal["f1", "balanced_accuracy"] | Target
 
 
 def calibrated(y: Array, scores: Array) -> Decision:
-    """Platt's method (1999): a sigmoid of the score, fitted to targets just short of 0 and 1."""
+    """Platt's method (1999): a sigmoid of the score, fitted by Newton's method to targets near 0 and 1."""
     is_positive = y == 1 if scores.ndim == 1 else (y[:, None] == np.arange(scores.shape[1])).ravel()
     positives = int(is_positive.sum())
     negatives = int((~is_positive).sum())
@@ -57,23 +57,23 @@ def calibrated(y: Array, scores: Array) -> Decision:
         if not np.abs(step).max() > 1e-7:
             break
         w, least = w - step, now
-    if w[0] <= 0:  # the scores say nothing, and reversing them would contradict the predictions
+    if w[0] <= 0:  # a higher score must never mean a lower probability, so give every row the same one
         return Decision(0.0, math.log((positives + 1) / (negatives + 1)))
     return Decision(float(w[0]) / unit, float(w[1]))
 
 
 def score_for(threshold: float, decision: Decision) -> float:
-    """A number is a probability if the model has them, and otherwise a score."""
+    """Give a threshold as a score. It is taken as a probability if the model has probabilities."""
     if decision.slope is None:
         return threshold
     if not 0 < threshold < 1:
-        raise DataError("threshold: this model has probabilities, so give one between 0 and 1")
+        raise DataError("threshold: this model has probabilities, so the threshold must be between 0 and 1")
     gap = math.log(threshold / (1 - threshold)) - decision.intercept
     return gap / decision.slope if decision.slope else math.copysign(1e300, gap)
 
 
 def counts_by_threshold(y: Array, scores: Array) -> tuple[Array, Array, Array]:
-    """Give each different score from the highest down, and the positives and negatives that reach it."""
+    """Give the different scores, highest first, and how many positives and negatives score at least that."""
     order = np.argsort(-scores)
     ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
     positives = np.cumsum(y[order] == 1)[ends]
@@ -83,7 +83,7 @@ def counts_by_threshold(y: Array, scores: Array) -> tuple[Array, Array, Array]:
 def tuned_threshold(wanted: str | Target, y: Array, scores: Array) -> float:
     cuts, found, false = counts_by_threshold(y, scores)
     if not found[-1] or not false[-1]:
-        raise DataError("threshold: the training rows have too few of one class to choose it. Give a number.")
+        raise DataError("threshold: one class has too few training rows to choose a threshold. Give a number.")
     recall, precision = found / found[-1], found / (found + false)
     if not isinstance(wanted, Target):
         at = (found / (found + false + found[-1]) if wanted == "f1" else recall - false / false[-1]).argmax()
@@ -93,6 +93,7 @@ def tuned_threshold(wanted: str | Target, y: Array, scores: Array) -> float:
         at = np.where(reaches, recall, -1).argmax()
     else:
         raise DataError(
-            f"threshold: none reaches a precision of {wanted.precision:g}. The best is {precision.max():.3g}. Lower it."
+            f"threshold: none reaches a precision of {wanted.precision:g}. The best is {precision.max():.3g}. "
+            "Ask for a lower precision."
         )
     return float(cuts[at : at + 2].mean())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from pla_flow.cells.spelling import normalised
+from pla_flow.cells.spelling import column_key
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import Table
 
@@ -14,7 +14,7 @@ _UNKNOWN = ColumnRange(0)
 
 
 class Drift:
-    """Adds up batches of new rows."""
+    """Counts each column's filled and unusual cells, over batches of new rows."""
 
     def __init__(self, ranges: Mapping[str, ColumnRange]) -> None:
         self._ranges = ranges
@@ -23,22 +23,22 @@ class Drift:
         self._filled = self._far = np.zeros(0, np.int64)  # cells of each column
 
     def add(self, table: Table, as_loaded: Table) -> None:
-        """`table` is in the training data's order and coding, where a blank may be an unseen value too."""
+        """`table` is `as_loaded` after `Schema.align`, where a blank and an unseen category can look the same."""
         if not self._ranges or table.numbers.sparse:
             return
         known = table.filled_text_cells()
         if not self._names:
             self._start(table.number_names, tuple(known))
         X = table.numbers.whole()
-        as_read = {normalised(name): count for name, count in as_loaded.filled_text_cells().items()}
-        filled = [as_read.get(normalised(name), len(table)) for name in known]
+        as_read = {column_key(name): count for name, count in as_loaded.filled_text_cells().items()}
+        filled = [as_read.get(column_key(name), len(table)) for name in known]
         unseen = [count - seen for count, seen in zip(filled, known.values(), strict=True)]
         outside = np.less(X, self._lows) | np.greater(X, self._highs)
         self._filled += np.array([*(len(X) - np.isnan(X).sum(axis=0)), *filled], int)
         self._far += np.array([*outside.sum(axis=0), *unseen], int)
 
-    def _start(self, numbers: tuple[str, ...], texts: tuple[str, ...]) -> None:
-        self._names = numbers + texts
+    def _start(self, numbers: tuple[str, ...], others: tuple[str, ...]) -> None:
+        self._names = numbers + others
         limits = [self._ranges.get(name, _UNKNOWN).limits() for name in numbers]
         self._lows, self._highs = np.reshape(limits, (-1, 2)).T
         self._filled, self._far = np.zeros((2, len(self._names)), np.int64)

@@ -14,15 +14,12 @@ from pla_flow.errors import StepError
 from pla_flow.system.memory import allocate
 
 _MOST_RANKED_SCORES = 50_000_000  # rows times classes
-_LOG_EPSILON = math.log(np.finfo(float).eps)  # no row's loss counts for more, as in scikit-learn
-
-
-# With more, a full matrix would be mostly zeros, and megabytes for each trial.
-_MOST_CLASSES_IN_FULL = 100
+_LOG_EPSILON = math.log(np.finfo(float).eps)  # limits each row's loss, as scikit-learn does
+_MOST_CLASSES_IN_FULL = 100  # a larger confusion matrix is mostly zeros, so only its other cells are stored
 
 
 class ClassCounts(NamedTuple):
-    """For each class, how many rows are rightly given it, have it, and are given it."""
+    """For each class, the number of rows: predicted rightly as it, truly in it, and predicted as it."""
 
     right: list[int]
     actual: list[int]
@@ -48,7 +45,7 @@ def confusion_cells(stored: StoredConfusion) -> list[list[int]]:
 
 
 def confusion_matrix(stored: StoredConfusion, classes: int) -> Array:
-    """Give the counts in a result's `train` or `test`, with true classes as rows, however they are stored."""
+    """Give the confusion matrix of a result's `train` or `test`. It has a row for each true class."""
     matrix = np.zeros((classes, classes), np.int64)
     for true, given, count in confusion_cells(stored):
         matrix[true, given] = count
@@ -56,7 +53,7 @@ def confusion_matrix(stored: StoredConfusion, classes: int) -> Array:
 
 
 def class_counts(parts: list[StoredConfusion], classes: int) -> ClassCounts:
-    """Add up one or more parts."""
+    """Add up one or more confusion matrices."""
     counts = ClassCounts([0] * classes, [0] * classes, [0] * classes)
     for part in parts:
         for true, given, count in confusion_cells(part):
@@ -95,9 +92,9 @@ def score(model: Model, data: ClassDataset, decision: Decision, majority: int | 
 def scores_of(
     y: Array, count: int, by_model: Array, scores: Array | None, decision: Decision, majority: int | None = None
 ) -> Scores:
-    """Precision, recall and F1 are the positive class's or, among more classes, the mean of those present.
+    """Precision, recall and F1 are those of the positive class. With more classes, they are means over the classes.
 
-    `majority` is the commonest class of the training rows, if these rows are not them.
+    When scoring test rows, `majority` is the commonest class in training.
     """
     predicted = by_model if scores is None else decision.indices(by_model, scores)
     confusion = confusion_of(y, predicted, count)
@@ -140,7 +137,7 @@ def majority_of(scores: Scores, classes: int) -> int:
 
 
 def _ranking(y: Array, scores: Array, sizes: list[int]) -> tuple[float, float]:
-    """Give the AUC and the average precision: among more than two classes, the mean of each against the rest."""
+    """Give the AUC and the average precision. With more classes, give their means, for each against the rest."""
     if scores.ndim == 1:
         return _ranking_of(scores, y.astype(bool))
     each = [_ranking_of(scores[:, index], y == index) for index, size in enumerate(sizes) if size]

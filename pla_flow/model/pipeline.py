@@ -116,7 +116,7 @@ def _require_same_classes(start: Predictor, table: Table) -> None:
 def fit_predictor(
     trainer: Trainer, rows: Prepared, context: Context, loader_options: dict[str, Any], threads: int = 1
 ) -> Fit[Predictor]:
-    """Train on prepared rows. A trainer that meets every cell anyway spares the pass that checks them."""
+    """Train on prepared rows. The check for missing cells is skipped if the trainer does that itself."""
     context.check_rows = rows.check
     if not trainer.checks_rows or rows.train.row_weights is not None:
         rows.check()
@@ -134,7 +134,7 @@ def own_decision(trainer: Trainer) -> Decision:
 
 
 def kept_model(trainer: Trainer, fit: Fit[Predictor], rows: Prepared, results: list[Result]) -> KeptModel:
-    """Give it as the only model of a run, with no sweep and no folds."""
+    """Give a fit as reporters get it: the only model of a run with no sweep and no folds."""
     predictor = fit.model
     untyped: Fit[Any] = fit
     return KeptModel(

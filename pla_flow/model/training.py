@@ -17,22 +17,21 @@ from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.errors import DataError, StepError, blame
 from pla_flow.model.one_vs_rest import OneVsRest
 
-_CLASSES_WITH_HISTORY = 12  # no figure shows more
+_CLASSES_WITH_HISTORY = 12  # no figure shows more classes than this
 
 
 class _Abandoned(BaseException):
-    """Ends a class's thread once another has failed, or on Ctrl-C."""
+    """Stops the thread of one class when another class has failed, or on Ctrl-C."""
 
 
 def train(trainer: Trainer, data: ClassDataset, context: Context, threads: int = 1) -> Fit[Model]:
     if data.row_weights is not None and not data.row_weights.all():
-        # A row of weight 0 could never be put right, and should not count.
+        # A mistake on a row of weight 0 causes no update, so training would never converge with it.
         if not data.row_weights.any():
-            raise DataError(f"{data.source.name}: every training row has weight 0. Give some a weight.")
+            raise DataError(f"{data.source.name}: every training row has weight 0. Give some rows a weight above 0.")
         rows = np.flatnonzero(data.row_weights)
-        return _renumbered(
-            train(trainer, data.take(rows), replace(context, used_rows=data.row_weights != 0), threads), rows
-        )
+        fit = train(trainer, data.take(rows), replace(context, used_rows=data.row_weights != 0), threads)
+        return _renumbered(fit, rows)
     if data.features.sparse and not trainer.sparse:
         data = data.densified()
     if trainer.multiclass:
@@ -50,7 +49,7 @@ def _renumbered(fit: Fit[Model], rows: Array) -> Fit[Model]:
 def _fit(trainer: Trainer, data: Dataset, context: Context) -> Fit[Model]:
     with blame(trainer):
         data = data.as_compact() if trainer.sparse else data
-        fit = copy(trainer).fit(data, context)  # a copy, so that nothing it notes on itself reaches another fit
+        fit = copy(trainer).fit(data, context)  # a copy, so that no state passes from one fit to the next
         if not isinstance(fit, Fit) or not isinstance(fit.model, Model):
             what = f"a Fit of {type(fit.model).__name__}" if isinstance(fit, Fit) else type(fit).__name__
             raise StepError(
@@ -69,13 +68,13 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
     shares = [0.0] * count
     abandoned = Event()
 
-    def one(index: int) -> Fit[Model]:
-        def progress(share: float) -> None:
+    def fit_class(index: int) -> Fit[Model]:
+        def note_progress(share: float) -> None:
             if abandoned.is_set():
                 raise _Abandoned
             shares[index] = share
 
-        def directly(share: float) -> None:
+        def report_progress(share: float) -> None:
             context.progress((index + share) / count)
 
         start = context.start.models[index] if isinstance(context.start, OneVsRest) else context.start
@@ -83,7 +82,7 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
             context,
             start=start,
             resume=context.resume and context.resume[index],
-            progress=progress if threads > 1 else directly,
+            progress=note_progress if threads > 1 else report_progress,
         )
         own.history = "none" if own.history == "sample" and index >= _CLASSES_WITH_HISTORY else own.history
         fit = _fit(trainer, data.against_rest(index), own)
@@ -91,14 +90,14 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
         return fit
 
     if context.trials > 10 and len(data) * data.width < 20_000:
-        threads = 1  # starting threads would cost more than such fits
+        threads = 1  # starting threads would take longer than these small fits
     if threads == 1:
-        return [one(index) for index in range(count)]
+        return [fit_class(index) for index in range(count)]
     from concurrent.futures import ThreadPoolExecutor, wait
 
     pool = ThreadPoolExecutor(threads)
     try:
-        futures = [pool.submit(one, index) for index in range(count)]
+        futures = [pool.submit(fit_class, index) for index in range(count)]
         for future in futures:
             while wait([future], 0.1).not_done:
                 context.progress(sum(shares) / count)
@@ -106,7 +105,7 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
         return [future.result() for future in futures]
     finally:
         abandoned.set()
-        # Workers may be forked next, and would inherit the locks of a thread that still ran.
+        # Wait for the threads: a worker that is forked later must not inherit their locks.
         pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
 
 

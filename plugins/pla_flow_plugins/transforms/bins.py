@@ -12,7 +12,7 @@ _MOST_SAMPLED = 100_000
 
 
 class Ramps(FittedTransform, name="ramps"):
-    """Gives a feature for each stretch between two knots, which rises by its `height` along it, less its mean."""
+    """Gives a feature for each pair of neighbouring knots. It rises by its height between them, and has mean 0."""
 
     numbers_only: ClassVar[bool] = True
 
@@ -53,7 +53,7 @@ class Ramps(FittedTransform, name="ramps"):
 def _names(column: str, knots: Array) -> list[str]:
     if knots.tolist() == [0, 1]:  # a flag
         return [column]
-    for digits in range(4, 18):  # as few as tell the knots apart
+    for digits in range(4, 18):  # the fewest digits that make the names differ
         texts = [f"{knot:.{digits}g}" for knot in knots]
         if len(set(texts)) == len(texts):
             break
@@ -91,7 +91,7 @@ class Bins(Transform, name="bins"):
             return _ColumnRamps(knots=np.array([0.0, 1.0]), heights=np.zeros(1), means=np.zeros(1))
         firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
         values, counts = ordered[firsts], np.diff(firsts, append=len(ordered))
-        # Between the quantiles of the rows and of the different values, so that a mass of zeros takes few knots.
+        # Half of a value's share ignores how often it occurs, so that a very common value does not take most knots.
         shares = (counts / len(ordered) + 1 / len(values)) / 2
         places = np.cumsum(shares) - shares / 2
         inner = np.searchsorted(places, np.linspace(places[0], places[-1], self.knots + 2)[1:-1])

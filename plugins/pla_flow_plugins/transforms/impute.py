@@ -81,7 +81,7 @@ class Impute(Transform, name="impute"):
         return Filling(fill, flagged)
 
     def _typical(self, known: Array, zeros: int) -> float:
-        """`zeros` counts those that a sparse column leaves out."""
+        """`zeros` is the number of zeros that a sparse column does not store."""
         if not len(known):
             return 0.0
         if self.strategy == "mean":

@@ -9,7 +9,7 @@ _RARE = "(rare)"
 
 
 class Grouping(Recoding, name="grouping"):
-    """Gives the `rare` values of each category column one value between them."""
+    """Merges the `rare` values of each category column into one value."""
 
     rare: dict[str, list[str]]
 

@@ -34,7 +34,7 @@ class Products(FittedTransform, name="products"):
         return products
 
     def _multiply_out(self, block: Array, width: int) -> None:
-        """Fill the block from its first `width` columns, each degree from the one before."""
+        """Fill the block from its first `width` columns. Each degree is made from the degree below it."""
         # The terms of one degree that use no feature before j are those from starts[j] to the end.
         starts = list(range(width))
         end = width

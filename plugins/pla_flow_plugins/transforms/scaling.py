@@ -99,7 +99,7 @@ def _extremes_of(block: Array) -> tuple[Array, Array]:
 
 
 def _extremes(data: Dataset) -> tuple[Array, Array]:
-    """Give each column's lowest and highest value, passing over missing cells. An empty column has 0 for both."""
+    """Give each column's lowest and highest value, ignoring missing cells. An empty column has 0 for both."""
     if data.features.sparse:
         X = data.X
         low, high = (np.ravel(ends.toarray()) for ends in (X.nanmin(axis=0), X.nanmax(axis=0)))
