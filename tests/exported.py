@@ -77,15 +77,23 @@ def sql_answers(engine, sql_text, rows, *, types=None, table="data", probability
     for place, row in enumerate(rows):
         own = [kind if cell is None else _type_of(cell) for cell, kind in zip(row, usual, strict=True)]
         groups[tuple((dict(zip(names, own, strict=True)) | (types or {})).items())].append(place)
-    table = _quoted(table, '"')
     answers = {}
     for kinds, places in groups.items():
-        columns = ", ".join(_quoted(name, '"') + " " + kind for name, kind in kinds)
-        values = ", ".join(f"({', '.join(_literal(cell, engine) for cell in rows[place])})" for place in places)
-        found = query(engine, f"CREATE TEMP TABLE {table} ({columns}); INSERT INTO {table} VALUES {values};", sql_text)
+        found = query(engine, _table(engine, table, dict(kinds), [rows[place] for place in places]), sql_text)
         answers.update(zip(places, found, strict=True))
     assert all((answer[0] is None) == (answer[1] is None) for answer in answers.values())
     return [None if row[0] is None else tuple(row[: 2 + probability]) for _, row in sorted(answers.items())]
+
+
+def _table(engine, name, types, rows):
+    name = _quoted(name, '"')
+    columns = ", ".join(_quoted(column, '"') + " " + kind for column, kind in types.items())
+    values = ", ".join(f"({', '.join(_literal(cell, engine) for cell in row)})" for row in rows)
+    if not isinstance(engine, Postgres):
+        return f"CREATE TABLE {name} ({columns}); INSERT INTO {name} VALUES {values};"
+    # PostgreSQL puts a short row into a gap among earlier rows, so the table is sorted afterwards.
+    return f"""CREATE TEMP TABLE {name} ({columns}, test_order SERIAL CONSTRAINT in_order PRIMARY KEY);
+        INSERT INTO {name} VALUES {values}; CLUSTER {name} USING in_order;"""
 
 
 def query(engine, setup, sql_text):
