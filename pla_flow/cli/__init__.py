@@ -5,36 +5,36 @@ import gc
 import logging
 import signal
 import sys
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 import click
 
+from pla_flow.cli.terminal import open_closed_streams, tell
 from pla_flow.errors import PlaflowError, describe_crash
 from pla_flow.version import __version__
 
+# Where each command is, and its line in the help.
 _COMMANDS = {
-    "run": "Run a workflow.",
-    "validate": "Check a workflow without running it.",
-    "inspect": "Show how a data file is read.",
-    "predict": "Apply a saved model to a data file.",
-    "explain": "Rank a model's columns by their effect.",
-    "export": "Write a model as Python, SQL or ONNX.",
-    "new": "Write examples, a workflow for your data, or a plugin.",
-    "play": "Move points on a page, and watch a trainer learn.",
-    "plugins": "List the components, or show one's options.",
-    "runs": "List, show, compare, promote or prune past runs.",
-    "report": "Add reports to a past run.",
-    "reproduce": "Run a past run again, and compare.",
-    "schedule": "Repeat a workflow on a timetable.",
-    "schema": "Print the JSON Schema of a workflow, for editors.",
+    "run": ("workflows:run", "Run a workflow."),
+    "validate": ("workflows:validate", "Check a workflow without running it."),
+    "inspect": ("inspect:command", "Show how a data file is read."),
+    "predict": ("models:predict", "Apply a saved model to a data file."),
+    "explain": ("explain:command", "Rank a model's columns by their effect."),
+    "export": ("models:export", "Write a model as Python, SQL or ONNX."),
+    "new": ("new:command", "Write examples, a workflow for your data, or a plugin."),
+    "play": ("play:command", "Move points on a page, and watch a trainer learn."),
+    "plugins": ("plugins:command", "List the components, or show one's options."),
+    "runs": ("runs:command", "List, show, compare, promote or prune past runs."),
+    "report": ("runs:report", "Add reports to a past run."),
+    "reproduce": ("runs:reproduce", "Run a past run again, and compare."),
+    "schedule": ("schedule:command", "Repeat a workflow on a timetable."),
+    "schema": ("workflows:schema", "Print the JSON Schema of a workflow, for editors."),
 }
 
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from pla_flow.cli.terminal import tell
-
         tell(record.getMessage(), label="" if record.levelno < logging.WARNING else record.levelname.lower())
 
 
@@ -45,7 +45,7 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"pla_flow.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+        return resolve_name(f"pla_flow.cli.{_COMMANDS[cmd_name][0]}") if cmd_name in _COMMANDS else None
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in _COMMANDS and not args[0].startswith("-"):
@@ -57,15 +57,13 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # --debug is accepted anywhere on the line.
         return super().parse_args(ctx, sorted(args, key=lambda argument: argument != "--debug"))
 
     def invoke(self, ctx: click.Context) -> Any:
-        from pla_flow.cli.terminal import tell
-
         log = logging.getLogger("plaflow")
         handler = _Messages()
         log.setLevel(logging.INFO)
@@ -104,13 +102,11 @@ def cli(debug: bool) -> None:
 
 
 def main() -> None:
-    from pla_flow.cli.terminal import open_closed_streams
-
     open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    # Collecting garbage while libraries load, and once more at exit, is a sixth of a short command.
+    # Without this, collecting garbage while libraries load and at exit takes a sixth of a short command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -14,9 +14,10 @@ from pla_flow.errors import PlaflowError
 @dataclass(frozen=True)
 class DataArgument:
     paths: list[Path]
-    stands_for: str | None = None  # what the user gave, if `paths` is a copy of it
+    stands_for: str | None = None  # the name of the pipe, if `paths` is a copy of one
 
     def shown(self, text: str) -> str:
+        """In a message, name the pipe and not its copy."""
         if self.stands_for is None:
             return text
         copy = self.paths[0]
@@ -33,10 +34,8 @@ def data_file(paths: Sequence[Path]) -> Iterator[DataArgument]:
         return
     with tempfile.TemporaryDirectory(prefix="plaflow-") as folder:
         data = DataArgument([Path(folder, "input")], "standard input" if is_stdin else str(paths[0]))
-        with (
-            data.paths[0].open("wb") as copy,
-            nullcontext(sys.stdin.buffer) if is_stdin else paths[0].open("rb") as pipe,
-        ):
+        source = nullcontext(sys.stdin.buffer) if is_stdin else paths[0].open("rb")
+        with source as pipe, data.paths[0].open("wb") as copy:
             shutil.copyfileobj(pipe, copy)
         try:
             yield data

@@ -1,6 +1,10 @@
+"""`plaflow new`: the example workflows, a workflow for a data file, or a plugin to start from."""
+
+import keyword
 import re
 from importlib import resources
 from pathlib import Path
+from string import Template
 
 import click
 
@@ -10,6 +14,15 @@ from pla_flow.errors import WorkflowError
 from pla_flow.text.names import listing
 
 _KINDS = ("rule", "loader", "transform", "trainer", "reporter", "exporter")
+_STEPS = {
+    "rule": "load: {use: iris, features: [0, 2], positive: setosa}\ntransform: standardize\n"
+    "train: {use: $name, rate: 1.0, max_epochs: 20}\nreport: [metrics, playback]\n",
+    "loader": "load: {use: $name, n: 200}\ntrain: pocket\nreport: [metrics, boundary]\n",
+    "transform": "load: {use: iris, positive: setosa}\ntransform: {use: $name, share: 0.05}\ntrain: pla\n",
+    "trainer": "load: iris\nsplit: {test: 0.3}\ntrain: {use: $name, shift: 0.5}\nreport: [metrics, boundary]\n",
+    "exporter": "load: {use: iris, positive: setosa}\ntrain: pla\n",
+    "reporter": "load: {use: iris, positive: setosa}\ntrain: [pla, pocket]\nreport: [metrics, $name]\n",
+}
 
 
 @click.group("new")
@@ -60,9 +73,7 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
     output = output or Path(f"{_stem_of(path)}.yaml")
     given = options_from(settings)
     with progress_bar() as progress:
-        loader, data = read_labelled(
-            [path], given, Registry(plugins), lambda share: progress(share, 0), with_prose=True
-        )
+        loader, data = read_labelled([path], given, Registry(plugins), progress, with_prose=True)
     tell("\n".join(about_reading(data)))
     _create({output: draft_workflow(output, loader, list(given), data, plugins).encode()})
     show(f"Next: {command_line('plaflow', 'run', output)}")
@@ -74,11 +85,50 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
 @click.option("--package", is_flag=True, help="Write an installable project with a test, not a single file.")
 def plugin(name: str, kind: str, package: bool) -> None:
     """Write a plugin called NAME, and a workflow that uses it."""
-    from pla_flow.cli.scaffolds import plugin_files
+    files, next_step = _plugin_files(name, kind, package=package)
+    _create({path: text.encode() for path, text in files.items()})
+    show(f"Next: {next_step}")
+
+
+def _plugin_files(name: str, kind: str, *, package: bool) -> tuple[dict[Path, str], str]:
+    """Give the files by path, and the command to try next."""
+    from pla_flow.components.registry import Registry
     from pla_flow.workflow.sections import is_device
 
     if is_device(name):
         raise WorkflowError(f"{name!r} cannot name a file on Windows. Choose another, such as my_{name}.")
-    files, next_step = plugin_files(name, kind, package=package)
-    _create({path: text.encode() for path, text in files.items()})
-    show(f"Next: {next_step}")
+    module = name.replace("-", "_")
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", module) or keyword.iskeyword(module) or module in ("true", "false", "null"):
+        raise WorkflowError(f"{name!r} cannot name a plugin. Use small letters, digits and _, as in my_{kind}.")
+    base = "trainer" if kind == "rule" else kind
+    if name in Registry().names(base):
+        raise WorkflowError(f"there is a {base} called {name!r} already. Choose another name.")
+    module = f"plaflow_{module}" if package else module
+    title = "".join(part.title() for part in re.split("[-_]", name))
+    # A class must not hide one of the names that its file imports.
+    imports = _template(kind).partition("\n\n\n")[0]
+    if title in re.findall(r"\w+", imports):
+        title += kind.title()
+
+    def filled(text: str) -> str:
+        return Template(text).substitute(name=name, Name=title, kind=kind, base=base, module=module)
+
+    code, steps = filled(_template(kind)), filled(_STEPS[kind])
+    try_it = f"plaflow run {name}.yaml"
+    if kind == "exporter":
+        try_it += f" && plaflow export runs/{name}/latest --to {name}"
+    if not package:
+        files = {Path(f"{module}.py"): code, Path(f"{name}.yaml"): f"plugins: [{module}.py]\n{steps}"}
+        return files, f"{try_it} --plugin {module}.py" if kind == "exporter" else try_it
+    folder = Path(f"plaflow-{name}")
+    files = {
+        folder / "pyproject.toml": filled(_template("pyproject")),
+        folder / f"{module}.py": code,
+        folder / f"{name}.yaml": steps,
+        folder / "tests" / f"test_{module}.py": filled(_template("test")),
+    }
+    return files, f'cd {folder} && pip install -e ".[test]" && pytest && {try_it}'
+
+
+def _template(name: str) -> str:
+    return (Path(__file__).parent / "templates" / f"{name}.txt").read_text(encoding="utf-8")

@@ -13,7 +13,7 @@ model_id = click.option("--model", "id", metavar="ID", help="Which of the run's 
 output = click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here, and not to the screen.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 plugin = click.option("--plugin", "plugins", type=PATH, multiple=True, metavar="FILE", help="A local plugin file.")
-jobs = click.option("--jobs", type=click.IntRange(min=1), help="Processes to use. Default: all cores, when it pays.")
+jobs = click.option("--jobs", type=click.IntRange(min=1), help="Processes to use. Default: all cores, if it helps.")
 settings = click.option(
     "--set", "settings", multiple=True, metavar="PATH=VALUE", help="Change a value, as in train.pla.eta=0.5."
 )

@@ -27,7 +27,7 @@ from pla_flow.workflow import read_workflow
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @options.plugin
 def command(file: Path | None, port: int, no_browser: bool, plugins: tuple[Path, ...]) -> None:
-    """Add, drag and delete points on a page, and watch a trainer learn them. WORKFLOW gives the first ones."""
+    """Add, drag and delete points on a page, and watch a trainer learn them. WORKFLOW gives the first points."""
     workflow = read_workflow(file) if file else None
     registry = workflow.registry if workflow else Registry()
     for path in plugins:
@@ -39,20 +39,15 @@ def command(file: Path | None, port: int, no_browser: bool, plugins: tuple[Path,
     session = Session(registry, display, limits)
     trainer = workflow.plan.variants[0].trainer if workflow else registry.find("trainer", "pla").cls()
     given = trainer.model_dump(mode="json", exclude_defaults=True)
-    chosen = {
-        c.name: given[c.name] for c in session.controls[trainer.name] if c.name in given and c.takes(given[c.name])
-    }
-    setup: dict[str, Any] = {
-        "token": secrets.token_urlsafe(),
-        "limits": limits,
-        "trainer": trainer.name,
-        "options": chosen,
-    }
+    controls = session.controls[trainer.name]
+    chosen = {c.name: given[c.name] for c in controls if c.name in given and c.takes(given[c.name])}
+    token = secrets.token_urlsafe()
+    setup: dict[str, Any] = {"token": token, "limits": limits, "trainer": trainer.name, "options": chosen}
     setup |= {"shapes": shapes, "order": list(shapes), "shape": next(iter(shapes))}
     setup["trainers"] = {name: list(map(asdict, controls)) for name, controls in session.controls.items()}
     with suppress(PlaflowError), jit.forced(compiled=True):  # so that the first drag does not wait for the compiler
         session.answer(json.dumps({"points": shapes["XOR"], "trainer": trainer.name, "options": {}}).encode())
-    with server_for(port, display.page(setup), setup["token"], session.answer) as server:
+    with server_for(port, display.page(setup), token, session.answer) as server:
         show(address := f"http://127.0.0.1:{server.server_port}/")
         sys.stdout.flush()
         tell("Press Ctrl-C to stop.")

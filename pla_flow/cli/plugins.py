@@ -22,19 +22,12 @@ def command(name: str | None, plugins: tuple[Path, ...], markdown: bool) -> None
     if markdown:
         show(reference_page([entry.cls for entry in entries]))
     elif name is None:
-        _show_all(entries)
+        rows = [[e.cls.kind, e.cls.name, str(e.provider), help_of(e.cls).partition("\n")[0]] for e in entries]
+        show_table([["kind", "name", "from", "what it does"], *rows], left=4)
         for plugin, cause in registry.failures.items():
             show(f"\n{plugin} failed to load:\n{cause}")
     else:
         _show_named(entries, name)
-
-
-def _show_all(entries: list[RegisteredClass]) -> None:
-    rows = [["kind", "name", "from", "what it does"]]
-    for entry in entries:
-        first_line = help_of(entry.cls).partition("\n")[0]
-        rows.append([entry.cls.kind, entry.cls.name, str(entry.provider), first_line])
-    show_table(rows, left=4)
 
 
 def _show_named(entries: list[RegisteredClass], name: str) -> None:

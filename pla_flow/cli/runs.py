@@ -1,18 +1,25 @@
+"""The commands that take a stored run: `runs`, `report` and `reproduce`."""
+
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.results import show_run
-from pla_flow.cli.terminal import show, show_json, show_table
+from pla_flow.cli.terminal import progress_bar, show, show_json, show_table, tell
+from pla_flow.components.results import SummaryRow
 from pla_flow.errors import WorkflowError
 from pla_flow.store.run_folder import RunFolder, open_run
 from pla_flow.store.run_store import RunStore, run_stores
 from pla_flow.text.formats import json_line
 from pla_flow.text.names import counted, listing
+from pla_flow.text.summaries import summary_table
 
+_run = click.argument("run", type=options.PATH)
 _name = click.argument("name", required=False, type=options.PATH)
+_MOST_DIFFERENCES = 12
+_MOST_ROWS = 60
 
 
 @click.group("runs")
@@ -46,7 +53,7 @@ def list_runs(name: Path | None, out: Path, as_json: bool) -> None:
 
 
 @command.command("show")
-@click.argument("run", type=options.PATH)
+@_run
 @options.out
 @options.as_json
 def show_one(run: Path, out: Path, as_json: bool) -> None:
@@ -69,7 +76,7 @@ def show_one(run: Path, out: Path, as_json: bool) -> None:
     if manifest.get("error"):
         lines.append(f"error: {manifest['error']}")
     show("".join(f"  {line}\n" for line in lines))
-    show_run(folder)
+    show_run(folder, manifest.get("notes", []))
 
 
 @command.command()
@@ -103,7 +110,7 @@ def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
 @command.command()
 @_name
 @click.option("--keep", type=click.IntRange(min=0), required=True, help="How many runs of each workflow to keep.")
-@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@click.option("--dry-run", is_flag=True, help="Only list the runs that would be deleted.")
 @options.out
 @options.as_json
 def prune(name: Path | None, keep: int, dry_run: bool, out: Path, as_json: bool) -> None:
@@ -116,11 +123,11 @@ def prune(name: Path | None, keep: int, dry_run: bool, out: Path, as_json: bool)
 
 
 @command.command()
-@click.argument("run", type=options.PATH)
+@_run
 @options.out
 @options.as_json
 def promote(run: Path, out: Path, as_json: bool) -> None:
-    """Make a complete run `latest`: to accept one that is unmet, or to roll back."""
+    """Make a complete run `latest`. Use it to accept an unmet run, or to go back to an older one."""
     folder = RunFolder(open_run(run, out).path.resolve())
     store = RunStore(folder.path.parent)
     if not folder.complete:
@@ -140,12 +147,8 @@ def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
         return everything
     if name.is_file():
         found = [store for store in everything if store.belongs_to(name.parent.resolve() / name.name)]
-    elif RunStore(out / name).owner:
-        found = [RunStore(out / name)]
-    elif RunStore(name).owner:
-        found = [RunStore(name)]
     else:
-        found = run_stores(name)
+        found = [store for store in (RunStore(out / name), RunStore(name)) if store.owner][:1] or run_stores(name)
     if not found:
         known = listing(store.path.name for store in everything) or "none"
         raise WorkflowError(f"{out} has no runs of {name}. Its workflows are: {known}.")
@@ -153,7 +156,7 @@ def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
 
 
 def _about(run: RunFolder) -> dict[str, Any]:
-    status = run.status  # first, since it may read the manifest again
+    status = run.status  # this may read the manifest again, so it comes first
     summary = run.manifest.get("summary") or []
     part = "test" if summary and all("test.accuracy" in row for row in summary) else "train"
     return {
@@ -173,3 +176,83 @@ def _cell(value: Any) -> str:
         return "-"
     text = f"{value:.6g}" if isinstance(value, float) else json_line(value).strip('"')
     return text if len(text) <= 50 else text[:49] + "…"
+
+
+@click.command()
+@_run
+@click.argument("reporters", metavar="REPORTER...", nargs=-1, required=True)
+@click.option("--set", "settings", multiple=True, metavar="REPORTER.OPTION=VALUE", help="As in boundary.format=svg.")
+@options.plugin
+@options.out
+def report(
+    run: Path, reporters: tuple[str, ...], settings: tuple[str, ...], plugins: tuple[Path, ...], out: Path
+) -> None:
+    """Add reports to a stored run. Its results stay as they are."""
+    from pla_flow.experiment.later_reports import add_reports
+    from pla_flow.experiment.predict.files import options_from
+
+    wanted = _options_by_reporter(reporters, options_from(settings))
+    reporting, failures = add_reports(open_run(run, out), wanted, plugins)
+    for note in reporting.notes:
+        tell(note)
+    for file in reporting.written:
+        show(f"Wrote {file}")
+    for message in list(dict.fromkeys(map(str, failures)))[1:]:
+        tell(message, label="error")
+    if failures:
+        raise failures[0]
+
+
+def _options_by_reporter(reporters: tuple[str, ...], settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    wanted: dict[str, dict[str, Any]] = {name: {} for name in reporters}
+    for path, value in settings.items():
+        name, _, option = path.removeprefix("report.").partition(".")
+        if name not in wanted or not option:
+            raise WorkflowError(f"--set {path}: expected a reporter and its option, as in {reporters[0]}.OPTION")
+        wanted[name][option] = value
+    return wanted
+
+
+@click.command()
+@_run
+@options.out
+@options.jobs
+def reproduce(run: Path, out: Path, jobs: int | None) -> None:
+    """Run a stored run again, and compare every result and model. Nothing is stored."""
+    from pla_flow.experiment.reproduce import reproduce
+    from pla_flow.experiment.run import RunOptions
+
+    with progress_bar() as progress:
+        found = reproduce(open_run(run, out), RunOptions(jobs=jobs, progress=progress))
+    show("differs" if found.differences else "identical")
+    for difference in found.differences[:_MOST_DIFFERENCES]:
+        show(f"  {difference}")
+    if len(found.differences) > _MOST_DIFFERENCES:
+        show(f"  and {len(found.differences) - _MOST_DIFFERENCES:,} more")
+    for change in found.changes:
+        show(f"Since the run, {change}.")
+    if found.differences:
+        if not found.changes:
+            show("Its inputs are unchanged. Perhaps its files were edited, or a plugin does not use context.rng.")
+        raise click.exceptions.Exit(3)
+
+
+def show_run(folder: RunFolder, notes: Sequence[str] = ()) -> None:
+    if summary := folder.manifest.get("summary"):
+        _show_results(summary, folder.manifest.get("weights", []))
+    for note in notes:
+        tell(note + "\n\n")
+    show(f"{folder.path}/")
+    show("  " + listing((file.relative_to(folder.path).as_posix() for file in folder.files()), 24))
+
+
+def _show_results(summary: list[SummaryRow], lines: list[str]) -> None:
+    show_table(summary_table(summary[:_MOST_ROWS]))
+    if len(summary) > _MOST_ROWS:
+        show(f"... and {len(summary) - _MOST_ROWS:,} more rows, in the run's files")
+    positives = {row["held_out"]["positive"] for row in summary if "held_out" in row}
+    if len(positives) == 1 and (positive := positives.pop()):
+        lines = [f"The positive class is {positive!r}.", *lines]
+    if lines:
+        show("\n" + "\n".join(lines))
+    show()

@@ -19,29 +19,29 @@ _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\-]+")
 _QUIET_SECONDS = 0.7
 
 
-def _inert(text: str) -> str:
-    """Show control characters in a user's text, so that they cannot steer the terminal."""
+def _escaped(text: str) -> str:
+    """Spell out the control characters in a user's text, so that the terminal does not obey them."""
     return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def show(text: str = "") -> None:
-    click.echo(_inert(text))
+    click.echo(_escaped(text))
 
 
 def tell(text: str, label: str = "") -> None:
     """Write a message to stderr."""
-    lines = _inert(f"{label}: {text}" if label else text).splitlines()
+    lines = _escaped(f"{label}: {text}" if label else text).splitlines()
     if sys.stderr.isatty() and not label:
         width = min(110, shutil.get_terminal_size().columns)
         lines = [textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines]
     try:
         print("\n".join(lines) + "\n", end="", file=sys.stderr)  # one write, since workers share the stream
-    except OSError:  # nobody listens, which is no reason to lose a run
+    except OSError:  # stderr is closed, but the run must go on
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def command_line(*words: object) -> str:
-    """Spell a command for the user to paste. Only double quotes serve both cmd.exe and PowerShell."""
+    """Spell a command for the user to paste. Only double quotes work in both cmd.exe and PowerShell."""
     texts = [str(word) for word in words]
     if sys.platform == "win32":
         return " ".join(text if _PLAIN_ON_WINDOWS.fullmatch(text) else f'"{text}"' for text in texts)
@@ -49,7 +49,7 @@ def command_line(*words: object) -> str:
 
 
 def open_closed_streams() -> None:
-    """Give a closed stream the null device. Its number would otherwise go to the next file that is opened."""
+    """Point each closed stream at the null device. Otherwise the next file to be opened would take its number."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
@@ -63,7 +63,7 @@ def show_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
     """Print a heading and rows. Columns after the first `left` are aligned right. No number is ever cut."""
     from rich.cells import cell_len
 
-    rows = [[_inert(cell).replace("\n", " ") for cell in row] for row in rows]
+    rows = [[_escaped(cell).replace("\n", " ") for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def line(row: Sequence[str]) -> str:
@@ -77,15 +77,15 @@ def show_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, int], None]]:
-    """Give a function of (done, total) that draws a bar once the work proves long, if stderr is a terminal.
+def progress_bar() -> Iterator[Callable[..., None]]:
+    """Give a function of (done, total) that draws a bar if the work is slow and stderr is a terminal.
 
-    With a total of 0, `done` is the share of the data that has been read.
+    With no total, `done` is the share of the data that has been read.
     """
     due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
     bar: Any = None
 
-    def update(done: float, total: int) -> None:
+    def update(done: float, total: int = 0) -> None:
         nonlocal bar, due
         if time.monotonic() < due:
             return
@@ -93,7 +93,7 @@ def progress_bar() -> Iterator[Callable[[float, int], None]]:
             from rich.console import Console
             from rich.progress import Progress
 
-            # Drawn from here and not from a thread, which a forked worker would inherit half of.
+            # No thread refreshes it, since it is not safe to fork workers while a thread runs.
             bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
             stack.enter_context(bar).add_task("")
         label = "training" if total else "reading"

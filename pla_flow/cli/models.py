@@ -1,0 +1,138 @@
+"""The commands that use a saved model: `predict` and `export`."""
+
+import hashlib
+import io
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from pla_flow.cli import options
+from pla_flow.cli.data_argument import data_file
+from pla_flow.cli.terminal import progress_bar, tell
+from pla_flow.components.bases import exported
+from pla_flow.components.registry import Registry
+from pla_flow.errors import DataError, PlaflowError, WorkflowError
+from pla_flow.experiment.predict.files import options_from, stream_new_rows
+from pla_flow.experiment.predict.lines import Predictions
+from pla_flow.store.files import replacing
+from pla_flow.store.model_files import model_file, open_model
+from pla_flow.store.protected import belongs_to_a_run, sources_of
+from pla_flow.store.run_folder import RunFolder
+from pla_flow.system.paths import files_of
+from pla_flow.text.names import counted, listing
+from pla_flow.workflow.steps import component_from
+
+_FEWEST_TO_JUDGE = 20  # drift in fewer rows is only a note
+
+
+@click.command()
+@options.model_source
+@click.argument("paths", metavar="DATA...", type=options.PATH, nargs=-1, required=True)
+@options.model_id
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Copy a column, such as an id, into the output.")
+@click.option("--explain", metavar="N", type=click.IntRange(min=0), default=0, help="Add each row's N largest reasons.")
+@click.option("--allow-drift", is_flag=True, help="Predict even if a column is blank or far from its training values.")
+@options.plugin
+@options.loader_settings
+@options.output
+def predict(
+    source: Path,
+    paths: tuple[Path, ...],
+    id: str | None,
+    keep: tuple[str, ...],
+    explain: int,
+    allow_drift: bool,
+    plugins: tuple[Path, ...],
+    settings: tuple[str, ...],
+    output: Path | None,
+) -> None:
+    """Write CSV with the prediction and score of each row of DATA: files, a folder, a pattern, or - for stdin."""
+    registry = Registry(plugins)
+    file = model_file(source, id)
+    _refuse_overwriting(output, file, [*plugins, *(found for path in paths for found in files_of(path))])
+    predictions = Predictions(open_model(file, None, registry), keep, explain)
+    with data_file(paths) as data, progress_bar() as progress, predictions.file:
+        origin = stream_new_rows(data.paths, options_from(settings), predictions, registry, progress)
+        name = data.shown(origin.name)
+        drift = list(predictions.drift.findings())
+        if drift and predictions.rows >= _FEWEST_TO_JUDGE and not allow_drift:
+            raise DataError(
+                f"{name}: {'; '.join(drift[:5])}. Check the file and its units. If it is right, add --allow-drift."
+            )
+        for note in (*origin.notes, *(f"{finding}." for finding in drift[:5])):
+            tell(f"{name}: {note}")
+        for column, values in predictions.unseen.items():
+            tell(f"{name}: in {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
+        _warn_of_edits(file.parent.parent, registry)
+        _deliver(predictions.file, output)
+    if output and output.is_file():
+        tell(f"Wrote {counted(predictions.rows, 'prediction')} to {output}")
+
+
+def _warn_of_edits(run: Path, registry: Registry) -> None:
+    with suppress(PlaflowError):
+        stored = RunFolder(run).manifest["fingerprint"]["plugins"]
+        digests = {Path(name).name: digest for name, digest in stored.items()}
+        for path, source in (pair for plugin in registry.local for pair in plugin.sources.items()):
+            if digests.get(path.name) not in (None, hashlib.sha256(source).hexdigest()):
+                tell(f"{path.name} has changed since training, so the scores may differ.", label="warning")
+
+
+@click.command()
+@options.model_source
+@click.option("--to", "target", metavar="TARGET", required=True, help="python, sql, onnx, or a plugin's exporter.")
+@click.option("--table", metavar="NAME", help="For sql: the table to read. Default: data.")
+@click.option("--set", "settings", multiple=True, metavar="OPTION=VALUE", help="Another option of the exporter.")
+@options.model_id
+@options.plugin
+@options.output
+def export(
+    source: Path,
+    target: str,
+    table: str | None,
+    settings: tuple[str, ...],
+    id: str | None,
+    plugins: tuple[Path, ...],
+    output: Path | None,
+) -> None:
+    """Write a model as code that predicts the label of a raw row, and runs without plaflow."""
+    registry = Registry(plugins)
+    file = model_file(source, id)
+    _refuse_overwriting(output, file, plugins)
+    given: dict[str, Any] = options_from(settings) | ({"table": table} if table else {})
+    exporter = component_from(registry, "exporter", target, given)
+    content = exported(exporter, open_model(file, None, registry))
+    if isinstance(content, bytes) and output is None and sys.stdout.isatty():
+        raise WorkflowError(f"{target} is not text. Name a file with -o.")
+    _deliver(io.BytesIO(content.encode() if isinstance(content, str) else content), output)
+    if output:
+        tell(f"Wrote {output}")
+
+
+def _refuse_overwriting(output: Path | None, model: Path, inputs: Iterable[Path] = ()) -> None:
+    if output is None or not output.is_file():
+        return
+    needed = {"the input": [model, *inputs], "a file that the model was made from": sources_of(model)}
+    for what, paths in needed.items():
+        if any(path.exists() and output.samefile(path) for path in paths):
+            raise WorkflowError(f"-o {output} would overwrite {what}. Choose another file.")
+    if belongs_to_a_run(output):
+        raise WorkflowError(f"-o {output} would overwrite one of a run's own files. Choose another file.")
+
+
+def _deliver(content: IO[bytes], output: Path | None) -> None:
+    """Write to the screen, or to a file. A file is written whole or not at all."""
+    content.seek(0)
+    if output is None:
+        sys.stdout.flush()
+        shutil.copyfileobj(content, sys.stdout.buffer)
+        return
+    output.parent.mkdir(parents=True, exist_ok=True)
+    is_special = output.exists() and not output.is_file()  # a pipe or a device cannot be replaced
+    with output.open("wb") if is_special else replacing(output.resolve()) as target:
+        shutil.copyfileobj(content, target)
