@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from pla_flow.data.rows import Source as Source
     from pla_flow.data.schema import Schema as Schema
     from pla_flow.data.table import CategoryColumn as CategoryColumn
+    from pla_flow.data.table import DateColumn as DateColumn
     from pla_flow.data.table import Table as Table
     from pla_flow.data.text_column import TextColumn as TextColumn
     from pla_flow.errors import DataError as DataError
@@ -74,7 +75,7 @@ _HOMES = {
     "data.dataset": "Dataset",
     "data.rows": "Source",
     "data.schema": "Schema",
-    "data.table": "CategoryColumn Table",
+    "data.table": "CategoryColumn DateColumn Table",
     "errors": "DataError PlaflowError StepError WorkflowError",
     "model.predictor": "Predictor",
     "online.rule.base": "Rule",

@@ -205,8 +205,5 @@ def _has_one_feature_for_each_column(preparation: Preparation) -> bool:
 
 def _answering_in(classes: list[Any], model: Predictor) -> Predictor:
     """Its reader noted the indices as the labels, too."""
-    schema = model.preparation.schema
-    memory = {key: value for key, value in schema.memory.items() if key != "labels"}
-    return replace(
-        model, classes=classes, preparation=replace(model.preparation, schema=replace(schema, memory=memory))
-    )
+    schema = replace(model.preparation.schema, label_spec=None)
+    return replace(model, classes=classes, preparation=replace(model.preparation, schema=schema))

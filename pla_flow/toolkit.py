@@ -1,13 +1,17 @@
 """Helpers that the built-in plugins use, and any other may. docs/plugins.md lists them."""
 
+from pla_flow.cells.dates import is_time_of_day as is_time_of_day
 from pla_flow.cells.numbers import MONEY as MONEY
 from pla_flow.cells.numbers import is_bare_number as is_bare_number
 from pla_flow.cells.numbers import is_quantity as is_quantity
 from pla_flow.cells.numbers import is_word as is_word
 from pla_flow.cells.numbers import read_number as read_number
 from pla_flow.cells.spec import ColumnSpec as ColumnSpec
+from pla_flow.cells.spec import Kind as Kind
 from pla_flow.cells.spelling import MISSING_WORDS as MISSING_WORDS
 from pla_flow.cells.spelling import NO_NUMBER as NO_NUMBER
+from pla_flow.cells.spelling import PADDING as PADDING
+from pla_flow.cells.spelling import choices_of as choices_of
 from pla_flow.cells.spelling import column_key as column_key
 from pla_flow.cells.spelling import is_number as is_number
 from pla_flow.cells.spelling import label_text as label_text
@@ -20,8 +24,10 @@ from pla_flow.data.arrays import counts_of as counts_of
 from pla_flow.data.arrays import map_blocks as map_blocks
 from pla_flow.data.arrays import row_blocks as row_blocks
 from pla_flow.data.arrays import take_rows as take_rows
+from pla_flow.data.date_formats import closest_spec as closest_spec
 from pla_flow.data.date_formats import date_specs as date_specs
 from pla_flow.data.date_formats import read_dates as read_dates
+from pla_flow.data.date_formats import with_date_format as with_date_format
 from pla_flow.data.features import features_of as features_of
 from pla_flow.data.frames import is_frame as is_frame
 from pla_flow.data.labels import Labels as Labels

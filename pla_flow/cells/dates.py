@@ -84,6 +84,10 @@ def read_clock(text: str) -> Moment:
     return Moment(seconds, -zone if found["sign"] == "-" else zone)
 
 
+def is_time_of_day(text: str) -> bool:
+    return _CLOCK.fullmatch(text) is not None
+
+
 @lru_cache(1 << 16)
 def read_day(text: str, format: str, last_year: int) -> Moment:
     if format in COUNTED_FORMATS and re.fullmatch(r"\d{1,13}([.,]\d+)?", text, re.ASCII):

@@ -68,6 +68,12 @@ class ColumnSpec:
             return sorted(set(map(self.category, choices_of(text_of(cell)))) - {""})
         return words_of(text_of(cell))
 
+    @classmethod
+    def of(cls, settings: dict[str, Any]) -> "ColumnSpec":
+        """Make one from its `settings`, as JSON has them."""
+        typed: dict[str, Any] = {key: tuple(own) if isinstance(own, list) else own for key, own in settings.items()}
+        return cls(**typed)
+
     def settings(self) -> dict[str, Any]:
         """Give its kind, and the fields that differ from their defaults."""
         changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
@@ -165,7 +171,8 @@ class ColumnSpec:
             return [folded, label_text(folded.rstrip(".")) or folded]
         if self._is_true_or_false and folded in TRUTHS:
             return [folded, Decimal(TRUTHS[folded])]
-        return [folded, Decimal(folded)] if is_number(folded) else [folded]
+        number = folded.replace(",", ".")  # the new file may have the other decimal mark
+        return [folded, Decimal(number)] if is_number(number) else [folded]
 
     @cached_property
     def _is_true_or_false(self) -> bool:

@@ -141,6 +141,10 @@ class Transform(Component):
         """The columns that it needs as free text, which a loader would otherwise leave out."""
         return ()
 
+    def date_columns(self) -> Sequence[str]:
+        """The columns that it needs as dates, which a loader would otherwise leave out."""
+        return ()
+
     def fit_table(self, table: Table, context: Context) -> FittedTransform:
         return self.fit((table if self.numbers_only else table.all_as_numbers()).number_dataset(), context)
 

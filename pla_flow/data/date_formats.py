@@ -96,6 +96,13 @@ def date_specs(texts: Sequence[str], spec: ColumnSpec, *, packed: bool = False) 
     return [found for found in readings.values() if "%Y" in found.date_format] or list(readings.values())
 
 
+def with_date_format(texts: Sequence[str], spec: ColumnSpec, format: str) -> ColumnSpec:
+    """Give `spec` a format that the user has stated. The cells say in which century a year of two digits lies."""
+    spec = replace(spec, date_format=format)
+    years = np.unique(_years(read_dates(texts, spec).seconds) % 100) if "%y" in format else np.zeros(0)
+    return replace(spec, last_year=_last_year(years)) if len(years) else spec
+
+
 def closest_spec(texts: Sequence[str], spec: ColumnSpec) -> ColumnSpec | None:
     """For a column that no format reads wholly, give the format that reads most of it, if that is half or more."""
     examples = _examples(texts, spec)

@@ -1,25 +1,31 @@
 """What a table holds, as `inspect --json` gives it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pla_flow.data.arrays import Array, dense, row_blocks
 from pla_flow.data.features import Features
-from pla_flow.data.table import MISSING, CategoryColumn, Table
+from pla_flow.data.table import Column, DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 
 
 def describe(table: Table) -> dict[str, Any]:
     missing, means = _missing_and_means(table.numbers)
 
-    def about(name: str, column: int | CategoryColumn | TextColumn) -> dict[str, Any]:
+    def about(name: str, column: Column) -> dict[str, Any]:
+        spec = table.source.specs.get(name)
+        settings = spec and replace(spec, values=()).settings()
         if isinstance(column, int):
-            return {"name": name, "kind": "number", "missing": missing[column], "mean": means[column]}
+            return {"name": name, "kind": "number", "missing": missing[column], "mean": means[column], "spec": settings}
+        found = {"name": name, "kind": "", "missing": len(table) - column.filled(), "mean": None, "spec": settings}
+        if isinstance(column, DateColumn):
+            return found | {"kind": "date"}
         if isinstance(column, TextColumn):
-            found = {"name": name, "kind": "words", "missing": len(table) - column.filled(), "mean": None}
-            return found | {"words": len(column.words)}
-        return _category(column)
+            return found | {"kind": "list" if column.is_list else "words", "words": len(column.words)}
+        values = [value for value, count in zip(column.values, column.counts(), strict=True) if value and count]
+        return found | {"kind": "text", "categories": len(values), "values": values}
 
     features = list(map(about, table.names, table.columns))
     sizes = np.bincount(table.y, minlength=len(table.class_names)).tolist()
@@ -32,13 +38,6 @@ def describe(table: Table) -> dict[str, Any]:
         "read_as": dict(table.source.read_as),
         "notes": list(table.source.notes),
     }
-
-
-def _category(column: CategoryColumn) -> dict[str, Any]:
-    counts = dict(zip(column.values, column.counts().tolist(), strict=True))
-    missing = counts.pop(MISSING, 0)
-    found = {"name": column.name, "kind": "text", "missing": missing, "mean": None}
-    return found | {"categories": len(counts), "values": list(counts)}
 
 
 def _missing_and_means(numbers: Features) -> tuple[list[int], list[float | None]]:

@@ -17,7 +17,8 @@ _WORDS_HASHED = 12
 def row_hashes(table: Table, mixer: np.random.Generator | None = None) -> Array:
     """With a `mixer`, each column is first shuffled by itself."""
     hashes = _of_numbers(_shuffled(table.numbers, mixer) if mixer else table.numbers)
-    for own in chain(map(_of_categories, table.categories), map(_of_text, table.texts)):  # one column at a time
+    dates = (column.seconds.view(np.uint64) for column in table.dates)
+    for own in chain(map(_of_categories, table.categories), dates, map(_of_text, table.texts)):  # one column at a time
         hashes += mixer.permutation(own) if mixer else own
     return hashes
 

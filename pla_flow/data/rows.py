@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from pla_flow.cells.spec import ColumnSpec
 from pla_flow.data.arrays import Array, read_only, take_rows
 from pla_flow.data.features import Selection
 
 Boundary: TypeAlias = Any  # a Model, which is defined a layer above
+LabelType = Literal["bool", "text"]  # of labels that would otherwise be given back as words, or as numbers
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,23 @@ class Source:
     label: str | None = None
     columns: tuple[str, ...] = ()  # every column of a table, used or not
     named: bool = False  # whether the file itself names its columns
-    ignored: Mapping[str, str] = field(default_factory=dict)  # column -> why it was left out
+    specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # what each column is, if the loader says
     read_as: Mapping[str, Any] = field(default_factory=dict)  # the options that the loader worked out
     notes: tuple[str, ...] = ()
-    memory: Mapping[str, Any] = field(default_factory=dict)  # saved with the model, and given back in Schema
+    label_type: LabelType | None = None
     layout: Layout = field(default_factory=Layout)
     files: tuple[str, ...] = ()  # if there are several
-    prose: tuple[str, ...] = ()  # left-out columns of sentences
     repeated_ids: tuple[str, ...] = ()  # left-out ids that stand in several rows each
+
+    @property
+    def ignored(self) -> dict[str, str]:
+        """The columns that are left out, each with the reason."""
+        return {name: spec.reason for name, spec in self.specs.items() if spec.kind == "left out"}
+
+    @property
+    def prose(self) -> tuple[str, ...]:
+        """The left-out columns that hold sentences."""
+        return tuple(name for name, spec in self.specs.items() if spec.holds == "text")
 
 
 @dataclass(frozen=True)

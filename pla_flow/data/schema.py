@@ -2,51 +2,80 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from pla_flow.cells.spec import ColumnSpec, Kind
-from pla_flow.cells.spelling import label_text, normalised
+from pla_flow.cells.spelling import label_text
 from pla_flow.data.arrays import dense
-from pla_flow.data.features import features_of
-from pla_flow.data.rows import Boundary, Layout
-from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.data.rows import Boundary, LabelType, Layout
+from pla_flow.data.table import CategoryColumn, Column, DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.text.names import in_order, listing, match_names
 
-_TRUTHS = {"1": "true", "0": "false"}
+_MOST_REMEMBERED_LABELS = 1000
+_NUMBERS = ColumnSpec("number")
 
 
 @dataclass(frozen=True)
 class Schema:
     """The training data's `features`, the values of those that are `categories`, its `label` and all its `columns`."""
 
-    features: Sequence[str]
+    features: Sequence[str]  # numbers and categories first, then dates, then texts
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     label: str | None = None
     columns: Sequence[str] = ()  # every column of the training table, used or not
     named: bool = False  # whether the training file named its columns
-    memory: Mapping[str, Any] = field(default_factory=dict)  # what its loader noted for reading later files
+    specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # as the loader gave them: use `spec_of`
     boundary: Boundary = None  # a generator's true boundary; not saved
-    texts: Sequence[str] = ()  # the features that are free text
+    texts: Sequence[str] = ()  # the features that are free text or lists
+    dates: Sequence[str] = ()
     layout: Layout = field(default_factory=Layout)
+    label_spec: ColumnSpec | None = None
+    label_type: LabelType | None = None
 
     @classmethod
     def of(cls, table: Table) -> "Schema":
-        """Learn the columns, and the categories that these rows really have."""
-        categories = {
-            column.name: in_order({column.values[code] for code in np.flatnonzero(column.counts())})
-            for column in table.categories
-        }
+        """Learn the columns, and the categories and choices that these rows really have."""
         source = table.source
-        about = source.label, source.columns, source.named, source.memory, table.info.boundary
-        return cls(table.names, categories, *about, tuple(column.name for column in table.texts), source.layout)
+        specs = {name: source.specs[name] for name in table.names if name in source.specs} if source.specs else {}
+        categories = {}
+        for column in table.categories:
+            categories[column.name] = in_order({column.values[code] for code in np.flatnonzero(column.counts())})
+            if column.name in specs:  # a value that only the test rows have must not be stored
+                specs[column.name] = replace(specs[column.name], values=())
+        for text in table.texts:
+            if text.is_list:
+                choices = in_order(text.words[code] for code in np.unique(text.codes))
+                specs[text.name] = replace(specs.get(text.name, ColumnSpec("list")), values=tuple(choices))
+        label_spec = source.specs.get(source.label or "")
+        return cls(
+            features=table.names,
+            categories=categories,
+            label=source.label,
+            columns=source.columns,
+            named=source.named,
+            specs=specs,
+            boundary=table.info.boundary,
+            texts=tuple(column.name for column in table.texts),
+            dates=tuple(column.name for column in table.dates),
+            layout=source.layout,
+            label_spec=label_spec if label_spec and len(label_spec.values) <= _MOST_REMEMBERED_LABELS else None,
+            label_type=source.label_type,
+        )
 
     def spec_of(self, name: str) -> ColumnSpec:
-        kind: Kind = "category" if name in self.categories else "text" if name in self.texts else "number"
-        return ColumnSpec(kind, decimal=self.memory.get("decimal"), values=tuple(self.categories.get(name, ())))
+        """Say how a feature's cells are read."""
+        return self._other_specs.get(name) or self.specs.get(name, _NUMBERS)
+
+    @cached_property
+    def _other_specs(self) -> dict[str, ColumnSpec]:
+        """The specs of the features that are not numbers. A plugin's loader may have given none."""
+        kinds: dict[Kind, Sequence[str]] = {"category": list(self.categories), "date": self.dates, "text": self.texts}
+        specs = {name: self.specs.get(name, ColumnSpec(kind)) for kind, names in kinds.items() for name in names}
+        return specs | {name: replace(specs[name], values=tuple(values)) for name, values in self.categories.items()}
 
     def find(self, columns: Sequence[str]) -> list[int | None]:
         """Give the position among `columns` of each feature."""
@@ -66,56 +95,40 @@ class Schema:
         """Give each category column's values that training did not have."""
         found = {}
         for column in table.categories:
-            places = _match_values(column.values, self.categories.get(column.name, column.values))
-            strange = [code for code, at in enumerate(places) if at is None and column.values[code]]
+            if column.name not in self.categories or column.values is (spec := self.spec_of(column.name)).values:
+                continue
+            strange = [code for code, value in enumerate(column.values) if value and spec.place(value) is None]
             counts = column.counts().tolist() if strange else []
             found[column.name] = [column.values[code] for code in strange if counts[code]]
         return {name: values for name, values in found.items() if values}
 
     def align(self, table: Table) -> Table:
         """Put the columns in training order, and code the categories as training did."""
-        if self.texts:
-            return self._aligned_with_texts(table)
-        if tuple(self.features) != table.names:
-            table = table.select(self.locate(table.names, table.source.name))
-        if not self.categories and not table.categories:
-            return table if table.names == self.features else table.with_numbers(table.numbers, self.features)
-        numbers = list[int]()
-        names = list[str]()
-        categories = []
-        for name, column in zip(self.features, table.columns, strict=True):
-            if name in self.categories:
-                assert not isinstance(column, TextColumn)
-                column = column if isinstance(column, CategoryColumn) else _as_categories(table, column)
-                places = [-1 if at is None else at for at in _match_values(column.values, self.categories[name])]
-                categories.append(replace(column.recoded(places, self.categories[name]), name=name, after=len(names)))
-            elif isinstance(column, int):
-                numbers.append(column)
-                names.append(name)
-            else:
-                raise DataError(f"{table.source.name}: column {name!r} holds text, but numbers in training")
-        same = len(numbers) == len(table.number_names)
-        features = table.numbers if same else features_of(table.numbers.whole()[:, numbers])
-        return Table(features, tuple(names), tuple(categories), table.labels, table.info)
+        is_in_order = tuple(self.features) == table.names
+        if is_in_order and not self._other_specs and table.names == table.number_names:
+            return table
+        positions = range(len(table.names)) if is_in_order else self.locate(table.names, table.source.name)
+        columns = zip(self.features, (table.columns[at] for at in positions), strict=True)
+        return table.with_columns({name: self._as_in_training(name, column, table) for name, column in columns})
 
-    def _aligned_with_texts(self, table: Table) -> Table:
-        positions = self.locate(table.names, table.source.name)
-        texts = []
-        count = len(self.features) - len(self.texts)
-        for name, column in zip(self.texts, (table.columns[at] for at in positions[count:]), strict=True):
-            column = _as_categories(table, column) if isinstance(column, int) else column
-            text = column if isinstance(column, TextColumn) else column.as_text()
-            texts.append(text if text.name == name else replace(text, name=name))
-        rest = replace(self, features=self.features[:count], texts=()).align(table.select(positions[:count]))
-        return replace(rest, texts=tuple(texts))
-
-
-def _match_values(values: Sequence[str], known: Sequence[str]) -> list[int | None]:
-    """Databases and many programs write true and false as 1 and 0."""
-    places = match_names(values, known)
-    if None in places and set(map(normalised, known)) <= {"true", "false", ""}:
-        return match_names([_TRUTHS.get(value, value) for value in values], known)
-    return places
+    def _as_in_training(self, name: str, column: Column, table: Table) -> Column:
+        spec = self.spec_of(name)
+        if isinstance(column, int):
+            if spec.kind == "number":
+                return column
+            column = _as_categories(table, column)
+        if isinstance(column, CategoryColumn) and spec.kind == "category":
+            if column.values is spec.values:
+                return column
+            places = [-1 if place is None else place for place in map(spec.place, column.values)]
+            return column.recoded(places, spec.values)
+        if isinstance(column, CategoryColumn) and spec.kind == "text":
+            return column.as_text()
+        if isinstance(column, DateColumn) and name in self.dates:
+            return column
+        if isinstance(column, TextColumn) and name in self.texts:
+            return column
+        raise DataError(f"{table.source.name}: column {name!r} holds text, but {spec.kind}s in training")
 
 
 def _as_categories(table: Table, position: int) -> CategoryColumn:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -58,6 +58,21 @@ class CategoryColumn:
         return replace(self, codes=take_rows(lookup, self.codes), values=tuple(values))
 
 
+@dataclass(frozen=True)
+class DateColumn:
+    """A column of dates, with or without a time of day."""
+
+    name: str
+    seconds: Array  # since the start of 1970, by the clock that each cell shows; NaN if it is missing
+
+    def filled(self) -> int:
+        return len(self.seconds) - int(np.isnan(self.seconds).sum())
+
+
+# A number column is given as its position in a table's `numbers`.
+Column: TypeAlias = int | CategoryColumn | DateColumn | TextColumn
+
+
 def code_type(values: int) -> np.dtype[Any]:
     """The smallest type for indices into this many values."""
     return np.dtype(np.int16 if values < 32_000 else np.int32)
@@ -74,6 +89,7 @@ class Table:
     info: RowInfo
     texts: tuple[TextColumn, ...] = ()  # these come after the other columns
     words: tuple[WordFeatures, ...] = ()  # what texts have become; no longer columns
+    dates: tuple[DateColumn, ...] = ()  # these come before the texts
 
     @classmethod
     def of(cls, data: Dataset, info: RowInfo, labelled: bool) -> Table:
@@ -109,18 +125,18 @@ class Table:
         return self.labels.classes if self.labels else ()
 
     @cached_property
-    def columns(self) -> tuple[int | CategoryColumn | TextColumn, ...]:
+    def columns(self) -> tuple[Column, ...]:
         """Every column in order. A number column is given as its position in `numbers`."""
         columns: list[int | CategoryColumn] = []
         start = 0
         for column in self.categories:
             columns += [*range(start, column.after), column]
             start = column.after
-        return (*columns, *range(start, len(self.number_names)), *self.texts)
+        return (*columns, *range(start, len(self.number_names)), *self.dates, *self.texts)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        if not self.categories and not self.texts:
+        if not (self.categories or self.dates or self.texts):
             return self.number_names
         return tuple(self.number_names[c] if isinstance(c, int) else c.name for c in self.columns)
 
@@ -138,8 +154,8 @@ class Table:
         return numbers + [name for name, count in self.filled_text_cells().items() if count]
 
     def filled_text_cells(self) -> dict[str, int]:
-        """For each column of categories or free text, how many rows have a value."""
-        columns: tuple[CategoryColumn | TextColumn, ...] = (*self.categories, *self.texts)
+        """For each column that is not numbers, how many rows have a value."""
+        columns: tuple[CategoryColumn | DateColumn | TextColumn, ...] = (*self.categories, *self.dates, *self.texts)
         return {column.name: column.filled() for column in columns}
 
     def take(self, rows: Selection) -> Table:
@@ -148,7 +164,9 @@ class Table:
         labels = self.labels and Labels(take_rows(self.labels.indices, rows), self.labels.classes)
         texts = tuple(column.take(rows) for column in self.texts)
         words = tuple(block._replace(matrix=block.matrix[rows]) for block in self.words)
-        return Table(self.numbers.take(rows), self.number_names, categories, labels, self.info.take(rows), texts, words)
+        dates = tuple(DateColumn(column.name, take_rows(column.seconds, rows)) for column in self.dates)
+        info = self.info.take(rows)
+        return Table(self.numbers.take(rows), self.number_names, categories, labels, info, texts, words, dates)
 
     def sample(self, most: int) -> Table:
         """Give up to this many rows, evenly spaced from the first."""
@@ -158,18 +176,27 @@ class Table:
         """Give the columns at these positions, in that order."""
         if list(positions) == list(range(len(self.names))):
             return self
-        numbers, categories, texts = list[int](), [], []
-        for column in (self.columns[position] for position in positions):
+        return self.with_columns({self.names[position]: self.columns[position] for position in positions})
+
+    def with_columns(self, columns: Mapping[str, Column]) -> Table:
+        """Give the same rows with these columns, under these names. Dates and texts move to the end."""
+        numbers: dict[str, int] = {}
+        categories, dates, texts = [], [], []
+        for name, column in columns.items():
             if isinstance(column, int):
-                numbers.append(column)
-            elif isinstance(column, TextColumn):
-                texts.append(column)
+                numbers[name] = column
+            elif isinstance(column, CategoryColumn):
+                categories.append(CategoryColumn(name, column.codes, column.values, len(numbers)))
+            elif isinstance(column, DateColumn):
+                dates.append(replace(column, name=name))
             else:
-                categories.append(replace(column, after=len(numbers)))
-        names = tuple(self.number_names[position] for position in numbers)
-        features = self.numbers if names == self.number_names else features_of(self.numbers.whole()[:, numbers])
-        info = replace(self.info, boundary=None)
-        return Table(features, names, tuple(categories), self.labels, info, tuple(texts), self.words)
+                texts.append(column if column.name == name else replace(column, name=name))
+        features, info = self.numbers, self.info
+        if list(numbers.values()) != list(range(features.shape[1])):
+            features = features_of(features.whole()[:, list(numbers.values())])
+            info = replace(info, boundary=None)
+        names = tuple(numbers)
+        return Table(features, names, tuple(categories), self.labels, info, tuple(texts), self.words, tuple(dates))
 
     def with_numbers(self, numbers: Features, names: Sequence[str]) -> Table:
         categories = tuple(replace(column, after=min(column.after, len(names))) for column in self.categories)
@@ -245,4 +272,5 @@ class Table:
         if not self.categories and not self.words:
             return self
         data = self.dataset()
-        return Table(features_of(dense(data.X)), data.feature_names, (), self.labels, self.info, self.texts)
+        numbers = features_of(dense(data.X))
+        return replace(self, numbers=numbers, number_names=data.feature_names, categories=(), words=())

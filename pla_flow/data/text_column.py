@@ -1,4 +1,4 @@
-"""A column of free text, cut into words once so that no fold has to do it again."""
+"""A column of free text or of lists. It is cut into words or choices once, so that no fold has to do it again."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ class TextColumn:
     words: tuple[str, ...]
     codes: Array  # indices into `words`, for one row after another
     starts: Array  # where each row starts in `codes`, and the last one ends
+    is_list: bool = False  # whether its words are the choices of a list
 
     @classmethod
     def of(cls, name: str, batches: Iterable[tuple[Any, Array]]) -> TextColumn:
@@ -38,6 +39,14 @@ class TextColumn:
             codes.append(own)
             lengths.append(np.diff(starts))
         return cls(name, tuple(places), np.concatenate(codes), np.cumsum(np.concatenate(lengths)))
+
+    @classmethod
+    def of_lists(cls, name: str, lists: Sequence[Sequence[str]], indices: Array) -> TextColumn:
+        """`lists` has the choices of each different cell, and `indices` says which of those each row has."""
+        places: dict[str, int] = {}
+        choices = _PieceWords.of([[places.setdefault(choice, len(places)) for choice in own] for own in lists])
+        codes, starts = choices.in_place_of(indices, np.arange(len(indices) + 1))
+        return cls(name, tuple(places), codes, starts, is_list=True)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

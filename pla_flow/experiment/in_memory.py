@@ -93,6 +93,7 @@ def fit_in_memory(
     transforms = list(transforms)
     reading = Context(context.seed, stage="load", like=start.preparation.schema if start else None)
     reading.as_text = tuple(name for transform in transforms for name in transform.text_columns())
+    reading.as_dates = tuple(name for transform in transforms for name in transform.date_columns())
     loader = loader_for_rows(*given)
     loaded = load(loader, reading)
     for column, why in loaded.source.ignored.items():

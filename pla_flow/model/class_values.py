@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pla_flow.cells.spelling import is_number, label_text
-
-LabelType = Literal["bool", "text"]
+from pla_flow.data.rows import LabelType
 
 
 def class_values(names: Sequence[str], label_type: LabelType | None = None) -> list[Any]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pla_flow.cells.spec import ColumnSpec
 from pla_flow.cells.spelling import is_number, label_text
 from pla_flow.components.bases import Loader
 from pla_flow.data.arrays import Array, dense
@@ -89,9 +90,8 @@ def _find(table: Table, option: str, label: str | None) -> int | None:
 def relabelled(table: Table, classes: Sequence[str], whose: str = "the training labels") -> Table:
     """Give test rows the training data's class indices. Letter case and a final full stop may differ."""
     names = table.class_names
-    exact = match_names(names, classes)
-    loose = match_names([label_text(name.rstrip(".")) for name in names], [name.rstrip(".") for name in classes])
-    places = [loosely if exactly is None else exactly for exactly, loosely in zip(exact, loose, strict=True)]
+    spec = ColumnSpec("category", values=tuple(classes), is_label=True)
+    places = list(map(spec.place, names))
     if None in places:
         code = places.index(None)
         raise DataError(

@@ -125,7 +125,7 @@ def fit_predictor(
     except StepError:
         rows.check()  # a missing cell is the likelier cause
         raise
-    classes = class_values(rows.train.class_names, rows.preparation.schema.memory.get("label_type"))
+    classes = class_values(rows.train.class_names, rows.preparation.schema.label_type)
     return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options, own_decision(trainer)))
 
 

@@ -1,11 +1,12 @@
 """A Predictor as strict JSON, with everything needed to predict from a raw file."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from pla_flow.cells.spec import ColumnSpec, Kind
 from pla_flow.components.curve import Curve
 from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import FittedTransform, Preparation
@@ -24,7 +25,7 @@ from pla_flow.text.formats import json_line
 
 MODEL_FORMAT = 3
 
-_SCHEMA = ("features", "categories", "label", "columns", "named", "memory", "texts")
+_SCHEMA = ("features", "categories", "label", "columns", "named", "texts", "dates")
 _WAY_OUT = "Declare all that it needs as typed fields (numbers, text, lists, arrays), or give it to_json and from_json."
 
 
@@ -43,12 +44,13 @@ class DenseOneHot(FittedTransform, name="dense_one_hot"):
 
 def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
     schema = predictor.preparation.schema
-    if label_type := label_type_of(predictor.classes):
-        schema = replace(schema, memory={**schema.memory, "label_type": label_type})
     return {
         "format": MODEL_FORMAT,
         "classes": list(predictor.class_names),
         **{key: getattr(schema, key) for key in _SCHEMA},
+        "specs": {name: spec.settings() for name, spec in schema.specs.items()},
+        "label_spec": schema.label_spec and schema.label_spec.settings(),
+        "label_type": label_type_of(predictor.classes) or schema.label_type,
         "layout": asdict(schema.layout),
         "loader": predictor.loader,
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
@@ -62,31 +64,54 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
     """Its types must be in the registry: a file never causes an import."""
     transforms = [_restored(entry, FittedTransform.kind, registry) for entry in document["transforms"]]
     if document["format"] == 1:
-        document = document | {"memory": _memory_of_format_1(document), "texts": [], "decision": {}, "ranges": {}}
+        document = _from_format_1(document)
         transforms[:0] = [DenseOneHot()] if document["categories"] and transforms else []
-    preparation = Preparation(
-        Schema(**{key: document[key] for key in _SCHEMA}, layout=_layout_of(document)), transforms
+    if document["format"] == 2:
+        document = _from_format_2(document)
+    schema = Schema(
+        **{key: document[key] for key in _SCHEMA},
+        specs={name: ColumnSpec.of(settings) for name, settings in document["specs"].items()},
+        layout=Layout(**document["layout"]),
+        label_spec=document["label_spec"] and ColumnSpec.of(document["label_spec"]),
+        label_type=document["label_type"],
     )
     model = _restored(document["model"], Model.kind, registry)
-    classes = class_values(document["classes"], document["memory"].get("label_type"))
+    classes = class_values(document["classes"], schema.label_type)
     decision = Decision(**document["decision"])
     ranges = {name: ColumnRange(*values) for name, values in document["ranges"].items()}
-    return Predictor(model, preparation, classes, document["loader"], decision, ranges)
+    return Predictor(model, Preparation(schema, transforms), classes, document["loader"], decision, ranges)
 
 
-def _layout_of(document: dict[str, Any]) -> Layout:
-    if "layout" in document:
-        return Layout(**document["layout"])
+def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    """It spelt numbers among categories by their value and units in small letters, and did not list the labels."""
+    memory = {**document["memory"], "numbers_by_value": True}
+    if not any(name.startswith("not ") for name in document["classes"]):
+        memory["labels"] = document["classes"]
+    return document | {"format": 2, "memory": memory, "texts": [], "decision": {}, "ranges": {}}
+
+
+def _from_format_2(document: dict[str, Any]) -> dict[str, Any]:
+    """It had no specs. What it knew of reading cells was in `memory`, and in the loader's options."""
     memory = document["memory"]
+    shared = {key: document["loader"].get(key, []) for key in ("missing", "not_missing")}
+    shared |= {"decimal": memory.get("decimal"), "by_value": bool(memory.get("numbers_by_value"))}
+
+    def spec(name: str) -> dict[str, Any]:
+        kind: Kind = "category" if name in document["categories"] else "text" if name in document["texts"] else "number"
+        decimal = memory.get("decimals", {}).get(name, shared["decimal"])
+        return shared | {"kind": kind, "decimal": decimal, "unit": memory.get("units", {}).get(name, "")}
+
+    label_spec = shared | {"kind": "category", "is_label": True, "values": memory.get("labels")}
     digests = memory.get("skipped", [])
     skipped = dict(zip(digests, memory.get("skipped_hints") or [""] * len(digests), strict=True))
-    return Layout(memory.get("encoding"), memory.get("separator"), skipped=skipped)
-
-
-def _memory_of_format_1(document: dict[str, Any]) -> dict[str, Any]:
-    """It spelt numbers among categories by their value and units in small letters, and did not list the labels."""
-    all_classes = not any(name.startswith("not ") for name in document["classes"])
-    return {**document["memory"], "numbers_by_value": True} | ({"labels": document["classes"]} if all_classes else {})
+    was_a_table = "decimal" in memory or document["categories"]
+    return document | {
+        "dates": [],
+        "specs": {name: spec(name) for name in document["features"]} if was_a_table else {},
+        "label_spec": label_spec if "labels" in memory else None,
+        "label_type": memory.get("label_type"),
+        "layout": {"encoding": memory.get("encoding"), "separator": memory.get("separator"), "skipped": skipped},
+    }
 
 
 def _entry(thing: Stored, registry: Registry) -> dict[str, Any]:

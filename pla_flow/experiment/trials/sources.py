@@ -30,7 +30,9 @@ class Sources:
         like = start.preparation.schema if start else None
         context = Context(self.plan.seed, repeat, "load", like=like)
         context.as_text = tuple(name for transform in setup.transforms for name in transform.text_columns())
-        key, test_key = f"{key} {context.as_text}", f"{test_key} {context.as_text}"
+        context.as_dates = tuple(name for transform in setup.transforms for name in transform.date_columns())
+        wanted = f"{context.as_text} {context.as_dates}"
+        key, test_key = f"{key} {wanted}", f"{test_key} {wanted}"
         if setup.split and (column := setup.split.group or setup.split.time):
             key = f"{key} {setup.split.group} {setup.split.time}"
             context.carried = (column,)

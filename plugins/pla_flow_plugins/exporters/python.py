@@ -62,12 +62,12 @@ def _words_term(term: WordsTerm) -> dict[str, Any]:
 
 def _number_term(model: Predictor, term: NumberTerm) -> dict[str, Any]:
     curve = term.curve
-    memory = model.preparation.schema.memory
+    spec = model.preparation.schema.spec_of(term.column)
     return {
         "column": term.column,
         "kind": "number",
-        "unit": memory.get("units", {}).get(term.column, ""),
-        "decimal": memory.get("decimals", {}).get(term.column, memory.get("decimal")),
+        "unit": spec.unit,
+        "decimal": spec.decimal,
         "xs": curve.xs.tolist(),
         "ys": curve.ys.tolist(),
         "slope": float(curve.slope),

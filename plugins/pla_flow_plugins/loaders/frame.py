@@ -18,7 +18,7 @@ class Frame(ColumnOptions, name="frame"):
     _given: tuple[Any, Any, Any]
 
     def load(self, context: Context) -> Table:
-        from pla_flow_plugins.loaders.tabular.collecting import read_whole
+        from pla_flow_plugins.loaders.tabular.columns.tables import read_whole
         from pla_flow_plugins.loaders.tabular.formats.arrow_source import ArrowSource, stored_as
         from pla_flow_plugins.loaders.tabular.source import Stored
 
@@ -60,7 +60,7 @@ class Frame(ColumnOptions, name="frame"):
 
 
 def _with_bool_label(table: Table) -> Table:
-    source = replace(table.source, memory={**table.source.memory, "label_type": "bool"})
+    source = replace(table.source, label_type="bool")
     return replace(table, info=replace(table.info, source=source))
 
 
@@ -69,7 +69,7 @@ def _number_features(names: list[str], like: Schema | None) -> list[int]:
     if like is None:
         return []
     found = zip(like.features, like.find(names), strict=True)
-    return [at for name, at in found if at is not None and name not in like.categories and name not in like.texts]
+    return [at for name, at in found if at is not None and like.spec_of(name).kind == "number"]
 
 
 def _names(frame: Any, like: Schema | None) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Context, DataError, Table, TableTransform, TextColumn
+from pla_flow import Context, DataError, DateColumn, Table, TableTransform, TextColumn
 from pla_flow.toolkit import Vocabulary, WordFeatures, WordValue, counts_of, find_column, term_counts
 from pla_flow_plugins.transforms.recoding import Recoding
 
@@ -37,8 +37,8 @@ class WordCoding(Recoding, name="word_coding"):
 
 def _text_in(table: Table, name: str) -> TextColumn:
     column = table.columns[find_column(name, table.names, "words")]
-    if isinstance(column, int):
-        raise DataError(f"words: {name!r} holds numbers. Remove it from `columns`.")
+    if isinstance(column, int | DateColumn):
+        raise DataError(f"words: {name!r} holds numbers or dates. Remove it from `columns`.")
     return column if isinstance(column, TextColumn) else column.as_text()
 
 
@@ -66,6 +66,10 @@ class Words(TableTransform, name="words"):
         return coding
 
     def _features_of(self, column: TextColumn) -> WordFeatures:
+        if column.is_list:  # each choice is a feature, whatever the options for words are
+            terms, X = term_counts(column, 1, 1)
+            counts = counts_of(X.indices, len(terms))
+            return Vocabulary(column.name, terms, counts.tolist(), len(column), 1, "presence").valued(terms, X)
         terms, X = term_counts(column, self.ngrams, self.min_count)
         counts = counts_of(X.indices, len(terms))
         if len(common := np.flatnonzero(counts >= self.min_count)) < len(terms):

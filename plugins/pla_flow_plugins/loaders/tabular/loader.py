@@ -24,14 +24,14 @@ class TableLoader(ColumnOptions):
         raise NotImplementedError
 
     def load(self, context: Context) -> Table:
-        from pla_flow_plugins.loaders.tabular.collecting import read_whole
+        from pla_flow_plugins.loaders.tabular.columns.tables import read_whole
 
         return read_whole(name_of(self.path), list(self._sources(context)), self, context)
 
     def stream(self, context: Context, sink: TableSink) -> Source | None:
         if type(self).load is not TableLoader.load:  # a subclass's `load` may change the rows
             return None
-        from pla_flow_plugins.loaders.tabular.streaming import read_in_batches
+        from pla_flow_plugins.loaders.tabular.columns.streaming import read_in_batches
 
         return read_in_batches(name_of(self.path), list(self._sources(context)), self, context, sink)
 

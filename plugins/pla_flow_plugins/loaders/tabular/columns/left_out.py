@@ -7,10 +7,12 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import read_number, words_of
-from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Evidence
-from pla_flow_plugins.loaders.tabular.names import Hint, hints_of, is_plain_index
+from pla_flow.toolkit import ColumnSpec, date_specs, is_time_of_day, read_number, words_of
+from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Evidence
+from pla_flow_plugins.loaders.tabular.columns.hints import Hint, hints_of, is_plain_index
 
+DATES = "dates"
+DATES_OR_TIMES = "dates or times"
 AN_ID = "an id"
 _ROW_NUMBERS = "row numbers"
 _PHONE_NUMBERS = "phone numbers"
@@ -18,16 +20,10 @@ _TOO_MANY = f"over {MOST_CATEGORIES:,} different values"
 
 _FEW = 20  # so many different values may well be categories
 _FIRST_DAY, _LAST_DAY = 1900_01_01, 2099_12_31
+_FIRST_SERIAL, _LAST_SERIAL = 10_000, 60_000  # the years 1927 and 2064, as a spreadsheet stores them
+_FEWEST_TO_TELL = 50  # rows, to know an id by its values alone
 _NO_DAY = (0, 9999_12_31, 9999_99_99)  # what databases write for an unknown or open date
 _ID_HINTS = {Hint.ID, Hint.INDEX, Hint.COUNTER, Hint.ISSUED, Hint.PERSON}
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_NTH = r"\d\d?(?:\.|st|nd|rd|th)?"
-_DAY = (
-    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)|(?:19|20)\d\d-(?:0\d|1[0-2])|\d{4}年\d\d?月(?:\d\d?日)?"
-    rf"|(?:[a-z]+,? )?(?:{_NTH}[ -]?{_MONTH}|{_MONTH}(?: {_NTH})?),?[ -]?(?:\d{{4}}|\d\d)"
-)
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?(?:\d\d)?)?"
-_DATE = re.compile(rf"(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME}", re.IGNORECASE)
 _PHONE = re.compile(r"\+?(?:[ ()./-]*\d){7,15}")
 _HASH = re.compile(r"(?=.*\d)[\da-f-]{8,}", re.IGNORECASE)
 
@@ -35,12 +31,14 @@ _HASH = re.compile(r"(?=.*\d)[\da-f-]{8,}", re.IGNORECASE)
 def why_not_numbers(
     name: str, evidence: Evidence, read_values: Callable[[], Array], *, named: bool, first: bool
 ) -> str | None:
-    """Being unique or sorted is never enough: it takes the name, or the first place in a nameless table."""
+    """Judge a column of numbers by its name, or by its place if it is the first and has no name."""
     hints = hints_of(name)
     if Hint.DATE in hints and np.nanmin(read_values()) > 10_000:
-        return "dates"
+        return DATES
+    if Hint.EVENT in hints and _FIRST_SERIAL <= np.nanmin(read_values()) <= np.nanmax(read_values()) <= _LAST_SERIAL:
+        return DATES
     if _may_be_days(evidence) and _are_days(read_values(), hints):
-        return "dates"
+        return DATES
     if hints & {Hint.PHONE, Hint.PERHAPS_PHONE} and _are_phone_numbers(read_values(), hints):
         return _PHONE_NUMBERS
     # R calls the row names of a file that it wrote itself X.
@@ -49,6 +47,23 @@ def why_not_numbers(
     if hints & _ID_HINTS:
         return _why_not_named_as_id(name, read_values(), first=first)
     return None
+
+
+def why_not_unique_numbers(values: Array, *, first: bool) -> str | None:
+    """Know a counter or a hash by its values, whatever its name."""
+    values = values[~np.isnan(values)]
+    if len(values) < _FEWEST_TO_TELL:
+        return None
+    low, *quartiles, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+    # Among measurements that lie so close together, ten or more pairs would be equal by chance.
+    is_crowded = len(values) ** 2 >= 20 * (high - low)
+    if is_crowded and (low > 3000 or (first and low == 1)) and _count_different(values) == len(values):
+        return AN_ID
+    is_even = np.allclose(
+        quartiles, np.linspace(low, high, 5)[1:-1], rtol=0, atol=(high - low) * 2 / len(values) ** 0.5
+    )
+    bits = np.log2(max(high - low, 1))
+    return AN_ID if is_even and any(size - 0.3 < bits <= size for size in (31, 32, 53, 63, 64)) else None
 
 
 def _are_whole(values: Array) -> bool:
@@ -126,10 +141,10 @@ def _why_not_named_as_id(name: str, values: Array, *, first: bool) -> str | None
 
 def why_not_text(name: str, evidence: Evidence, rows_by_value: dict[str, int] | None, rows: int) -> str | None:
     """`rows_by_value` is None if there were too many values to count."""
-    if _are_dates(evidence):
-        return "dates or times"
+    if are_dates(evidence, or_times=True):
+        return DATES_OR_TIMES
     hints = hints_of(name)
-    values = _spread([value for value in rows_by_value or evidence.words if value])
+    values = spread([value for value in rows_by_value or evidence.words if value])
     if Hint.PHONE in hints and sum(_PHONE.fullmatch(value) is not None for value in values) > 0.8 * len(values):
         return _PHONE_NUMBERS
     named_as_id = Hint.ID in hints or Hint.ISSUED in hints or name.startswith("Unnamed: ")
@@ -150,18 +165,19 @@ def why_not_text(name: str, evidence: Evidence, rows_by_value: dict[str, int] | 
     return _TOO_MANY if different > MOST_CATEGORIES else None
 
 
-def _spread(texts: Sequence[str]) -> Sequence[str]:
-    """Give up to 200 of them, evenly spaced."""
-    return texts[:: 1 + len(texts) // 200]
+def spread(texts: Sequence[str], most: int = 200) -> Sequence[str]:
+    """Give some of them, evenly spaced."""
+    return texts[:: 1 + len(texts) // most]
 
 
-def _are_dates(evidence: Evidence) -> bool:
+def are_dates(evidence: Evidence, *, or_times: bool) -> bool:
+    """Whether most cells are dates in any formats or, if those count too, times of day."""
     if evidence.word_cells <= evidence.numbers.total():
         return False
-    words = _spread(list(evidence.words))
+    words = spread(list(evidence.words), 20)
     cells = sum(evidence.words[word] for word in words)
-    dates = sum(evidence.words[word] for word in words if _DATE.fullmatch(word))
-    return cells > 0 and dates >= 0.8 * cells
+    dates = [word for word in words if (or_times and is_time_of_day(word)) or date_specs([word], ColumnSpec("date"))]
+    return cells > 0 and sum(evidence.words[word] for word in dates) >= 0.8 * cells
 
 
 def _are_serial_codes(values: Sequence[str]) -> bool:
@@ -172,6 +188,6 @@ def _are_serial_codes(values: Sequence[str]) -> bool:
 
 def are_sentences(texts: Sequence[str], fewest_words: int = 5) -> bool:
     """Whether these different cells have at least that many words of letters, on average."""
-    sample = _spread(texts)
+    sample = spread(texts)
     words = sum(word.isalpha() for text in sample for word in words_of(text[:400]))
     return bool(sample) and words >= fewest_words * len(sample)

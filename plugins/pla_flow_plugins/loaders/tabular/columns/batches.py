@@ -2,16 +2,43 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 
 import numpy as np
 
 from pla_flow import Array, TextColumn
 from pla_flow.toolkit import Spool, allocate, code_type
-from pla_flow_plugins.loaders.tabular.categories import Vocabulary
-from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes
-from pla_flow_plugins.loaders.tabular.reading import Converted, Reading
+from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Codes
+from pla_flow_plugins.loaders.tabular.columns.reading import ReadBatch, Reading
 
 _MOST_CELLS = 4 * MOST_CATEGORIES  # several spellings may turn out to be one category
+
+
+class Tally:
+    """The different cells of a column in the order in which they came, and how many rows have each."""
+
+    def __init__(self) -> None:
+        self.cells: dict[str, int] = {}
+        self.counts = np.zeros(0, np.int64)
+
+    def add(self, batch: Codes) -> Array:
+        """Give each row's index among all the cells so far."""
+        cells = batch.values.to_pylist()
+        if batch.indices.min() < 0:
+            cells.append("")  # where a null's -1 points
+        lookup = np.array([self.cells.setdefault(cell or "", len(self.cells)) for cell in cells], np.int32)
+        indices = lookup[batch.indices]
+        counts = np.bincount(indices, minlength=len(self.cells))
+        counts[: len(self.counts)] += self.counts
+        self.counts = counts
+        return indices
+
+    def rows_with(self, cell: str) -> int:
+        return int(self.counts[self.cells[cell]]) if cell in self.cells else 0
+
+    def present(self) -> list[str]:
+        """The cells that some row has. A file may list others too."""
+        return list(compress(self.cells, self.counts.tolist()))
 
 
 class Batches:
@@ -23,50 +50,59 @@ class Batches:
 
     def start(self) -> None:
         self.number_at = {at: row for row, at in enumerate(self._reading.numeric())}
-        self.vocabularies = {at: Vocabulary() for at, is_text in self._reading.is_text.items() if is_text}
+        self.tallies = {at: Tally() for at, is_text in self._reading.is_text.items() if is_text}
         self.overflowed: set[int] = set()
-        self.uncoded: dict[int, list[Codes]] = {}  # the later batches of a varied column that may be free text
+        self.uncoded: dict[int, list[Codes]] = {}  # of a column that may be free text, once it is very varied
         self._numbers = Spool()
         self._lines = Spool()
-        self._codes = {at: Spool() for at in self.vocabularies}
+        self._codes = {at: Spool() for at in self.tallies}
         self.carried: dict[str, list[Array]] = {name: [] for name in self._reading.roles.carried}
         self.rows_by_file = [0] * len(self._reading.files)
         self._file_numbers = {id(file): number for number, file in enumerate(self._reading.files)}
 
     def different_values(self, column: int) -> int | None:
-        return len(self.vocabularies[column].cells) if column in self.vocabularies else None
+        return len(self.tallies[column].cells) if column in self.tallies else None
 
-    def add(self, batch: Converted) -> None:
+    def add(self, batch: ReadBatch) -> None:
         roles = self._reading.roles
         self.rows_by_file[self._file_numbers[id(batch.file)]] += len(batch.lines)
         self._lines.append(batch.lines.astype(np.uint32))
         self._numbers.append(np.array([batch.columns[at] for at in self.number_at]).reshape(-1, len(batch.lines)))
         for name, cells in batch.carried.items():
             self.carried[name].append(cells)
-        for at, vocabulary in self.vocabularies.items():
+        for at, tally in self.tallies.items():
             codes = batch.columns.get(at)
             may_be_left_out = at in roles.features and at not in roles.required
-            is_varied = len(vocabulary.cells) > _MOST_CELLS
+            is_varied = len(tally.cells) > _MOST_CELLS
             if not isinstance(codes, Codes) or (may_be_left_out and (is_varied or len(codes.values) > _MOST_CELLS)):
                 self.overflowed.add(at)
-            elif at in roles.is_prose and (at in self.uncoded or is_varied):
+            elif roles.may_be_prose(at) and (at in self.uncoded or is_varied):
                 self.uncoded.setdefault(at, []).append(codes)
             elif at not in self.overflowed:
                 self.add_codes(at, codes)
 
     def add_codes(self, column: int, codes: Codes) -> None:
-        vocabulary = self.vocabularies[column]
-        self._codes[column].append(vocabulary.add(codes).astype(code_type(len(vocabulary.cells))))
+        tally = self.tallies[column]
+        self._codes[column].append(tally.add(codes).astype(code_type(len(tally.cells))))
 
     def text(self, column: int, name: str) -> TextColumn:
-        first = list(self.vocabularies[column].cells), np.concatenate(list(self._codes[column]))
+        first = list(self.tallies[column].cells), np.concatenate(list(self._codes[column]))
         later = [(codes.values, codes.indices) for codes in self.uncoded.pop(column, [])]
         return TextColumn.of(name, [first, *later])
 
-    def cell(self, column: int, row: int) -> str:
-        """Give a text column's cell as it was typed."""
-        cells = list(self.vocabularies[column].cells)
-        return cells[int(self.codes(column, np.arange(len(cells), dtype=np.int32))[row])]
+    def different(self, column: int) -> list[str]:
+        return list(self.tally(column).cells)
+
+    def tally(self, column: int) -> Tally:
+        for codes in self.uncoded.pop(column, []):
+            self.add_codes(column, codes)
+        return self.tallies[column]
+
+    def columns_of_different_numbers(self) -> set[int]:
+        """Give the number columns whose first cells are nearly all different. It spares most a look at all cells."""
+        first = np.sort(next(iter(self._numbers))[:, :200], axis=1)
+        repeats = np.count_nonzero(first[:, 1:] == first[:, :-1], axis=1)
+        return set(compress(self.number_at, (repeats <= first.shape[1] / 10).tolist()))
 
     def __len__(self) -> int:
         return sum(self.rows_by_file)
@@ -77,7 +113,7 @@ class Batches:
     def numbers(self, column: int) -> Array:
         return self._joined((block[self.number_at[column]] for block in self._numbers), np.dtype(np.float64))
 
-    def codes(self, column: int, lookup: Array) -> Array:
+    def by_row(self, column: int, lookup: Array) -> Array:
         return self._joined((lookup[block] for block in self._codes[column]), lookup.dtype)
 
     def _joined(self, parts: Iterator[Array], dtype: np.dtype[np.generic]) -> Array:

@@ -1,38 +1,56 @@
-"""Reads the files of one table in batches, and again if the whole columns overturn what the sample suggested."""
+"""Reads the files of one table in batches. It starts again if a guess from the first rows turns out to be wrong."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from pla_flow import Array, Context, DataError
-from pla_flow.toolkit import listing
-from pla_flow_plugins.loaders.tabular import judging
-from pla_flow_plugins.loaders.tabular.columns import name_columns, places_in
-from pla_flow_plugins.loaders.tabular.evidence import MOST_CATEGORIES, Codes, Evidence, Missing
-from pla_flow_plugins.loaders.tabular.examining import Examiner
+import numpy as np
+
+from pla_flow import Array, Context, DataError, TextColumn
+from pla_flow.toolkit import ColumnSpec, listing
+from pla_flow_plugins.loaders.tabular.columns import numbers
+from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Codes, Evidence, Examiner
+from pla_flow_plugins.loaders.tabular.columns.hints import is_postcode
+from pla_flow_plugins.loaders.tabular.columns.names import name_columns, places_in
+from pla_flow_plugins.loaders.tabular.columns.roles import assign_roles
 from pla_flow_plugins.loaders.tabular.formats.row_source import as_typed
-from pla_flow_plugins.loaders.tabular.guesses import number_want, sample_mark, seems_text
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.plan import assign_roles
 from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, Stored, Want
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
 
-class Converted(NamedTuple):
-    """A batch, with its columns by their position among the names."""
+class ReadBatch(NamedTuple):
+    """A batch, with its columns by their position among the names. Its methods are those of `building.ReadCells`."""
 
     file: "FileReading"
     lines: Array
     columns: dict[int, Array | Codes]
     carried: dict[str, Array]
 
+    def matrix(self, columns: list[int]) -> Array:
+        return np.array([self.columns[at] for at in columns]).reshape(len(columns), len(self.lines)).T
+
+    def different(self, column: int) -> list[str]:
+        return [*(cell or "" for cell in self._codes(column).values.to_pylist()), ""]  # a null's -1 points to the last
+
+    def by_row(self, column: int, lookup: Array) -> Array:
+        return np.asarray(lookup[self._codes(column).indices])
+
+    def text(self, column: int, name: str) -> TextColumn:
+        return TextColumn.of(name, [(self._codes(column).values, self._codes(column).indices)])
+
+    def _codes(self, column: int) -> Codes:
+        codes = self.columns[column]
+        assert isinstance(codes, Codes)
+        return codes
+
 
 class BatchSink(Protocol):
     def start(self) -> None:
         """Forget any batches so far."""
 
-    def add(self, batch: Converted) -> None: ...
+    def add(self, batch: ReadBatch) -> None: ...
 
     def different_values(self, column: int) -> int | None: ...
 
@@ -65,23 +83,31 @@ class Reading:
     def __init__(self, sources: list[CellSource], options: ColumnOptions, context: Context) -> None:
         self.options = options
         self.context = context
-        self.missing = Missing(options)
+        self._plain = options.with_missing(ColumnSpec("number"))
         self.files = [FileReading(source) for source in sources]
         self.first = sources[0]
-        self.memory = context.like.memory if context.like else {}
         header = self.first.header
         nameless = [at for at in range(self.first.width) if not (header and header[at])]
-        # Those of the nameless columns in which no cell has been seen yet.
+        # The columns with no name in which no cell has been seen yet.
         self._empty = {at for at in nameless if not any(at < len(row) and row[at].strip() for row in self.first.sample)}
         self._lay_out()
 
     def _lay_out(self) -> None:
         self.columns = name_columns(self.first, self._empty, self.context.like, labelled=self.context.labelled)
         self.roles = roles = assign_roles(self.columns, self.first, self.options, self.context)
-        used = [*roles.features, *(at for at in (roles.label, roles.weight, roles.checked_label) if at is not None)]
-        places = self.columns.places
+        labels = [at for at in (roles.label, roles.checked_label) if at is not None]
+        # Whether a column is read as text, where that is not for its cells to decide.
+        self._settled = {at: True for at, name in roles.features.items() if is_postcode(name)}
+        self._settled |= dict.fromkeys(roles.carried.values() if self.context.labelled else (), True)
+        self._settled |= {at: spec.kind != "number" for at, spec in roles.given.items()}
+        self._settled |= dict.fromkeys(labels, True)
+        used = [*roles.features, *labels]
+        if roles.weight is not None:
+            self._settled[roles.weight] = False
+            used.append(roles.weight)
         self.is_text = {
-            at: roles.is_text[at] if at in roles.is_text else seems_text(self.first, places[at]) for at in used
+            at: self._settled[at] if at in self._settled else numbers.seems_text(self.first, self.columns.places[at])
+            for at in used
         }
         self.too_varied: set[int] = set()  # text columns that are left out, whatever their other cells hold
         for file in self.files:
@@ -92,22 +118,22 @@ class Reading:
                     "Add them, leave them out with `ignore`, or narrow `path`."
                 )
             numeric = list(map(file.place_of, self.numeric()))
-            seen = sample_mark(file.source, numeric)
-            file.mark = self._stated_mark(file) or seen or self._mark_from_training(file) or "."
+            seen = numbers.sample_mark(file.source, numeric)
+            trained = (self._mark_from_training(file, at) for at in self.numeric())
+            file.mark = self._stated_mark(file) or seen or next(trained, None) or "."
             file.marks = {}
 
     def stored(self, column: int) -> Stored | None:
         return self.first.stored.get(self.columns.places[column])
 
-    def has_declared_values(self, column: int) -> bool:
-        return self.stored(column) == Stored.CATEGORIES
-
     def numeric(self) -> list[int]:
         """The columns that are read as numbers."""
         return [at for at, is_text in self.is_text.items() if not is_text]
 
-    def unit_in_training(self, column: int) -> str:
-        return str(self.memory.get("units", {}).get(self.roles.features[column], ""))
+    def number_spec(self, column: int) -> ColumnSpec:
+        """How a column's cells are read, if they are numbers."""
+        given = self.roles.given.get(column)
+        return given if given and given.kind == "number" else self._plain
 
     def evidence_of(self, column: int) -> Evidence:
         if len(self.files) == 1:
@@ -164,31 +190,31 @@ class Reading:
             elif at in file.marks or self.options.not_missing:  # the parser has one mark, and the usual missing words
                 wants[place] = Want.NUMBERS
             else:
-                wants[place] = number_want(file.source, place, file.mark)
+                wants[place] = numbers.number_want(file.source, place, file.mark)
         for at in self.roles.carried.values():  # no parser may convert these
             wants[file.place_of(at)] = Want.TEXT if self.is_text.get(at, True) else Want.NUMBERS
         return wants
 
     def _convert(
         self, file: FileReading, wants: Sequence[Want], make: Callable[[], Batch]
-    ) -> tuple[Converted, dict[int, Evidence]]:
+    ) -> tuple[ReadBatch, dict[int, Evidence]]:
         lines, cells = make()
         column_at = {place: at for at, place in enumerate(file.places)}
         only_carried = set(self.roles.carried.values()) - self.is_text.keys()
-        examiner = Examiner(lines, self.missing, parsed_from_text=file.source.separator is not None)
         columns = {}
         evidence = {}
         for place, want in enumerate(wants):
             at = column_at.get(place, -1)
             if want != Want.NOTHING and at not in only_carried:
+                examiner = Examiner(lines, self.number_spec(at), parsed_from_text=file.source.separator is not None)
                 evidence[place], columns[at] = examiner.examine(cells[place], want, file.mark_of(at))
         carried = {name: as_typed(cells[file.place_of(at)]) for name, at in self.roles.carried.items()}
-        return Converted(file, lines, columns, carried), evidence
+        return ReadBatch(file, lines, columns, carried), evidence
 
     def _fits(self, file: FileReading, evidence: dict[int, Evidence]) -> bool:
         for at in self.numeric():
             found = evidence.get(file.place_of(at))
-            if found and judging.has_unreadable(found, file.mark_of(at)):
+            if found and numbers.has_unreadable(found, file.mark_of(at)):
                 return False
         return True
 
@@ -203,14 +229,14 @@ class Reading:
     def _revise_kinds(self, sink: BatchSink) -> bool:
         """Say whether a column must be read again. One that holds numbers and words is refused as it is."""
         again = False
-        for at in self.roles.features.keys() - self.roles.is_text.keys() - self.too_varied:
+        for at in self.roles.features.keys() - self._settled.keys() - self.too_varied:
             evidence = self.evidence_of(at)
-            is_text = not judging.holds_numbers(evidence, self.stored(at), sink.different_values(at))
+            is_text = not numbers.holds_numbers(evidence, self.stored(at), sink.different_values(at))
             if is_text != self.is_text[at] and not evidence.is_empty:
                 self.is_text[at] = is_text
                 again |= is_text or not evidence.word_cells
                 if not is_text:
-                    self.roles.is_text[at] = False
+                    self._settled[at] = False
         return again
 
     def _revise_marks(self) -> bool:
@@ -219,17 +245,17 @@ class Reading:
         return any(changed)
 
     def _revise_marks_of(self, file: FileReading) -> bool:
-        """A column's own cells prove its mark. Failing that, the file's other columns do, and then training."""
+        """A column's own cells prove its mark. If they do not, the file's other columns do, and then training."""
         numeric = {at: file.evidence_of(at) for at in self.numeric()}
-        proved = {at: judging.proved_mark(evidence) for at, evidence in numeric.items()}
-        shared = set(proved.values()) - {None}
+        proved = {at: mark for at, evidence in numeric.items() if (mark := numbers.proved_mark(evidence))}
+        shared = set(proved.values())
         usual = shared.pop() if len(shared) == 1 else None
-        in_training = self.memory.get("decimals", {})
+        is_as_in_training = bool(proved) and all(self.number_spec(at).decimal == mark for at, mark in proved.items())
         marks = {}
         changed = False
         for at, evidence in numeric.items():
-            own = proved[at] or in_training.get(self.roles.features.get(at))
-            marks[at] = own or usual or self._mark_for_doubt(file, at, evidence)
+            trained = self.number_spec(at).decimal if is_as_in_training else None
+            marks[at] = proved.get(at) or trained or usual or self._mark_for_doubt(file, at, evidence)
             if marks[at] != file.mark_of(at) and any(spelling.has_fraction for spelling in evidence.numbers):
                 changed = True
         commonest = "," if list(marks.values()).count(",") > len(marks) / 2 else "."
@@ -240,21 +266,22 @@ class Reading:
     def _stated_mark(self, file: FileReading) -> str | None:
         return self.options.decimal or file.source.decimal
 
-    def _mark_from_training(self, file: FileReading) -> str | None:
+    def _mark_from_training(self, file: FileReading, column: int) -> str | None:
         """It does not hold where the separator says that this file comes from elsewhere."""
-        before: str | None = self.memory.get("decimal")
+        mark = self.number_spec(column).decimal
         separator = file.source.separator
-        suggests_other_mark = (before, separator) in ((".", ";"), (",", ","))
+        suggests_other_mark = (mark, separator) in ((".", ";"), (",", ",")) and file.source.width > 1
         if suggests_other_mark and self.context.like and separator != self.context.like.layout.separator:
             return None
-        return before
+        return mark
 
     def _mark_for_doubt(self, file: FileReading, column: int, evidence: Evidence) -> str:
-        before = self._mark_from_training(file)
-        doubt = judging.doubtful_cell(evidence, file.source.separator, before)
-        if doubt and not before and not evidence.first_word:
+        if mark := self._mark_from_training(file, column):
+            return mark
+        doubt = numbers.doubtful_cell(evidence, file.source.separator, self.number_spec(column).decimal)
+        if doubt and not evidence.first_word:
             raise DataError(
                 f"{file.source.place(doubt.line, self.columns.names[column])}: {doubt.text!r} could have a decimal "
                 'mark or a thousands mark. Set `decimal: "."` or `decimal: ","`.'
             )
-        return before or "."
+        return "."

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-_ID_WORDS = {"id", "uuid", "guid", "编号", "序号"}
+_ID_WORDS = {"id", "uuid", "guid", "hash", "编号", "序号"}
 _ID_NAMES = {"idx", "key", "pk", "rowid", "userid", "identifier", "sample code number"}
 _COUNTERS = "#|№|n°|idx|index|no|nr|num|number|obs|observation|row|rownames|seq|serial|sno"
 _PEOPLE = "client|customer|emp|employee|member|participant|patient|respondent|student|subject"
@@ -12,13 +12,14 @@ _RECORDS = "case|entry|example|instance|invoice|order|record|roll|sample|ticket|
 _KINDS = "account|card|item|line"  # as often a category as an id
 _THINGS = f"{_PEOPLE}|{_RECORDS}|{_KINDS}"
 _COUNTER = re.compile(rf"(s|sr|sl|row|serial|obs)?({_COUNTERS})|{_THINGS}")
-_ISSUED = re.compile(rf"({_THINGS})(id|{_COUNTERS})")
+_ISSUED = re.compile(rf"({_THINGS})(id|{_COUNTERS})|.*(nummer|n[uú]m[eé]ro|номер|号|번호)|(n[uú]m[eé]ro|номер).*")
 _PERSON = re.compile(rf"({_PEOPLE})(id|{_COUNTERS})?")
 _INDIVIDUAL = re.compile(rf"({_PEOPLE}|{_RECORDS}|person)(code|ref)?")
 _INDEX_NAMES = {"unnamed", "indexlevel", "level", "rownames"}
 
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob", "日期"}
 _DATE_NAMES = {"when", "day", "month", "yearmonth", "birthday", "created", "updated"}
+_EVENTS = "born|cancell?ed|closed|enrolled|hired|joined|modified|opened|registered|sign(ed)?up|ordered|shipped|started"
 _CALENDAR_WORDS = {"day", "dt", "time", "week", "month", "period", "start", "end", "since", "until", "born", "on"}
 
 _PHONES = "phone|telephone|cellphone|telefon|tel|fax|mobile|cell|msisdn"
@@ -38,6 +39,7 @@ class Hint(Enum):
     PERSON = auto()  # patient
     INDIVIDUAL = auto()  # a person or a record, of which there are many
     DATE = auto()
+    EVENT = auto()  # joined: a date if its values are such as a spreadsheet stores for one
     CALENDAR = auto()  # start, per day: a date only if its values are spelt as one
     PHONE = auto()
     PERHAPS_PHONE = auto()  # agent_phone, but also revenue_mobile
@@ -63,6 +65,7 @@ def _hints_of(name: str) -> frozenset[Hint]:
         Hint.PERSON: _PERSON.fullmatch(joined),
         Hint.INDIVIDUAL: _INDIVIDUAL.fullmatch(joined),
         Hint.DATE: (ends & _DATE_WORDS and "to" not in words) or words[1:] == ["at"] or joined in _DATE_NAMES,
+        Hint.EVENT: re.fullmatch(rf"({_EVENTS})(on)?", joined),
         Hint.CALENDAR: ends & _CALENDAR_WORDS,
         Hint.PHONE: phone and _PHONE_OWNERS.fullmatch(phone["owner"]),
         Hint.PERHAPS_PHONE: phone and phone["word"] in words,

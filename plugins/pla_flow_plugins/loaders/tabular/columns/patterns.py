@@ -12,13 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from pla_flow import Array
-from pla_flow.toolkit import read_number
+from pla_flow.toolkit import is_number, read_number
 from pla_flow_plugins.loaders.tabular import arrow
 
 _DIGITS = b"0123456789"
 _AS_NINES = bytes.maketrans(_DIGITS, b"9" * 10)
 _INFINITE = re.compile(r"\s*[+-]?inf(inity)?\s*", re.IGNORECASE)
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAY_BE_A_NUMBER = re.compile(r"\d|inf", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*", re.ASCII)
 _EXPONENT_OR_POWER = re.compile(r"\d[eE][+-]?\d|[^\W\d_]\d|[^\W\d_]\.")
@@ -42,7 +41,7 @@ class Spelling(NamedTuple):
         return self.mark != ("," if mark == "." else ".")
 
 
-class Converted(NamedTuple):
+class ReadNumbers(NamedTuple):
     values: Array  # NaN where the cell is no number under the mark
     indices: Array  # each cell's index among the spellings
     spellings: list[Spelling | None]  # None for what is no number
@@ -67,14 +66,14 @@ def _spelling_of(pattern: str) -> Spelling | None:
     return Spelling("." if point else ",", read.unit, attached)
 
 
-def convert(strings: arrow.Strings, mark: str) -> Converted:
+def convert(strings: arrow.Strings, mark: str) -> ReadNumbers:
     data, offsets = arrow.bytes_of(strings)
     indices, patterns = arrow.coded(arrow.strings_of(_patterns(data, offsets), offsets))
     texts = patterns.to_pylist()
     spellings = list(map(_spelling_of, texts))
     readable = np.array([spelling is not None and spelling.reads_under(mark) for spelling in spellings])
     values = np.full(len(indices), np.nan)
-    plain = readable & np.array([mark == "." and _PLAIN.fullmatch(text) is not None for text in texts])
+    plain = readable & np.array([mark == "." and is_number(text) for text in texts])
     unusual = readable & ~plain & np.array([_is_unusual(text) for text in texts])
     for chosen, function in ((plain, _plain), (readable & ~plain & ~unusual, _by_digits), (unusual, _one_by_one)):
         if chosen.all():
@@ -82,7 +81,7 @@ def convert(strings: arrow.Strings, mark: str) -> Converted:
         elif chosen.any():
             rows = np.flatnonzero(chosen[indices])
             values[rows] = function(strings.take(arrow.as_arrow(rows)), indices[rows], texts, mark)
-    return Converted(values, indices, spellings)
+    return ReadNumbers(values, indices, spellings)
 
 
 def _patterns(data: bytes, offsets: Array) -> Array:
@@ -97,7 +96,7 @@ def _patterns(data: bytes, offsets: Array) -> Array:
 
 
 def _is_unusual(pattern: str) -> bool:
-    """Whether it has more than a number's own ASCII digits and marks, beside signs and a unit."""
+    """Whether it has an exponent, digits or marks that are not ASCII, or a unit with a digit or a point in it."""
     return (
         bool(_EXPONENT_OR_POWER.search(pattern))
         or "9" not in pattern.replace("0", "9")

@@ -1,24 +1,16 @@
 """Says how a table was read: for the user, and for a model to read later files alike."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from pla_flow import Source
 from pla_flow.toolkit import listing
-from pla_flow_plugins.loaders.tabular import judging
-from pla_flow_plugins.loaders.tabular.reading import Reading
+from pla_flow_plugins.loaders.tabular.columns.reading import Reading
 
 _MOST_NOTES = 20
 
 
-def source_of(
-    name: str,
-    reading: Reading,
-    *,
-    ignored: dict[int, str] | None = None,
-    memory: dict[str, Any] | None = None,
-    notes: Sequence[str] = (),
-) -> Source:
+def source_of(name: str, reading: Reading, notes: Sequence[str] = ()) -> Source:
     first = reading.first
     names = reading.columns.names
     label = reading.roles.label
@@ -27,17 +19,16 @@ def source_of(
     if first.can_skip:
         read_as["decimal"] = reading.files[0].mark
     all_notes = [*notes, *_notes_of_files(reading), *_notes_on_extra_columns(reading)]
+    skipped = {key: hint for file in reading.files for key, hint in file.source.layout().skipped.items()}
     return Source(
         name=name if several else first.name,
         unit=first.unit,
         label=None if label is None else names[label],
         columns=tuple(names),
         named=first.header is not None,
-        ignored={names[at]: why for at, why in sorted((ignored or {}).items())},
         read_as=read_as,
         notes=(*reading.columns.notes, *all_notes[:_MOST_NOTES]),
-        memory=_memory_of_files(reading) | (memory or {}),
-        layout=first.layout(),
+        layout=replace(first.layout(), skipped=skipped),
         files=tuple(file.source.name for file in reading.files) if several else (),
     )
 
@@ -57,15 +48,3 @@ def _notes_on_extra_columns(reading: Reading) -> list[str]:
         if extra := [name for at, name in enumerate(file.source.header or ()) if name and at not in used]:
             notes.append(f"{file.source.name}: left out, since {reading.first.name} lacks them: {listing(extra)}.")
     return notes
-
-
-def _memory_of_files(reading: Reading) -> dict[str, Any]:
-    first = reading.files[0]
-    mark: str | None = reading.options.decimal
-    if mark is None and any(judging.proved_mark(first.evidence_of(at)) for at in reading.numeric()):
-        mark = first.mark
-    own_marks = {
-        reading.columns.names[at]: own for at, own in first.marks.items() if judging.proved_mark(first.evidence_of(at))
-    }
-    memory: dict[str, Any] = {"decimal": mark, "decimals": own_marks}
-    return memory

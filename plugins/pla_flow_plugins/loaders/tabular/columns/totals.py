@@ -1,32 +1,35 @@
 """Recognises a last row that sums the others up."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from pla_flow import Array, DataError
 from pla_flow.toolkit import row_blocks
-from pla_flow_plugins.loaders.tabular.batches import Batches
-from pla_flow_plugins.loaders.tabular.reading import Reading
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|合计|总计|итого", re.IGNORECASE)
+_PARTS = 16
 
 
-def refuse_totals(reading: Reading, batches: Batches, X: Array) -> None:
-    if not reading.options.checks_for_totals() or not reading.context.labelled:
-        return
-    start = 0
-    for file, count in zip(reading.files, batches.rows_by_file, strict=True):
-        rows = X[start : start + count]
-        start += count
-        titles = _titles(file.source.last_row.cells)
-        is_titled = bool(titles) and not _is_a_category(titles, batches)
-        if count > 2 and (is_titled or _ends_in_sums(rows)):
-            raise DataError(
-                f"{file.source.place(file.source.last_row.line)} looks like a row of totals. To leave it out, set "
-                "`skip_lines: [-1]`. If it is data, set `last_row_is_data: true`."
-            )
+def refuse_totals(source: CellSource, X: Array, is_a_category: Callable[[str], bool]) -> None:
+    """`X` has the file's numbers. A word such as Total does not count if it is one of a column's categories."""
+    titles = _titles(source.last_row.cells)
+    is_titled = bool(titles) and not any(map(is_a_category, titles))
+    if len(X) > 2 and (is_titled or _ends_in_sums(X)):
+        raise DataError(
+            f"{source.place(source.last_row.line)} looks like a row of totals. To leave it out, set "
+            "`skip_lines: [-1]`. If it is data, set `last_row_is_data: true`."
+        )
+
+
+def condensed(X: Array) -> Array:
+    """Give a few rows that `refuse_totals` judges as it would judge these: some partial sums, and the last row."""
+    if len(X) <= 2 * _PARTS:
+        return X
+    starts = np.arange(_PARTS) * (len(X) - 1) // _PARTS
+    return np.vstack([np.add.reduceat(np.where(np.isnan(X[:-1]), 0, X[:-1]), starts), X[-1]])
 
 
 def is_called_total(source: CellSource, line: int) -> bool:
@@ -36,12 +39,6 @@ def is_called_total(source: CellSource, line: int) -> bool:
 
 def _titles(cells: list[str]) -> set[str]:
     return {cell for cell in cells if _TOTAL.fullmatch(cell.strip(" :"))}
-
-
-def _is_a_category(titles: set[str], batches: Batches) -> bool:
-    """Whether the word that calls a row a total stands in more rows than each file's last."""
-    files = len(batches.rows_by_file)
-    return any(vocabulary.rows_with(title) > files for vocabulary in batches.vocabularies.values() for title in titles)
 
 
 def _ends_in_sums(X: Array) -> bool:

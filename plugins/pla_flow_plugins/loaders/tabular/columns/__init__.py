@@ -1,0 +1,1 @@
+"""Works out what each column is, and reads its cells."""

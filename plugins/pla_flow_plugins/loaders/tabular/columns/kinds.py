@@ -1,0 +1,264 @@
+"""Gives each column of a training table its spec, once the whole table is read. docs/data.md lists the same steps."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from pla_flow import DataError
+from pla_flow.toolkit import (
+    MISSING_WORDS,
+    ColumnSpec,
+    Kind,
+    RowInfo,
+    choices_of,
+    closest_spec,
+    date_specs,
+    in_order,
+    label_text,
+    normalised,
+    text_of,
+    with_date_format,
+)
+from pla_flow_plugins.loaders.tabular.columns import left_out, numbers
+from pla_flow_plugins.loaders.tabular.columns.batches import Batches
+from pla_flow_plugins.loaders.tabular.columns.building import first_row_with
+from pla_flow_plugins.loaders.tabular.columns.categories import Merged, merged
+from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES
+from pla_flow_plugins.loaders.tabular.columns.hints import is_postcode
+from pla_flow_plugins.loaders.tabular.columns.reading import Reading
+from pla_flow_plugins.loaders.tabular.columns.roles import SPLIT_KEY
+from pla_flow_plugins.loaders.tabular.source import Stored
+
+_BY_TYPE = "its type in the file"
+
+
+class Inference:
+    def __init__(self, reading: Reading, batches: Batches, info: RowInfo, units: dict[int, str]) -> None:
+        self._reading = reading
+        self._roles = reading.roles
+        self._batches = batches
+        self._info = info
+        self._units = units
+        self.notes: list[str] = []
+        self.repeated_ids: list[str] = []  # left-out ids that stand in several rows each
+
+    def feature_spec(self, at: int) -> ColumnSpec:
+        if not self._reading.is_text[at]:
+            return self._of_numbers(at)
+        if at in self._roles.given:
+            return self._as_given(at, self._roles.given[at])
+        if at in self._roles.required:
+            return self._of_required_text(at)
+        return self._of_optional_text(at)
+
+    def label_spec(self, at: int) -> ColumnSpec:
+        """`yes.` beside `yes` is one class, because some programs end each line with a full stop."""
+        like = self._reading.context.like
+        known = like.label_spec if like else None
+        spec = self._reading.options.with_missing(known or ColumnSpec("category", "the label", is_label=True))
+        spec = self._checked(at, self._merged(at, spec))
+        if like or self._reading.options.match_case:
+            return spec
+        classes = {normalised(value): value for value in spec.values if value.strip(".")}
+        stems = {value: normalised(label_text(value.rstrip("."))) for value in spec.values if value.endswith(".")}
+        strays = {value: classes[stem] for value, stem in stems.items() if stem in classes}
+        for stray, usual in list(strays.items())[:1]:
+            self.notes.append(
+                f"The label {stray!r} is read as {usual!r}. If a full stop counts, set `match_case: true`."
+            )
+        return replace(spec, values=tuple(in_order(set(spec.values) - strays.keys() - {""})))
+
+    def _spec(self, kind: Kind, reason: str) -> ColumnSpec:
+        return self._reading.options.with_missing(ColumnSpec(kind, reason))
+
+    def _name(self, at: int) -> str:
+        return self._reading.columns.names[at]
+
+    def _of_numbers(self, at: int) -> ColumnSpec:
+        reading = self._reading
+        if at not in self._roles.required and (why := self._why_not_numbers(at)):
+            if why == left_out.AN_ID:
+                ids = self._batches.numbers(at)
+                self._note_repeats(at, different=len(np.unique(ids, equal_nan=False)), cells=len(ids))
+            elif why == left_out.DATES:
+                cells = list(map(text_of, np.unique(self._batches.numbers(at)).tolist()))
+                return self._left_out_dates(why, left_out.spread(cells), packed=True)
+            return ColumnSpec("left out", why)
+        if at not in self._roles.given:
+            self._refuse_lists(at)
+        spec = self._roles.given.get(at) or self._spec("number", _BY_TYPE if reading.stored(at) else "its cells")
+        decimal = reading.options.decimal or (reading.files[0].mark_of(at) if self._proved_marks else None)
+        evidence = reading.evidence_of(at)
+        return replace(spec, decimal=decimal, unit=self._units[at], is_flag=evidence.is_flag and not evidence.is_empty)
+
+    @cached_property
+    def _proved_marks(self) -> dict[int, str]:
+        first = self._reading.files[0]
+        return {at: mark for at in self._reading.numeric() if (mark := numbers.proved_mark(first.evidence_of(at)))}
+
+    @cached_property
+    def _with_different_numbers(self) -> set[int]:
+        return self._batches.columns_of_different_numbers()
+
+    def _why_not_numbers(self, at: int) -> str | None:
+        evidence = self._reading.evidence_of(at)
+        if evidence.is_empty:
+            return "empty"
+        named = self._reading.first.header is not None
+        is_one_of_several = len(self._roles.features) > 1
+        first = at == 0 and is_one_of_several
+        read_values = partial(self._batches.numbers, at)
+        if why := left_out.why_not_numbers(self._name(at), evidence, read_values, named=named, first=first):
+            return why
+        is_bare = not evidence.has_fractions and not self._units[at]
+        if is_bare and is_one_of_several and at in self._with_different_numbers:
+            return left_out.why_not_unique_numbers(read_values(), first=first)
+        return None
+
+    def _refuse_lists(self, at: int) -> None:
+        """Another column with a decimal comma shows that this one has it too."""
+        if self._proved_marks.get(at) != "," or self._reading.options.decimal:
+            return
+        source = self._reading.first
+        places = [self._reading.columns.places[column] for column, mark in self._proved_marks.items() if mark == ","]
+        columns = ([row[place] for row in source.sample if place < len(row)] for place in places)
+        if all(map(numbers.could_be_lists, columns)):
+            line, cell = self._reading.evidence_of(at).first_proving(",")
+            raise DataError(
+                f"{source.place(line, self._name(at))}: {cell!r} could be a list of choices, or a number with a "
+                f'decimal comma. Set `lists: [{self._name(at)!r}]` or `decimal: ","`.'
+            )
+
+    def _as_given(self, at: int, spec: ColumnSpec) -> ColumnSpec:
+        if spec.kind == "category":
+            return self._checked(at, self._merged(at, spec))
+        if spec.kind == "date":
+            return self._of_dates(at, spec)
+        if spec.kind == "list":
+            tally = self._batches.tally(at)
+            rows_by_choice: Counter[str] = Counter()
+            for cell, rows in zip(tally.cells, tally.counts.tolist(), strict=True):
+                rows_by_choice.update(dict.fromkeys(choices_of(cell), rows))
+            return merged(self._reading, at, spec, rows_by_choice.items()).spec
+        return spec
+
+    def _of_required_text(self, at: int) -> ColumnSpec:
+        """A column that is named under `features` is never left out, unless the split goes by it."""
+        if left_out.are_dates(self._reading.evidence_of(at), or_times=False):
+            return self._of_dates(at, self._spec("date", "its cells"))
+        if at in self._roles.carried.values():
+            return self._spec("left out", SPLIT_KEY)
+        tally = self._batches.tallies[at]
+        filled = [cell for cell in tally.cells if cell.strip()]
+        is_varied = len(filled) > min(MOST_CATEGORIES, (tally.counts.sum() - tally.rows_with("")) / 2)
+        if is_varied and left_out.are_sentences(filled, fewest_words=3):
+            return self._spec("text", "sentences that are mostly different")
+        return self._of_categories(at, self._merged(at))
+
+    def _of_optional_text(self, at: int) -> ColumnSpec:
+        reading, batches = self._reading, self._batches
+        evidence = reading.evidence_of(at)
+        if evidence.is_empty and reading.stored(at) is None:
+            return ColumnSpec("left out", "empty")
+        found = None if at in batches.overflowed or at in reading.too_varied else self._merged(at)
+        why = left_out.why_not_text(self._name(at), evidence, found.rows_by_value if found else None, len(batches))
+        if why is None:
+            assert found is not None
+            return self._of_categories(at, found)
+        if why == left_out.AN_ID:
+            self._note_repeats(at, different=len(evidence.words), cells=evidence.words.total())
+            return ColumnSpec("left out", why)
+        self._refuse_unknown_sign(at, could_be_categories=False)
+        seen = list(evidence.words) or ([evidence.first_word.text] if evidence.first_word else [])
+        if why == left_out.DATES_OR_TIMES:
+            return self._left_out_dates(why, seen, packed=False)
+        is_prose = (len(seen) > 1 or evidence.too_many_words) and left_out.are_sentences(seen)
+        return ColumnSpec("left out", why, holds="text" if is_prose else None)
+
+    def _left_out_dates(self, why: str, cells: Sequence[str], *, packed: bool) -> ColumnSpec:
+        can_be_read = bool(date_specs(cells, self._spec("date", ""), packed=packed))
+        return ColumnSpec("left out", why, holds="date" if can_be_read else None)
+
+    def _of_dates(self, at: int, spec: ColumnSpec) -> ColumnSpec:
+        """If no format reads all the cells, give the best. Building the table then names a cell that does not fit."""
+        cells = self._batches.tally(at).present()
+        if at in self._roles.date_formats:
+            return with_date_format(cells, spec, self._roles.date_formats[at])
+        found = date_specs(cells, spec, packed=True)
+        if len(found) > 1:
+            name = self._name(at)
+            choices = " or ".join(f"`dates: {{{name!r}: {one.date_format!r}}}`" for one in found)
+            example = next(cell for cell in cells if not spec.is_missing(cell))
+            raise DataError(
+                f"column {name!r}: dates such as {example!r} can be read in more than one way. Set {choices}."
+            )
+        return found[0] if found else closest_spec(cells, spec) or spec
+
+    def _merged(self, at: int, spec: ColumnSpec | None = None) -> Merged:
+        tally = self._batches.tally(at)
+        rows_by_cell = zip(tally.cells, tally.counts.tolist(), strict=True)
+        return merged(self._reading, at, spec or self._spec("category", self._why_categories(at)), rows_by_cell)
+
+    def _why_categories(self, at: int) -> str:
+        evidence = self._reading.evidence_of(at)
+        if self._reading.stored(at):
+            return _BY_TYPE
+        if is_postcode(self._name(at)):
+            return "a postcode, by its name"
+        if numbers.has_bands(evidence):
+            return "bands of numbers"
+        return "its cells" if evidence.word_cells else "codes such as 007 or 1A"
+
+    def _of_categories(self, at: int, found: Merged) -> ColumnSpec:
+        if self._reading.stored(at) != Stored.CATEGORIES and not is_postcode(self._name(at)):
+            self._refuse_unknown_sign(at, could_be_categories=True)
+        return self._checked(at, found)
+
+    def _checked(self, at: int, found: Merged) -> ColumnSpec:
+        """Ask about `y` beside `Y`, and mention an NA that is read as a value."""
+        if self._reading.context.like:
+            return found.spec
+        if found.clash:
+            rare, usual = found.clash
+            first = first_row_with(
+                self._batches, at, [found.spell(cell) == rare for cell in self._batches.different(at)]
+            )
+            assert first is not None
+            raise DataError(
+                f"{self._info.place(first[0])}, column {self._name(at)!r}: {rare!r} stands beside {usual!r}. "
+                "Set `match_case: false` if they are the same, or `match_case: true` if they differ."
+            )
+        if self._reading.first.has_nulls:  # a program may have copied NA from a text file, where it meant no value
+            unsure = MISSING_WORDS - {"", *map(str.casefold, self._reading.options.not_missing)}
+            self.notes += [
+                f"In {self._name(at)!r}, {value!r} is a value, since it is not null. "
+                f"If it means no value, set `missing: [{value!r}]`."
+                for value in found.spec.values
+                if value.casefold() in unsure
+            ]
+        return found.spec
+
+    def _note_repeats(self, at: int, *, different: int, cells: int) -> None:
+        if different < 0.95 * cells:
+            self.repeated_ids.append(self._name(at))
+
+    def _refuse_unknown_sign(self, at: int, *, could_be_categories: bool) -> None:
+        """Prices with a sign that is not known would otherwise pass for text."""
+        name = self._name(at)
+        for file in self._reading.files:
+            evidence = file.evidence_of(at)
+            sign = numbers.unknown_sign(evidence.words, could_be_categories=could_be_categories)
+            if sign is None or evidence.first_word is None:
+                continue
+            line, text = evidence.first_word
+            message = f"{file.source.place(line, name)}: {text!r} looks like a number, "
+            message += f"but {sign!r} is no known currency or unit."
+            if not sign.isascii():
+                message += " If the file has another sign there, set `encoding`, as in cp1252."
+            message += f" Remove it from the column, or set `ignore: [{name!r}]`."
+            if could_be_categories:
+                message += f" If the column holds categories, set `text: [{name!r}]`."
+            raise DataError(message)

@@ -1,0 +1,205 @@
+"""Decides whether a column holds numbers, with which decimal mark and in which unit.
+
+The first rows give a guess, so that reading can start. The whole column then confirms it or overturns it.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from pla_flow.toolkit import MISSING_WORDS, is_quantity, is_word, read_number
+from pla_flow_plugins.loaders.tabular.columns.evidence import Evidence, Example
+from pla_flow_plugins.loaders.tabular.source import CellSource, Stored, Want
+
+_MARKS = {".": r"\.", ",": ","}
+_WHOLE = re.compile(r" *-?(0|[1-9]\d*) *", re.ASCII)
+_CODE = re.compile(r"0\d+")
+_PLAIN = {mark: re.compile(rf" *(-?\d*{m}?\d+([eE][-+]?\d+)?)? *", re.ASCII) for mark, m in _MARKS.items()}
+# A number in which the mark cannot be one for thousands.
+_PROVES = {
+    mark: re.compile(rf" *-?(0{m}\d+|\d+{m}(\d\d?|\d{{4,}})|\d{{4,}}{m}\d+)([eE][-+]?\d+)? *", re.ASCII)
+    for mark, m in _MARKS.items()
+}
+
+_ORDINALS = {"st", "nd", "rd", "th"}
+_MAGNITUDES = set("KMBGT")
+_MOST_STRAY_WORDS = 20
+_MOST_BANDS = 20
+_BAND = re.compile(
+    r"([<>≤≥]=?|under|over|below|above|(less|more) than) ?\W?\d.*|\W?\d[\d,]*[ a-z]*(-|–|to) ?\W?\d+[^-–]*"
+    r"|\W?\d[\d,]*[ a-z]*(\+.*|(or|and) (more|less|over|under|up).*)",
+    re.IGNORECASE,
+)
+_OPEN_ENDS = {"more", "less", "plus", "over", "up"}  # as in 5more
+_TWO_CHOICES = re.compile(r"([1-9]\d?),([1-9]\d?)")
+_AMOUNT = re.compile(r"-?(?P<before>\D{0,5}?)-?(?P<digits>\d+(?:[., ]\d{3})*(?:[.,]\d\d?)?)(?P<after>\D{0,5})")
+_CENTS = re.compile(r"[.,]\d\d$")
+_NO_SIGNS = ("", "v", "№")
+
+
+class Fault(NamedTuple):
+    example: Example
+    what: str
+
+
+def seems_text(source: CellSource, at: int) -> bool:
+    if (stored := source.stored.get(at)) is not None:
+        return stored != Stored.NUMBERS
+    cells = source.sample_cells(at)
+    if all(map(_PLAIN["."].fullmatch, cells)):
+        return any(map(_CODE.fullmatch, cells))
+    return sum(map(is_word, cells)) > sum(map(is_quantity, cells))
+
+
+def sample_mark(source: CellSource, places: list[int]) -> str | None:
+    """Give the decimal mark that the sample seems to have."""
+    cells = [cell for at in places[:50] for cell in source.sample_cells(at) if "." in cell or "," in cell]
+    points = sum(1 for cell in cells if read_number(cell, ".") and not read_number(cell, ","))
+    commas = sum(1 for cell in cells if read_number(cell, ",") and not read_number(cell, "."))
+    if not points and not commas:
+        return None
+    return "." if points >= commas else ","
+
+
+def number_want(source: CellSource, at: int, mark: str) -> Want:
+    """Say how much of the work the parser may do by itself."""
+    numbers = [cell for cell in source.sample_cells(at) if cell.strip().lower() not in MISSING_WORDS]
+    if all(map(_WHOLE.fullmatch, numbers)):
+        return Want.WHOLE_NUMBERS
+    is_proved = mark == source.decimal or any(map(_PROVES[mark].fullmatch, numbers))
+    return Want.FRACTIONS if is_proved and all(map(_PLAIN[mark].fullmatch, numbers)) else Want.NUMBERS
+
+
+def holds_numbers(evidence: Evidence, stored: Stored | None, different: int | None) -> bool:
+    """Whether it is a column of numbers, even if some cells spoil it. `different` counts its values, if known."""
+    if stored == Stored.TEXT:  # believed, unless it can only be measurements
+        return evidence.has_fractions and not evidence.word_cells
+    if stored is not None:
+        return stored == Stored.NUMBERS
+    if has_bands(evidence) and (different or 0) <= _MOST_BANDS:
+        return False
+    codes = _code_suffixes(evidence)
+    numbers = sum(count for spelling, count in evidence.numbers.items() if spelling.unit not in codes)
+    words = evidence.word_cells + evidence.numbers.total() - numbers
+    if not words:
+        return evidence.has_fractions or not any(spelling.leading_zero for spelling in evidence.numbers)
+    if not numbers or evidence.too_many_words:
+        return False
+    fractions = sum(count for spelling, count in evidence.numbers.items() if spelling.has_fraction)
+    if (evidence.stored_fractions or fractions > numbers / 2) and numbers >= words / 4:
+        return True  # codes have no fractions
+    if codes or (len(evidence.words) > _MOST_STRAY_WORDS and words > numbers / 10):
+        return False
+    return numbers >= words or (different or 0) > 3 * len(evidence.words) + 3
+
+
+def has_bands(evidence: Evidence) -> bool:
+    """Whether its only cells that are not whole numbers are such as `13-15years`, `<9` and `5more`."""
+    is_open_ended = any(spelling.unit in _OPEN_ENDS for spelling in evidence.numbers)
+    if not (is_open_ended or evidence.words) or len(evidence.words) > _MOST_BANDS or evidence.has_fractions:
+        return False
+    return all(map(_BAND.fullmatch, evidence.words))
+
+
+def could_be_lists(cells: Sequence[str]) -> bool:
+    """Whether cells such as `1,2` and `1,10` could as well be lists of choices as numbers with a decimal comma."""
+    with_commas = {cell.strip() for cell in cells if "," in cell}
+    found = list(map(_TWO_CHOICES.fullmatch, with_commas))
+    pairs = [(int(pair[1]), int(pair[2])) for pair in found if pair]
+    if not pairs or len(pairs) < len(found) or not all(first < second <= 30 for first, second in pairs):
+        return False
+    seconds = {second for _, second in pairs}
+    # No program writes both 1,2 and 1,10 as decimals. And many decimals would not all rise from one part to the other.
+    has_needless_zero = min(seconds) < 10 and any(second % 10 == 0 for second in seconds)
+    has_single_choices = any(cell.strip().isdigit() for cell in cells)
+    return has_needless_zero or (len(pairs) >= 6 and has_single_choices)
+
+
+def _code_suffixes(evidence: Evidence) -> set[str]:
+    """1st and 2nd, or 1A and 1B, are codes and not quantities."""
+    suffixes = {
+        spelling.unit
+        for spelling in evidence.numbers
+        if spelling.attached and spelling.unit and not spelling.has_fraction
+    }
+    if not suffixes:
+        return suffixes
+    codes = {suffix for suffix in suffixes if suffix.lower() in _ORDINALS}
+    letters = {suffix for suffix in suffixes if len(suffix) == 1 and suffix.isupper()}
+    if len(letters) > 1 and not letters <= _MAGNITUDES:
+        codes |= letters
+    return codes
+
+
+def proved_mark(evidence: Evidence) -> str | None:
+    points = evidence.cells_proving(".")
+    commas = evidence.cells_proving(",")
+    if not points and not commas:
+        return None
+    return "." if points >= commas else ","
+
+
+def doubtful_cell(evidence: Evidence, separator: str | None, in_training: str | None) -> Example | None:
+    """Give a cell that the two marks read differently, unless it is plain that `1.234` has a decimal point."""
+    among_whole_numbers = any(spelling.long for spelling in evidence.numbers)
+    may_group = separator == ";" or in_training == "," or (separator not in (",", None) and among_whole_numbers)
+    doubtful = ("1,234", "1.234") if may_group else ("1,234",)
+    return min((example for spelling, example in evidence.examples.items() if spelling.mark in doubtful), default=None)
+
+
+def usual_unit(evidence: Evidence) -> str:
+    if not any(spelling.unit for spelling in evidence.numbers):
+        return ""
+    units: Counter[str] = Counter()
+    for spelling, count in evidence.numbers.items():
+        if spelling.unit is not None:
+            units[spelling.unit] += count
+    return max(sorted(units), key=lambda unit: units[unit], default="")
+
+
+def first_fault(evidence: Evidence, mark: str) -> Fault | None:
+    """Give the first cell that keeps a column from being numbers."""
+    return min(_faults(evidence, mark, usual_unit(evidence)), default=None)
+
+
+def _faults(evidence: Evidence, mark: str, unit: str) -> Iterator[Fault]:
+    if evidence.first_word:
+        yield Fault(evidence.first_word, "is not a number")
+    if evidence.infinite:
+        yield Fault(evidence.infinite, "is infinite")
+    for spelling, example in evidence.examples.items():
+        if not spelling.reads_under(mark):
+            yield Fault(example, f"is not a number with the decimal mark {mark!r}, which the column has")
+        elif spelling.unit not in (None, unit):
+            yield Fault(example, "has another unit than the other numbers")
+
+
+def has_unreadable(evidence: Evidence, mark: str) -> bool:
+    if evidence.first_word or evidence.infinite:
+        return True
+    return not all(spelling.reads_under(mark) for spelling in evidence.numbers)
+
+
+def unknown_sign(words: Collection[str], *, could_be_categories: bool) -> str | None:
+    """Give what stands beside the number in nearly all cells, if they look like prices and not like codes."""
+    matches = [match for word in words if (match := _AMOUNT.fullmatch(word))]
+    if not matches:
+        return None
+    signs = Counter((match["before"] + match["after"]).strip() for match in matches)
+    [(sign, count)] = signs.most_common(1)
+    if count < 0.8 * len(words) or sign.lower() in _NO_SIGNS:
+        return None
+    amounts = [match["digits"] for match in matches]
+    # A sign in the wrong code page is one letter beyond ASCII. A Chinese character is a word.
+    misread = len(sign) == 1 and "\x80" <= sign < "\u2e80"
+    if not could_be_categories:
+        with_marks = sum(not amount.isdigit() for amount in amounts)
+        return sign if misread or with_marks > len(amounts) / 2 else None
+    # A few values need more proof, since grades (A1.2), groups (Б3) and bounds (≤2.50) are common.
+    if len(amounts) < 2 or any(unicodedata.category(character) == "Sm" for character in sign):
+        return None
+    with_cents = sum(_CENTS.search(amount) is not None for amount in amounts)
+    with_tens = sum(len(amount) > 1 for amount in amounts)
+    return sign if (with_tens if misread else with_cents) > len(amounts) / 2 else None

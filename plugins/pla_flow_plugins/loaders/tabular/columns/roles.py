@@ -1,0 +1,150 @@
+"""What each column is for, by the options, the model and the file's types. No cell is judged here but for the label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from pla_flow import Context, DataError, Schema
+from pla_flow.toolkit import ColumnSpec, Kind, find_column
+from pla_flow_plugins.loaders.tabular.columns.left_out import DATES_OR_TIMES, are_sentences
+from pla_flow_plugins.loaders.tabular.columns.names import ColumnNames
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions
+from pla_flow_plugins.loaders.tabular.source import CellSource, Stored
+
+SPLIT_KEY = "`split` goes by it"
+_NESTED = "lists, records or bytes"
+
+
+@dataclass
+class Roles:
+    """Columns go by their position among the names."""
+
+    label: int | None = None
+    weight: int | None = None
+    checked_label: int | None = None  # in new rows without a header: the column that must hold labels
+    features: dict[int, str] = field(default_factory=dict)  # the candidates, with the name that each gets
+    required: set[int] = field(default_factory=set)  # the features that may not be left out
+    given: dict[int, ColumnSpec] = field(default_factory=dict)  # where the model or an option settles the kind
+    date_formats: dict[int, str] = field(default_factory=dict)  # from the option `dates`
+    left_out: dict[int, ColumnSpec] = field(default_factory=dict)
+    carried: dict[str, int] = field(default_factory=dict)  # by the name under which they were asked for
+
+    def may_be_prose(self, column: int) -> bool:
+        return self.given[column].kind == "text" if column in self.given else column in self.required
+
+
+def assign_roles(columns: ColumnNames, source: CellSource, options: ColumnOptions, context: Context) -> Roles:
+    names = columns.names
+    like = context.like
+    roles = Roles()
+    if context.labelled:
+        roles.label = find_column(_label(columns, source, options, like), names, "label")
+        roles.weight = source.weight_column if options.weight is None else find_column(options.weight, names, "weight")
+    elif like and source.header is None and like.label in names and like.label_spec:
+        roles.checked_label = names.index(str(like.label))
+    if isinstance(options.dates, dict):
+        roles.date_formats = {find_column(name, names, "dates"): format for name, format in options.dates.items()}
+    if like:
+        roles.features = dict(zip(like.locate(names, source.name), like.features, strict=True))
+        roles.given = {at: options.with_missing(like.spec_of(name)) for at, name in roles.features.items()}
+        roles.required = set(roles.features)
+    else:
+        _choose_candidates(roles, columns, source, options, context)
+    _carry(roles, names, options, context)
+    if source.unsaved:
+        _refuse_unsaved_formulas(roles, columns, source)
+    return roles
+
+
+def _label(columns: ColumnNames, source: CellSource, options: ColumnOptions, like: Schema | None) -> int | str:
+    """By default it is the last column, or the first if the last is sentences."""
+    if options.label is not None:
+        return options.label
+    if like and like.label:
+        return like.label
+    last = -1 if source.weight_column is None else -2
+    cells = source.sample_cells(columns.places[last])
+    is_varied = len(set(cells)) > 2 + len(cells) / 2
+    return 0 if is_varied and are_sentences(cells) else last
+
+
+def _carry(roles: Roles, names: list[str], options: ColumnOptions, context: Context) -> None:
+    """The column that a split goes by is no feature, unless it is a date that `features` or `calendar` asks for."""
+    option = "split" if context.labelled else "--keep"
+    roles.carried = {name: find_column(name, names, option) for name in context.carried}
+    if not context.labelled or context.like:
+        return
+    asked = _positions([*(options.features or []), *context.as_dates], names, "features")
+    for at in roles.carried.values():
+        if at == roles.label:
+            raise DataError(f"split: {names[at]!r} is the label. Name another column.")
+        is_date = at in roles.given and roles.given[at].kind == "date"
+        if at not in asked or (at in roles.given and not is_date):
+            roles.features.pop(at, None)
+            spec = options.with_missing(ColumnSpec("left out", SPLIT_KEY, holds="date" if is_date else None))
+            roles.left_out[at] = replace(spec, date_format=roles.date_formats.get(at, spec.date_format))
+
+
+def _refuse_unsaved_formulas(roles: Roles, columns: ColumnNames, source: CellSource) -> None:
+    for at in (*roles.features, roles.label, roles.weight):
+        if at is not None and (line := source.unsaved.get(columns.places[at])):
+            raise DataError(
+                f"{source.place(line, columns.names[at])} holds a formula with no saved value. Open the workbook in a "
+                "spreadsheet and save it again, or leave the column out with `ignore`."
+            )
+
+
+def _choose_candidates(
+    roles: Roles, columns: ColumnNames, source: CellSource, options: ColumnOptions, context: Context
+) -> None:
+    names = columns.names
+    taken = {roles.label: "the label", roles.weight: "the row weights"}
+    asked = _positions(options.features or [], names, "features")
+    unwanted = _positions(options.ignore, names, "ignore")
+    for at in asked:
+        if at in taken:
+            raise DataError(f"features: {names[at]!r} is {taken[at]}. Remove it, or set `label`.")
+    for at in unwanted:
+        if at in taken:
+            raise DataError(f"ignore: {names[at]!r} is {taken[at]}. Name another with `label`.")
+
+    # If two options name one column, the later one here wins.
+    by_option: list[tuple[str, Kind, Sequence[int | str]]] = [
+        ("numbers", "number", options.numbers),
+        ("text", "category", options.text),
+        ("lists", "list", options.lists),
+        ("calendar", "date", context.as_dates),
+        ("dates", "date", list(options.dates)),
+        ("words", "text", context.as_text),
+    ]
+    for option, kind, wanted in by_option:
+        spec = options.with_missing(ColumnSpec(kind, f"`{option}`"))
+        roles.given.update(dict.fromkeys(_positions(wanted, names, option), spec))
+    if asked:
+        asked.update(_positions([*context.as_text, *context.as_dates], names, "features"))
+    roles.required = {*asked, *roles.given}
+
+    others = [at for at in range(len(names)) if at not in taken]
+    if asked:
+        roles.left_out = {at: ColumnSpec("left out", "not in `features`") for at in others if at not in asked}
+    for at in (at for at in asked or others if at not in taken):
+        stored = source.stored.get(columns.places[at])
+        if at in unwanted:
+            roles.left_out[at] = ColumnSpec("left out", "`ignore`")
+        elif stored == Stored.DATES and at not in roles.required:
+            roles.left_out[at] = ColumnSpec("left out", DATES_OR_TIMES, holds="date")
+        elif stored == Stored.OTHER and at not in roles.required:
+            roles.left_out[at] = ColumnSpec("left out", _NESTED)
+        elif stored == Stored.OTHER and (at not in roles.given or roles.given[at].kind != "list"):
+            raise DataError(f"features: {names[at]!r} holds {_NESTED}. Remove it, or name it under `lists`.")
+        else:
+            roles.features[at] = names[at]
+
+
+def _positions(wanted: Sequence[int | str], names: list[str], option: str) -> dict[int, None]:
+    place_of = {name: at for at, name in enumerate(names)} if wanted else {}
+    # An empty last column is no column to us, but people know it by the name that pandas gives it.
+    real = [name for name in wanted if name in place_of or not str(name).startswith("Unnamed: ")]
+    return dict.fromkeys(
+        place_of[name] if isinstance(name, str) and name in place_of else find_column(name, names, option)
+        for name in real
+    )
