@@ -1,5 +1,6 @@
 """Helpers that the built-in plugins use, and any other may. docs/plugins.md lists them."""
 
+from pla_flow.cells.dates import CalendarPart as CalendarPart
 from pla_flow.cells.dates import is_time_of_day as is_time_of_day
 from pla_flow.cells.numbers import MONEY as MONEY
 from pla_flow.cells.numbers import is_bare_number as is_bare_number
@@ -32,6 +33,8 @@ from pla_flow.data.features import features_of as features_of
 from pla_flow.data.frames import is_frame as is_frame
 from pla_flow.data.labels import Labels as Labels
 from pla_flow.data.origin import Origin as Origin
+from pla_flow.data.origin import calendar_categories as calendar_categories
+from pla_flow.data.ranges import ColumnRange as ColumnRange
 from pla_flow.data.ranges import column_ranges as column_ranges
 from pla_flow.data.rows import Layout as Layout
 from pla_flow.data.rows import RowInfo as RowInfo
@@ -40,6 +43,7 @@ from pla_flow.data.vocabulary import Vocabulary as Vocabulary
 from pla_flow.data.vocabulary import WordFeatures as WordFeatures
 from pla_flow.data.vocabulary import WordValue as WordValue
 from pla_flow.data.vocabulary import term_counts as term_counts
+from pla_flow.errors import warn_once as warn_once
 from pla_flow.model.calibration import counts_by_threshold as counts_by_threshold
 from pla_flow.model.metrics import confusion_matrix as confusion_matrix
 from pla_flow.model.scorecard import Scorecard as Scorecard

@@ -1,6 +1,6 @@
 """What transforms learn, and the chain of them from loaded rows to features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,6 +12,8 @@ from pla_flow.components.stored import Stored
 from pla_flow.data.arrays import Array, Matrix
 from pla_flow.data.dataset import ClassDataset
 from pla_flow.data.features import features_of
+from pla_flow.data.origin import Origin
+from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError, blame
@@ -45,6 +47,10 @@ class FittedTransform(Stored):
             return None
         centres, scales = (np.broadcast_to(part, width).tolist() for part in scaling)
         return [(at, Curve.line(1 / scales[at], centres[at])) for at in range(width)]
+
+    def date_parts(self) -> Mapping[Origin, ColumnRange] | None:
+        """If it only replaces dates with their parts, give each new column and what it held in training."""
+        return None
 
     def takes_one_hot_columns(self) -> bool:
         return not self.numbers_only and type(self).apply_to_table is FittedTransform.apply_to_table

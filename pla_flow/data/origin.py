@@ -4,11 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
+from pla_flow.cells.dates import CALENDAR_VALUES
 from pla_flow.data.arrays import Array, dense
-from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.data.table import MISSING, CategoryColumn, DateColumn, Table, code_type
 from pla_flow.data.text_column import TextColumn
 
-Cells: TypeAlias = Array | CategoryColumn | TextColumn
+Cells: TypeAlias = Array | CategoryColumn | DateColumn | TextColumn
+
+_SECONDS_IN_A_DAY = 86_400
 
 
 def cells_by_column(table: Table) -> dict[str, Cells]:
@@ -39,4 +44,26 @@ class Origin:
 
     def cells(self, columns: Mapping[str, Cells]) -> Cells:
         """Give its value in each row, from a table's `cells_by_column`."""
-        return columns[self.name]
+        if not self.part:
+            return columns[self.name]
+        dates = [cells for name in self.columns if isinstance(cells := columns[name], DateColumn)]
+        if self.part == "days":
+            return np.asarray((dates[1].seconds - dates[0].seconds) / _SECONDS_IN_A_DAY)
+        return calendar_categories(dates[0], self.part)
+
+
+def calendar_categories(column: DateColumn, part: str) -> CategoryColumn:
+    """Give each date's hour, weekday, month or day. The values are in calendar order, with the missing one last."""
+    is_missing = np.isnan(column.seconds)
+    hours = np.floor(np.where(is_missing, 0, column.seconds)).astype(np.int64) // 3600
+    days = hours // 24
+    if part == "hour":
+        places = hours % 24
+    elif part == "weekday":
+        places = (days + 3) % 7  # the first day of 1970 was a Thursday
+    else:
+        months = days.astype("M8[D]").astype("M8[M]")
+        places = months.astype(np.int64) % 12 if part == "month" else days - months.astype("M8[D]").astype(np.int64)
+    values = CALENDAR_VALUES[part]
+    codes = np.where(is_missing, len(values), places).astype(code_type(len(values)))
+    return CategoryColumn(Origin((column.name,), part).name, codes, (*values, MISSING))

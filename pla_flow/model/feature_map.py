@@ -6,23 +6,29 @@ from dataclasses import replace
 import numpy as np
 
 from pla_flow.components.curve import Curve
-from pla_flow.components.fitted import FittedTransform, Preparation
+from pla_flow.components.fitted import FittedTransform, Preparation, transformed
 from pla_flow.data.features import features_of
 from pla_flow.data.origin import Origin
+from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.rows import RowInfo
 from pla_flow.data.schema import Schema
-from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.data.table import CategoryColumn, DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
+
+_MOST_CALENDAR_VALUES = 32  # the days of a month, and a missing date
 
 
 class FeatureMap:
     """Where each feature comes from. A "place" is a feature's position. It raises DataError if columns are mixed."""
 
     def __init__(self, preparation: Preparation) -> None:
-        schema, transforms = preparation.schema, preparation.transforms
-        table = _example_rows(schema)
-        self.origins = {name: Origin((name,)) for name in table.names}
+        schema = preparation.schema
+        table, self.date_parts, transforms = _past_dates(_example_rows(schema), preparation.transforms)
+        order = {name: at for at, name in enumerate(schema.features)}
+        origins = [*(Origin((name,)) for name in table.names if name in order), *self.date_parts]
+        self.origins = {origin.name: origin for origin in sorted(origins, key=lambda origin: order[origin.columns[0]])}
+        table = _with_each_value(table)
         values = {column.name: column.values for column in table.categories}
         one_hot = values if not table.texts and transforms and transforms[0].takes_one_hot_columns() else {}
         # The numbers that the transforms take: a column and None, or a category column and one of its values.
@@ -52,18 +58,39 @@ class FeatureMap:
 
 
 def _example_rows(schema: Schema) -> Table:
-    """Give rows that have each category's values in order, to see which features those become."""
-    count = max(map(len, schema.categories.values()), default=1)
+    """Give a table with the schema's columns, and enough rows to hold every value of any category."""
+    count = max([_MOST_CALENDAR_VALUES if schema.dates else 1, *map(len, schema.categories.values())])
     numbers = list[str]()
     categories = []
     for name in schema.features:
         if values := schema.categories.get(name):
-            categories.append(CategoryColumn(name, np.arange(count) % len(values), tuple(values), len(numbers)))
-        elif name not in schema.texts:
+            categories.append(CategoryColumn(name, np.zeros(count, np.int32), tuple(values), len(numbers)))
+        elif name not in schema.texts and name not in schema.dates:
             numbers.append(name)
     texts = tuple(TextColumn(name, (), np.zeros(0, np.int32), np.zeros(count + 1, np.int64)) for name in schema.texts)
     X = features_of(np.zeros((count, len(numbers))))
-    return Table(X, tuple(numbers), tuple(categories), None, RowInfo(count), texts)
+    dates = tuple(DateColumn(name, np.zeros(count)) for name in schema.dates)
+    return Table(X, tuple(numbers), tuple(categories), None, RowInfo(count), texts, dates=dates)
+
+
+def _past_dates(
+    table: Table, transforms: Sequence[FittedTransform]
+) -> tuple[Table, dict[Origin, ColumnRange], Sequence[FittedTransform]]:
+    """Apply the first transforms, which replace the dates. Give the table, its new columns and the other transforms."""
+    parts: dict[Origin, ColumnRange] = {}
+    while table.dates:
+        if (own := transforms[0].date_parts()) is None:
+            raise _mixing(transforms[0])
+        parts |= own
+        table, transforms = transformed(table, transforms[0]), transforms[1:]
+    return table, parts, transforms
+
+
+def _with_each_value(table: Table) -> Table:
+    """Give each category column its values in order, to see which features those become."""
+    rows = np.arange(len(table))
+    categories = tuple(replace(column, codes=rows % len(column.values)) for column in table.categories)
+    return replace(table, categories=categories)
 
 
 def _curves_through(transforms: Sequence[FittedTransform], width: int) -> list[tuple[int, Curve]]:
@@ -73,9 +100,13 @@ def _curves_through(transforms: Sequence[FittedTransform], width: int) -> list[t
         steps = transform.curves(len(curves)) if curves or not transform.numbers_only else []
         joined = [(curves[at][0], both) for at, step in steps or [] if (both := step.after(curves[at][1]))]
         if steps is None or len(joined) < len(steps):
-            raise DataError(
-                f"the model's transform {transform.name!r} mixes columns, or does not say what it does to each. "
-                "Train again without it: `bins` gives curves that can be explained and exported."
-            )
+            raise _mixing(transform)
         curves = joined
     return curves
+
+
+def _mixing(transform: FittedTransform) -> DataError:
+    return DataError(
+        f"the model's transform {transform.name!r} mixes columns, or does not say what it does to each. "
+        "Train again without it: `bins` gives curves that can be explained and exported."
+    )

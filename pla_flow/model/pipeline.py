@@ -80,19 +80,30 @@ def _fit_preparation(
         fitted.append(fit_transform(transform, table, context))
         return transformed(table, fitted[-1])
 
-    for position, transform in enumerate(transforms):
-        lets_texts_be = transform.numbers_only or isinstance(transform, TableTransform)
-        if table.texts and not lets_texts_be:
-            table = fit_next(_default_words(), Context())
-        table = fit_next(transform, context_for(f"transform {position}"))
+    steps = [(transform, context_for(f"transform {position}")) for position, transform in enumerate(transforms)]
+    # Dates go first, so that the numbers that are made from them are filled, binned and scaled as any others are.
+    for transform, context in steps:
+        if _takes_dates(transform):
+            table = fit_next(transform, context)
+    if table.dates:
+        table = fit_next(_with_defaults("calendar"), Context())
+    for transform, context in steps:
+        if table.texts and not (transform.numbers_only or isinstance(transform, TableTransform)):
+            table = fit_next(_with_defaults("words"), Context())
+        if not _takes_dates(transform):
+            table = fit_next(transform, context)
     if table.texts:
-        table = fit_next(_default_words(), Context())
+        table = fit_next(_with_defaults("words"), Context())
     return Preparation(schema, fitted), table
 
 
-def _default_words() -> Transform:
-    words: Transform = installed_registry().find("transform", "words").cls()
-    return words
+def _takes_dates(transform: Transform) -> bool:
+    return type(transform).date_columns is not Transform.date_columns
+
+
+def _with_defaults(name: str) -> Transform:
+    transform: Transform = installed_registry().find("transform", name).cls()
+    return transform
 
 
 def fit_transform(transform: Transform, table: Table, context: Context) -> FittedTransform:

@@ -48,6 +48,7 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
             "Train a linear one, such as `logistic` after `bins`."
         )
     features = FeatureMap(preparation)
+    ranges = {**ranges, **{origin.name: known for origin, known in features.date_parts.items()}}
     planes = zip(np.atleast_2d(plane.weights), np.atleast_1d(plane.bias).tolist(), strict=True)
     return [_scorecard(weights, bias, features, preparation.schema, ranges) for weights, bias in planes]
 

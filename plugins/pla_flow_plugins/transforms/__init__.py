@@ -1,5 +1,6 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.transforms.bins import Bins, Ramps
+from pla_flow_plugins.transforms.calendar import Calendar, CalendarColumns
 from pla_flow_plugins.transforms.impute import Filling, Impute
 from pla_flow_plugins.transforms.one_hot import Grouping, OneHot
 from pla_flow_plugins.transforms.polynomial import Polynomial, Products
@@ -17,6 +18,8 @@ def plaflow_components() -> list[type]:
         OneHot,
         Bins,
         Words,
+        Calendar,
+        CalendarColumns,
         WordCoding,
         Ramps,
         Grouping,
