@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pla_flow.data.row_hashes import row_hashes
-from pla_flow.data.table import Table
+from pla_flow.data.table import DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.system.paths import files_of
@@ -80,7 +80,7 @@ def _giveaways(table: Table) -> list[str]:
     y = sample.y[order]
     found = []
     for name, column in zip(sample.names, sample.columns, strict=True):
-        if isinstance(column, TextColumn):
+        if isinstance(column, TextColumn | DateColumn):
             continue
         cells = X[:, column] if isinstance(column, int) else column.codes
         labels = y[np.argsort(cells[order], kind="stable")]
