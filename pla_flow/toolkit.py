@@ -31,6 +31,7 @@ from pla_flow.data.date_formats import read_dates as read_dates
 from pla_flow.data.date_formats import with_date_format as with_date_format
 from pla_flow.data.features import features_of as features_of
 from pla_flow.data.frames import is_frame as is_frame
+from pla_flow.data.frames import other_spellings as other_spellings
 from pla_flow.data.labels import Labels as Labels
 from pla_flow.data.origin import Origin as Origin
 from pla_flow.data.origin import calendar_categories as calendar_categories

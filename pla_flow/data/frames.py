@@ -1,13 +1,17 @@
-"""Turns rows that name their columns, in whatever form Python has them, into a pandas DataFrame."""
+"""Turns rows with named columns into a pandas DataFrame, from any form that they have in Python."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pla_flow.cells.spelling import normalised
+from pla_flow.cells.spelling import column_key
 from pla_flow.errors import DataError
+
+_LARGEST_EXACT = 2**53  # a float cannot hold every whole number beyond this
 
 
 def is_frame(X: object) -> bool:
@@ -21,11 +25,12 @@ def is_arrow_table(X: object) -> bool:
 
 
 def framed(X: Any) -> Any:
-    """Give a DataFrame if the rows have names, which must then be matched. Give any others as they are."""
+    """Give a DataFrame if the columns have names. Give any other rows as they are."""
     if is_arrow_table(X):
         import pyarrow
 
-        return pyarrow.table(X).to_pandas()
+        table = pyarrow.table(X)
+        return _with_exact_codes(table.to_pandas(), lambda: table.to_pandas(integer_object_nulls=True))
     if isinstance(X, np.ndarray):
         return frame_of(X) if X.dtype.names else X
     if isinstance(X, Mapping) and X and all(isinstance(cells, Mapping) or np.ndim(cells) for cells in X.values()):
@@ -40,9 +45,18 @@ def frame_of(cells: Any, columns: Sequence[str] | None = None) -> Any:
     import pandas
 
     try:
-        return pandas.DataFrame(cells, columns=None if columns is None else list(columns))
+        make = partial(pandas.DataFrame, cells, columns=None if columns is None else list(columns))
+        return _with_exact_codes(make(), partial(make, dtype=object))
     except ValueError as error:
         raise DataError(f"the columns of X do not make a table: {error}") from error
+
+
+def _with_exact_codes(frame: Any, with_objects: Callable[[], Any]) -> Any:
+    """pandas turns whole numbers beside a missing cell into floats, which changes the last digits of a long code."""
+    floats = np.flatnonzero([dtype == np.float64 for dtype in frame.dtypes])
+    if len(rounded := floats[(np.abs(frame.take(floats, axis=1).to_numpy()) >= _LARGEST_EXACT).any(axis=0)]):
+        frame.isetitem(rounded, with_objects().iloc[:, rounded])
+    return frame
 
 
 def _cells_by_name(row: Any) -> dict[Any, Any] | None:
@@ -56,14 +70,26 @@ def _cells_by_name(row: Any) -> dict[Any, Any] | None:
 
 
 def _spelt_alike(rows: list[dict[Any, Any] | None]) -> list[dict[Any, Any]]:
-    """`Age` in one row and `age` in another are one column, unless some row has both."""
     records = [row for row in rows if row is not None]
     if len(records) < len(rows):
-        raise DataError(f"X, row {rows.index(None) + 1} does not name its cells, as the first row does")
-    first_spellings: dict[str, Any] = {}
-    keys = dict.fromkeys(key for row in records for key in row)
-    usual = {key: first_spellings.setdefault(normalised(str(key)), key) for key in keys}
-    if len(first_spellings) == len(keys):
-        return records
-    respelt = [{usual[key]: cell for key, cell in row.items()} for row in records]
-    return respelt if list(map(len, respelt)) == list(map(len, records)) else records
+        raise DataError(f"X, row {rows.index(None) + 1} has no names for its cells, but the first row has")
+    respelt = other_spellings(records)
+    return [{respelt.get(key, key): cell for key, cell in row.items()} for row in records] if respelt else records
+
+
+def other_spellings(rows: Iterable[Collection[Any]]) -> dict[Any, Any]:
+    """Map each later spelling of a key to its first: `Age` in one row and `age` in another are one column.
+
+    They stay two columns if some row has both.
+    """
+    forms: dict[Any, str] = {}
+    first: dict[str, Any] = {}
+    apart: set[str] = set()
+    for row in rows:
+        for key in row:
+            if key not in forms:
+                forms[key] = column_key(str(key))
+                first.setdefault(forms[key], key)
+        if len(first) < len(forms):
+            apart.update(form for form, count in Counter(forms[key] for key in row).items() if count > 1)
+    return {key: first[form] for key, form in forms.items() if first[form] != key and form not in apart}

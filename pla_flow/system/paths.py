@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 
 LEFT_BY_BROWSING = (".DS_Store", "Thumbs.db", "desktop.ini")
@@ -18,16 +19,24 @@ def files_of(path: Path) -> list[Path]:
         return sorted_paths(file for file in found if not any(map(_is_hidden, file.relative_to(path).parts)))
     if not is_pattern(path):
         return [path] if path.exists() else []
-    # A folder that is there is no part of the pattern, whatever its name has in it.
+    # The pattern starts after the last folder that exists, since a real name may have [ or * in it.
     root = next(folder for folder in path.parents if folder.exists())
-    names = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
-    matches = [root / name for name in names if not Path(name).name.startswith("~$")]
+    pattern = path.relative_to(root)
+    names = glob.glob(str(pattern), root_dir=root, recursive=True)  # noqa: PTH207
+    matches = [root / name for name in names if not _is_hidden_from(pattern, Path(name))]
     return sorted_paths({file for match in matches for file in files_of(match)})
 
 
 def sorted_paths(paths: Iterable[Path]) -> list[Path]:
-    """The same on every system: Windows' paths compare without letter case."""
+    """Sort in one order on every system. By themselves, Windows' paths sort without letter case."""
     return sorted(paths, key=lambda path: path.parts)
+
+
+def _is_hidden_from(pattern: Path, match: Path) -> bool:
+    """`*` and `**` do not match a folder such as Spark's `_temporary`. But `*.csv` does match `_old.csv`."""
+    named = list(filter(_is_hidden, pattern.parts))
+    parts = match.parts[:-1] if pattern.suffix and match.name.startswith("_") else match.parts
+    return any(_is_hidden(part) and not any(fnmatch(part, name) for name in named) for part in parts)
 
 
 def _is_hidden(name: str) -> bool:

@@ -2,6 +2,7 @@ from pla_flow import hookimpl
 from pla_flow_plugins.loaders.arff import Arff
 from pla_flow_plugins.loaders.csv import Csv
 from pla_flow_plugins.loaders.excel import Excel
+from pla_flow_plugins.loaders.feather import Feather
 from pla_flow_plugins.loaders.frame import plaflow_loader_for as plaflow_loader_for
 from pla_flow_plugins.loaders.generators.blobs import Blobs
 from pla_flow_plugins.loaders.generators.hyperplane import Hyperplane
@@ -19,4 +20,4 @@ from pla_flow_plugins.loaders.sqlite import Sqlite
 @hookimpl
 def plaflow_components() -> list[type]:
     generators = [LineGenerator, CurveGenerator, Hyperplane, Blobs, Circles, Semicircles]
-    return [Iris, Csv, Excel, Parquet, Json, Sqlite, Arff, Libsvm, Npy, Inline, *generators]
+    return [Iris, Csv, Excel, Parquet, Feather, Json, Sqlite, Arff, Libsvm, Npy, Inline, *generators]

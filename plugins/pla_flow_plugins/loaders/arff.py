@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Arff(TableLoader, name="arff"):
     """A Weka ARFF file, dense or sparse, with columns chosen as `csv` chooses them.
 
-    Declared values are exact, only `?` is missing, and a row's `{weight}` is used.
+    A cell must be spelt exactly as one of its declared values. Only `?` is missing. A row's `{weight}` is used.
     """
 
     format_options: ClassVar[tuple[str, ...]] = (*TableLoader.format_options, "encoding")
@@ -33,5 +33,6 @@ class Arff(TableLoader, name="arff"):
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.formats.arff_source import ArffSource
+        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
 
-        return ArffSource(TextFile(file, self.encoding))
+        return with_partitions(ArffSource(TextFile(file, self.encoding)), file)

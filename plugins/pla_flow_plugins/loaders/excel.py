@@ -7,7 +7,7 @@ from pydantic import Field
 from pla_flow import Context, DataError
 from pla_flow.toolkit import is_bare_number, listing, normalised
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
-from pla_flow_plugins.loaders.tabular.formats.workbooks import OLD_WORKBOOK, Sheet, sheets_of
+from pla_flow_plugins.loaders.tabular.formats.workbooks import NEW_WORKBOOK, OLD_WORKBOOK, Sheet, sheets_of
 from pla_flow_plugins.loaders.tabular.loader import TableLoader
 from pla_flow_plugins.loaders.tabular.options import PATH_HELP, GridOptions, Paths
 
@@ -30,10 +30,11 @@ class Excel(TableLoader, GridOptions, name="excel"):
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> float:
         ending, head = first_head(path)
-        packed = head.startswith((b"PK\x03\x04", OLD_WORKBOOK))
+        packed = head.startswith((NEW_WORKBOOK, OLD_WORKBOOK))
         return 0.9 if ending in (".xlsx", ".xlsm") or (packed and ending != ".npz") else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
+        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
         from pla_flow_plugins.loaders.tabular.formats.sheet_source import SheetSource
 
         sheets = sheets_of(file)
@@ -41,8 +42,8 @@ class Excel(TableLoader, GridOptions, name="excel"):
         others = [repr(other.title) for other in sheets if other is not sheet]
         notes = []
         if others and self.sheet is None:
-            notes.append(f"Read the sheet {sheet.title!r}, not {listing(others)}: `sheet` chooses.")
-        return SheetSource(file.name, sheet, self, context, notes)
+            notes.append(f"Read the sheet {sheet.title!r}, not {listing(others)}. Set `sheet` to read another.")
+        return with_partitions(SheetSource(file.name, sheet, self, context, notes), file)
 
     def _choose(self, sheets: list[Sheet], name: str) -> Sheet:
         if self.sheet is None:
@@ -59,6 +60,6 @@ class Excel(TableLoader, GridOptions, name="excel"):
 
 
 def _likeness_to_data(sheet: Sheet) -> float:
-    """Count the first rows that have several cells. Notes and lists of variables seldom have numbers."""
+    """Count the first rows that have several cells. A row with no number counts less, since it may be a note."""
     rows = [[value for value in values if value not in (None, "")] for values in islice(sheet.rows(), 40)]
     return sum(1 if any(is_bare_number(str(value)) for value in row) else 0.2 for row in rows if len(row) > 1)

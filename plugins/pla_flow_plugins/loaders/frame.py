@@ -1,4 +1,4 @@
-"""A pandas DataFrame that was given in Python, read as the same table in a file would be."""
+"""A pandas DataFrame that was given in Python, read in the same way as a file with the same table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow import Context, DataError, Schema, Table, hookimpl
+from pla_flow import Array, Context, DataError, Schema, Table, hookimpl
 from pla_flow.toolkit import is_frame, listing, row_blocks
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 
@@ -44,11 +44,11 @@ class Frame(ColumnOptions, name="frame"):
             for rows in row_blocks(len(frame), len(used), max(_BATCH_CELLS, 1000 * len(used))):
                 yield rows.stop - rows.start, [columns[at][rows] for at in used]
 
-        # Text is judged as in a file, since a DataFrame often is one that pandas has read.
+        # Text is judged as in a CSV file, because many DataFrames come from one.
         kinds = [stored_as(column.type) for column in columns]
         stored: dict[int, Stored] = {at: kind for at, kind in enumerate(kinds) if kind != Stored.TEXT}
         if y is not None and kinds[len(frame.columns)] == Stored.TEXT:
-            stored[len(frame.columns)] = Stored.TEXT  # a label given apart is meant, even if it reads "NA"
+            stored[len(frame.columns)] = Stored.TEXT  # in `y`, even "NA" is a class
         sample = _sample(columns, [at for at in range(len(columns)) if at not in stored])
         source = ArrowSource(
             name="X", header=names, width=len(names), sample=sample, unit="row", stored=stored, arrays=arrays
@@ -99,6 +99,25 @@ def _unused(name: str, names: list[str]) -> str:
     return _unused(f"{name}_", names) if name in names else name
 
 
+class _Lists:
+    """A column of lists, in place of an Arrow array. Most are left out, so its text is made only for wanted rows."""
+
+    def __init__(self, cells: Array) -> None:
+        import pyarrow as pa
+
+        self._cells = cells
+        self.type = pa.list_(pa.string())
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __getitem__(self, rows: slice) -> Any:
+        from pla_flow_plugins.loaders.tabular import arrow
+        from pla_flow_plugins.loaders.tabular.formats.row_source import cell_text
+
+        return arrow.from_texts(list(map(cell_text, self._cells[rows])))
+
+
 def _as_arrow(values: Any) -> Any:
     import pandas
     import pyarrow as pa
@@ -106,13 +125,19 @@ def _as_arrow(values: Any) -> Any:
     cells = values if isinstance(values, pandas.Series) else pandas.Series(values)
     if isinstance(cells.dtype, pandas.SparseDtype):
         cells = pandas.Series(cells.to_numpy())
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiuMm":
+        # Arrow takes neither long doubles nor another machine's byte order.
+        native = np.dtype(float) if cells.dtype.itemsize > 8 else cells.dtype.newbyteorder("=")
+        cells = cells if native == cells.dtype else cells.astype(native)
     if cells.dtype.kind in "fiubMm":
         array = pa.array(cells, from_pandas=True)
         return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     try:
         codes, different = cells.factorize()
-    except TypeError:  # lists or dicts, which are no features
-        return pa.nulls(len(cells), pa.binary())
+    except (TypeError, NotImplementedError):  # lists or dicts
+        return _Lists(cells.to_numpy(object))
+    if len(different) and isinstance(different[0], tuple | frozenset) and cells.dtype == object:
+        return _Lists(cells.to_numpy(object))
     texts = pa.array([str(value) for value in different], pa.string())
     coded = pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32(), mask=codes < 0), texts)
     return coded if isinstance(cells.dtype, pandas.CategoricalDtype) else coded.cast(pa.string())

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pla_flow import Context, DataError
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
-from pla_flow_plugins.loaders.tabular.formats.json_syntax import SHAPE, is_blank, rows_of
+from pla_flow_plugins.loaders.tabular.formats.json_syntax import SHAPE, rows_of
 from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.loader import TableLoader
 from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
@@ -38,11 +38,12 @@ class Json(TableLoader, name="json"):
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.formats.json_source import JsonSource
+        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
 
         text = TextFile(file, self.encoding)
         sample = [values for _, values in islice(rows_of(text), _SAMPLE_ROWS)]
-        if not sample and is_blank(text):
+        if not sample and not any(line.strip() for line in text.lines()):
             raise DataError(f"{file.name} is empty. For a batch with no rows, write [].")
         if not any(sample) and (sample or context.labelled):
             raise DataError(f"{file.name} has no rows. {SHAPE}")
-        return JsonSource(text, sample, None if sample else context.like)
+        return with_partitions(JsonSource(text, sample, context.like), file)

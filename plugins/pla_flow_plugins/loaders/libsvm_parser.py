@@ -1,6 +1,5 @@
 """Parses LIBSVM text: each `index:value` pair is put on a line of its own, and Arrow reads those as two columns."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -14,7 +13,7 @@ from pla_flow import Array, Context, DataError
 from pla_flow.toolkit import Spool, require_memory
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.layout import records
-from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
+from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile, whole_lines
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
 _BLOCK_BYTES = 1 << 22
@@ -71,14 +70,7 @@ def parse_files(texts: list[TextFile], context: Context) -> SparseRows:
 
 def _cleaned(text: TextFile) -> Iterator[bytes]:
     """Give whole lines, without comments or query ids."""
-    rest = b""
-    for chunk in itertools.chain(text.chunks(_BLOCK_BYTES), [b"\n"]):
-        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
-        if not end:
-            rest += chunk
-            continue
-        data = rest + chunk[:end]
-        rest = chunk[end:]
+    for data in whole_lines(text.chunks(_BLOCK_BYTES)):
         yield _REMARKS.sub(b"", data) if b"#" in data or b"q" in data else data
 
 
@@ -131,7 +123,7 @@ def _pairs(text: Array) -> tuple[Array, Array]:
 
 
 def _fault(block: records.Records, name: str, error: Exception) -> DataError:
-    """Halve the block until the line is found."""
+    """Parse each half of the block again, until the faulty line is found."""
     if len(block.lines) > 1:
         for half in np.array_split(np.arange(len(block.lines)), 2):
             _parsed(block.take(half), name)

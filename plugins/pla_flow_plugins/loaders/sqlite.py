@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from pla_flow import Context, DataError
-from pla_flow.toolkit import counted, listing
+from pla_flow.toolkit import counted, listing, text_of
 from pla_flow_plugins.loaders.tabular.files import InputFile
 from pla_flow_plugins.loaders.tabular.loader import TableLoader
 from pla_flow_plugins.loaders.tabular.options import Paths
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Sqlite(TableLoader, name="sqlite"):
     """A table or a query of a SQLite database, which is opened read-only. Columns are chosen as `csv` chooses them."""
 
-    # Its newest rows may be in another file, its log, and a query may depend on the date.
+    # The newest rows may be in a log file beside the database, and a query may depend on today's date.
     self_contained: ClassVar[bool] = False
     endings: ClassVar[tuple[str, ...]] = (".db", ".sqlite", ".sqlite3")
 
@@ -37,7 +37,7 @@ class Sqlite(TableLoader, name="sqlite"):
         return 0.9 if head.startswith(b"SQLite format 3\0") else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow.toolkit import text_of
+        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
         from pla_flow_plugins.loaders.tabular.formats.row_source import RowSource, ValueRow
         from pla_flow_plugins.loaders.tabular.source import Stored
 
@@ -56,7 +56,7 @@ class Sqlite(TableLoader, name="sqlite"):
 
         stored = {at: Stored.OTHER for row in first for at, value in enumerate(row) if isinstance(value, bytes)}
         sample = [list(map(text_of, row)) for row in first]
-        return RowSource(
+        source = RowSource(
             name=file.name,
             header=names,
             width=len(names),
@@ -67,9 +67,10 @@ class Sqlite(TableLoader, name="sqlite"):
             read_as={"table": table} if table else {},
             rows=rows,
         )
+        return with_partitions(source, file)
 
     def _table_in(self, database: Any, name: str) -> str:
-        listed = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite_%'"
+        listed = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
         tables: list[str] = [table for (table,) in database.execute(listed)]
         found = [table for table in tables if self.table is None or table.casefold() == self.table.casefold()]
         if len(found) == 1:
@@ -89,9 +90,11 @@ def _select_all(table: str) -> str:
 def _connected(file: InputFile) -> Iterator[Any]:
     import sqlite3
 
-    def only_reading(action: int, *_: Any) -> int:
+    def only_reading(action: int, subject: str | None, *_: Any) -> int:
         reading = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-        return sqlite3.SQLITE_OK if action in reading else sqlite3.SQLITE_DENY
+        # SQLite itself asks for these to open a virtual table, such as json_each. They change no file.
+        virtual_table = ((sqlite3.SQLITE_UPDATE, "sqlite_master"), (sqlite3.SQLITE_PRAGMA, "data_version"))
+        return sqlite3.SQLITE_OK if action in reading or (action, subject) in virtual_table else sqlite3.SQLITE_DENY
 
     if file.packed:
         raise DataError(f"{file.name} is compressed, and SQLite reads only plain files. Unpack it first.")

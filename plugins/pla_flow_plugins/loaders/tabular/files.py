@@ -1,19 +1,20 @@
 """The files that a `path` stands for, as streams of bytes, whether they are compressed or not."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 from pla_flow import DataError
 from pla_flow.toolkit import files_of, listing
+from pla_flow_plugins.loaders.tabular.layout.other_formats import refuse_folder_of_texts, refuse_versioned_table
 
 _PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zip")
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ": "xz"}
-_BZIP2 = re.compile(rb"BZh[1-9]1AY")
+_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"\x28\xb5\x2f\xfd": "zstd", rb"\xfd7zXZ": "xz", rb"BZh[1-9]1AY": "bz2"}
 _HEAD_BYTES = 1 << 16
 
 
@@ -21,9 +22,15 @@ _HEAD_BYTES = 1 << 16
 class InputFile:
     name: str  # for messages
     path: Path
-    ending: str  # in small letters, less that of any compression
     packed: bool
     opener: Callable[[], Any]
+    in_zip: bool = False
+    partitions: dict[str, str] = field(default_factory=dict)  # from folders such as `region=north`
+
+    @property
+    def ending(self) -> str:
+        """Give `.csv` for `A.CSV.gz`."""
+        return _unpacked_name(self.name).suffix.lower()
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -40,7 +47,7 @@ class InputFile:
             return bytes(stream.read(_HEAD_BYTES))
 
     def seekable(self) -> Any:
-        """Give the path or, for a compressed file, its contents, for a reader that jumps about."""
+        """Give what a reader can seek in: the path, or the unpacked contents of a compressed file."""
         if not self.packed:
             return self.path
         from io import BytesIO
@@ -50,16 +57,42 @@ class InputFile:
 
 
 def input_files(path: Path | list[Path], endings: Collection[str] = ()) -> list[InputFile]:
-    """Of a folder's files, only those with one of the `endings` count, if it has any."""
-    found = []
-    for entry in path if isinstance(path, list) else [path]:
+    """If a folder has files with one of the `endings`, its other files are passed over."""
+    entries = path if isinstance(path, list) else [path]
+    found: dict[str, InputFile] = {}
+    for entry in entries:
         if not (paths := files_of(entry)):
             raise DataError(f"there is no file in {shown(entry)}" if entry.is_dir() else f"there is no file {entry}")
+        if paths != entries:  # a single file that is named is meant
+            refuse_versioned_table(shown(entry), paths)
         files = [file for one in paths for file in _unpacked(one)]
         is_collection = entry.is_dir() or len(files) > len(paths)
         fitting = [file for file in files if file.ending in endings]
-        found += fitting if is_collection and fitting else files
-    return list({file.name: file for file in found}.values())
+        if not fitting and len({Path(file.name).parent for file in files}) > 1:
+            refuse_folder_of_texts(shown(entry), [file.head() for file in files[:: 1 + len(files) // 20]])
+        found |= {file.name: file for file in (fitting if is_collection and fitting else files)}
+    _refuse_copies(found.values())
+    shared = set.intersection(*(set(entry.parts) for entry in entries))
+    return [replace(file, partitions=_partitions(file, shared)) for file in found.values()]
+
+
+def _partitions(file: InputFile, shared: set[str]) -> dict[str, str]:
+    """A folder that all the given paths name is the same for every row, so it gives no column."""
+    pairs = [part.partition("=") for part in Path(file.name).parent.parts if "=" in part and part not in shared]
+    return {key: "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, _, value in pairs}
+
+
+def _refuse_copies(files: Iterable[InputFile]) -> None:
+    """A file beside its compressed copy would give each row twice."""
+    seen: dict[Path, InputFile] = {}
+    for file in files:
+        other = seen.setdefault(file.path.parent / _unpacked_name(file.name), file)
+        # The zip files of two months may each hold a `data.csv`, so there the name alone proves nothing.
+        if other is not file and (not (file.in_zip or other.in_zip) or other.head() == file.head()):
+            raise DataError(
+                f"{other.name} and {file.name} look like copies of one file, so its rows would count twice. "
+                "Remove or rename one, or narrow `path`, as in `*.csv`."
+            )
 
 
 def first_head(path: Path) -> tuple[str, bytes]:
@@ -71,7 +104,7 @@ def first_head(path: Path) -> tuple[str, bytes]:
 
 
 def shown(path: Path) -> str:
-    """Name a file as the user would from here."""
+    """Give a path as the user would type it in the current folder."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
@@ -79,28 +112,19 @@ def name_of(path: Path | list[Path]) -> str:
     return shown(path) if isinstance(path, Path) else listing(map(shown, path), 3)
 
 
-def _ending(name: str) -> str:
-    path = Path(name.lower())
-    return Path(path.stem).suffix if path.suffix in _PACKED_ENDINGS else path.suffix
+def _unpacked_name(name: str) -> Path:
+    path = Path(name)
+    return Path(path.stem if path.suffix.lower() in _PACKED_ENDINGS else path.name)
 
 
 def _unpacked(path: Path) -> list[InputFile]:
-    plain = InputFile(
-        name=shown(path), path=path, ending=_ending(path.name), packed=False, opener=partial(path.open, "rb")
-    )
+    plain = InputFile(name=shown(path), path=path, packed=False, opener=partial(path.open, "rb"))
     with plain.open() as stream:
         start = stream.read(8)
     if start.startswith(b"PK\x03\x04") and (members := _zip_members(path)) is not None:
         return members
-    if kind := _compression(start):
-        return [replace(plain, packed=True, opener=partial(_decompressing, path, kind))]
-    return [plain]
-
-
-def _compression(start: bytes) -> str | None:
-    if _BZIP2.match(start):
-        return "bz2"
-    return next((kind for mark, kind in _COMPRESSIONS.items() if start.startswith(mark)), None)
+    kinds = [kind for mark, kind in _COMPRESSIONS.items() if re.match(mark, start)]
+    return [replace(plain, packed=True, opener=partial(_decompressing, path, kinds[0])) if kinds else plain]
 
 
 def _decompressing(path: Path, kind: str) -> Any:
@@ -114,7 +138,7 @@ def _decompressing(path: Path, kind: str) -> Any:
 
 
 def _zip_members(path: Path) -> list[InputFile] | None:
-    """Give None for a workbook or NumPy archive, which is a zip file too."""
+    """Give None for a workbook or a NumPy archive. They are zip files too, but each is read whole."""
     import zipfile
 
     try:
@@ -138,8 +162,6 @@ def _zip_members(path: Path) -> list[InputFile] | None:
 
     names = [name for name in names if not re.search(r"(^|/)(\.|__MACOSX)", name)]
     return [
-        InputFile(
-            name=f"{shown(path)}/{name}", path=path, ending=_ending(name), packed=True, opener=partial(member, name)
-        )
+        InputFile(name=f"{shown(path)}/{name}", path=path, packed=True, in_zip=True, opener=partial(member, name))
         for name in names
     ]

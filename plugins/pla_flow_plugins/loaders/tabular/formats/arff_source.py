@@ -1,4 +1,4 @@
-"""An ARFF file as batches of cells. Arrow splits a block of plain rows, and any other block is read line by line."""
+"""An ARFF file as batches of cells. Arrow parses a block of plain rows. Other blocks are read line by line."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -22,11 +22,11 @@ BLOCK_BYTES = 1 << 20
 _SAMPLE_ROWS = 24
 _WEIGHT = "(row weight)"
 _STORED = {"nominal": Stored.CATEGORIES, "string": Stored.TEXT, "date": Stored.DATES}
-_BARE = r"^[\w.+-]+$"  # a cell that is its own value
+_BARE = r"^[\w.+-]+$"  # a cell with no quotes, padding or comment
 
 
 class _NotPlain(Exception):
-    """Some row is more than one value between each pair of commas."""
+    """Some row has more than plain values and commas, so Arrow cannot parse the block."""
 
 
 class ArffSource(CellSource):
@@ -36,6 +36,9 @@ class ArffSource(CellSource):
         lines = syntax.statements(enumerate(text.lines(), 1))
         self._attributes, self._data_line = syntax.read_header(lines, self.name)
         sample = [list(map(text_of, values)) for _, values in self._rows(islice(lines, _SAMPLE_ROWS))]
+        for at, attribute in self._dates():
+            for row in sample:
+                row[at] = attribute.iso_date(row[at])
         names = [attribute.name for attribute in self._attributes]
         weight_column = None
         if self._has_weights():
@@ -70,7 +73,19 @@ class ArffSource(CellSource):
     def _rows(self, lines: Iterator[tuple[int, str]]) -> list[ValueRow]:
         return [(number, syntax.read_row(line, self._attributes, self.place(number))) for number, line in lines]
 
+    def _dates(self) -> list[tuple[int, syntax.Attribute]]:
+        return [(at, attribute) for at, attribute in enumerate(self._attributes) if attribute.date_format]
+
     def _batch(self, block: Records, wants: Sequence[Want], mark: str) -> Batch:
+        batch = self._parsed(block, wants, mark)
+        for at, attribute in self._dates():
+            if wants[at] == Want.TEXT:
+                indices, different = arrow.coded(batch.columns[at].text)
+                dates = arrow.from_texts(list(map(attribute.iso_date, different.to_pylist())))
+                batch.columns[at] = Cells(dates.take(arrow.as_arrow(indices)))
+        return batch
+
+    def _parsed(self, block: Records, wants: Sequence[Want], mark: str) -> Batch:
         if self.weight_column is None and mark == ".":
             try:
                 return self._plain_batch(block, wants)
@@ -108,7 +123,7 @@ def _statements(block: Records) -> Iterator[tuple[int, str]]:
 
 
 def _values(cells: arrow.Strings, attribute: syntax.Attribute) -> arrow.Strings:
-    """Put each different cell through the grammar, unless they are all their own values."""
+    """Give the cells' values. The grammar reads each different cell only once."""
     if not attribute.values and arrow.as_bools(pc.match_substring_regex(cells, _BARE)).all():
         return cells
     indices, different = arrow.coded(cells)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import datetime
 
 from pla_flow import DataError
 from pla_flow.toolkit import counted, listing
@@ -16,21 +16,30 @@ _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")
 _ONE_VALUE = re.compile(rf"""\s*({_QUOTED}|(?!['"])[^\s,%{{}}]+)\s*""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _KINDS = ("nominal", "numeric", "real", "integer", "string", "date")
+# A date's format is written in Java's letters. These are the same fields for `strptime`.
+_DATE_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
+    java: f"%{python}" for java, python in zip("yMdHhmsSaEzZX", "YmdHIMSfpaZzz", strict=True)
+}
+_DATE_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*")
 
 
 @dataclass(frozen=True)
 class Attribute:
     name: str
     kind: str
-    values: dict[str, None]  # of a nominal one, in their order
+    values: dict[str, None]  # of a nominal attribute, in their order
+    date_format: str = ""  # for `strptime`
 
     def allows(self, value: str | None) -> bool:
         return value is None or not self.values or value in self.values
 
-
-class Header(NamedTuple):
-    attributes: list[Attribute]
-    last_line: int
+    def iso_date(self, value: str) -> str:
+        """A value that does not fit the declared format stays as it was typed."""
+        try:
+            moment = datetime.strptime(value, self.date_format)
+        except (ValueError, re.error):
+            return value
+        return str(moment if "%H" in self.date_format or "%I" in self.date_format else moment.date())
 
 
 def statements(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -41,8 +50,8 @@ def statements(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def read_header(lines: Iterator[tuple[int, str]], name: str) -> Header:
-    """Take statements up to @data, and leave the rows."""
+def read_header(lines: Iterator[tuple[int, str]], name: str) -> tuple[list[Attribute], int]:
+    """Read the statements up to @data. Give the attributes, and the number of that line."""
     attributes = []
     number = 0
     for number, line in lines:
@@ -54,7 +63,7 @@ def read_header(lines: Iterator[tuple[int, str]], name: str) -> Header:
             raise DataError(f"{name}, line {number}: expected @relation, @attribute or @data. Is it ARFF?")
     if not attributes:
         raise DataError(f"{name} declares no @attribute. Is it ARFF?")
-    return Header(attributes, number)
+    return attributes, number
 
 
 def _attribute(name: str, declaration: str, place: str) -> Attribute:
@@ -64,7 +73,11 @@ def _attribute(name: str, declaration: str, place: str) -> Attribute:
     kind = first.lower()
     if kind not in _KINDS and not kind.startswith(("real[", "integer[")):
         raise DataError(f"{place}: plaflow cannot read an attribute of the type {first!r}. Remove it.")
-    return Attribute(name, kind, {})
+    if kind != "date":
+        return Attribute(name, kind, {})
+    java_format = _unquoted(rest[0]) if rest else "yyyy-MM-dd'T'HH:mm:ss"
+    date_format = _DATE_FIELD.sub(lambda f: f[1] or _DATE_FIELDS.get(f[0]) or _DATE_FIELDS.get(f[2], ""), java_format)
+    return Attribute(name, kind, {}, date_format)
 
 
 def has_weight(line: str) -> bool:
@@ -91,7 +104,7 @@ def read_row(line: str, attributes: list[Attribute], place: str) -> list[str | N
 
 
 def only_token(cell: str) -> str | None:
-    """Give the token that stands between two commas, if it is one whole value and there is nothing else."""
+    """Give a cell's token if the cell holds exactly one value, or else None."""
     found = _ONE_VALUE.fullmatch(cell)
     return found[1] if found else None
 
@@ -101,13 +114,13 @@ def value_of(token: str) -> str | None:
 
 
 def _made_dense(pairs: list[str], attributes: list[Attribute], place: str) -> list[str]:
-    """What a sparse row leaves out is 0, or a nominal attribute's first value."""
+    """A value that a sparse row leaves out is 0. For a nominal attribute, it is the first declared value."""
     tokens = [repr(next(iter(attribute.values), "0")) for attribute in attributes]
     try:
         for index, token in zip(pairs[::2], pairs[1::2], strict=True):
             tokens[int(index)] = token
     except (ValueError, IndexError) as error:
-        raise DataError(f"{place}: expected {{index value, ...}} within the attributes") from error
+        raise DataError(f"{place}: expected {{index value, ...}}, with each index below {len(attributes)}") from error
     return tokens
 
 

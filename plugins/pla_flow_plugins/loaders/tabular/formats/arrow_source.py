@@ -1,4 +1,4 @@
-"""Arrow's typed columns as batches of cells: for Parquet files and DataFrames."""
+"""Arrow's typed columns as batches of cells: for Parquet, Feather and DataFrames."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pla_flow_plugins.loaders.tabular import arrow
+from pla_flow_plugins.loaders.tabular.formats.row_source import cell_text
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, Stored, Want
 
+_BATCH_CELLS = 1 << 20
 _TICKS_IN_AN_HOUR = {"s": 3600, "ms": 3600e3, "us": 3600e6, "ns": 3600e9}
 
 
 @dataclass(eq=False, kw_only=True)
 class ArrowSource(CellSource):
-    # Given the columns that are wanted, it gives each batch's number of rows and those columns.
+    # It takes the positions of the wanted columns. For each batch, it gives the number of rows and those columns.
     arrays: Callable[[list[int]], Iterator[tuple[int, list[Any]]]]
 
     def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
@@ -26,6 +29,23 @@ class ArrowSource(CellSource):
             if count:
                 yield partial(_batch, first, count, dict(zip(used, arrays, strict=True)), tuple(wants))
             first += count
+
+
+def file_source(name: str, schema: Any, record_batches: Callable[[list[str], int], Iterator[Any]]) -> ArrowSource:
+    """`record_batches` takes the names of the wanted columns, and the number of rows for a batch."""
+    # pandas stores its index last. It moves to the front, so that it is not taken for the label.
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    types = dict(zip(schema.names, schema.types, strict=True))
+    names = sorted(types, key=lambda column: column not in index)
+
+    def arrays(used: list[int]) -> Iterator[tuple[int, list[Any]]]:
+        wanted = [names[at] for at in used]
+        for batch in record_batches(wanted, max(1000, _BATCH_CELLS // max(1, len(used)))):
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+            yield len(batch), [columns[column] for column in wanted]
+
+    stored = {at: stored_as(types[column]) for at, column in enumerate(names)}
+    return ArrowSource(name=name, header=names, width=len(names), sample=[], unit="row", stored=stored, arrays=arrays)
 
 
 def stored_as(kind: Any) -> Stored:
@@ -55,4 +75,11 @@ def _cells(array: Any, want: Want) -> Cells:
         return Cells(None, arrow.as_numpy(exact.cast(pa.float64(), safe=False), np.float64, np.nan))
     if pa.types.is_dictionary(array.type) and want == Want.TEXT:
         return Cells(array)
-    return Cells(array.cast(pa.string()))
+    if pa.types.is_nested(array.type):
+        return Cells(arrow.from_texts(list(map(cell_text, array.to_pylist()))))
+    text = array.cast(pa.string())
+    if pa.types.is_timestamp(array.type) or pa.types.is_time(array.type):
+        text = pc.replace_substring_regex(text, r"\.0+($|[Z+-])", r"\1")  # no fraction for a whole second
+    if getattr(array.type, "tz", None):
+        text = pc.replace_substring_regex(text, r"([+-]\d\d)(\d\d)$", r"\1:\2")  # ISO's +01:00 for Arrow's +0100
+    return Cells(text)

@@ -16,8 +16,7 @@ from pla_flow.toolkit import MISSING_WORDS, Layout, row_blocks
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.layout import records
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
-from pla_flow_plugins.loaders.tabular.layout.dialect import guess_dialect, unwrapped
-from pla_flow_plugins.loaders.tabular.layout.doubts import Doubts
+from pla_flow_plugins.loaders.tabular.layout.dialect import guess_dialect
 from pla_flow_plugins.loaders.tabular.layout.grid import Grid
 from pla_flow_plugins.loaders.tabular.layout.non_data import NonData
 from pla_flow_plugins.loaders.tabular.layout.records import Records
@@ -47,7 +46,7 @@ class DelimitedSource(CellSource):
         if not self._delimiter.isascii():  # the parser takes only one byte
             self._delimiter = _UNIT_SEPARATOR
         self._layout = layout = Grid(options, f"{text.file.name}, line", context)
-        # Each skipped line is cut by itself, so that a stray quote in it reaches no other.
+        # Each skipped line is split alone, so that a stray quote in it cannot affect the next line.
         skipped = (cells for line in above for _, cells in split_lines([line], dialect.separator))
         all_quoted = all(line.lstrip().startswith('"') for line in dialect.lines[-5:] if line.strip())
         layout.find(dialect.rows(), skipped, quoted_names=all_quoted)
@@ -70,6 +69,8 @@ class DelimitedSource(CellSource):
         notes = [*self._layout.notes(self.last_row.line), *self._text.notes()]
         if not self._dialect.quotes and not self._quotes_given:
             notes.append("Quotes are read as text, since some enclose no cell.")
+        if self._dialect.padding:
+            notes.append(f"Passed over the {self._dialect.padding!r} that pads the ends of lines.")
         return notes
 
     def layout(self) -> Layout:
@@ -95,18 +96,16 @@ class DelimitedSource(CellSource):
         shape = self._layout.shape
         size = min(max(BLOCK_BYTES, BYTES_PER_COLUMN * self.width), records.LONGEST_RECORD)
         chunks = self._text.chunks(size, first=max(BLOCK_BYTES // 32 + 4, BYTES_PER_COLUMN * self.width // 4))
-        if dialect.wrapped:
-            chunks = unwrapped(chunks)
+        chunks = dialect.cleaned(chunks)
         separator = BLANKS if dialect.separator == BLANKS else self._delimiter
         if separator != dialect.separator:
             chunks = (chunk.replace(dialect.separator.encode(), separator.encode()) for chunk in chunks)
-        doubts = Doubts(self._layout, self._delimiter)
-        non_data = NonData(self._layout, self._delimiter, self._cells, doubts)
+        non_data = NonData(self._layout, self._delimiter, self._cells)
         try:
             for block in records.cut(chunks, shape.header_line or shape.first_line, separator, quotes=dialect.quotes):
                 dropped = non_data.among(block)
                 if not self._quotes_given:
-                    doubts.look_at_long_records(block, dropped)
+                    non_data.check_long_records(block, dropped)
                 self._layout.leave_out(block.lines[dropped][:1000].tolist())
                 yield block.take(np.flatnonzero(~dropped)) if dropped.any() else block
         except records.TooLong as fault:
@@ -119,12 +118,12 @@ class DelimitedSource(CellSource):
                 f'{self.place(fault.line)}: a quote (") opens a cell and none closes it. Close or remove it. '
                 "If quotes are just text in this file, set `quotes: false`."
             ) from None
-        doubts.raise_any()
+        non_data.check_whole_file()
 
     def _without_last_rows(self, blocks: Iterator[Records]) -> Iterator[Records]:
         from_end = [line for line in self._options.skip_lines if line < 0]
         reach = -min(from_end, default=0)
-        held: deque[Records] = deque()  # the blocks that may hold some of those rows
+        held: deque[Records] = deque()  # blocks wait here while they may hold some of the last rows
         for block in blocks:
             held.append(block)
             while held and sum(len(later.lines) for later in list(held)[1:]) >= reach:
@@ -143,7 +142,7 @@ class DelimitedSource(CellSource):
         whole = {at for at, want in used.items() if want == Want.WHOLE_NUMBERS}
         if whole and _has_leading_zeros(block.data, self._delimiter):
             whole.clear()
-        # Whole numbers are parsed as such: as a float, a late 1.000 would pass for 1 and raise no doubt.
+        # Whole numbers are parsed as integers. As a float, a late `1.000` would be read as 1, though it may be 1000.
         parsed_as = dict.fromkeys(direct, pa.float64()) | dict.fromkeys(whole, pa.int64())
         for typed in (direct | whole, direct, set()):
             types = {at: parsed_as[at] if at in typed else pa.string() for at in used}
@@ -209,7 +208,7 @@ class DelimitedSource(CellSource):
 
 
 def _nulls_for(data: bytes, columns: int) -> list[str]:
-    """The parser builds a table of these words for each column, so a wide file gets only those that it may have."""
+    """The parser indexes these words for each column, which is slow. A wide file gets only those that it may hold."""
     if columns < _WIDE:
         return _NULLS
     absent = {letter for letter in set("".join(_NULLS)) if letter.encode() not in data}
@@ -224,7 +223,7 @@ def _has_leading_zeros(data: bytes, delimiter: str) -> bool:
         before = part[:-2]
         at_start = (before == ord(delimiter)) | (before <= ord('"'))  # or after a line end, a blank or a quote
         after_zero = part[2:][at_start & (part[1:-1] == ord("0"))]
-        is_digit = after_zero - ord("0") < 10  # a smaller byte wraps round
+        is_digit = after_zero - ord("0") < 10  # a byte below "0" overflows to a large number
         return bool((is_digit | (after_zero == ord("x")) | (after_zero == ord("X"))).any())
 
     parts = (array[rows.start : rows.stop + 2] for rows in row_blocks(len(array), 1, 1 << 20))

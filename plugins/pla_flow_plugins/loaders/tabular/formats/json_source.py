@@ -1,8 +1,10 @@
-"""JSON as batches of cells. Arrow parses flat objects whose keys each keep one type, and Python any others."""
+"""JSON as batches of cells. Arrow parses flat objects in which each key keeps one type. Python parses all others."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,12 @@ import pyarrow as pa
 from pyarrow import json
 
 from pla_flow import Schema
-from pla_flow.toolkit import text_of
+from pla_flow.toolkit import other_spellings, text_of
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.formats.json_syntax import rows_of
-from pla_flow_plugins.loaders.tabular.formats.record_source import RecordSource
-from pla_flow_plugins.loaders.tabular.formats.row_source import LARGEST_EXACT
+from pla_flow_plugins.loaders.tabular.formats.row_source import LARGEST_EXACT, RowSource, ValueRow, cell_text
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
-from pla_flow_plugins.loaders.tabular.source import Batch, Cells, ReadAgain, Want
+from pla_flow_plugins.loaders.tabular.source import Batch, Cells, ReadAgain, Stored, Want
 
 BLOCK_BYTES = 3 << 18  # a block becomes one JSON value, and newer versions of Arrow take none over 1 MB
 _ARROW_TYPES = {int: pa.float64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
@@ -25,14 +26,63 @@ _BLANKS = b" \t\r\n"
 
 
 class _NotPlain(Exception):
-    """Arrow might not read this as Python does."""
+    """Arrow might read this text in another way than Python does."""
 
 
-class JsonSource(RecordSource):
+class JsonSource(RowSource):
+    """A key that first comes in a late row is a column like any other, so the file is then read again."""
+
     def __init__(self, text: TextFile, sample: list[dict[str, Any]], like: Schema | None) -> None:
-        super().__init__(text.file.name, partial(rows_of, text), sample, like)
+        super().__init__(
+            name=text.file.name, header=[], width=0, sample=[], unit="row", has_nulls=True, rows=self._rows
+        )
         self._text = text
-        self._row_type = _row_type(self.keys, sample)
+        self._first_records = sample
+        self._features = like.features if like else ()
+        self._learn_keys(lambda: sample or [dict.fromkeys(self._features)])
+        self._row_type = None if self._respelt else _row_type(self._keys, sample)
+
+    def _learn_keys(self, records: Callable[[], Iterable[dict[str, Any]]]) -> None:
+        # The model's features count as one more row, so that two of them are never joined.
+        respelt = other_spellings(chain(records(), [self._features]))
+        self._keys: list[str] = []
+        self._respelt: dict[str, str] = {}
+        self._known: set[str] = set()
+        for record in records():
+            if not self._known.issuperset(record):
+                self._respelt.update({key: respelt[key] for key in record if key in respelt})
+                self._insert(list(self._usual(record)))
+                self._known.update(record)
+        sample = list(map(self._usual, self._first_records))
+        # The label is the key that most rows end in, even if the first row lacks it.
+        for label, _ in Counter(next(reversed(record)) for record in sample if record).most_common(1):
+            self._keys.remove(label)
+            self._keys.append(label)
+        self.header = [" ".join(key.split()) for key in self._keys]
+        self.width = len(self._keys)
+        self.set_sample([[cell_text(record.get(key)) for key in self._keys] for record in sample])
+        lists = {key for record in sample for key, value in record.items() if isinstance(value, list)}
+        self.stored = {at: Stored.OTHER for at, key in enumerate(self._keys) if key in lists}
+
+    def _usual(self, record: dict[str, Any]) -> dict[str, Any]:
+        return {self._respelt.get(key, key): value for key, value in record.items()} if self._respelt else record
+
+    def _insert(self, keys: list[str]) -> None:
+        """A new key goes before the next known key of its row. It never takes the label's place at the end."""
+        place = max(0, len(self._keys) - 1)
+        for key in reversed(keys):
+            if key in self._known:
+                place = self._keys.index(key)
+            else:
+                self._keys.insert(place, key)
+
+    def _rows(self) -> Iterator[ValueRow]:
+        for number, record in rows_of(self._text):
+            usual = self._usual(record)
+            if not self._known.issuperset(record) or len(usual) < len(record):
+                self._learn_keys(lambda: (record for _, record in rows_of(self._text)))
+                raise ReadAgain
+            yield number, list(map(usual.get, self._keys))
 
     def share_read(self) -> float:
         return self._text.share_read
@@ -53,7 +103,7 @@ class JsonSource(RecordSource):
 
 
 def _row_type(keys: list[str], sample: list[dict[str, Any]]) -> Any:
-    """Give the Arrow type that the first rows have, or None if they have none."""
+    """Give the Arrow type of the first rows, or None if no single type fits them."""
     fields = []
     for key in keys:
         types = {_ARROW_TYPES.get(type(row[key])) for row in sample if row.get(key) is not None}
@@ -64,7 +114,7 @@ def _row_type(keys: list[str], sample: list[dict[str, Any]]) -> Any:
 
 
 def _blocks(text: TextFile) -> Iterator[bytes]:
-    """Give runs of objects, with commas between them. A cut that falls within one leaves text that does not parse."""
+    """Give runs of objects, joined by commas. If a cut falls inside an object, the parser refuses that run."""
     rest = b""
     in_array = None
     for chunk in text.chunks(BLOCK_BYTES):

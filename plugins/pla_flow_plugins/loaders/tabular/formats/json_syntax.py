@@ -16,12 +16,8 @@ _LONGEST_OBJECT = 1 << 26
 _ROWS_KEYS = ("data", "rows", "records", "results")
 
 
-def is_blank(text: TextFile) -> bool:
-    return not any(chunk.strip() for chunk in text.chunks(_CHUNK_BYTES))
-
-
 def rows_of(text: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Give each object's number and its flat values."""
+    """Give each object with its number. The keys of an inner object become keys such as `address.city`."""
     for number, row in enumerate(_objects(text), 1):
         if not isinstance(row, dict):
             raise DataError(f"{text.file.name}, row {number} is not an object. {SHAPE}")
@@ -57,7 +53,7 @@ def _objects(text: TextFile) -> Iterator[Any]:
             line += buffer.count("\n", 0, getattr(error, "pos", at))
             cause = getattr(error, "msg", error)
             raise DataError(
-                f"{text.file.name}, line {line}: this is not valid JSON, or is cut short ({cause})."
+                f"{text.file.name}, line {line}: this is not valid JSON, or the file is cut short ({cause})."
             ) from error
         if is_first and not in_array and not buffer[at:].strip():
             yield from _rows_in(value)
@@ -67,7 +63,7 @@ def _objects(text: TextFile) -> Iterator[Any]:
 
 
 def _rows_in(whole: Any) -> list[Any]:
-    """A file may be one object that holds the array of rows, as in {"data": [...]}, or the columns."""
+    """A file may be a single object. It then holds the rows, as in {"data": [...]}, or it holds the columns."""
     if not isinstance(whole, dict) or not whole:
         return [whole]
     if rows := _rows_of_columns(whole):

@@ -1,5 +1,6 @@
 """Rows of Python values as batches of cells: for worksheets, JSON, SQLite and ARFF."""
 
+import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ LARGEST_EXACT = 2**53
 
 @dataclass(eq=False, kw_only=True)
 class RowSource(CellSource):
-    """A value is a number, a text or None. A number is believed, so its point is never a thousands mark."""
+    """A value is a number, a text, a list or None. A number is taken as it is, so it needs no decimal mark."""
 
     rows: Callable[[], Iterator[ValueRow]]
 
@@ -35,7 +36,19 @@ class RowSource(CellSource):
                 self.last_row = LastRow(line, list(map(text_of, values)))
 
 
+def cell_text(value: object) -> str:
+    """Give a value as text. A list becomes JSON, such as ["a", "b"]."""
+    if type(value) is str:
+        return value
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    elif isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | tuple) else text_of(value)
+
+
 def as_typed(cells: Cells) -> Array:
+    """Give each cell as text, with "" for a missing one."""
     if cells.numbers is None:
         assert cells.text is not None
         return np.array([text or "" for text in cells.text.to_pylist()], dtype=object)
@@ -60,12 +73,12 @@ def _cells(values: Sequence[Any], want: Want) -> Cells:
     if kinds == {str}:
         return Cells(arrow.from_texts(values))
     if want == Want.TEXT:
-        return Cells(arrow.from_texts(list(map(text_of, values))))
+        return Cells(arrow.from_texts(list(map(cell_text if list in kinds else text_of, values))))
     if kinds <= {float, type(None)}:
         return Cells(None, np.array(values, np.float64))
     if kinds <= {int, float, type(None)} and max(map(abs, filter(None, values)), default=0) <= LARGEST_EXACT:
         return Cells(None, np.array(values, np.float64))
     exact = [type(value) is float or (type(value) is int and abs(value) <= LARGEST_EXACT) for value in values]
     numbers = np.array([value if is_exact else None for value, is_exact in zip(values, exact, strict=True)], np.float64)
-    texts = ["" if is_exact else text_of(value) for value, is_exact in zip(values, exact, strict=True)]
+    texts = ["" if is_exact else cell_text(value) for value, is_exact in zip(values, exact, strict=True)]
     return Cells(arrow.from_texts(texts) if any(texts) else None, numbers)

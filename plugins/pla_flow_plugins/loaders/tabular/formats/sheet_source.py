@@ -6,7 +6,7 @@ from itertools import count, islice
 from typing import Any
 
 from pla_flow import Context
-from pla_flow.toolkit import Layout, text_of
+from pla_flow.toolkit import Layout, counted, listing, text_of
 from pla_flow_plugins.loaders.tabular.formats.row_source import RowSource, ValueRow
 from pla_flow_plugins.loaders.tabular.formats.workbooks import Area, Sheet, reading_workbook
 from pla_flow_plugins.loaders.tabular.layout.grid import SAMPLE_ROWS, Grid
@@ -29,6 +29,12 @@ class SheetSource(RowSource):
         self._layout = layout = Grid(options, f"{name}, row", context)
         layout.find(first[len(above) :], above)
         shape = layout.shape
+        hidden = [line for line in extras.hidden if line >= shape.first_line and line not in options.skip_lines]
+        if hidden:
+            notes.append(
+                f"Also read {counted(len(hidden), 'row')} that the sheet hides, as a filter does: row "
+                f"{listing(hidden, 5)}. To leave hidden rows out, copy the visible rows to a new sheet."
+            )
         unsaved: dict[int, int] = {}
         for row, column in sorted(extras.unsaved):
             if row + 1 >= shape.first_line and row + 1 not in options.skip_lines:
@@ -46,7 +52,7 @@ class SheetSource(RowSource):
         )
 
     def _first_rows(self, most: int) -> list[Row]:
-        """Give rows that are not empty, as text and all of one width."""
+        """Give the first rows that are not empty, as text, padded to one width."""
         rows = ((line, list(map(text_of, values))) for line, values in self._all_rows(()))
         first = list(islice(((line, cells) for line, cells in rows if any(cells)), most))
         width = max((trimmed(cells) for _, cells in first), default=0)
@@ -83,7 +89,7 @@ class SheetSource(RowSource):
         shape = layout.shape
         from_end = [line for line in self._options.skip_lines if line < 0]
         reach = -min(from_end, default=0)
-        held: deque[ValueRow] = deque()  # the rows that may turn out to be among those
+        held: deque[ValueRow] = deque()  # rows wait here until it is known that they are not among the last
         for line, values in self._all_rows([area for area in self._merged if area.top + 1 >= shape.first_line]):
             if line < shape.first_line:
                 continue

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from pla_flow import DataError, PlaflowError
 from pla_flow_plugins.loaders.tabular.files import InputFile
+from pla_flow_plugins.loaders.tabular.layout.other_formats import refuse_by_signature
 
-OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+NEW_WORKBOOK, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 _MOST_UNPACKED_BYTES = 2 << 30
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -21,6 +22,7 @@ _UNSAVED = re.compile(
     rb'<(?:\w+:)?c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><(?:\w+:)?f[ >][^<]*(?:</(?:\w+:)?f>)?'
     rb"(?:<(?:\w+:)?v ?/>|<v></v>)?</(?:\w+:)?c>"
 )
+_HIDDEN = re.compile(rb'<(?:\w+:)?row (?=[^>]*hidden="(?:1|true)")(?:[^>]* )?r="(\d+)"')
 _LITERALS = re.compile(r'"[^"]*"|\\.|_.|\[[^\]]*\]')
 
 _ELAPSED = re.compile(r"\[(h+|m+|s+)\]|^m+:s", re.IGNORECASE)  # [h]:mm or mm:ss. A plain h:mm is a time of day.
@@ -38,6 +40,7 @@ class Area(NamedTuple):
 class Extras(NamedTuple):
     merged: list[Area]
     unsaved: set[tuple[int, int]]  # the row and column of each formula with no saved value
+    hidden: list[int]  # the hidden rows, from 1
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class Sheet:
 def sheets_of(file: InputFile) -> list[Sheet]:
     with file.open() as stream:
         content = bytes(stream.read())
+    if not content.startswith((NEW_WORKBOOK, OLD_WORKBOOK)):
+        refuse_by_signature(file.name, content)
     with reading_workbook(file.name):
         return _old_sheets(content) if content.startswith(OLD_WORKBOOK) else _new_sheets(content, file.name)
 
@@ -93,13 +98,15 @@ def _new_sheets(content: bytes, name: str) -> list[Sheet]:
         return Area(top, bottom, left)
 
     def extras(sheet: Any) -> Extras:
-        """openpyxl gives neither unless it loads every cell at once, which takes many times the memory."""
+        """openpyxl gives these only if it loads every cell at once, which takes far more memory."""
         with sheet._get_source() as stream:
             xml = stream.read()
-        # The searches are slow, and most sheets need neither.
+        # The searches are slow, and most sheets need none of them.
         merged = _MERGED.findall(xml) if b"mergeCell" in xml else []
         unsaved = _UNSAVED.findall(xml) if b"<f" in xml or b":f" in xml else []
-        return Extras(list(map(area, merged)), {(cell.top, cell.left) for cell in map(area, unsaved)})
+        hidden = _HIDDEN.findall(xml) if b'hidden="1' in xml or b'hidden="t' in xml else []
+        formulas = {(cell.top, cell.left) for cell in map(area, unsaved)}
+        return Extras(list(map(area, merged)), formulas, list(map(int, hidden)))
 
     sheets: Any = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True).worksheets
     return [Sheet(s.title, s.sheet_state == "visible", partial(rows, s), partial(extras, s)) for s in sheets]
@@ -119,16 +126,18 @@ def _old_sheets(content: bytes) -> list[Sheet]:
             return cell.value
         number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
         if _ELAPSED.search(number_format):
-            return _hours(datetime.timedelta(days=cell.value))
+            return datetime.timedelta(days=cell.value) / _HOUR
         if cell.ctype == xlrd.XL_CELL_DATE:
-            return xlrd.xldate_as_datetime(cell.value, book.datemode).isoformat()
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return _value(moment if cell.value >= 1 else moment.time(), number_format)
         return _value(cell.value, number_format)
 
     def rows(sheet: Any) -> Iterator[list[Any]]:
         return (list(map(value, cells)) for cells in sheet.get_rows())
 
     def extras(sheet: Any) -> Extras:
-        return Extras([Area(top, below - 1, left) for top, below, left, _ in sheet.merged_cells], set())
+        hidden = sorted(row + 1 for row, info in sheet.rowinfo_map.items() if info.hidden)
+        return Extras([Area(top, below - 1, left) for top, below, left, _ in sheet.merged_cells], set(), hidden)
 
     return [Sheet(s.name, not s.visibility, partial(rows, s), partial(extras, s)) for s in book.sheets()]
 
@@ -139,18 +148,16 @@ def _value(value: Any, number_format: str) -> Any:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.timedelta):
-        return _hours(value)
+        return value / _HOUR
     if isinstance(value, datetime.time) and _ELAPSED.search(number_format):
-        return _hours(datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min)
-    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
-
-
-def _hours(duration: datetime.timedelta) -> float:
-    return duration / _HOUR
+        return (datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min) / _HOUR
+    if isinstance(value, datetime.datetime) and "h" not in _LITERALS.sub("", number_format).lower():
+        return str(value).removesuffix(" 00:00:00")
+    return str(value) if isinstance(value, datetime.date | datetime.time) else value
 
 
 def _as_shown(number: float, number_format: str) -> float | str:
-    """A percentage is what the sheet shows, and what it would be saved as in a text file."""
+    """Give a percentage or a code as the sheet shows it, since a CSV export has it so too."""
     if factor := _percent_factor(number_format):
         return f"{factor * number:.14e}%"
     if len(number_format) > 2 and not number_format.strip("0") and number == int(number) >= 0:
@@ -160,7 +167,7 @@ def _as_shown(number: float, number_format: str) -> float | str:
 
 @cache
 def _percent_factor(number_format: str) -> int:
-    """A % that is quoted or escaped is only shown. Any other also multiplies by 100."""
+    """A % in a format multiplies by 100, unless it is quoted or escaped. Give 0 if there is no %."""
     positive = number_format.partition(";")[0]
     if "%" in _LITERALS.sub("", positive):
         return 100

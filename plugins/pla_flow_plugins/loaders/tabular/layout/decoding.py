@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -10,25 +10,15 @@ from pydantic import AfterValidator, Field
 from pla_flow import DataError
 from pla_flow.toolkit import detect_encoding
 from pla_flow_plugins.loaders.tabular.files import InputFile
+from pla_flow_plugins.loaders.tabular.layout.other_formats import refuse_by_signature
 
-_OTHER_KINDS = {
-    b"PK\x03\x04": "a workbook. Set `use: excel`",
-    b"\xd0\xcf\x11\xe0": "an old Office file. For a workbook, set `use: excel`",
-    b"PAR1": "Parquet. Set `use: parquet`",
-    b"\x93NUMPY": "a NumPy array. Set `use: npy`",
-    b"SQLite format 3": "a SQLite database. Set `use: sqlite`",
-    b"MATLAB ": "a MATLAB file. Save its table with `writematrix` or `writetable`",
-    b"\x89HDF": "an HDF5 file. Save its table as CSV or Parquet",
-    b"%PDF": "a PDF. Save its table as CSV",
-    b"\x89PNG": "a picture",
-}
 _LINES_BEYOND_ASCII = re.compile(rb"^[^\n\x80-\xff\0]*+[^\n]++\n?", re.MULTILINE)
 _FIRST_CHUNK = 1 << 17
 _USUAL_COMPRESSION = 4
 
 
 class TextFile:
-    """`encoding` is found when the first byte that is not ASCII is met. `before` is the training file's."""
+    """The encoding is guessed at the first byte that is not ASCII. `before` is the training file's encoding."""
 
     def __init__(self, file: InputFile, encoding: str | None, before: str | None = None) -> None:
         self.file = file
@@ -38,7 +28,7 @@ class TextFile:
         self.share_read = 0.0
 
     def chunks(self, size: int, first: int = _FIRST_CHUNK) -> Iterator[bytes]:
-        """They grow from `first` to `size`, so that a caller can learn from small ones first."""
+        """The chunks grow from `first` to `size` bytes, so that reading only the start is quick."""
         decoder = None
         wanted = min(size, first)
         total = 0
@@ -47,8 +37,7 @@ class TextFile:
             expected *= _USUAL_COMPRESSION
         with self.file.open() as stream:
             chunk = bytes(stream.read(wanted))
-            if kind := next((kind for start, kind in _OTHER_KINDS.items() if chunk.startswith(start)), None):
-                raise DataError(f"{self.file.name} is not text: it is {kind}.")
+            refuse_by_signature(self.file.name, chunk)
             while chunk:
                 is_first = total == 0
                 total += len(chunk)
@@ -68,12 +57,8 @@ class TextFile:
                 chunk = following
 
     def lines(self) -> Iterator[str]:
-        rest = b""
-        for chunk in self.chunks(1 << 20):
-            *whole, rest = (rest + chunk).splitlines(keepends=True) or [b""]
-            yield from map(bytes.decode, whole)
-        if rest:
-            yield rest.decode()
+        for chunk in whole_lines(self.chunks(1 << 20)):
+            yield from map(bytes.decode, chunk.splitlines(keepends=True))
 
     def _detected(self, raw: bytes) -> str:
         if encoding := detect_encoding(b"".join(_LINES_BEYOND_ASCII.findall(raw)), self._before):
@@ -85,8 +70,7 @@ class TextFile:
             return decoder.decode(chunk, final)
         except UnicodeError as error:
             raise DataError(
-                f"{self.file.name} is not {self.encoding} text throughout ({error}). "
-                "Set `encoding`, or save it as UTF-8."
+                f"Part of {self.file.name} is not {self.encoding} text ({error}). Set `encoding`, or save it as UTF-8."
             ) from error
 
     def notes(self) -> list[str]:
@@ -97,6 +81,19 @@ class TextFile:
     @property
     def code_page(self) -> str | None:
         return None if self.encoding is None or self.encoding.startswith("utf") else self.encoding
+
+
+def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Cut the same text again, so that no line is split between two chunks."""
+    rest = b""
+    for chunk in chunks:
+        data = rest + chunk
+        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1  # a last return may be half of a line end
+        rest = data[end:]
+        if end:
+            yield data[:end]
+    if rest:
+        yield rest
 
 
 def _codec(encoding: str) -> str:

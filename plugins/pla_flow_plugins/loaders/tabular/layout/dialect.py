@@ -1,22 +1,20 @@
 """How a text file is written, guessed once from its first lines."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
-from pla_flow import DataError, Schema
-from pla_flow.toolkit import read_number
+from pla_flow import Schema
+from pla_flow.toolkit import is_quantity, read_number
 from pla_flow_plugins.loaders.tabular.layout import records
-from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
+from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile, whole_lines
+from pla_flow_plugins.loaders.tabular.layout.other_formats import refuse_other_text
 from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS, Row, choose_separator, split_lines
 
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 15, 10
-_JSON = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|\[\s*[\d-][^\]]*,)')
-_VOWPAL_WABBIT = re.compile(
-    r"[^|,;\t]*(^|\s|')\|([A-Za-z_]\w*(:[\d.]+)?( +[^\s|]+)+|( +[^\s|]+)* +[^\s|:]+:[-+.\de]+\b).*\s*"
-)
+_ROW_NAME = re.compile(r'"[^"]*"[,;\t ]|\d+[,;\t]')
 _WRAPPED = re.compile(r'"(?:[^"]|"")*"[,;]*\s*')
 _WRAPPING = re.compile(rb'(?m)^"|"[,;]*(?=\r?$)')
 
@@ -26,11 +24,18 @@ class Dialect:
     separator: str
     quotes: bool
     wrapped: bool  # whether each whole line is in one pair of quotes, as a spreadsheet saves a single column
-    lines: list[str]  # the first ones, from `first_line` on
+    padding: str  # another separator that lines end in, or ""
+    lines: list[str]  # the first lines, from `first_line` on
     first_line: int
 
     def rows(self) -> list[Row]:
         return list(split_lines(self.lines, self.separator, self.first_line, quotes=self.quotes))
+
+    def cleaned(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Take away the wrapping quotes and the padding."""
+        if self.wrapped:
+            chunks = map(_unwrapped, whole_lines(chunks))
+        return (_unpadded(chunk, self.padding) for chunk in whole_lines(chunks)) if self.padding else chunks
 
 
 def guess_dialect(
@@ -47,27 +52,50 @@ def guess_dialect(
         first_line += 1
     filled = [line for line in lines if line.strip()]
     if not separator:
-        _refuse_other_formats(text.file.name, filled)
-    separator = separator or _separator_of_one_column(filled, like)
+        refuse_other_text(text.file.name, filled)
     is_single = like is not None and len(like.features) == 1
+    if like and is_single and filled:
+        separator = separator or _separator_for_one_feature(filled, like)
     wrapped = quotes is not False and not is_single and len(filled) > 1 and all(map(_WRAPPED.fullmatch, filled))
     if wrapped:
-        bare = b"".join(unwrapped(["".join(lines).encode()]))
-        lines = [line.decode() for line in bare.splitlines(keepends=True)]
+        lines = _split(_unwrapped("".join(lines).encode()))
     separator = separator or choose_separator(lines)
+    if padding := _padding(lines, separator):
+        lines = _split(_unpadded("".join(lines).encode(), padding))
     if separator == BLANKS:
         lines = [re.sub(r"^# +(?=\S)", "#", line) for line in lines]  # NumPy writes its header as a comment
     if quotes is None:
         quotes = separator != "\t" or _quotes_enclose_cells(lines)
-    return Dialect(separator, quotes=quotes, wrapped=wrapped, lines=lines, first_line=first_line), above
+    return Dialect(
+        separator, quotes=quotes, wrapped=wrapped, padding=padding, lines=lines, first_line=first_line
+    ), above
 
 
-def unwrapped(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for chunk in chunks:
-        whole, line_end, rest = (rest + chunk).rpartition(b"\n")
-        yield _WRAPPING.sub(b"", whole + line_end).replace(b'""', b'"')
-    yield _WRAPPING.sub(b"", rest).replace(b'""', b'"')
+def _split(text: bytes) -> list[str]:
+    return [line.decode() for line in text.splitlines(keepends=True)]
+
+
+def _unwrapped(text: bytes) -> bytes:
+    return _WRAPPING.sub(b"", text).replace(b'""', b'"')
+
+
+def _unpadded(text: bytes, mark: str) -> bytes:
+    return re.sub(rf"(?<!{mark}){mark}++(?![^\r\n])".encode(), b"", text)
+
+
+def _padding(lines: list[str], separator: str) -> str:
+    """A spreadsheet that opens a file with the wrong separator pads its lines with that one: `1;2;yes,,`."""
+    ends = [line.rstrip("\r\n").rpartition(" " if separator == BLANKS else separator)[2] for line in lines]
+    quoted_lines = any(line.count('"') % 2 for line in lines)  # a line may end inside a cell
+    for mark in sorted({",", ";"} - {separator}):
+        if quoted_lines or not any(end.endswith(mark) for end in ends):
+            continue
+        # Sentences and lists may end in the mark too, but they also have it inside their cells.
+        cells = [end.rstrip(mark) for end in ends if end]
+        are_plain = all(cell and (mark not in cell or is_quantity(cell)) for cell in cells)
+        if are_plain or (ends[0].endswith(mark) and cells[0]):
+            return mark
+    return ""
 
 
 def _sample(all_lines: Iterator[str]) -> list[str]:
@@ -85,22 +113,22 @@ def _sample(all_lines: Iterator[str]) -> list[str]:
     return lines
 
 
-def _refuse_other_formats(name: str, lines: list[str]) -> None:
-    if _JSON.match("".join(lines[:3])):
-        raise DataError(f"{name} looks like JSON or a program's array. Set `use: json`, or save its rows as CSV.")
-    if lines and all(len(line) < 10_000 and _VOWPAL_WABBIT.fullmatch(line) for line in lines[:5]):
-        raise DataError(f"{name} looks like Vowpal Wabbit's format, which has no columns. Save it as CSV or LIBSVM.")
-
-
-def _separator_of_one_column(lines: list[str], like: Schema | None) -> str | None:
-    """One number a line, for a model of one feature that was trained on decimal commas, has no separator."""
-    if like and len(like.features) == 1 and like.spec_of(like.features[0]).decimal == ",":
-        return ";" if all(read_number(line, ",") for line in lines[1:] or lines) else None
-    return None
+def _separator_for_one_feature(lines: list[str], like: Schema) -> str | None:
+    """New rows for a model of one feature may have a single column. A blank or a comma is then part of the cell."""
+    spec = like.spec_of(like.features[0])
+    if spec.decimal == "," and all(read_number(line, ",") for line in lines[1:] or lines):
+        return ";"
+    named_alone = any(like.find([line.strip().strip('"')]) == [0] for line in lines[:3])
+    if named_alone and not all(map(_ROW_NAME.match, lines[1:])):
+        return "," if spec.kind in ("number", "category") and spec.decimal != "," else "\t"
+    named_among_words = like.find(lines[0].replace('"', "").split()) != [None]
+    if spec.kind == "number" or like.layout.separator == BLANKS or named_among_words:
+        return None
+    return "\t" if choose_separator(lines) == BLANKS else None
 
 
 def _quotes_enclose_cells(lines: list[str]) -> bool:
-    """Files of tab-separated prose seldom quote, so there a quote that encloses no cell is text."""
+    """Tab-separated sentences are seldom in quotes. If some quote encloses no cell, all quotes are text."""
     try:
         list(records.cut(["".join(lines).encode()], 1, "\t", quotes=True))
     except records.QuoteFault:

@@ -1,9 +1,10 @@
-"""Where the data lies among rows that people lay out themselves: in text files and worksheets."""
+"""Finds the rows of data in a text file or a worksheet, where people also put titles, comments and notes."""
 
 import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pla_flow import Context, DataError
 from pla_flow.toolkit import Layout, counted, is_quantity, is_word, listing
@@ -12,12 +13,8 @@ from pla_flow_plugins.loaders.tabular.layout.separators import Row
 from pla_flow_plugins.loaders.tabular.options import GridOptions
 
 SAMPLE_ROWS = 200
-WAY_OUT = (
-    "If it is not data, set `skip_lines: [{line}]`. If a value has the separator in it, put it in quotes. "
-    "`separator` and `skip_rows` overrule how the table is found."
-)
 
-_RULE_MARKS = frozenset("-=+:| ")  # of the line that SQL tools and Markdown put under a header
+_RULE_MARKS = frozenset("-=+:| ")  # SQL tools and Markdown put a line of these under the header
 _COMMENT = re.compile(r"\s*(?:(?:#+|%+|//|```)(?:\s|$)|(?:#|%|//|```)[^\W\d][^\t]*$)")
 _ORANGE_TYPES = frozenset({"d", "c", "s", "t", "discrete", "continuous", "string", "time", "basket"})
 _ORANGE_ROLES = frozenset({"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"})
@@ -27,23 +24,23 @@ _ORANGE_ROLES = frozenset({"", "class", "meta", "ignore", "weight", "c", "m", "i
 class Grid:
     """Says which rows are not data, and remembers those that the options name.
 
-    In later files those are known by their text, since their line numbers could belong to real rows there.
+    A later file may have real rows on those lines, so there the skipped rows are known by their text.
     """
 
     options: GridOptions
-    place: str  # names a line when its number is added
+    place: str  # such as `a.csv, line`
     context: Context
     shape: Shape = field(init=False)
     sample: list[list[str]] = field(init=False)
     unwanted_lines: set[int] = field(init=False)
     remembered: dict[str, str] = field(default_factory=dict)  # digest -> its longest cell
-    # The header with its titles and rule, which joined exports and paged reports repeat.
+    # The header, its titles and the rule under it. Joined exports and paged reports repeat these rows.
     heading: set[tuple[str, ...]] = field(default_factory=set)
     _repeats: set[int] = field(default_factory=set)
     _left_out: list[int] = field(default_factory=list)
 
     def find(self, rows: Iterable[Row], above: Iterable[list[str]] = (), *, quoted_names: bool = False) -> None:
-        """`rows` are the first ones, and `above` those that `skip_rows` passes over."""
+        """`rows` are the file's first rows. `above` are the rows that `skip_rows` passes over."""
         options = self.options
         filled = [(line, cells) for line, cells in rows if "".join(cells).strip()]
         rules = {line for line, cells in filled[:6] if _is_rule("".join(cells))}
@@ -51,7 +48,15 @@ class Grid:
         wanted = self._wanted(filled)
         _refuse_orange_header(wanted, self.place)
         row_names = True if quoted_names and options.row_names is None else options.row_names
-        shape = find_shape(wanted, self.place, header=options.header, row_names=row_names, like=self.context.like)
+        gaps = {line for (top, cells), (line, _) in pairwise(filled) if line > top + 1 + "".join(cells).count("\n")}
+        shape = find_shape(
+            wanted,
+            gaps | {line + 1 for line in rules},
+            self.place,
+            header=options.header,
+            row_names=row_names,
+            like=self.context.like,
+        )
         self.shape = shape
         # A header of numbers alone could be the same as a row of data.
         if shape.header and any(map(is_word, shape.header)):
@@ -90,7 +95,7 @@ class Grid:
         return sum(map(is_quantity, cells)) > sum(map(is_word, cells))
 
     def is_comment(self, cells: list[str]) -> bool:
-        """Among the data, a comment has a blank after its mark or is one cell, and never fills the columns."""
+        """Among the data, a comment has a blank after its mark, or is a single cell. It does not fill the columns."""
         first = cells[0]
         if len(first.strip()) >= 3 and len(cells) > 1:
             first += "\t"  # to show the pattern that more cells follow
@@ -100,7 +105,7 @@ class Grid:
         return not fills_columns
 
     def remember(self, cells: list[str], *, always: bool = False) -> None:
-        """A row that could be scored is not remembered: in a later file it is data."""
+        """A row that looks like data is not remembered, because a later file may have it as real data."""
         if "".join(cells).strip() and (always or not self._could_be_data(cells)):
             longest = max((part for cell in cells for part in cell.split('"')), key=len)
             self.remembered[_digest(cells)] = longest.strip()[:20]
@@ -114,7 +119,7 @@ class Grid:
 
     @property
     def known(self) -> dict[str, str]:
-        """The rows that training skipped, each with some text that it has."""
+        """The digests of the rows that training skipped, each with a piece of the row's text."""
         return dict(self.context.like.layout.skipped) if self.context.like else {}
 
     def was_skipped(self, cells: list[str]) -> bool:
@@ -128,6 +133,8 @@ class Grid:
         notes = []
         if self.shape.passed_over:
             notes.append(f"Passed over above the table: {unit} {listing(self.shape.passed_over)}.")
+        if self.shape.more_header_lines:
+            notes.append(f"Passed over the survey's other header rows: {unit} {listing(self.shape.more_header_lines)}.")
         if self._repeats:
             notes.append(f"Passed over the repeated header: {unit} {listing(sorted(self._repeats), 5)}.")
         left_out = [line for line in self._left_out if line not in self._repeats]
@@ -143,7 +150,8 @@ class Grid:
         count = trimmed(cells) if len(cells) > self.shape.width else len(cells)
         return DataError(
             f"{self.place} {line} has {counted(count, 'cell')} where the table has {self.shape.named_width}: "
-            f"{' | '.join(cells)[:80]!r}. " + WAY_OUT.format(line=line)
+            f"{' | '.join(cells)[:80]!r}. If it is not data, set `skip_lines: [{line}]`. If a value has the "
+            "separator in it, put it in quotes. If the table was not found rightly, set `separator` or `skip_rows`."
         )
 
 

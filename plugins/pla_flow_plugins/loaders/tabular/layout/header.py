@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from pla_flow import DataError, Schema
 from pla_flow.toolkit import is_bare_number, is_quantity, is_word, normalised, read_number
+from pla_flow_plugins.loaders.tabular.layout import surveys
 from pla_flow_plugins.loaders.tabular.layout.separators import Row, is_comment
 
 _COLUMNS_LOOKED_AT = 200
@@ -18,42 +20,59 @@ _COLUMNS_LOOKED_AT = 200
 @dataclass(frozen=True, kw_only=True)
 class Shape:
     header: list[str] | None
-    width: int  # of the table, with any columns at its right that have no name
-    named_width: int  # the cells that every row must have
-    row_length: int  # the cells that most rows have
+    width: int  # it counts any columns at the right that have no name
+    named_width: int  # how many cells every row must have
+    row_length: int  # how many cells most rows have
     header_line: int | None
     first_line: int  # of the data
-    passed_over: list[int]  # lines above the table
+    passed_over: list[int]  # the lines above the table
+    more_header_lines: list[int]
 
     def fits(self, cells: list[str]) -> bool:
         return len(cells) >= self.named_width and trimmed(cells) <= self.width
 
 
 def trimmed(cells: list[str]) -> int:
-    """The number of cells up to the last that is not empty."""
+    """Count the cells, but not the empty ones at the end."""
     return next((at + 1 for at in range(len(cells) - 1, -1, -1) if cells[at].strip()), 0)
 
 
 def contents(cells: list[str]) -> tuple[str, ...]:
-    """What two rows share if they are the same: their cells, less padding and empty ones at the end."""
+    """Give the form in which rows are compared: with no padding, and no empty cells at the end."""
     return tuple(cell.strip() for cell in cells[: trimmed(cells)])
 
 
 def find_shape(
-    rows: list[Row], place: str, *, header: bool | None, row_names: bool | None, like: Schema | None
+    rows: list[Row],
+    gaps: Collection[int],
+    place: str,
+    *,
+    header: bool | None,
+    row_names: bool | None,
+    like: Schema | None,
 ) -> Shape:
-    """`rows` are the first rows that are not empty. `place` names a line when its number is added."""
-    sample = _Sample(rows)
-    top = None if header is False else sample.plain_header(like)
+    """`rows` are the first rows that are not empty. `gaps` are the lines of those that follow an empty row."""
+    sample = _Sample(rows, gaps)
+    survey = surveys.header_rows(sample.rows)
+    top = None if header is False else sample.clear_header(like, survey)
     if top is None:
-        first = sample.past_titles()
-        if header is False or (header is None and not sample.is_header(first, like, place)):
-            return _without_header(sample, sample.first_of_data(first))
-        top = first
+        top = sample.past_titles()
+        if header is False or (header is None and not sample.is_header(top, like, place)):
+            return _without_header(sample, sample.first_of_data(top))
+    end = max(top + 1, survey.stop)
+    if (
+        header is None
+        and end < len(rows)
+        and surveys.looks_like_questions(sample.rows[end], sample.usual_rows(end + 1))
+    ):
+        raise DataError(
+            f"{place} {sample.lines[end]} looks like a second header row, with a survey's questions. "
+            f"Set `skip_lines: [{sample.lines[end]}]`, or `header: true` if it is data."
+        )
 
     line = sample.lines[top]
     names = _names(rows[top][1])
-    data = sample.usual_rows(top + 1)
+    data = sample.usual_rows(end)
     is_one_short = len(names) == sample.length - 1 and any(cells[-1] for cells in data)
     if is_one_short and (like or len(names) > 1):
         if row_names is not None:
@@ -70,8 +89,9 @@ def find_shape(
         named_width=trimmed(names),
         row_length=sample.length if data else len(names),
         header_line=line,
-        first_line=line + 1,
+        first_line=sample.lines[end - 1] + 1,
         passed_over=sample.lines[:top],
+        more_header_lines=sample.lines[top + 1 : end],
     )
 
 
@@ -85,16 +105,17 @@ def _without_header(sample: "_Sample", start: int) -> Shape:
         header_line=None,
         first_line=sample.lines[start],
         passed_over=sample.lines[:start],
+        more_header_lines=[],
     )
 
 
-def _counts(cells: list[str]) -> bool:
+def _are_row_numbers(cells: list[str]) -> bool:
     return any(cells == [str(number + first) for number in range(len(cells))] for first in (0, 1))
 
 
 def _are_row_names(cells: list[str]) -> bool:
     plausible = not any(map(is_bare_number, cells)) or (len(cells) > 10 and all(map(str.isdigit, cells)))
-    return _counts(cells) or (plausible and len(set(cells)) == len(cells))
+    return _are_row_numbers(cells) or (plausible and len(set(cells)) == len(cells))
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -104,14 +125,17 @@ def _names(cells: list[str]) -> list[str]:
 
 
 class _TextCells(NamedTuple):
-    """A row's cells in the columns of repeating text."""
+    """Counts of one row's cells, in the columns of text."""
 
-    familiar: int  # those that recur below it
-    strange: int  # those that do not
+    familiar: int  # the cells that occur again below
+    strange: int  # the cells that do not, though the other cells of their column repeat
 
 
 class _Sample:
-    def __init__(self, rows: list[Row]) -> None:
+    """The first rows. The later half of them is taken to be data, and shows what a row of data looks like."""
+
+    def __init__(self, rows: list[Row], gaps: Collection[int] = ()) -> None:
+        self._gaps = gaps
         self.lines = [line for line, _ in rows]
         self.rows = [[cell.strip() for cell in cells] for _, cells in rows]
         later = [cells for cells in self.rows if not is_comment(cells)] or self.rows
@@ -130,15 +154,17 @@ class _Sample:
     def usual_rows(self, start: int) -> list[list[str]]:
         return [cells for cells in self.rows[start:] if len(cells) == self.length]
 
-    def plain_header(self, like: Schema | None) -> int | None:
-        """The row that can only be the header, if there is one."""
-        top = self._row_naming(like) if like else None
-        if top is None:
-            top = self._row_above_index()
-        return self._wordy_row() if top is None else top
+    def clear_header(self, like: Schema | None, survey: range) -> int | None:
+        """Give the row that can only be the header, if there is one."""
+        if like and (top := self._row_naming(like)) is not None:
+            return top
+        if survey:
+            return survey.start
+        top = self._row_above_index()
+        return self._words_above_numbers() if top is None else top
 
     def _row_naming(self, like: Schema) -> int | None:
-        """The row that has most of the training columns' names."""
+        """Give the row that names most of the model's features."""
         for at, cells in enumerate(self.rows[:30]):
             found = [position for position in like.find(_names(cells)) if position is not None]
             if len(found) > len(like.features) / 2 and (like.named or len(found) == len(like.features)):
@@ -156,18 +182,18 @@ class _Sample:
             is_one_short = len(names) == self.length - 1 and len(names) >= fewest_names
             if is_one_short and all(names[: trimmed(names)]) and not is_comment(cells):
                 page = self.rows[at + 1 :]
-                if cells in page:  # a joined export counts afresh
+                if cells in page:  # in joined exports, each part counts from the start
                     page = page[: page.index(cells)]
                 index = [below[0] for below in page]
-                if _counts(index) and len(index) > 1:
+                if _are_row_numbers(index) and len(index) > 1:
                     return at
                 shuffled = all(map(str.isdigit, index)) and len(set(index)) == len(index) > 1
                 if shuffled and unnamed and any(map(is_word, names)) and not self._text_cells(at).familiar:
                     return at
         return None
 
-    def _wordy_row(self) -> int | None:
-        """The fullest row above the data that has words where the data has numbers."""
+    def _words_above_numbers(self) -> int | None:
+        """Give the row that has words where the data has numbers. Of several, give the one with most names."""
         if not self.numeric:
             return None
         best = None
@@ -181,19 +207,18 @@ class _Sample:
                 continue
             commented = is_comment(cells)
             words = sum(is_word(cells[column]) for column in self.numeric)
-            if words <= len(self.numeric) / 2 or self._has_spoilt_number(at, cells):
+            if words <= len(self.numeric) / 2 or self._has_mistyped_number(at, cells):
                 if not commented and len(filled) >= min(3, len(self.used)):
                     break
             elif not commented or (trimmed(cells) <= reach and ":" not in cells[0]):
                 fullness = len(set(filled)) - (0.5 if commented else 0)
-                after_gap = at > 0 and self.lines[at] > self.lines[at - 1] + 1
-                if fullness > most or (fullness == most and (after_gap or commented)):
+                if fullness > most or (fullness == most and (self.lines[at] in self._gaps or commented)):
                     best = at
                     most = fullness
         return best
 
-    def _has_spoilt_number(self, at: int, cells: list[str]) -> bool:
-        """Among cells that recur below, one word with a digit in it, such as `about 5`, is no name."""
+    def _has_mistyped_number(self, at: int, cells: list[str]) -> bool:
+        """A cell such as `about 5` is not a name, if the other cells of its row occur again below."""
         cell = cells[self.numeric[0]]
         if len(self.numeric) > 1 or " " not in cell or not re.search(r"\d", cell):
             return False
@@ -212,7 +237,7 @@ class _Sample:
         return 0
 
     def first_of_data(self, past_titles: int) -> int:
-        """With no header below it, a row of full width is a title only if it has a word where numbers belong."""
+        """In a table with no header, a row of full width is data unless it has a word where numbers belong."""
         for at, cells in enumerate(self.rows[:past_titles]):
             if len(cells) == self.length and not any(is_word(cells[column]) for column in self.numeric):
                 return at
@@ -228,13 +253,13 @@ class _Sample:
         return _TextCells(familiar, strange)
 
     def _without_copies(self, at: int) -> "_Sample":
-        """Leave out the later rows that are the same as this one, or as a title above it."""
+        """Leave out later copies of this row, and of the rows above it."""
         top = self.rows[: at + 1]
         rows = list(zip(self.lines, self.rows, strict=True))
         return _Sample(rows[: at + 1] + [(line, cells) for line, cells in rows[at + 1 :] if cells not in top])
 
     def is_header(self, at: int, like: Schema | None, place: str) -> bool:
-        """Judge a first row that is not plainly one of words above numbers."""
+        """Judge a first row that is not clearly a header. Refuse it if it could be either names or data."""
         verdict = self._heads(at, like)
         if not verdict and not like and self._may_be_repeated_header(at):
             verdict = True if self._is_repeated_header(at) else None
@@ -250,7 +275,7 @@ class _Sample:
         return self._heads_numbers(at) if self.numeric else self._heads_text(at, like)
 
     def _may_be_repeated_header(self, at: int) -> bool:
-        """Whether its cells recur only in copies of the whole row, and but for those it would be the header."""
+        """Whether the row has copies below, as in joined exports, and is the header once they are left out."""
         cells = self.rows[at]
         copies = self.rows[at:].count(cells)
         different = set(map(tuple, self.rows[at:]))
@@ -260,7 +285,7 @@ class _Sample:
         return not rest._text_cells(at).familiar and rest._heads(at, None) is True
 
     def _is_repeated_header(self, at: int) -> bool:
-        """Data can look the same: if whole rows repeat, as when one column decides all the others."""
+        """A row of data has copies too, if whole rows repeat. A header's copies are fewer than such rows."""
         others = [tuple(cells) for cells in self._without_copies(at).rows[at + 1 :]]
         different = set(others)
         copies = self.rows[at + 1 :].count(self.rows[at])
@@ -271,7 +296,7 @@ class _Sample:
 
     def _heads_text(self, at: int, like: Schema | None) -> bool | None:
         familiar, strange = self._text_cells(at)
-        if like:  # it does not have the training columns' names
+        if like:  # the row does not name the model's features
             known = {normalised(value) for values in like.categories.values() for value in values}
             has_known_value = not known.isdisjoint(map(normalised, self.rows[at]))
             return False if familiar or has_known_value or not like.named else None
@@ -282,7 +307,7 @@ class _Sample:
         return True if strange >= familiar and len(self.rows) >= 20 else None
 
     def _heads_numbers(self, at: int) -> bool | None:
-        """Names can be numbers: years, wavelengths, or the 0, 1, 2 of pandas."""
+        """Names can be numbers in order, such as years, wavelengths, or the 0, 1, 2 that pandas writes."""
         cells = self.rows[at]
         familiar, strange = self._text_cells(at)
         words = sum(is_word(cells[column]) for column in self.numeric if column < len(cells))
@@ -290,17 +315,17 @@ class _Sample:
         if familiar or len(numbers) < 2:
             return None if words and not familiar else False
         whole = not re.search("[.,]", "".join(cells))
-        run = numbers[:-1] if len(numbers) > 3 and not numbers[-1] else numbers  # a joined label column is 0 again
+        run = numbers[:-1] if len(numbers) > 3 and not numbers[-1] else numbers  # pandas may name the label 0 too
         consecutive = whole and all(b == a + 1 for a, b in pairwise(run))
         steady = len(set(numbers)) == len(numbers) and len({a < b for a, b in pairwise(numbers)}) == 1
         if words:
             return True if consecutive or (steady and (len(numbers) > 2 or numbers[0] > 1000)) else None
         last = trimmed(cells) - 1
-        rare = len(self.rows) > 2 and all(cells[last] not in row[last:] for row in self.rows[at + 1 :])
+        is_last_new = len(self.rows) > 2 and all(cells[last] not in row[last:] for row in self.rows[at + 1 :])
         below = [row[column] for row in self.body for column in self.numeric[:-1] or self.numeric if row is not cells]
         fractions = sum("." in cell or "," in cell for cell in below) > len(below) / 2
-        if consecutive and (rare or (len(numbers) > 2 and numbers[0] == 0)) and (fractions or numbers[0] > 1000):
+        if consecutive and (is_last_new or (len(numbers) > 2 and numbers[0] == 0)) and (fractions or numbers[0] > 1000):
             return True
         if consecutive and numbers[0] == 0 and len(numbers) > 2:
-            return True if rare and len(self.rows) > 4 else None
-        return None if rare and len(self.rows) > 10 and (consecutive or (strange and steady)) else False
+            return True if is_last_new and len(self.rows) > 4 else None
+        return None if is_last_new and len(self.rows) > 10 and (consecutive or (strange and steady)) else False

@@ -1,4 +1,7 @@
-"""Finds the records of a text file that are no rows of data. Only a few suspects are ever cut into cells."""
+"""Finds the records of a text file that are not rows of data.
+
+A record's first two bytes rule out nearly all of them, so only a few suspects are cut into cells.
+"""
 
 import re
 from collections.abc import Callable
@@ -6,9 +9,8 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow.compute as pc
 
-from pla_flow import Array
+from pla_flow import Array, DataError
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.layout.doubts import Doubts
 from pla_flow_plugins.loaders.tabular.layout.grid import Grid
 from pla_flow_plugins.loaders.tabular.layout.records import Records
 
@@ -18,12 +20,15 @@ _SPACE = ord(" ")
 
 
 class NonData:
-    def __init__(self, layout: Grid, delimiter: str, split: Callable[[str], list[str]], doubts: Doubts) -> None:
+    def __init__(self, layout: Grid, delimiter: str, split: Callable[[str], list[str]]) -> None:
         self._layout = layout
         self._delimiter = delimiter
         self._split = split
-        self._doubts = doubts
         self._blanks = f' \t\r\n"\0\x1a{delimiter}{_NO_BREAK_SPACE}'
+        self._comments: dict[int, tuple[int, list[str]]] = {}  # the first comment with each mark, such as #
+        self._marks_in_data: set[int] = set()  # the marks that also start a row of data
+        self._two_line_cells: list[int] = []  # the lines of those that could be two rows
+        self._quoted_cells = 0
 
     def among(self, block: Records) -> Array:
         """Mark the header and its copies, empty rows, comments, and what the options or the model say to skip."""
@@ -67,8 +72,8 @@ class NonData:
             cells = self._split(block.text(at))
             if self._layout.is_comment(cells):
                 dropped[at] = True
-                self._doubts.comments.setdefault(int(first[at]), (int(block.lines[at]), cells))
-        self._doubts.first_bytes.update(np.unique(first[suspects & ~dropped & (first != _SPACE)]).tolist())
+                self._comments.setdefault(int(first[at]), (int(block.lines[at]), cells))
+        self._marks_in_data.update(np.unique(first[suspects & ~dropped & (first != _SPACE)]).tolist())
 
     def _mark_skipped_in_training(self, block: Records, dropped: Array) -> None:
         for hint in set(self._layout.known.values()):
@@ -76,9 +81,35 @@ class NonData:
                 for at in np.flatnonzero(arrow.as_bools(pc.match_substring(block.strings(), hint))).tolist():
                     dropped[at] |= self._layout.was_skipped(self._split(block.text(at)))
 
+    def check_long_records(self, block: Records, dropped: Array) -> None:
+        """Two stray quotes join the rows between them into one cell. Each line of that cell then looks like a row."""
+        self._quoted_cells += block.quoted_cells
+        length = self._layout.shape.row_length
+        if length == 1:
+            return
+        for at in block.long[~dropped[block.long]]:
+            lines = [line for line in re.split(r"\r\n?|\n", block.text(at)) if line.strip()]
+            whole_rows = sum(line.count(self._delimiter) + 1 == length for line in lines)
+            if whole_rows > max(2, 0.8 * len(lines)):
+                raise self._stray_quote(int(block.lines[at]))
+            if whole_rows == len(lines) == 2:
+                self._two_line_cells.append(int(block.lines[at]))
+
+    def check_whole_file(self) -> None:
+        if len(self._two_line_cells) == self._quoted_cells > 0:  # no other cell of the file is in quotes
+            raise self._stray_quote(self._two_line_cells[0])
+        for mark in self._marks_in_data & set(self._comments):  # the "comment" may be a row that is too short
+            raise self._layout.wrong_width(*self._comments[mark])
+
+    def _stray_quote(self, line: int) -> DataError:
+        return DataError(
+            f'{self._layout.place} {line}: a quote (") opens a cell that goes on over lines that look like rows. '
+            "Remove it, or set `quotes: false` if quotes are just text. If it is one cell, set `quotes: true`."
+        )
+
 
 def _starts_one_of(data: Array, characters: str) -> Array:
-    """Mark the bytes with which one of the characters begins in UTF-8."""
+    """Mark each byte that is the first byte of one of these characters, in UTF-8."""
     table = np.zeros(256, bool)
     table[[character.encode()[0] for character in characters]] = True
     return table.take(data)

@@ -20,7 +20,7 @@ _HEADER_BONUS = 0.15
 
 
 def split_lines(lines: Iterable[str], separator: str, first: int = 1, *, quotes: bool = True) -> Iterator[Row]:
-    """Cut a few lines into cells, to look at them."""
+    """Cut lines into cells. This is for a few lines only: Arrow cuts the whole file."""
     if separator == BLANKS:
         for number, line in enumerate(lines, first):
             simple = not quotes or (line.isascii() and '"' not in line)
@@ -36,14 +36,14 @@ def split_lines(lines: Iterable[str], separator: str, first: int = 1, *, quotes:
 
 
 def is_comment(cells: list[str]) -> bool:
-    """Whether a row above the table is a comment. `#1` is a ticket."""
+    """Whether a row above the table is a comment. A cell such as `#1` or `#N/A` is data."""
     first = cells[0].lstrip()
     marked = first.startswith(("#", "%", "//", "```")) and not first[1:2].isdigit()
     return marked and not first.upper().startswith(_SHEET_ERRORS)
 
 
 def choose_separator(lines: list[str]) -> str:
-    """Give the separator that makes rows equally wide from the earliest line on, with no cells that look like two."""
+    """Give the separator that makes the most rows equally wide, and leaves no cell that looks like two cells."""
     text = "".join(lines)
     fits = {mark: _fit(lines, mark) for mark in _CANDIDATES if mark == BLANKS or mark in text}
     plausible = {mark: fit for mark, fit in fits.items() if fit.score > 0.3}
@@ -58,13 +58,17 @@ def choose_separator(lines: list[str]) -> str:
     return max(plausible, key=score)
 
 
+def has_even_rows(lines: list[str]) -> bool:
+    return any(_fit(lines, mark).score > 0.8 for mark in _CANDIDATES)
+
+
 class _Fit(NamedTuple):
     score: float
-    first_line: int  # of the rows that are equally wide
+    first_line: int  # where the equally wide rows start
 
 
 def _fit(lines: list[str], separator: str) -> _Fit:
-    filled = [(line, cells) for line, cells in split_lines(lines, separator) if "".join(cells).strip()]
+    filled = [(line, cells) for line, cells in split_lines(lines, separator) if "".join(cells).strip().strip(",;")]
     rows = [row for row in filled if not is_comment(row[1])] or filled
     top = len(rows) // 3  # past any title
     body = [cells for _, cells in rows[top:]]
@@ -80,7 +84,8 @@ def _fit(lines: list[str], separator: str) -> _Fit:
         suspect = not others.isdisjoint(cell) or _NUMBERS_SIDE_BY_SIDE.fullmatch(cell)
         return bool(suspect) and not is_quantity(cell)
 
-    cells = [cell.strip() for row in body[-20:] for cell in row[:100]]
+    unpadded = [[*row[:-1], row[-1].rstrip(",;")] for row in body[-20:]]
+    cells = [cell.strip() for row in unpadded for cell in row[:100]]
     even = sum(len(row) == width for row in body) / len(body)
     several = sum(map(is_several, cells))
     return _Fit(even * (1 - 0.6 * several / len(cells)), rows[top][0])
