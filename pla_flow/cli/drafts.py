@@ -8,7 +8,7 @@ from typing import Any
 
 from pla_flow.cli.terminal import command_line
 from pla_flow.components.bases import Loader
-from pla_flow.data.describe import describe
+from pla_flow.data.describe import describe, kind_of
 from pla_flow.data.table import Table
 from pla_flow.text.names import listing
 from pla_flow.workflow.sections import safe_name
@@ -37,11 +37,6 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
         [_REPORT],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
-
-
-def kind_of(feature: dict[str, Any]) -> str:
-    """Put the kind of a described feature in words."""
-    return f"text, {feature['categories']} values" if feature["kind"] == "text" else str(feature["kind"])
 
 
 def _relative(path: Path, workflow: Path) -> str:

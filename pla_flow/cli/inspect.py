@@ -4,13 +4,13 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.data_argument import data_file
-from pla_flow.cli.drafts import kind_of
 from pla_flow.cli.terminal import progress_bar, show, show_json, show_table
 from pla_flow.components.registry import Registry
-from pla_flow.data.describe import describe
+from pla_flow.data.describe import describe, kind_of
 from pla_flow.experiment.advice import about_reading
 from pla_flow.experiment.predict.files import options_from, read_labelled
 from pla_flow.text.formats import json_line
+from pla_flow.text.names import listing
 
 _MOST_FEATURES = 200
 
@@ -31,12 +31,17 @@ def command(paths: tuple[Path, ...], settings: tuple[str, ...], plugins: tuple[P
         show_json(found | {"loader": loader.name})
         return
     show(given.shown("\n".join(about_reading(data))))
+    if later := data.source.prose:
+        show(f"  `plaflow new workflow` uses the words of {listing(map(repr, later))}.")
+    if later := tuple(name for name, spec in data.source.specs.items() if spec.holds == "date"):
+        show(f"  `plaflow new workflow` uses the dates in {listing(map(repr, later))}, if their format is plain.")
     how = [f"use: {loader.name}", *(f"{key}: {json_line(value)}" for key, value in found["read_as"].items())]
     show(f"  Read as {{{', '.join(how)}}}\n")
-    rows = [["feature", "kind", "missing", "mean"]]
+    rows = [["feature", "kind", "known by", "missing", "mean"]]
     for feature in found["features"][:_MOST_FEATURES]:
         mean = "" if feature["mean"] is None else f"{feature['mean']:.6g}"
-        rows.append([feature["name"], kind_of(feature), f"{feature['missing']:,}", mean])
-    show_table(rows, left=2)
+        reason = (feature["spec"] or {}).get("reason", "")
+        rows.append([feature["name"], kind_of(feature), reason, f"{feature['missing']:,}", mean])
+    show_table(rows, left=3)
     if len(data.names) > _MOST_FEATURES:
         show(f"... and {len(data.names) - _MOST_FEATURES:,} more: --json has them all")

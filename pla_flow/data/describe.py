@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from pla_flow.cells.dates import ISO
 from pla_flow.data.arrays import Array, dense, row_blocks
 from pla_flow.data.features import Features
 from pla_flow.data.table import Column, DateColumn, Table
 from pla_flow.data.text_column import TextColumn
+from pla_flow.text.names import counted
 
 
 def describe(table: Table) -> dict[str, Any]:
@@ -38,6 +40,21 @@ def describe(table: Table) -> dict[str, Any]:
         "read_as": dict(table.source.read_as),
         "notes": list(table.source.notes),
     }
+
+
+def kind_of(feature: dict[str, Any]) -> str:
+    """Put the kind of a described feature in words, with what is needed to read its cells."""
+    spec = feature["spec"] or {}
+    if feature["kind"] == "text":
+        return f"category, {counted(feature['categories'], 'value')}"
+    if feature["kind"] == "list":
+        return f"list, {counted(feature['words'], 'choice')}"
+    if feature["kind"] == "date":
+        return f"date as {spec.get('date_format', ISO)}"
+    if feature["kind"] == "words":
+        return "free text"
+    unit = f" in {spec['unit']}" if "unit" in spec else ""
+    return f"number{unit}, with a decimal comma" if spec.get("decimal") == "," else f"number{unit}"
 
 
 def _missing_and_means(numbers: Features) -> tuple[list[int], list[float | None]]:

@@ -60,7 +60,9 @@ def test_the_training_options_settle_an_ambiguous_file():
     model = run_dir(load={"use": "csv", "path": "train.csv", "decimal": ","}, transform="standardize", train="pla")
     assert [row["prediction"] for row in predictions(model, "train.csv")] == ["a", "a", "b"]
     assert predictions(model, write("tabs.csv", "z\tx\n0\t8.000\n")) == predictions(model, "train.csv")[2:]
-    assert predictions(model, write("commas.csv", "z,x\n0,8.000\n"))[0]["prediction"] == "a"
+    # A file with commas comes from elsewhere, so its 8.000 may well be 8.
+    assert "Set `decimal" in plaflow("predict", model, write("commas.csv", "z,x\n0,8.000\n"), code=2).stderr
+    assert predictions(model, "commas.csv", "--set", "decimal=.")[0]["prediction"] == "a"
 
 
 def test_a_first_row_of_unseen_words_is_not_taken_for_a_header():
@@ -102,6 +104,15 @@ def test_one_column_of_decimal_commas_is_not_split():
         assert [row["prediction"] for row in predictions(model, write("new.csv", text))] == ["+"]
 
 
-def test_a_row_of_totals_is_predicted_and_mentioned(model):
-    done = plaflow("predict", model, write("new.csv", "id,Size (cm),colour\n1,1,red\n2,9,red\nTotal,10,\n"))
-    assert len(done.stdout.splitlines()) == 4 and "looks like totals" in done.stderr
+def test_a_row_of_totals_is_refused_as_in_training(model):
+    write("new.csv", "id,Size (cm),colour\n1,1,red\n2,9,red\nTotal,10,\n")
+    assert "line 4 looks like a row of totals" in plaflow("predict", model, "new.csv", code=2).stderr
+    assert len(predictions(model, "new.csv", "--set", "skip_lines=[-1]")) == 2
+    assert len(predictions(model, "new.csv", "--set", "last_row_is_data=true")) == 3
+
+
+def test_a_row_of_sums_with_no_title_is_known_after_many_batches(model):
+    sizes = [1 + row % 9 for row in range(400_000)]
+    rows = "Size (cm),colour\n" + "".join(f"{size},red\n" for size in sizes)
+    assert len(predictions(model, write("plain.csv", rows))) == len(sizes)
+    assert "row of totals" in plaflow("predict", model, write("new.csv", f"{rows}{sum(sizes)},red\n"), code=2).stderr

@@ -98,7 +98,7 @@ def test_a_file_reads_the_same_however_it_was_saved(way):
         ("x,y\n" + "".join(f"{'<' * (i < 30)}{i}.5,{i % 2}\n" for i in range(99)), "line 2", {"text": "x"}),
         ("x;y\n1,234;a\n5,678;b\n", "line 2, column 'x'", {"decimal": ","}),
         ("x,y\n1,y\n2,y\n3,Y\n4,n\n", "line 4, column 'y'", {"match_case": "false"}),
-        ("kids,y\n0,a\n1,b\n2,a\n3+,b\n", "line 5, column 'kids'", {"text": "kids"}),
+        ("kids,y\n0,a\n1,b\n2,a\nmany,b\n", "line 5, column 'kids'", {"text": "kids"}),
         ("big,2.5,7.5,c\n" + "1.5,2.5,3.5,a\n2.5,1.5,0.5,b\n" * 3, "line 1", {"header": "true"}),
     ],
 )
@@ -213,5 +213,5 @@ def test_an_id_goes_by_many_names(name):
 
 @pytest.mark.parametrize("name", ["revenue_to_date", "updated_salary", "ID (mm)", "uric_acid", "atomic number", "x"])
 def test_a_measurement_may_have_a_misleading_name(name):
-    write("rows.csv", f"{name},z,y\n" + "".join(f"{i + 20_000},{i % 7},{i > 9}\n" for i in range(60)))
+    write("rows.csv", f"{name},z,y\n" + "".join(f"{i * i + 20_000},{i % 7},{i > 9}\n" for i in range(60)))
     assert inspect("rows.csv")["ignored"] == []
