@@ -7,7 +7,7 @@ from pla_flow.data.rows import RowInfo
 
 
 def hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
-    """Mark `count` rows. Stratified, classes give in proportion, and each keeps a row, so it may be fewer."""
+    """Mark `count` rows. If stratified, each class gives its share but keeps one row, so there may be fewer."""
     held = np.zeros(len(y), dtype=bool)
     if not stratify:
         held[rng.permutation(len(y))[:count]] = True
@@ -17,7 +17,7 @@ def hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool
     spare = np.maximum(sizes - 1, 0)
     fair = sizes * count / len(y)
     shares = np.minimum(fair.astype(int), spare)
-    # What rounding down left over goes to the classes that lost most by it, ties by lot.
+    # The shares were rounded down. The remaining rows come from the classes that lost most, and chance breaks ties.
     luck = rng.random(len(sizes))
     for _ in range(min(count, spare.sum()) - shares.sum()):
         shares[np.lexsort((luck, np.where(shares < spare, fair - shares, -np.inf)))[-1]] += 1
@@ -27,7 +27,7 @@ def hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool
 
 
 def deal_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
-    """Give each row its fold. Stratified, a class's only row gets -1: it always trains."""
+    """Give each row its fold. If stratified, the only row of a class gets -1, so that it always trains."""
     order = rng.permutation(len(y))
     if stratify:
         order = order[np.bincount(y)[y[order]] > 1]
@@ -38,11 +38,12 @@ def deal_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bo
 
 
 def held_rows(y: Array, info: RowInfo, count: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
-    """Mark about `count` rows: the latest if rows have times, whole groups if they have those, or else any."""
+    """Mark about `count` rows: the latest ones if rows have times, whole groups if they have groups, or else any."""
     if info.keys is None:
         return hold_out(y, count, rng, stratify=stratify)
     if info.keys_are_times:
-        return np.asarray(info.keys >= max(np.sort(info.keys)[len(y) - count], info.keys.min() + 1))
+        times = np.sort(info.keys)
+        return np.asarray((info.keys >= times[len(y) - count]) & (info.keys > times[0]))  # the first time always trains
     places = _group_places(y, info.keys, rng, stratify=stratify)
     return np.asarray((places <= max(count / len(y), places.min())) & (places < places.max()))
 
@@ -79,7 +80,7 @@ def _even_parts(sizes: Array, count: int) -> Array:
 
 
 def _group_places(y: Array, keys: Array, rng: "np.random.Generator", *, stratify: bool) -> Array:
-    """Lay the groups of each class along 0 to 1 in random order. Give each row the middle of its group."""
+    """Put each class's groups on a line from 0 to 1, in random order. Give each row the middle of its group."""
     _, firsts, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     classes = y[firsts] if stratify else np.zeros(len(sizes), int)
     order = rng.permutation(len(sizes))

@@ -1,64 +1,137 @@
-"""Turns the cells of the column that a split goes by into numbers: groups, or times."""
+"""Reads the column that a split goes by, and gives each row its key: a group's number, a date or a plain number."""
 
-import warnings
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from pla_flow.cells.spelling import is_number, label_text, normalised
+from pla_flow.cells.dates import ISO
+from pla_flow.cells.spec import ColumnSpec
+from pla_flow.cells.spelling import is_number, normalised
 from pla_flow.data.arrays import Array, distinct
+from pla_flow.data.date_formats import closest_spec, date_specs, read_dates
 from pla_flow.data.rows import RowInfo
 from pla_flow.errors import DataError
+from pla_flow.text.formats import json_line
+from pla_flow.text.names import match_names
 
-_BLANK = ("", "?", "na", "n/a", "nan", "null")
+_MOST_DAYS = 50_000  # more different numbers than this are not days of a calendar
+_MOSTLY = 0.8
 
 
-def group_numbers(cells: Array) -> Array:
-    """A row with no group is a group of its own."""
-    values, codes = distinct(cells)
-    names = np.array([normalised(label_text(value)) for value in values], dtype=object)
+def with_groups(info: RowInfo, column: str) -> RowInfo:
+    """A row whose cell is missing is a group of its own."""
+    values, codes = distinct(info.cells[column])
+    spec = replace(_spec_of(info, column), kind="category")
+    names = np.array([normalised(spec.spelling(value)) for value in values], dtype=object)
     numbers = distinct(names)[1][codes]
-    blank = np.flatnonzero(np.array([name in _BLANK for name in names])[codes])
+    blank = np.flatnonzero((names == "")[codes])
     numbers[blank] = len(values) + np.arange(len(blank))
-    return np.asarray(np.unique(numbers, return_inverse=True)[1])
+    return replace(info, cells={}, keys=np.unique(numbers, return_inverse=True)[1])
 
 
-def time_numbers(cells: Array, column: str, info: RowInfo) -> Array:
-    """Give each row's rank among the different times."""
-    values, codes = distinct(cells)
-    texts = [value.strip() for value in values]
-    if all(map(is_number, texts)):
-        return np.asarray(np.unique(np.array(texts, float), return_inverse=True)[1][codes])
-    readings = [_parsed(texts, format) for format in _formats(texts)]
-    whole = [np.unique(times, return_inverse=True)[1] for times in readings if not np.isnat(times).any()]
-    if not whole:
-        wrong = np.array([not is_number(text) for text in texts]) if is_number(texts[0]) else None
-        wrong = min(map(np.isnat, readings), key=np.sum) if wrong is None else wrong
-        row = int(wrong[codes].argmax())
-        raise DataError(
-            f"{info.place(row)}, column {column!r}: `split.time` cannot read {cells[row]!r} as it reads the other "
-            "times. Give each row a number, or a date such as 2024-12-31."
+def with_times(info: RowInfo, column: str, *, needs_dates: bool = False) -> RowInfo:
+    """Dates become `datetime64` in UTC, and numbers stay numbers. Refuse a column whose order is in doubt."""
+    times = _TimeColumn(info, column)
+    if not (times.is_numbers and not needs_dates and times.orders_as_numbers()):
+        return times.as_dates(exactly=needs_dates)
+    return replace(info, cells={}, keys=times.numbers()[times.codes], keys_are_times=True)
+
+
+def as_datetimes(seconds: Array) -> Array:
+    return np.asarray((np.asarray(seconds) * 1e6).round().astype("datetime64[us]"))
+
+
+def _spec_of(info: RowInfo, column: str) -> ColumnSpec:
+    specs = info.source.specs
+    [at] = match_names([column], list(specs), columns=True)
+    return ColumnSpec() if at is None else list(specs.values())[at]
+
+
+def _ranks(keys: Array) -> Array:
+    return np.asarray(np.unique(keys, return_inverse=True)[1])
+
+
+class _TimeColumn:
+    def __init__(self, info: RowInfo, name: str) -> None:
+        self.info, self.name = info, name
+        values, self.codes = distinct(info.cells[name])
+        self.texts = [value.strip() for value in values]
+        self.spec = replace(_spec_of(info, name), kind="date")
+        self.has_format = self.spec.date_format != ISO  # from the loader
+        self.is_numbers = not self.has_format and all(map(is_number, self.texts))
+
+    def numbers(self) -> Array:
+        numbers = np.array(self.texts, float)
+        self._refuse_any(np.isin(numbers, self.spec.missing_numbers), "needs a time in each row")
+        return numbers
+
+    def orders_as_numbers(self) -> bool:
+        """Years, counters and 20240131 do. 12.2022 and 01.2023 do not, even with a few wrong dates among them."""
+        if len(self.texts) > _MOST_DAYS:
+            return True
+        specs = date_specs(self.texts, self.spec, packed=True)
+        if not specs and (closest := closest_spec(self.texts, self.spec)) and "%Y" in closest.date_format:
+            specs = [closest]
+        for spec in specs:
+            dates = self._dates(spec)
+            read = ~np.isnat(dates)
+            if read.mean() >= _MOSTLY and (_ranks(dates[read]) != _ranks(self.numbers()[read])).any():
+                return False
+        return True
+
+    def as_dates(self, *, exactly: bool) -> RowInfo:
+        """Ambiguous dates will do if every reading gives the same order, unless they are needed `exactly`."""
+        specs = [self.spec] if self.has_format else date_specs(self.texts, self.spec, packed=True)
+        specs = specs or [closest_spec(self.texts, self.spec) or self.spec]
+        dates, *others = map(self._dates, specs)
+        formats = [spec.date_format for spec in specs]
+        if np.isnat(dates).any():
+            self._refuse_unread(np.isnat(dates), specs[0])
+        if any(exactly or (_ranks(other) != _ranks(dates)).any() for other in others):
+            raise self._doubt("the dates can be read in several ways, such as with the day or the month first", formats)
+        if self.is_numbers:
+            self._check_numbers_are_dates(formats)
+        source = self.info.source
+        if others:
+            note = f"The dates in {self.name!r} are ambiguous, but their order is not. They are read as {formats[0]}."
+            source = replace(source, notes=(*source.notes, note))
+        return replace(self.info, source=source, cells={}, keys=dates[self.codes], keys_are_times=True)
+
+    def _dates(self, spec: ColumnSpec) -> Array:
+        moments = read_dates(self.texts, spec)
+        return as_datetimes(moments.seconds - moments.zones)
+
+    def _check_numbers_are_dates(self, formats: list[str]) -> None:
+        if "%y" in formats[0]:
+            # Unix time has the order of the numbers themselves.
+            raise self._doubt("the cells could be dates or plain numbers (`unix seconds`)", [*formats, "unix seconds"])
+        months = {text.partition(".")[2] for text in self.texts}
+        if formats == ["%Y.%m"] and "1" in months and "10" not in months:
+            raise self._doubt("the month .1 could be an October that has lost its 0. Correct it if so", formats)
+
+    def _doubt(self, cause: str, formats: list[str]) -> DataError:
+        options = " or ".join(f"`{dates_option(self.name, format)}`" for format in formats)
+        return DataError(f"{self.info.source.name}, column {self.name!r}: {cause}. Under `load`, add {options}.")
+
+    def _refuse_unread(self, unread: Array, spec: ColumnSpec) -> None:
+        is_number_cell = np.array([is_number(text) for text in self.texts])
+        if unread.mean() > 1 - _MOSTLY and 0.5 <= is_number_cell.mean() < 1 and not self.has_format:
+            self._refuse_any(~is_number_cell, "needs a number here, as in the other rows")
+        self._refuse_any(unread & np.array([spec.is_missing(text) for text in self.texts]), "needs a time in each row")
+        option = dates_option(self.name, "%d/%m/%Y")
+        self._refuse_any(
+            unread,
+            f"needs a date in the format {spec.date_format}",
+            f"Correct it, or give the column's format under `load`, as in `{option}`.",
         )
-    if any((ranks != whole[0]).any() for ranks in whole):
-        raise DataError(
-            f"{info.source.name}, column {column!r}: the dates could have the day or the month first, which "
-            "orders the rows differently. Write them as 2024-12-31."
-        )
-    return np.asarray(whole[0][codes])
+
+    def _refuse_any(self, wrong: Array, need: str, way_out: str = "Correct it, or remove the row.") -> None:
+        if wrong.any():
+            row = int(wrong[self.codes].argmax())
+            place, cell = self.info.place(row), self.texts[self.codes[row]]
+            raise DataError(f"{place}, column {self.name!r}: `split.time` {need}, but the cell is {cell!r}. {way_out}")
 
 
-def _formats(texts: list[str]) -> list[str]:
-    from pandas.tseries.api import guess_datetime_format
-
-    if texts[0][:4].isdigit() and texts[0][4:5] in "-/.":
-        return ["ISO8601"]
-    with warnings.catch_warnings(action="ignore"):
-        guesses = [guess_datetime_format(text, dayfirst=first) for text in texts[:20] for first in (True, False)]
-    short_years = [f"{order.replace(' ', mark)}{mark}%y" for order in ("%d %m", "%m %d", "%d %b") for mark in "/.-"]
-    return list(dict.fromkeys([*filter(None, guesses), *short_years]))
-
-
-def _parsed(texts: list[str], format: str) -> Any:
-    import pandas
-
-    return pandas.to_datetime(texts, format=format, errors="coerce", utc=True).tz_localize(None).to_numpy()
+def dates_option(column: str, format: str) -> str:
+    """Spell the loader option that gives a column's format."""
+    return f"dates: {json_line({column: format})}"

@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from pla_flow.cells.dates import read_date
+from pla_flow.cells.spelling import is_number
 from pla_flow.components.bases import Options
 from pla_flow.model.calibration import Threshold
 from pla_flow.text.names import suggestion
@@ -38,6 +40,14 @@ def is_device(name: str) -> bool:
     return _DEVICE.match(name) is not None
 
 
+def utc_seconds(text: str) -> float:
+    try:
+        moment = read_date(text, "%Y-%m", 0)  # a whole ISO date is always read too
+    except ValueError:
+        raise ValueError(f"{text!r} is not a date. Write it as 2024-12-31, or as 2024-12-31 18:30.") from None
+    return moment.seconds - moment.zone
+
+
 class Split(Options):
     """Hold out rows for testing, or cross-validate."""
 
@@ -46,10 +56,24 @@ class Split(Options):
     stratify: bool = Field(True, description="Keep the classes in proportion.")
     group: str | None = Field(None, description="A column whose equal values stay on one side. It is no feature.")
     time: str | None = Field(None, description="A column of dates or numbers: test rows come later. It is no feature.")
+    test_from: float | str | None = Field(None, description="With `time`: the date or number at which test rows begin.")
+
+    @field_validator("test_from")
+    @classmethod
+    def _date_or_number(cls, start: float | str | None) -> float | str | None:
+        if isinstance(start, str) and not is_number(start):
+            utc_seconds(start)
+            return start
+        return None if start is None else float(start)
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (self.test is None) == (self.folds is None):
+        if self.test_from is not None:
+            if not self.time:
+                raise ValueError("`test_from` needs a column, as in {time: booked_at, test_from: 2024-10-01}")
+            if self.test or self.folds:
+                raise ValueError("`test_from` already says which rows to test on. Remove `test` and `folds`.")
+        elif (self.test is None) == (self.folds is None):
             raise ValueError("give either `test` or `folds`, as in {test: 0.25} or {folds: 5}")
         if self.group and self.time:
             raise ValueError("give `group` or `time`, not both")

@@ -14,6 +14,7 @@ from pla_flow.errors import DataError, WorkflowError
 from pla_flow.experiment.checks.guard import facts_of
 from pla_flow.experiment.checks.leaks import about_leaks, refuse_testing_on_training_file
 from pla_flow.experiment.trials.runner import TrialRunner
+from pla_flow.experiment.trials.splitting import about_periods
 from pla_flow.experiment.trials.summary import is_uneven
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
@@ -61,13 +62,16 @@ def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) ->
         _check_classes(workflow, setup, facts)
         if not rows.raw_test:
             continue
+        if setup.split and setup.split.time:
+            checked.notes.insert(0, about_periods(runner.loaded(number, 0)[0], setup.split))
         is_drawn = rows.raw_train.info.boundary is not None
         is_users = any(setup.load.paths()) or not setup.load.self_contained
         if is_users or (is_uneven(facts["classes"].values()) and not is_drawn and len(rows.train) >= 150):
             classes[number] = list(facts["classes"])
         refuse_testing_on_training_file(setup, rows.raw_train, rows.raw_test)
         if is_users and number < _MOST_SETUPS_SEARCHED:
-            checked.notes += [n for n in about_leaks(setup, rows.raw_train, rows.raw_test) if n not in checked.notes]
+            checked.notes += about_leaks(setup, rows.raw_train, rows.raw_test)
+    checked.notes = list(dict.fromkeys(checked.notes))
     checked.reported = {title_of(v.step, v.params): classes[v.setup] for v in plan.variants if v.setup in classes}
     checked.mapped.watch(runner.sources.files())
     if plan.inner_folds:

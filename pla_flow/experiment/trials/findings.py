@@ -61,7 +61,7 @@ def about_selection(select: Select, candidates: list[Candidate]) -> Iterator[str
 
 
 def weights_lines(runner: TrialRunner, fits: dict[int, Fit[Predictor]]) -> list[str]:
-    """A textbook's answer is the weights, so give them for a run of a few single trials, where they fit on a line."""
+    """Textbook exercises ask for the weights. Give them if the run has few trials, and they fit on a line."""
     plan = runner.plan
     if plan.trials != len(fits) or len(fits) > _MOST_SAID:
         return []

@@ -7,19 +7,20 @@ from pathlib import Path
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
 from pla_flow.data.schema import Schema
-from pla_flow.data.split_keys import group_numbers, time_numbers
+from pla_flow.data.split_keys import with_groups, with_times
 from pla_flow.data.table import Table
 from pla_flow.model.classes import chosen, for_training, relabelled
 from pla_flow.model.loading import load
 from pla_flow.model.predictor import Predictor
 from pla_flow.workflow.plan import Plan
+from pla_flow.workflow.sections import Split
 
 
 class Sources:
     def __init__(self, plan: Plan, warm_starts: dict[Path, Predictor]) -> None:
         self.plan, self.warm_starts = plan, warm_starts
-        self.progress: Callable[[float], None] | None = None  # of reading
-        self._fixed: dict[str, Table] = {}
+        self.progress: Callable[[float], None] | None = None  # takes the share of a file that has been read
+        self._fixed: dict[str, Table] = {}  # the tables that are the same in every repeat
         self._keys = [(_key(setup.load), _key(setup.test) if setup.test else "") for setup in plan.setups]
 
     def rows(self, number: int, repeat: int) -> tuple[Table, Table | None, bool]:
@@ -34,9 +35,9 @@ class Sources:
         wanted = f"{context.as_text} {context.as_dates}"
         key, test_key = f"{key} {wanted}", f"{test_key} {wanted}"
         if setup.split and (column := setup.split.group or setup.split.time):
-            key = f"{key} {setup.split.group} {setup.split.time}"
+            key = f"{key} {setup.split.group} {setup.split.time} {isinstance(setup.split.test_from, str)}"
             context.carried = (column,)
-        data = self._load(key, setup.load, context, by_time=bool(setup.split and setup.split.time))
+        data = self._load(key, setup.load, context, setup.split)
         data = for_training(data, setup.load, start.class_names if start else None)
         test = None
         if setup.test:
@@ -46,15 +47,15 @@ class Sources:
         random = key not in self._fixed or (test is not None and test_key not in self._fixed)
         return chosen(data, setup.load), test, random
 
-    def _load(self, key: str, loader: Loader, context: Context, *, by_time: bool = False) -> Table:
+    def _load(self, key: str, loader: Loader, context: Context, split: Split | None = None) -> Table:
         if key in self._fixed:
             return self._fixed[key]
         context.progress = self.progress or context.progress
         data = load(loader, context)
-        for column in context.carried:
-            cells = data.info.cells[column]
-            keys = time_numbers(cells, column, data.info) if by_time else group_numbers(cells)
-            data = replace(data, info=replace(data.info, cells={}, keys=keys, keys_are_times=by_time))
+        if split and split.group:
+            data = replace(data, info=with_groups(data.info, split.group))
+        elif split and split.time:
+            data = replace(data, info=with_times(data.info, split.time, needs_dates=isinstance(split.test_from, str)))
         if not context.used_rng:
             self._fixed[key] = data
         return data

@@ -4,24 +4,20 @@ import math
 
 import numpy as np
 
+from pla_flow.data.arrays import Array
 from pla_flow.data.sampling import fold_rows, held_rows
+from pla_flow.data.split_keys import as_datetimes
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.workflow.sections import Split
+from pla_flow.text.names import counted, listing
+from pla_flow.workflow.sections import Split, utc_seconds
 
 
 def split(table: Table, how: Split, rng: "np.random.Generator", fold: int | None) -> tuple[Table, Table | None]:
     """Both parts keep the rows in their loaded order. With folds but no fold, all rows train."""
-    if how.test is None:
-        assert how.folds is not None
+    if how.folds:
         return (table, None) if fold is None else fold_of(table, how.folds, fold, rng, "split", stratify=how.stratify)
-    count = int(how.test) if how.test >= 1 else math.ceil(round(how.test * len(table), 9))
-    held = held_rows(table.y, table.info, count, rng, stratify=how.stratify) if count < len(table) else None
-    if held is None or not held.any():
-        raise DataError(
-            f"split.test: {table.source.name} has {_size(table)}, too few to hold out {count:,} "
-            "and train on the rest. Lower it, or remove `split`."
-        )
+    held = _test_rows(table, how, rng)
     return table.take(np.flatnonzero(~held)), table.take(np.flatnonzero(held))
 
 
@@ -33,6 +29,55 @@ def fold_of(
             f"{section}.folds: {table.source.name} has too few rows ({_size(table)}) for {folds:,} folds. Lower it."
         )
     return table.take(np.flatnonzero(parts[0])), table.take(np.flatnonzero(parts[1]))
+
+
+def _test_rows(table: Table, how: Split, rng: "np.random.Generator") -> Array:
+    if how.test is None:
+        return _rows_from_cut_off(table, how)
+    count = int(how.test) if how.test >= 1 else math.ceil(round(how.test * len(table), 9))
+    held = held_rows(table.y, table.info, count, rng, stratify=how.stratify) if count < len(table) else None
+    if held is None or not held.any():
+        raise DataError(
+            f"split.test: {table.source.name} has {_size(table)}, too few to hold out {count:,} "
+            "and train on the rest. Lower it, or remove `split`."
+        )
+    return held
+
+
+def _rows_from_cut_off(table: Table, how: Split) -> Array:
+    times, start = table.info.keys, how.test_from
+    assert times is not None and start is not None
+    if isinstance(start, float) and times.dtype.kind == "M":
+        trouble = "it must be a date such as 2024-12-31"
+    else:
+        held = np.asarray(times >= (as_datetimes(np.array(utc_seconds(start))) if isinstance(start, str) else start))
+        if held.any() and not held.all():
+            return held
+        trouble = f"no row is left to {'train' if held.any() else 'test'} on. Choose a time in between"
+    raise DataError(f"split.test_from: {how.time!r} in {table.source.name} goes from {_period(times)}, so {trouble}.")
+
+
+def about_periods(table: Table, how: Split) -> str:
+    """Say which periods a split by time trains and tests on."""
+    times, rng = table.info.keys, np.random.default_rng(0)  # such a split draws nothing from it
+    assert times is not None
+    if how.folds:
+        folds = [parts for fold in range(how.folds) if (parts := fold_rows(table.y, table.info, how.folds, fold, rng))]
+        return (
+            f"Split by {how.time!r}: the folds test on {listing(_period(times[test]) for _, test in folds)}. "
+            f"Each fold trains on all earlier rows, so the first trains on {_period(times[folds[0][0]])}."
+        )
+    held = _test_rows(table, how, rng)
+    train, test = (f"{_period(part)} ({counted(len(part), 'row')})" for part in (times[~held], times[held]))
+    return f"Split by {how.time!r}: it trains on {train}, and tests on {test}."
+
+
+def _period(times: Array) -> str:
+    ends = np.array([times.min(), times.max()])
+    if times.dtype.kind != "M":
+        return " to ".join(dict.fromkeys(f"{end:.15g}" for end in ends))
+    texts = (text.replace("T", " ") for text in np.datetime_as_string(ends, unit="auto").tolist())
+    return " to ".join(dict.fromkeys(texts))
 
 
 def _size(table: Table) -> str:

@@ -1,4 +1,4 @@
-"""Sums results up, and holds the means to `require`."""
+"""Sums up the results, and checks their means against `require`."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -14,9 +14,9 @@ from pla_flow.workflow.plan import METRICS, Requirement
 def summarise(
     results: Iterable[Result], reported: Mapping[str, Sequence[str]], selected: Candidate | None
 ) -> list[SummaryRow]:
-    """Give one row for each trainer and sweep point, whose results must stand together, or one for all the winners.
+    """Give one row for each trainer and sweep point. With `select`, give one row for all the winners.
 
-    `reported` has, by their titles, the classes of those whose held-out scores get a closer look.
+    The results must be in order. A row whose title is in `reported` also gets an interval and each class's recall.
     """
     summary = []
     for _, group in groupby(results, key=lambda result: selected or (result["trainer"], repr(result["params"]))):
@@ -35,7 +35,7 @@ def summarise(
 
 
 def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
-    """Repeats test the same rows again, so the interval counts the rows of one."""
+    """Repeats test on the same rows again, so the interval counts the rows of one repeat only."""
     right, actual, predicted = class_counts([trial["test"] for trial in trials], len(classes))
     rows = round(sum(actual) / len({trial["repeat"] for trial in trials}))
     present = [at for at, size in enumerate(actual) if size]
@@ -50,7 +50,7 @@ def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
 
 
 def _wilson_interval(share: float, rows: int) -> list[float]:
-    """At 95%."""
+    """Give the 95% interval of a share."""
     z2 = 1.96**2 / rows
     middle = (share + z2 / 2) / (1 + z2)
     half = math.sqrt(z2 * share * (1 - share) + z2 * z2 / 4) / (1 + z2)
