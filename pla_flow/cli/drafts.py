@@ -2,28 +2,60 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pla_flow.cli.terminal import command_line
 from pla_flow.components.bases import Loader
+from pla_flow.components.context import Context
 from pla_flow.data.describe import describe, kind_of
-from pla_flow.data.table import Table
+from pla_flow.data.table import DateColumn, Table
+from pla_flow.errors import DataError
+from pla_flow.experiment.predict.files import training_rows
 from pla_flow.text.names import listing
 from pla_flow.workflow.sections import safe_name
 
-_MOST_SPELT_OUT = 200
-_REPORT = "report: [metrics, effects, html]"
-_MOST_PINNED = 30
+_MOST_SPELT_OUT = 200  # features
+_MOST_PINNED = 30  # classes
+_FEWEST_TIMES = 10
 _FEWEST_TO_SPLIT = 10
 _FEWEST_TO_SELECT = 60
 _MOST_TO_SELECT = 100_000
 _MOST_BINNED_CELLS = 100_000_000  # rows times features after `bins`
 
 
+def with_text_and_dates(data: Table, loader: Loader, progress: Callable[[float], None]) -> Table:
+    """Read the file again with the sentences and dates that were left out. A note says why a date cannot be used."""
+    prose = data.source.prose
+    dates = [name for name, spec in data.source.specs.items() if spec.holds == "date"]
+
+    def read(names: list[str]) -> Table:
+        return training_rows(loader, Context(stage="load", progress=progress, as_text=prose, as_dates=tuple(names)))
+
+    notes = {}
+    try:
+        data = read(dates) if prose or dates else data
+    except DataError:
+        for name in dates:
+            try:
+                read([name])
+            except DataError as error:
+                notes[name] = f"The date {name!r} is left out: {error}"
+        data = read(dates := [name for name in dates if name not in notes])
+    # Dates within one day, such as the time of an export, have no calendar part to learn from.
+    brief = {date.name for date in data.dates if np.nanmax(date.seconds) - np.nanmin(date.seconds) < 24 * 3600}
+    if brief & set(dates):
+        data = read([name for name in dates if name not in brief])
+    source = replace(data.source, notes=(*data.source.notes, *notes.values()))
+    return replace(data, info=replace(data.info, source=source))
+
+
 def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, plugins: Sequence[Path]) -> str:
-    """Only the data's shape decides how it is trained: how long and wide it is, and its kinds of columns."""
+    """How it trains depends only on the number of rows and columns, and on the kinds of columns."""
     found = describe(data)
     options = loader.model_dump(mode="json", include={*given, "path"})
     options |= {key: _relative(value, file) for key, value in loader if key in options and isinstance(value, Path)}
@@ -34,7 +66,7 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
         _split_lines(data, found["classes"]),
         _transform_lines(data),
         _training_lines(data, found["classes"]),
-        [_REPORT],
+        ["report: [metrics, effects, html]"],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 
@@ -78,7 +110,7 @@ def _load_lines(loader: Loader, options: dict[str, Any], found: dict[str, Any]) 
 
 def _reading_remarks(options: dict[str, Any], found: dict[str, Any]) -> Iterator[str]:
     if read_as := [f"{key}: {_value(value)}" for key, value in found["read_as"].items() if key not in options]:
-        yield f"Worked out each time, unless set: {', '.join(read_as)}"
+        yield f"Guessed in each run, unless you set them: {', '.join(read_as)}"
     yield from found["notes"]
     yield "Classes: " + listing(f"{name} ({size:,})" for name, size in found["classes"].items())
 
@@ -103,13 +135,24 @@ def _split_lines(data: Table, sizes: dict[str, int]) -> list[str]:
     if len(data) < _FEWEST_TO_SPLIT or max(sizes.values()) <= 1:
         return ["# There are too few rows to hold any out with `split`."]
     why = "hold out a fifth of the rows, to measure the model fairly"
+    if time := next((column.name for column in data.dates if _is_sorted_by(column)), None):
+        why = "the rows are in this date's order, so test on the latest fifth"
+        return [_remarked(f"split: {{test: 0.2, time: {_value(time)}}}", why)]
     if ids := data.source.repeated_ids:
         return [_remarked(f"split: {{test: 0.2, group: {_value(ids[0])}}}", f"{why}; an id's rows stay together")]
     return [_remarked("split: {test: 0.2}", why)]
 
 
+def _is_sorted_by(column: DateColumn) -> bool:
+    """A missing date fails both comparisons, and a split by time would refuse it."""
+    steps = np.diff(column.seconds)
+    return bool(((steps >= 0).all() or (steps <= 0).all()) and np.count_nonzero(steps) + 1 >= _FEWEST_TIMES)
+
+
 def _transform_lines(data: Table) -> list[str]:
     steps = []
+    if dates := ", ".join(_value(column.name) for column in data.dates):
+        steps.append(_remarked(f"  - {{use: calendar, columns: [{dates}]}}", "a date's hour, weekday, month and day"))
     if data.number_names:
         steps.append(_remarked("  - {use: impute, flag: true}", "fill missing numbers with their mean, and mark them"))
         steps.append(_numbers_line(data))

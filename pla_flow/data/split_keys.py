@@ -8,7 +8,7 @@ from pla_flow.cells.dates import ISO
 from pla_flow.cells.spec import ColumnSpec
 from pla_flow.cells.spelling import is_number, normalised
 from pla_flow.data.arrays import Array, distinct
-from pla_flow.data.date_formats import closest_spec, date_specs, read_dates
+from pla_flow.data.date_formats import closest_spec, date_specs, read_dates, with_date_format
 from pla_flow.data.rows import RowInfo
 from pla_flow.errors import DataError
 from pla_flow.text.formats import json_line
@@ -81,8 +81,10 @@ class _TimeColumn:
 
     def as_dates(self, *, exactly: bool) -> RowInfo:
         """Ambiguous dates will do if every reading gives the same order, unless they are needed `exactly`."""
-        specs = [self.spec] if self.has_format else date_specs(self.texts, self.spec, packed=True)
-        specs = specs or [closest_spec(self.texts, self.spec) or self.spec]
+        if self.has_format:
+            specs = [with_date_format(self.texts, self.spec, self.spec.date_format)]
+        else:
+            specs = date_specs(self.texts, self.spec, packed=True) or [closest_spec(self.texts, self.spec) or self.spec]
         dates, *others = map(self._dates, specs)
         formats = [spec.date_format for spec in specs]
         if np.isnat(dates).any():

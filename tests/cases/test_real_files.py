@@ -1,10 +1,11 @@
 """Public data sets as they are found, against an independent record of their contents."""
 
+import re
 from pathlib import Path
 
 import pytest
 
-from support import TRUTHS, inspect, metrics, plaflow, predictions, result, settings
+from support import TRUTHS, inspect, metrics, plaflow, predictions, result, settings, stored
 
 
 @pytest.mark.parametrize("name", TRUTHS)
@@ -55,3 +56,10 @@ def test_the_adult_test_file_matches_despite_its_full_stops(data):
     }
     found = result(transform="standardize", train={"use": "pocket", "max_updates": 2000}, **steps)
     assert [sum(row) for row in found["test"]["confusion"]] == [12435, 3846] and found["test"]["accuracy"] > 0.8
+
+
+def test_the_draft_for_flights_tests_on_the_latest_period(data):
+    plaflow("new", "workflow", data / "more" / "flights.csv.gz")
+    said = plaflow("run", "flights.yaml", "--set", "report=metrics").stderr
+    assert re.search(r"Split by 'sched_dep': it trains on 2013-01-01 .* tests on 2013-10-\d\d .* to 2013-12-31", said)
+    assert stored("runs/flights/latest/metrics.json")["results"][0]["test"]["auc"] >= 0.60

@@ -69,19 +69,15 @@ def _loader(name: str, paths: Sequence[Path], options: dict[str, Any], registry:
 
 
 def read_labelled(
-    paths: Sequence[Path],
-    options: dict[str, Node],
-    registry: Registry,
-    progress: Callable[[float], None],
-    *,
-    with_prose: bool = False,
+    paths: Sequence[Path], options: dict[str, Node], registry: Registry, progress: Callable[[float], None]
 ) -> tuple[Loader, Table]:
-    """Give the rows as a workflow with these options would load them, perhaps with their free text."""
+    """Give the rows as a workflow with these options would load them."""
     loader = _loader(_loader_name(paths[0], options, registry), paths, options, registry)
-    table = load(loader, Context(stage="load", progress=progress))
-    if with_prose and table.source.prose:
-        table = load(loader, Context(stage="load", progress=progress, as_text=table.source.prose))
-    return loader, chosen(for_training(table, loader, None), loader)
+    return loader, training_rows(loader, Context(stage="load", progress=progress))
+
+
+def training_rows(loader: Loader, context: Context) -> Table:
+    return chosen(for_training(load(loader, context), loader, None), loader)
 
 
 def stream_new_rows(
