@@ -12,6 +12,7 @@ import numpy as np
 from pla_flow.cli.terminal import command_line
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
+from pla_flow.data.arrays import Array
 from pla_flow.data.describe import describe, kind_of
 from pla_flow.data.table import DateColumn, Table
 from pla_flow.errors import DataError
@@ -22,6 +23,8 @@ from pla_flow.workflow.sections import safe_name
 _MOST_SPELT_OUT = 200  # features
 _MOST_PINNED = 30  # classes
 _FEWEST_TIMES = 10
+_MOST_FOLDS = 5
+_DAY = 24 * 3600  # seconds
 _FEWEST_TO_SPLIT = 10
 _FEWEST_TO_SELECT = 60
 _MOST_TO_SELECT = 100_000
@@ -47,7 +50,7 @@ def with_text_and_dates(data: Table, loader: Loader, progress: Callable[[float],
                 notes[name] = f"The date {name!r} is left out: {error}"
         data = read(dates := [name for name in dates if name not in notes])
     # Dates within one day, such as the time of an export, have no calendar part to learn from.
-    brief = {date.name for date in data.dates if np.nanmax(date.seconds) - np.nanmin(date.seconds) < 24 * 3600}
+    brief = {date.name for date in data.dates if np.nanmax(date.seconds) - np.nanmin(date.seconds) < _DAY}
     if brief & set(dates):
         data = read([name for name in dates if name not in brief])
     source = replace(data.source, notes=(*data.source.notes, *notes.values()))
@@ -59,13 +62,14 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
     found = describe(data)
     options = loader.model_dump(mode="json", include={*given, "path"})
     options |= {key: _relative(value, file) for key, value in loader if key in options and isinstance(value, Path)}
+    time = next((date for date in data.dates if _can_split_by(date, data.y)), None)
     paragraphs = [
         _heading_lines(file, Path(options["path"]).name, found["rows"]),
         _plugin_lines(file, plugins),
         _load_lines(loader, options, found),
-        _split_lines(data, found["classes"]),
+        _split_lines(data, found["classes"], time),
         _transform_lines(data),
-        _training_lines(data, found["classes"]),
+        _training_lines(data, found["classes"], time),
         ["report: [metrics, effects, html]"],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -131,22 +135,26 @@ def _feature_line(feature: dict[str, Any]) -> str:
     return _remarked(f"    - {_value(feature['name'])}", remark)
 
 
-def _split_lines(data: Table, sizes: dict[str, int]) -> list[str]:
+def _split_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
     if len(data) < _FEWEST_TO_SPLIT or max(sizes.values()) <= 1:
         return ["# There are too few rows to hold any out with `split`."]
     why = "hold out a fifth of the rows, to measure the model fairly"
-    if time := next((column.name for column in data.dates if _is_sorted_by(column)), None):
+    if time:
         why = "the rows are in this date's order, so test on the latest fifth"
-        return [_remarked(f"split: {{test: 0.2, time: {_value(time)}}}", why)]
+        return [_remarked(f"split: {{test: 0.2, time: {_value(time.name)}}}", why)]
     if ids := data.source.repeated_ids:
         return [_remarked(f"split: {{test: 0.2, group: {_value(ids[0])}}}", f"{why}; an id's rows stay together")]
     return [_remarked("split: {test: 0.2}", why)]
 
 
-def _is_sorted_by(column: DateColumn) -> bool:
-    """A missing date fails both comparisons, and a split by time would refuse it."""
-    steps = np.diff(column.seconds)
-    return bool(((steps >= 0).all() or (steps <= 0).all()) and np.count_nonzero(steps) + 1 >= _FEWEST_TIMES)
+def _can_split_by(date: DateColumn, y: Array) -> bool:
+    """The rows must be in its order, with no date missing. Each side needs two classes, and each inner fold a time."""
+    steps = np.diff(date.seconds)
+    if not ((steps >= 0).all() or (steps <= 0).all()) or np.count_nonzero(steps) + 1 < _FEWEST_TIMES:
+        return False
+    is_early = date.seconds < np.quantile(date.seconds, 0.8, method="higher")
+    has_classes = all(len(np.unique(side)) > 1 for side in (y[is_early], y[~is_early]))
+    return has_classes and len(np.unique(date.seconds[is_early])) > _MOST_FOLDS
 
 
 def _transform_lines(data: Table) -> list[str]:
@@ -177,7 +185,7 @@ def _words_line(data: Table) -> str:
     return _remarked(f"  - {{use: words, columns: [{names}]{ngrams}}}", "a feature for each word")
 
 
-def _training_lines(data: Table, sizes: dict[str, int]) -> list[str]:
+def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
     rows = len(data)
     epochs = min(20, max(4, 4_000_000 // rows))
     eta = 0.3 if data.texts or data.numbers.sparse else 0.15
@@ -187,15 +195,13 @@ def _training_lines(data: Table, sizes: dict[str, int]) -> list[str]:
         penalty = 4 if rows > _MOST_TO_SELECT else 1
         return [heading, f"train: {{{trainer}, l2: {penalty}}}"]
     penalties = "[0.03, 0.3, 3]" if data.texts else "[0.5, 4, 32]"
-    folds = 5 if rows < 10_000 else 3
-    return [
-        heading,
-        f"train: {{{trainer}}}",
-        "",
-        "# How strongly to smooth it is chosen on the training rows alone.",
-        f"sweep: {{train.logistic.l2: {penalties}}}",
-        f"select: {{by: log_loss, folds: {folds}}}",
-    ]
+    lines = [heading, f"train: {{{trainer}}}", "", "# The best of these settings is chosen on the training rows alone."]
+    lines += ["sweep:", _remarked(f"  train.logistic.l2: {penalties}", "how strongly to smooth the model")]
+    if time:
+        # The month and the day can describe single past days, which says nothing of later ones.
+        parts = "[hour, weekday]" if (time.seconds % _DAY).any() else "[weekday]"
+        lines.append(_remarked(f"  transform.calendar.parts: [null, {parts}]", "with the month and day, or without"))
+    return [*lines, f"select: {{by: log_loss, folds: {_MOST_FOLDS if rows < 10_000 else 3}}}"]
 
 
 def _remarked(line: str, remark: str) -> str:

@@ -14,7 +14,7 @@ DAYS = pd.date_range("2024-01-01", periods=300)
 
 def drafted(days, spelling="%Y-%m-%d", labels=None, **more):
     """The label says whether the day is in a weekend."""
-    labels = np.where(days.weekday > 4, "yes", "no") if labels is None else labels
+    labels = np.where(days.day_of_week > 4, "yes", "no") if labels is None else labels
     noise = np.random.default_rng(0).normal(size=len(days)).round(2)
     pd.DataFrame({"date": days.strftime(spelling), "x": noise, **more, "y": labels}).to_csv("rows.csv", index=False)
     plaflow("new", "workflow", "rows.csv")
@@ -48,6 +48,11 @@ def test_other_dates_give_features_only(days):
 def test_a_draft_runs_though_the_rows_are_spread_unevenly_over_time(days, labels):
     drafted(days, labels=labels)
     assert result("rows.yaml", "--set", "report=metrics")["test"]["auc"] is not None
+
+
+def test_the_day_of_the_month_is_kept_where_it_predicts_later_rows():
+    drafted(DAYS.repeat(3), labels=np.where(DAYS.repeat(3).day < 8, "yes", "no"))
+    assert result("rows.yaml", "--set", "report=metrics")["test"]["auc"] == 1
 
 
 def test_ambiguous_and_constant_dates_stay_left_out():

@@ -114,11 +114,14 @@ def test_a_cut_off(times, start, train, test):
         ({"test_from": "2013-10-01", "test": 0.2}, "Remove `test`"),
         ({"test_from": "2013-10-01", "folds": 2}, "Remove `test` and `folds`"),
         ({"test_from": "2013-10-01", "time": None}, "needs a column"),
-        ({"test_from": "2013-10-01", "time": "x"}, "column 'x'"),
     ],
 )
 def test_a_wrong_cut_off_is_refused(split, cause):
     assert cause in refusal(load=table(DAYS), split={"time": "t", **split}, train="pla")
+
+
+def test_a_column_of_plain_numbers_has_no_date_to_cut_at():
+    assert "needs a date" in refusal(load=table([1, 2, 3]), split={"time": "t", "test_from": "2013-10-01"}, train="pla")
 
 
 def test_the_terminal_the_stored_run_and_the_page_give_the_periods():
@@ -139,3 +142,9 @@ def test_folds_give_their_periods():
 def test_rows_with_no_group_are_not_one_group(word, options):
     folder = run_dir(load=table([word] * 20, **options), split={"group": "t", "test": 10}, train="pocket")
     assert stored(folder / "metrics.json")["results"][0]["test"]["rows"] in (10, 11, 12)
+
+
+@pytest.mark.parametrize("key", ["time", "group"])
+def test_a_column_of_numbers_that_the_split_goes_by_is_no_feature(key):
+    folder = run_dir(load=table(range(2000, 2020), features=["t", "x"]), split={key: "t", "test": 4}, train="pocket")
+    assert stored(folder / "models/pocket.json")["features"] == ["x"]
