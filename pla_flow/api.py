@@ -87,7 +87,7 @@ class Run:
 
     @cached_property
     def figures(self) -> dict[str, Picture]:
-        """The figures, by file name less its ending: `playback-pla`, say."""
+        """The figures, by file name without the ending, such as `playback-pla`."""
         files = RunFolder(self.run_dir).files()
         return {file.stem: Picture(file) for file in files if file.suffix in (".png", ".svg", ".pdf", ".gif")}
 
@@ -112,7 +112,7 @@ def run(
     """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values."""
     with alarm_on_failure(workflow, Path(out)):
         checked = read_workflow(workflow, set or {})
-    # Without fork, each worker gets a copy of the data, which the caller must choose to allow.
+    # Without fork, each worker needs its own copy of the data. So there is only one, unless the caller asks.
     jobs = jobs or (None if CAN_FORK else 1)
     budget = parse_size(memory) if isinstance(memory, str) else memory
     finished = run_workflow(checked, RunOptions(Path(out), jobs, cluster, resume, if_changed, budget))
@@ -147,5 +147,5 @@ def fit(
 
 
 def load_model(path: File | Run, *, model: str | None = None, plugins: Iterable[File | type] = ()) -> Predictor:
-    """Load a model file, or a run's model. `plugins` are the local files, or the classes, that its types come from."""
+    """Load a model file, or a run's model. If it uses your own types, give their files or classes as `plugins`."""
     return open_model(path.run_dir if isinstance(path, Run) else Path(path), model, registry_with(plugins))

@@ -7,6 +7,8 @@ from pla_flow.cells.numbers import is_bare_number as is_bare_number
 from pla_flow.cells.numbers import is_quantity as is_quantity
 from pla_flow.cells.numbers import is_word as is_word
 from pla_flow.cells.numbers import read_number as read_number
+from pla_flow.cells.scoring import RowReader as RowReader
+from pla_flow.cells.scoring import RowScorer as RowScorer
 from pla_flow.cells.spec import ColumnSpec as ColumnSpec
 from pla_flow.cells.spec import Kind as Kind
 from pla_flow.cells.spelling import MISSING_WORDS as MISSING_WORDS

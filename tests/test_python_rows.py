@@ -69,8 +69,8 @@ def test_an_array_has_the_training_frames_missing_marks():
 
 def test_a_model_of_some_features_takes_the_whole_array_too():
     rows = X.to_numpy(float)
-    model = fitted(rows, load={"features": [2, 0]}).model
-    assert model.decision_function(rows).tolist() == model.decision_function(rows[:, [2, 0]]).tolist()
+    expected = fitted(chosen := rows[:, [2, 0]]).model.decision_function(chosen)
+    assert fitted(rows, load={"features": [2, 0]}).model.decision_function(rows).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("labels", [Y, Y.astype(int), Y.astype(int).astype(str)], ids=["bool", "int", "text"])

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
@@ -22,9 +23,25 @@ def normalised(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+@lru_cache(1 << 14)
 def column_key(name: str) -> str:
     """Give the form in which column names are compared. Blanks, hyphens and underscores count as the same."""
     return re.sub(r"[\s_-]+", " ", normalised(name))
+
+
+def match_names(wanted: Iterable[str], names: Sequence[str], *, columns: bool = False) -> list[int | None]:
+    """Find each wanted name: as spelt, or else as the only one that differs by case or padding.
+
+    Among `columns`, blanks, hyphens and underscores count as the same.
+    """
+    key = column_key if columns else normalised
+    exact = {name: position for position, name in enumerate(names)}
+    wanted = list(wanted)
+    loose: dict[str, int | None] = {}
+    if not all(name in exact for name in wanted):
+        for position, name in enumerate(names):
+            loose[key(name)] = None if key(name) in loose else position
+    return [exact[name] if name in exact else loose.get(key(name)) for name in wanted]
 
 
 def is_number(label: str) -> bool:

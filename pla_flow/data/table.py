@@ -207,39 +207,48 @@ class Table:
         return ClassDataset.of(self.numbers, self.number_names, self.y, self.class_names, self.info)
 
     def dataset(self) -> ClassDataset:
-        """Give all the columns as features. Categories are one-hot coded, with no dense block."""
-        if self.words:
-            return self._with_words(replace(self, words=()).dataset())
-        if not self.categories:
+        """Give all the columns as features, with their names."""
+        if not self.categories and not self.words:
             return self.number_dataset()
         names: list[str] = []
-        runs, firsts, start = list[list[int]](), [], 0
+        for column in self.columns:
+            if isinstance(column, int):
+                names.append(self.number_names[column])
+            elif isinstance(column, CategoryColumn):
+                names += [f"{column.name}={value or '(missing)'}" for value in column.values]
+        names += [f"{known.column}: {term.replace('_', ' ')}" for known, _ in self.words for term in known.terms]
+        data = ClassDataset.of(self.features(), tuple(names), self.y, self.class_names, self.info)
+        if self.words:
+            vars(data)["number_places"] = np.array(self.feature_places()[0], np.int64)
+        return data
+
+    def features(self) -> Features:
+        """Give all the columns as features. Categories are one-hot coded, with no dense block."""
+        if self.words:
+            return self._with_words(replace(self, words=()).features())
+        if not self.categories:
+            return self.numbers
+        runs, firsts, start, width = list[list[int]](), [], 0, 0
         for number, column in enumerate(self.categories, 1):
             if not runs or column.after > start:
-                runs.append([len(names), column.after, number])
+                runs.append([width, column.after, number])
             runs[-1][2] = number
-            names += self.number_names[start : column.after]
-            firsts.append(len(names))
-            names += [f"{column.name}={value or '(missing)'}" for value in column.values]
+            firsts.append(width + column.after - start)
+            width = firsts[-1] + len(column.values)
             start = column.after
         if start < len(self.number_names):
-            runs.append([len(names), len(self.number_names), len(self.categories)])
-            names += self.number_names[start:]
+            runs.append([width, len(self.number_names), len(self.categories)])
+            width += len(self.number_names) - start
         numbers = read_only(np.ascontiguousarray(dense(self.numbers.whole())))
-        features = CodedFeatures(numbers, self._codes(firsts, len(names)), np.array(runs, np.uint32), len(names))
-        return ClassDataset.of(features, tuple(names), self.y, self.class_names, self.info)
+        return CodedFeatures(numbers, self._codes(firsts, width), np.array(runs, np.uint32), width)
 
-    def _with_words(self, rest: ClassDataset) -> ClassDataset:
+    def _with_words(self, rest: Features) -> Features:
         from scipy.sparse import csr_array, hstack
 
         blocks = [block.matrix for block in self.words]
-        if rest.width:
-            blocks.insert(0, csr_array(rest.features.compact()))
-        names = [f"{known.column}: {term.replace('_', ' ')}" for known, _ in self.words for term in known.terms]
-        features = features_of(hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
-        data = ClassDataset.of(features, (*rest.feature_names, *names), self.y, self.class_names, self.info)
-        vars(data)["number_places"] = rest.number_places
-        return data
+        if rest.shape[1]:
+            blocks.insert(0, csr_array(rest.compact()))
+        return features_of(hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
 
     def feature_places(self) -> tuple[list[int], list[int], list[int]]:
         """Give where in `dataset()` each number is, and where each category's and each text's features start."""
@@ -262,7 +271,8 @@ class Table:
     def _codes(self, firsts: list[int], width: int) -> Array:
         codes = allocate((len(self), len(firsts)), np.uint16 if width < 1 << 16 else np.uint32)
         for at, (column, first) in enumerate(zip(self.categories, firsts, strict=True)):
-            lookup = np.append(np.arange(first, first + len(column.values)), width).astype(codes.dtype)
+            lookup = np.arange(first, first + len(column.values) + 1, dtype=codes.dtype)
+            lookup[-1] = width  # for the code -1
             for rows in row_blocks(len(self), 1):
                 codes[rows, at] = lookup.take(column.codes[rows])
         return read_only(codes)

@@ -2,30 +2,32 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pla_flow.cells.scoring import RowScorer, Values
 from pla_flow.cells.spelling import label_text
 from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
-from pla_flow.data.arrays import Array, is_sparse, row_blocks
+from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import Dataset
-from pla_flow.data.frames import frame_of, framed, is_frame
 from pla_flow.data.ranges import ColumnRange
-from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
-from pla_flow.errors import DataError, warn_once
+from pla_flow.errors import DataError
+from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
-from pla_flow.model.python_rows import loader_for_rows
+from pla_flow.model.plain_data import plain_terms
+from pla_flow.model.python_rows import loader_for_rows, named_if_needed
 from pla_flow.model.scorecard import Scorecard, scorecards
-from pla_flow.text.names import listing
 
 _BLOCK_CELLS = 1 << 22
 # The options of any table's loader that say what a cell means, and so hold for a DataFrame too.
 _CELL_OPTIONS = ("missing", "not_missing", "match_case")
+_CACHED = ("_labels", "_few_rows", "_scorer")
 
 
 class Predictor(Model):
@@ -67,38 +69,55 @@ class Predictor(Model):
         """The model as a sum over the user's own columns: one for two classes, or one for each class."""
         return scorecards(self.model, self.preparation, self.ranges)
 
+    def as_plain_data(self) -> dict[str, Any]:
+        """The scorecards and the decision as lists and dicts, for a `RowScorer`."""
+        cards = self.scorecards()
+        threshold = self.decision.threshold
+        return {
+            "classes": np.asarray(self.classes, object).tolist(),
+            "cut": 0.0 if threshold is None else float(threshold),
+            "cut_is_positive": threshold is not None or self.model.tie_is_positive(),
+            "slope": self.decision.slope,
+            "intercept": self.decision.intercept,
+            "biases": [card.bias for card in cards],
+            "terms": plain_terms(cards, self.preparation.schema),
+        }
+
     def classify_aligned(self, table: Table) -> Iterator[tuple[Array, Array]]:
         """Give the class indices and scores of rows in the schema's order, in blocks, so that memory stays small."""
         one_hot_width = sum(map(len, self.preparation.schema.categories.values()))
         width = max(len(self.classes), table.numbers.stored_width + one_hot_width)
         blocks = list(row_blocks(len(table), width, _BLOCK_CELLS))
         for rows in blocks:
-            data = self.preparation.transformed(table if len(blocks) == 1 else table.take(rows)).dataset()
-            require_finite(data, "Fill it in, or train with `transform: impute`.")
-            indices, scores = classify(self.model, data)
+            block = self.preparation.transformed(table if len(blocks) == 1 else table.take(rows))
+            features = block.features()
+            if features.first_gap():
+                require_finite(block.dataset(), "Fill it in, or train with `transform: impute`.")
+            # To name each of many one-hot features would take longer than to score a few rows.
+            indices, scores = classify(self.model, Dataset.of(features, (), block.y, (), block.info))
             yield self.decision.indices(indices, scores), scores
 
     def classify(self, table: Table) -> tuple[Array, Array]:
-        indices, scores = zip(*self.classify_aligned(self.preparation.schema.align(table)), strict=True)
+        return self._classify_all(self.preparation.schema.align(table))
+
+    def _classify_all(self, aligned: Table) -> tuple[Array, Array]:
+        indices, scores = zip(*self.classify_aligned(aligned), strict=True)
         return np.concatenate(indices), np.concatenate(scores)
 
     def table_of(self, X: Any) -> Table:
         """Read rows that were given in Python as the training rows were read."""
         schema = self.preparation.schema
         options = {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
-        X = framed(X)
-        if not is_frame(X) and not is_sparse(X) and (options or schema.categories or schema.texts):
-            X = _named_by_position(X, schema)
-        loader = loader_for_rows(X, None, None, options, remembered=True)
+        loader = loader_for_rows(named_if_needed(X, schema), None, None, options, remembered=True)
         table = load(loader, Context(stage="test", like=schema, labelled=False))
         for column, values in schema.unseen(table).items():
-            warn_once(f"In {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
+            warn_of_unseen(column, values)
         return table
 
     def decision_function(self, X: Any) -> Array:
         if _is_empty(X):
             return np.zeros((0, len(self.classes)) if len(self.classes) > 2 else 0)
-        return self.classify(self.table_of(X))[1]
+        return self._classify_all(self._aligned(*self._read_if_few(X)))[1]
 
     def predict_proba(self, X: Any) -> Array:
         """Give a column of probabilities for each class."""
@@ -110,24 +129,56 @@ class Predictor(Model):
 
     def predict(self, X: Any) -> Array:
         if _is_empty(X):
-            return np.asarray(self.classes)[:0]
-        table = self.preparation.schema.align(self.table_of(X))
-        indices = [block for block, _ in self.classify_aligned(table)]
-        return np.asarray(np.asarray(self.classes)[np.concatenate(indices)])
+            return self._labels[:0]
+        X, rows = self._read_if_few(X)
+        if rows and self._scorer:
+            try:
+                labels, are_sure = zip(*map(self._scorer.choose, rows), strict=True)
+                if all(are_sure):
+                    return np.array(labels, self._labels.dtype)
+            except ValueError:
+                pass  # the way of many rows, below, names the row in its error
+        indices = [block for block, _ in self.classify_aligned(self._aligned(X, rows))]
+        return self._labels.take(np.concatenate(indices))
+
+    def _read_if_few(self, X: Any) -> tuple[Any, list[Values] | None]:
+        X = named_if_needed(X, self.preparation.schema)
+        rows = few_dicts(X)
+        return X, self._few_rows.read(rows) if rows else None
+
+    def _aligned(self, X: Any, rows: list[Values] | None) -> Table:
+        return self._few_rows.table(rows) if rows else self.preparation.schema.align(self.table_of(X))
+
+    @cached_property
+    def _labels(self) -> Array:
+        return np.asarray(self.classes)
+
+    @cached_property
+    def _few_rows(self) -> FewRows:
+        return FewRows(self.preparation.schema)
+
+    @cached_property
+    def _scorer(self) -> RowScorer | None:
+        """It is None if the model is no sum over the columns, or chooses the class in its own way."""
+        if type(self.model).decide is not Model.decide:
+            return None
+        try:
+            return RowScorer(self.as_plain_data())
+        except DataError:
+            return None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """What was cached for the old value no longer holds."""
+        for cached in _CACHED:
+            vars(self).pop(cached, None)
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _CACHED}
 
 
 def _is_empty(X: Any) -> bool:
     return X == [] if isinstance(X, list) else getattr(X, "shape", ())[:1] == (0,)
-
-
-def _named_by_position(X: Any, schema: Schema) -> Any:
-    """Only a table's reader knows text and missing marks. Free text is last among the features, wherever it stood."""
-    cells = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
-    if len(schema.features) == 1 and cells.ndim == 1:
-        return frame_of(cells, schema.features)
-    if cells.shape[1:] == (len(schema.features),) and (len(schema.features) == 1 or not schema.texts):
-        return frame_of(cells, schema.features)
-    return X
 
 
 def require_finite(data: Dataset, way_out: str) -> None:

@@ -4,28 +4,14 @@ import difflib
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from pla_flow.cells.spelling import column_key, is_number, normalised
+from pla_flow.cells.spelling import is_number, normalised
+from pla_flow.cells.spelling import match_names as match_names
 from pla_flow.errors import DataError
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
     """Sort labels: numbers as numbers, then words whatever their letter case."""
     return sorted(labels, key=lambda text: (0, Decimal(text), text) if is_number(text) else (1, normalised(text), text))
-
-
-def match_names(wanted: Iterable[str], names: Sequence[str], *, columns: bool = False) -> list[int | None]:
-    """Find each wanted name: as spelt, or else as the only one that differs by case or padding.
-
-    Among `columns`, blanks, hyphens and underscores count as the same.
-    """
-    key = column_key if columns else normalised
-    exact = {name: position for position, name in enumerate(names)}
-    wanted = list(wanted)
-    loose: dict[str, int | None] = {}
-    if not all(name in exact for name in wanted):
-        for position, name in enumerate(names):
-            loose[key(name)] = None if key(name) in loose else position
-    return [exact[name] if name in exact else loose.get(key(name)) for name in wanted]
 
 
 def find_column(wanted: int | str, names: Sequence[str], option: str) -> int:

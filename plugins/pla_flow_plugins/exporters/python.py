@@ -1,14 +1,19 @@
+import ast
 import inspect
-import math
 import pprint
-from typing import Any
+from importlib import import_module
+
+import numpy as np
 
 from pla_flow import Exporter, Predictor
-from pla_flow.toolkit import CategoryTerm, NumberTerm, Term, WordsTerm, words_of
-from pla_flow_plugins.exporters.spellings import cut_of, loose_effects, missing_numbers, missing_words
+from pla_flow.toolkit import RowScorer
 
-_HEAD = '''"""A model from plaflow. score(row), predict(row) and probability(row) take a dict of a row's cells."""
+_HEAD = '''"""A model from plaflow. score(row), predict(row) and probability(row) take a dict of a row's cells.
 
+First comes plaflow's own code that reads a cell and scores a row. MODEL and those functions are at the end.
+"""
+
+from math import inf, nan
 '''
 
 
@@ -18,58 +23,31 @@ class Python(Exporter, name="python"):
     def export(self, model: Predictor) -> str:
         from pla_flow_plugins.exporters import python_scoring
 
-        cards = model.scorecards()
-        cut = cut_of(model)
-        data = {
-            "classes": list(model.classes),
-            "cut": cut.score,
-            "cut_is_positive": cut.is_positive,
-            "slope": model.decision.slope,
-            "intercept": model.decision.intercept,
-            "no_number": missing_words(model, among_numbers=True),
-            "missing_numbers": missing_numbers(model),
-            "scorecards": [{"bias": card.bias, "terms": [_term(model, term) for term in card.terms]} for card in cards],
+        schema = model.preparation.schema
+        data = model.as_plain_data() | {
+            "rounds_as_plaflow": _keeps_numbers(model),
+            "columns": {name: schema.spec_of(name).settings() for name in schema.features},
         }
-        top, _, functions = inspect.getsource(python_scoring).partition("# Copied from here on.")
-        imports = top[top.index("import math") : top.index("\nfrom pla_flow")]
+        copies: dict[str, str] = {}
+        _copy(RowScorer.__module__, copies)
+        functions = inspect.getsource(python_scoring).partition("\nMODEL:")[2].partition("\n")[2]
         values = pprint.pformat(data, width=120, compact=True, sort_dicts=False)
-        return f"{_HEAD}{imports}\nMODEL = {values}{functions}\n\n{inspect.getsource(words_of)}"
+        return "\n\n".join([_HEAD, *copies.values(), f"MODEL = {values}\n{functions}"])
 
 
-def _term(model: Predictor, term: Term) -> dict[str, Any]:
-    if isinstance(term, CategoryTerm):
-        return _category_term(model, term)
-    if isinstance(term, WordsTerm):
-        return _words_term(term)
-    return _number_term(model, term)
+def _keeps_numbers(model: Predictor) -> bool:
+    """If no transform changes a number, the export adds the same products as plaflow does, and breaks a tie alike."""
+    scalings = [transform.as_scaling() for transform in model.preparation.transforms]
+    return all(scaling and np.all(scaling[0] == 0) and np.all(scaling[1] == 1) for scaling in scalings)
 
 
-def _category_term(model: Predictor, term: CategoryTerm) -> dict[str, Any]:
-    return {"column": term.column, "kind": "category", "effects": term.effects, "any_case": loose_effects(model, term)}
-
-
-def _words_term(term: WordsTerm) -> dict[str, Any]:
-    known = term.vocabulary
-    return {
-        "column": term.column,
-        "kind": "words",
-        "ngrams": known.ngrams,
-        "value": known.value,
-        "weights": dict(zip(known.terms, term.weights.tolist(), strict=True)),
-        "idf": dict(zip(known.terms, known.idf.tolist(), strict=True)) if known.value == "tfidf" else {},
-    }
-
-
-def _number_term(model: Predictor, term: NumberTerm) -> dict[str, Any]:
-    curve = term.curve
-    spec = model.preparation.schema.spec_of(term.column)
-    return {
-        "column": term.column,
-        "kind": "number",
-        "unit": spec.unit,
-        "decimal": spec.decimal,
-        "xs": curve.xs.tolist(),
-        "ys": curve.ys.tolist(),
-        "slope": float(curve.slope),
-        "missing": None if math.isnan(curve.missing) else float(curve.missing),
-    }
+def _copy(module: str, copies: dict[str, str]) -> None:
+    """Add a module's source, after that of each plaflow module that it imports. Leave those imports out."""
+    source = inspect.getsource(import_module(module))
+    lines = source.split("\n")
+    for node in reversed(ast.parse(source).body):
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("pla_flow"):
+            del lines[node.lineno - 1 : node.end_lineno]
+            if node.module not in copies:
+                _copy(node.module, copies)
+    copies[module] = "\n".join(lines)

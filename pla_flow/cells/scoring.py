@@ -1,0 +1,171 @@
+"""Scores one row, as a bias plus the effect of each cell. `Predictor` and the Python export both use it."""
+
+import math
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple
+
+from pla_flow.cells.dates import calendar_part
+from pla_flow.cells.spec import ColumnSpec
+from pla_flow.cells.spelling import match_names
+
+Row = Mapping[Any, Any]  # the cells, by the names of their columns
+Values = dict[str, Any]  # what `ColumnSpec.read` gives for each column
+Effect = Sequence[float]  # one number for two classes, or one for each class
+
+# Two ways to add up a score differ by far less than this share of the numbers that they add.
+_ROUNDING = 1e-12
+
+
+class RowReader:
+    def __init__(self, specs: Mapping[str, ColumnSpec]) -> None:
+        self.specs = dict(specs)
+
+    def read(self, row: Row) -> Values:
+        """Raise KeyError if the row lacks a column, and ValueError if a cell cannot be read."""
+        if not self.specs.keys() <= row.keys():
+            row = self._renamed(row)
+        values = {}
+        for column, spec in self.specs.items():
+            try:
+                values[column] = spec.read(row[column])
+            except ValueError as error:
+                raise ValueError(f"column {column!r}: {error}") from None
+        return values
+
+    def _renamed(self, row: Row) -> Row:
+        names = list(row.keys())
+        renamed = {}
+        for column, at in zip(self.specs, match_names(self.specs, list(map(str, names)), columns=True), strict=True):
+            if at is None:
+                raise KeyError(f"the row lacks the column {column!r}. For a missing cell, give None.")
+            renamed[column] = row[names[at]]
+        return renamed
+
+
+class Polyline(NamedTuple):
+    """Straight lines through the points, level beyond their ends, plus `slope` times the distance from the first."""
+
+    xs: list[float]
+    ys: list[float]
+    slope: float
+    missing: float  # its value for a missing cell; NaN if it has none
+
+    def at(self, x: float) -> float:
+        xs, ys, slope, missing = self
+        if x != x:
+            return missing
+        right = bisect_right(xs, x)
+        y = ys[right - 1 if right else 0]
+        if 0 < right < len(xs):
+            y += (ys[right] - y) * (x - xs[right - 1]) / (xs[right] - xs[right - 1])
+        return y + slope * (x - xs[0])
+
+    def size(self) -> float:
+        """The largest numbers that went into its points. Their rounding errors stay in each value."""
+        xs, ys = self.xs, self.ys
+        steepest = max((abs(ys[at] - ys[at - 1]) / (xs[at] - xs[at - 1]) for at in range(1, len(xs))), default=0)
+        return max(map(abs, ys)) + (steepest + abs(self.slope)) * max(map(abs, xs))
+
+
+@dataclass
+class NumberEffects:
+    """Of a number column, or of the days from one date column to another."""
+
+    columns: list[str]
+    curves: list[Polyline]
+
+    def __post_init__(self) -> None:
+        self.curves = [Polyline(*curve) for curve in self.curves]
+
+    def of(self, values: Values) -> list[Effect]:
+        x = values[self.columns[0]]
+        if len(self.columns) == 2:
+            x = (values[self.columns[1]] - x) / 86_400
+        if x != x and math.isnan(self.curves[0].missing):
+            names = " or ".join(map(repr, self.columns))
+            raise ValueError(f"column {names} is missing, and the model was trained with no `impute`")
+        return [[curve.at(x) for curve in self.curves]]
+
+
+@dataclass
+class CategoryEffects:
+    """Of a category column, or of a calendar `part` of a date column. A value that training never saw has none."""
+
+    column: str
+    part: str
+    effects: dict[str, Effect]
+
+    def of(self, values: Values) -> list[Effect]:
+        value = values[self.column]
+        if self.part:
+            value = "" if math.isnan(value) else calendar_part(value, self.part)
+        return [self.effects[value]] if value in self.effects else []
+
+
+@dataclass
+class WordEffects:
+    """Of the words and phrases of a text column, or of the choices of a list column."""
+
+    column: str
+    ngrams: int
+    value: str  # presence, count or tfidf
+    weights: dict[str, Effect]
+    idf: dict[str, float]
+
+    def of(self, values: Values) -> list[Effect]:
+        words = values[self.column]
+        lengths = range(1, self.ngrams + 1)
+        phrases = ("_".join(words[at : at + length]) for length in lengths for at in range(len(words) - length + 1))
+        known = sorted(phrase for phrase in phrases if phrase in self.weights)
+        amounts: dict[str, float] = dict.fromkeys(known, 1) if self.value == "presence" else dict(Counter(known))
+        if self.value == "tfidf":
+            norm = math.hypot(*(count * self.idf[phrase] for phrase, count in amounts.items()))
+            amounts = {phrase: count * self.idf[phrase] / norm for phrase, count in amounts.items()}
+        return [[amount * weight for weight in self.weights[phrase]] for phrase, amount in amounts.items()]
+
+
+_EFFECTS = {"number": NumberEffects, "category": CategoryEffects, "words": WordEffects}
+
+
+class Choice(NamedTuple):
+    label: Any
+    is_sure: bool  # False if a rounding error could have given another label
+
+
+class RowScorer:
+    """`model` is plain data, so that an export can hold it as text. `Predictor.as_plain_data` gives it."""
+
+    def __init__(self, model: dict[str, Any]) -> None:
+        self.model = model
+        self.terms = [_EFFECTS[kind](**fields) for kind, fields in model["terms"]]
+        numbers = [term for term in self.terms if isinstance(term, NumberEffects)]
+        self._size_of_curves = sum(max(curve.size() for curve in term.curves) for term in numbers)
+
+    def scores(self, values: Values) -> list[float]:
+        """Give one score for two classes, or one for each class."""
+        return self._scores_and_rounding(values)[0]
+
+    def choose(self, values: Values) -> Choice:
+        scores, rounding = self._scores_and_rounding(values)
+        classes = self.model["classes"]
+        if len(scores) > 1:
+            second, best = sorted(scores)[-2:]
+            return Choice(classes[scores.index(best)], best - second > rounding)
+        gap = scores[0] - self.model["cut"]
+        return Choice(classes[gap > 0 or (gap == 0 and self.model["cut_is_positive"])], abs(gap) > rounding)
+
+    def _scores_and_rounding(self, values: Values) -> tuple[list[float], float]:
+        effects: list[Effect] = []
+        for term in self.terms:
+            effects += term.of(values)
+        by_class = list(zip(*effects, self.model["biases"], strict=True))
+        size = self._size_of_curves + sum(sum(map(abs, parts)) for parts in by_class)
+        if not math.isfinite(size):
+            raise ValueError("the score overflowed, because a number in the row is too large")
+        # The model adds from left to right. Since Python 3.12, `sum` rounds in another way.
+        return [reduce(add, parts) for parts in by_class], _ROUNDING * size
