@@ -204,6 +204,6 @@ def _has_one_feature_for_each_column(preparation: Preparation) -> bool:
 
 
 def _answering_in(classes: list[Any], model: Predictor) -> Predictor:
-    """Its reader noted the indices as the labels, too."""
+    """Give the model the caller's classes. It was trained on their indices, so forget those as labels."""
     schema = replace(model.preparation.schema, label_spec=None)
     return replace(model, classes=classes, preparation=replace(model.preparation, schema=schema))

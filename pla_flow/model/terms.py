@@ -217,7 +217,8 @@ class CategoryTerm(Term):
         return sorted(usual or self.effects, key=lambda value: -self.effects[value])
 
     def _listing(self, values: list[str]) -> str:
-        return ", ".join(f"{_value_name(value)} {self.effects[value] - self.mean:+.2f}" for value in values)
+        colon = ":" if self._in_calendar_order else ""  # hours and days are numbers, like the effects
+        return ", ".join(f"{_value_name(value)}{colon} {self.effects[value] - self.mean:+.2f}" for value in values)
 
 
 def _value_name(value: str) -> str:

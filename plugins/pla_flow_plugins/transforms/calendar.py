@@ -123,11 +123,13 @@ class Calendar(TableTransform, name="calendar"):
         origins = list(dict.fromkeys(origins))
         used = {name for origin in origins for name in origin.columns}
         taken = [name for name in dates if name in used or name in named or name in own_parts]
+        unused = [name for name in taken if name not in used and name not in own_parts]
+        warnings = [] if isinstance(self.parts, list) else list(map(_why_no_parts, unused))
         if not origins and len(taken) == len(table.names):
-            raise DataError(f"{_why_no_parts(taken[0])} The model has no other feature.")
-        for name in taken:
-            if name not in used and name not in own_parts and not isinstance(self.parts, list):
-                warn_once(_why_no_parts(name))
+            cause = warnings[0] if warnings else "calendar: `parts` is empty, so the dates give no feature."
+            raise DataError(f"{cause} The model has no other feature.")
+        for warning in warnings:
+            warn_once(warning)
         return CalendarColumns(taken, [_new_column(origin, table) for origin in origins])
 
 

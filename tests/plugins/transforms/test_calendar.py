@@ -98,6 +98,8 @@ def test_a_date_with_no_useful_part_is_named(caplog):
     assert "'booked_at' gives no feature" in caplog.text
     with pytest.raises(DataError, match=r"'booked_at' gives no feature.*no other feature"):
         fitted(frame, features=["booked_at"])
+    with pytest.raises(DataError, match="`parts` is empty"):
+        fitted(frame, {"use": "calendar", "parts": []}, ["booked_at"])
 
 
 @pytest.mark.parametrize(
@@ -142,7 +144,7 @@ def test_explain_gives_parts_in_calendar_order_with_their_shares(run):
     days = (frame["stay"] - frame["booked_at"]) / pd.Timedelta(days=1)
     points = columns["days from booked_at to stay"]["points"]
     assert [points[0][0], points[-1][0]] == pytest.approx([days.min(), days.max()])
-    assert "By weekday of booked_at: Monday -" in plaflow("explain", run).stdout
+    assert "By weekday of booked_at: Monday: -" in plaflow("explain", run).stdout
     assert "weekday of booked_at" in (run / "report.html").read_text(encoding="utf-8")
 
 
