@@ -13,6 +13,7 @@ import pla_flow
 from pla_flow import DataError, DateColumn
 from pla_flow.cells.dates import CALENDAR_VALUES, calendar_part
 from pla_flow.toolkit import Origin, calendar_categories
+from pla_flow_plugins.reporters.quality.effects import Effects
 from support import plaflow, predictions, refusal, run_dir
 
 WEEKDAYS = list(CALENDAR_VALUES["weekday"])
@@ -176,3 +177,23 @@ def test_a_list_column_is_explained_by_its_choices():
     assert column["kind"] == "choices" and column["choices"][0]["choice"] == "hip_hop"
     reasons = [row["reason_1"] for row in predictions(run, "rows.csv", "--explain", 1)]
     assert reasons[0] == "likes has hip_hop"
+
+
+def test_the_figure_draws_weekdays_in_calendar_order():
+    frame = bookings()
+    X, y = frame[["booked_at", "price"]], frame["cancelled"]
+    fit = pla_flow.fit("logistic", X, y, transform=[{"use": "calendar", "columns": ["booked_at"]}, "standardize"])
+    panels = []
+
+    class KeepsPanels(Effects, name="keeps_panels"):
+        def draw(self, kept):
+            figure = super().draw(kept)
+            panels.extend(figure.axes)
+            return figure
+
+    pla_flow.draw(KeepsPanels(), fit, X, y)
+    first = panels[0]
+    assert first.get_title() == "weekday of booked_at"
+    ticks = sorted(first.get_xticklabels(), key=lambda label: label.get_position()[0])
+    assert [label.get_text() for label in ticks] == [day[:3] for day in WEEKDAYS]
+    assert [bar.get_height() > 0 for bar in first.patches] == [False] * 5 + [True] * 2
