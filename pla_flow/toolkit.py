@@ -1,7 +1,9 @@
 """Helpers that the built-in plugins use, and any other may. docs/plugins.md lists them."""
 
+from pla_flow.cells.dates import CALENDAR_VALUES as CALENDAR_VALUES
 from pla_flow.cells.dates import CalendarPart as CalendarPart
 from pla_flow.cells.dates import is_time_of_day as is_time_of_day
+from pla_flow.cells.dates import without_clock as without_clock
 from pla_flow.cells.numbers import MONEY as MONEY
 from pla_flow.cells.numbers import is_bare_number as is_bare_number
 from pla_flow.cells.numbers import is_quantity as is_quantity
@@ -14,6 +16,7 @@ from pla_flow.cells.spec import Kind as Kind
 from pla_flow.cells.spelling import MISSING_WORDS as MISSING_WORDS
 from pla_flow.cells.spelling import NO_NUMBER as NO_NUMBER
 from pla_flow.cells.spelling import PADDING as PADDING
+from pla_flow.cells.spelling import TRUTHS as TRUTHS
 from pla_flow.cells.spelling import choices_of as choices_of
 from pla_flow.cells.spelling import column_key as column_key
 from pla_flow.cells.spelling import is_number as is_number

@@ -1,18 +1,15 @@
 """Explanations and exports, held to `predict`."""
 
 import json
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
-from functools import partial
 
-import duckdb
 import numpy as np
 import onnx
 import pandas as pd
 import pytest
 
+from exported import onnx_answers, sql_answers
 from support import plaflow, predictions, run_dir, write
 
 ODD = 'it\'s "odd"); --\\'
@@ -64,41 +61,30 @@ print(json.dumps([answer(row) for row in csv.DictReader(open("new.csv", encoding
     return json.loads(subprocess.check_output([sys.executable, "-S", "-E", "-c", code]))
 
 
-def in_sqlite(model, typed):
-    query = plaflow("export", model, "--to", "sql", "--table", "new rows").stdout
-    with closing(sqlite3.connect(":memory:")) as database:
-        (new_rows() if typed else pd.read_csv("new.csv", dtype=str, na_filter=False)).to_sql("new rows", database)
-        return database.execute(query).fetchall()
-
-
-def in_duckdb(model):
-    query = plaflow("export", model, "--to", "sql").stdout
-    with duckdb.connect() as database:
-        database.execute("CREATE TABLE data AS SELECT * FROM read_csv('new.csv', header = true, escape = '\"')")
-        return database.execute(query).fetchall()
-
-
-def in_onnxruntime(model):
-    plaflow("export", model, "--to", "onnx", "-o", "model.onnx")
-    onnx.checker.check_model("model.onnx", full_check=True)
-    onnxruntime = pytest.importorskip("onnxruntime", reason="it has no build for the newest Python")
-    session, rows = onnxruntime.InferenceSession("model.onnx"), new_rows()
-    inputs = {given.name: rows[[name]].to_numpy() for given, name in zip(session.get_inputs(), rows, strict=True)}
-    return list(zip(*session.run(None, inputs), strict=True))
-
-
-@pytest.mark.parametrize(
-    "answers",
-    [in_python, partial(in_sqlite, typed=True), partial(in_sqlite, typed=False), in_duckdb, in_onnxruntime],
-    ids=["python", "sqlite", "sqlite text", "duckdb", "onnx"],
-)
-def test_every_export_answers_as_predict_does(model, answers):
-    new_rows()
+def assert_as_predict(model, found):
     expected = [list(row.values()) for row in predictions(model, "new.csv")]
-    found = answers(model)
     assert [row[0] for row in found] == [row[0] for row in expected]
     numbers = np.array([row[1:] for row in expected], float)
     assert np.array([row[1:] for row in found]) == pytest.approx(numbers, abs=1e-9, rel=1e-11)
+
+
+def test_the_python_export_answers_as_predict_does(model):
+    new_rows()
+    assert_as_predict(model, in_python(model))
+
+
+def test_the_sql_export_answers_as_predict_does(model, engine):
+    query = plaflow("export", model, "--to", "sql", "--table", "new rows").stdout
+    for rows in (new_rows(), pd.read_csv("new.csv", dtype=str, na_filter=False)):
+        assert_as_predict(
+            model, sql_answers(engine, query, rows.to_dict("records"), table="new rows", probability=True)
+        )
+
+
+def test_the_onnx_export_answers_as_predict_does(model):
+    plaflow("export", model, "--to", "onnx", "-o", "model.onnx")
+    onnx.checker.check_model("model.onnx", full_check=True)
+    assert_as_predict(model, onnx_answers("model.onnx", new_rows().to_dict("records"), probability=True))
 
 
 def test_a_rows_reasons_and_the_constant_add_up_to_its_score(model):
@@ -124,11 +110,10 @@ def test_explain_ranks_by_effect_and_speaks_in_the_datas_units():
     assert "for each unit" in plaflow("explain", run).stdout
 
 
-def test_a_row_that_predict_refuses_is_null_in_sql():
+def test_a_row_that_predict_refuses_is_null_in_sql(engine):
     run = run_dir(load={"use": "inline", "rows": [[1, "a"], [5, "b"]]}, train="pla")
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript("CREATE TABLE data (c0); INSERT INTO data VALUES (5), (NULL), ('five')")
-        assert [row[0] for row in database.execute(plaflow("export", run, "--to", "sql").stdout)] == ["b", None, None]
+    found = sql_answers(engine, plaflow("export", run, "--to", "sql").stdout, [{"c0": x} for x in (5, None, "five")])
+    assert [answer and answer[0] for answer in found] == ["b", None, None]
 
 
 @pytest.mark.parametrize(("steps", "name"), [({"train": "voted"}, "voted"), ({"transform": "polynomial"}, "products")])

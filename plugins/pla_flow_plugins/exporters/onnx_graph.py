@@ -1,16 +1,26 @@
-"""Builds a model's ONNX graph. Effects have a row for each row, and a column for each scorecard."""
+"""Builds a model's ONNX graph. A tensor of effects has one row for each row, and one column for each scorecard."""
 
+import math
+import re
 from collections.abc import Sequence
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from pla_flow import Predictor
-from pla_flow.toolkit import NumberTerm
-from pla_flow_plugins.exporters.spellings import cut_of, missing_numbers, refuse_words, spelt_effects
+from pla_flow import DataError, Predictor
+from pla_flow.toolkit import CALENDAR_VALUES, ColumnSpec, NumberTerm, WordsTerm, normalised
+from pla_flow_plugins.exporters import categories
 
 _OUTPUTS = ("prediction", "score", "probability")
+_INPUTS = {
+    "number": "a double, or NaN if it is missing",
+    "date": "a double: the seconds since 1970-01-01 00:00 on the clock that the cell shows, or NaN if it is missing",
+    "category": 'a string, or "" if it is missing',
+}
+_LAST_DAY = 253_402_214_400.0  # 9999-12-31, which databases write for no date
+_MOST_PATTERNS = 1000  # in one regular expression, whose size is limited
 
 
 class _Graph:
@@ -25,7 +35,7 @@ class _Graph:
         return f"{self._prefix}{len(self.nodes) + len(self.constants)}"
 
     def add(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
-        """An input that is no name becomes a constant."""
+        """Add a node, and give the name of its output. An input that is not a name becomes a constant."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = output or self._fresh()
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
@@ -39,24 +49,43 @@ class _Graph:
 
 def graph_of(model: Predictor) -> bytes:
     cards = model.scorecards()
-    refuse_words(cards, "ONNX")
-    columns = [term.column for term in cards[0].terms]
-    graph = _Graph(columns)
-    inputs = []
+    for term in cards[0].terms:
+        if isinstance(term, WordsTerm):
+            raise DataError(
+                f"ONNX cannot cut the column {term.column!r} into {'choices' if term.is_list else '`words`'}. "
+                f"Export to `python`{' or `sql`' if term.is_list else ''}, or train without that column."
+            )
+    specs = {column: model.preparation.schema.spec_of(column) for term in cards[0].terms for column in term.columns}
+    names = {column: _input_name(column, list(specs)) for column in specs}
+    graph = _Graph(list(specs))
     scores: Any = np.array([[card.bias for card in cards]])
     for terms in zip(*(card.terms for card in cards), strict=True):
-        name = _input_name(terms[0].column, columns)
-        if isinstance(terms[0], NumberTerm):
-            kind, effects = TensorProto.DOUBLE, _of_numbers(graph, model, name, terms)
+        origin = terms[0].origin
+        cells, spec = names[origin.columns[0]], specs[origin.columns[0]]
+        if origin.part == "days":
+            days = graph.add("Div", graph.add("Sub", names[origin.columns[1]], cells), 86_400.0)
+            effects = _of_numbers(graph, ColumnSpec(), days, terms)
+        elif origin.part:
+            effects = _of_calendar_part(graph, origin.part, cells, terms)
         else:
-            kind, effects = TensorProto.STRING, _of_categories(graph, model, name, terms)
-        inputs.append(helper.make_tensor_value_info(name, kind, ["rows", 1]))
+            effects = (_of_numbers if isinstance(terms[0], NumberTerm) else _of_categories)(graph, spec, cells, terms)
         scores = graph.add("Add", scores, effects)
+    for column, spec in specs.items():
+        if spec.kind != "category":
+            scores = graph.add("Where", _is_refused(graph, spec, names[column]), np.nan, scores)
+    inputs = [_input(names[column], spec) for column, spec in specs.items()]
     outputs = _outputs(graph, model, scores, is_multiclass=len(cards) > 1)
     built = helper.make_graph(graph.nodes, "plaflow", inputs, outputs, graph.constants)
-    operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 2)]
-    whole = helper.make_model(built, opset_imports=operator_sets, ir_version=8, producer_name="plaflow")
+    operator_sets = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 2)]
+    whole = helper.make_model(built, opset_imports=operator_sets, ir_version=9, producer_name="plaflow")
+    helper.set_model_props(whole, {given.name: given.doc_string for given in inputs})
     return bytes(whole.SerializeToString())
+
+
+def _input(name: str, spec: ColumnSpec) -> Any:
+    kind = TensorProto.STRING if spec.kind == "category" else TensorProto.DOUBLE
+    unit = f". It is in {spec.unit}, so 12 {spec.unit} is given as 12" if spec.unit else ""
+    return helper.make_tensor_value_info(name, kind, ["rows", 1], f"Each cell is {_INPUTS[spec.kind]}{unit}.")
 
 
 def _input_name(column: str, columns: list[str]) -> str:
@@ -67,7 +96,26 @@ def _input_name(column: str, columns: list[str]) -> str:
     return name
 
 
-def _of_numbers(graph: _Graph, model: Predictor, x: str, terms: Sequence[Any]) -> str:
+def _is_refused(graph: _Graph, spec: ColumnSpec, x: str) -> str:
+    """`predict` refuses an infinite number, and 0.55 in a column that had 55%."""
+    size = graph.add("Abs", x)
+    if spec.kind == "date":
+        return graph.add("GreaterOrEqual", size, _LAST_DAY)
+    is_refused = graph.add("Equal", size, math.inf)
+    if not spec.takes_unit("", largest=1):
+        is_share = graph.add("And", graph.add("Greater", size, 0.0), graph.add("LessOrEqual", size, 1.0))
+        is_refused = graph.add("Or", is_refused, is_share)
+    return graph.add("And", is_refused, graph.add("Not", _is_missing(graph, spec, x)))
+
+
+def _is_missing(graph: _Graph, spec: ColumnSpec, x: str) -> str:
+    is_missing = graph.add("IsNaN", x)
+    for mark in spec.missing_numbers:
+        is_missing = graph.add("Or", is_missing, graph.add("Equal", x, mark))
+    return is_missing
+
+
+def _of_numbers(graph: _Graph, spec: ColumnSpec, x: str, terms: Sequence[Any]) -> str:
     curves = [term.curve for term in terms]
     xs = curves[0].xs
     sloped = graph.add("Mul", graph.add("Sub", x, xs[0]), np.array([curve.slope for curve in curves], float))
@@ -75,37 +123,81 @@ def _of_numbers(graph: _Graph, model: Predictor, x: str, terms: Sequence[Any]) -
     if len(xs) > 1:
         ramps = graph.add("Clip", graph.add("Div", graph.add("Sub", x, xs[:-1]), np.diff(xs)), 0.0, 1.0)
         effect = graph.add("Add", effect, graph.add("MatMul", ramps, np.diff([curve.ys for curve in curves]).T))
-    is_gap = graph.add("IsNaN", x)
-    for mark in missing_numbers(model):
-        is_gap = graph.add("Or", is_gap, graph.add("Equal", x, mark))
-    return graph.add("Where", is_gap, np.array([curve.missing for curve in curves], float), effect)
+    return graph.add("Where", _is_missing(graph, spec, x), np.array([curve.missing for curve in curves], float), effect)
 
 
-def _of_categories(graph: _Graph, model: Predictor, text: str, terms: Sequence[Any]) -> str:
-    spelt = [spelt_effects(model, term) for term in terms]
-    keys = list(spelt[0])
-    effects = np.array([[*(own[key] for key in keys), 0.0] for own in spelt]).T  # the last is for any other value
+def _effects(values: Sequence[str | None], terms: Sequence[Any]) -> Any:
+    """Give a row for each value. One that training never saw has no effect."""
+    return np.array([[term.effects.get(value, 0.0) for term in terms] for value in values])
+
+
+def _of_categories(graph: _Graph, spec: ColumnSpec, cells: str, terms: Sequence[Any]) -> str:
+    """Look each cell up among the usual spellings. Any other cell gives NaN, unless it is certainly unseen."""
+    numbers = categories.known_numbers(spec)
+    spellings = [*categories.usual_spellings(spec), *map(repr, numbers), *(f"{number:.15g}" for number in numbers)]
+    spellings = list(dict.fromkeys(spellings))
     places = graph.add(
         "LabelEncoder",
-        graph.add("Reshape", text, np.array([-1])),
+        graph.add("Reshape", cells, np.array([-1])),
         domain="ai.onnx.ml",
-        keys_strings=keys,
-        values_int64s=list(range(len(keys))),
-        default_int64=len(keys),
+        keys_strings=spellings,
+        values_int64s=list(range(len(spellings))),
+        default_int64=len(spellings),
     )
-    return graph.add("Gather", effects, places)
+    effects = graph.add("Gather", _effects([*map(spec.category, spellings), None], terms), places)
+    letters = re.escape(categories.plain_letters(spec)) + "-".join(categories.IDEOGRAPHS)
+    is_unseen = graph.add("RegexFullMatch", cells, pattern=f"(?i)[{letters}]*")
+    patterns = [" +".join(map(re.escape, normalised(word).split())) for word in categories.known_words(spec)]
+    patterns += [*map(_number_pattern, numbers), r"[+-]?[\d.,]+e[+-]?\d+"] if numbers else []
+    for start in range(0, len(patterns), _MOST_PATTERNS):
+        known = f"(?i) *(?:{'|'.join(patterns[start : start + _MOST_PATTERNS])}) *"
+        is_unseen = graph.add("And", is_unseen, graph.add("Not", graph.add("RegexFullMatch", cells, pattern=known)))
+    is_listed = graph.add("Unsqueeze", graph.add("Less", places, len(spellings)), np.array([1]))
+    return graph.add("Where", graph.add("Or", is_listed, is_unseen), effects, np.nan)
+
+
+def _number_pattern(number: float) -> str:
+    """Match it with any sign, zeros and decimal mark. A double is exact only up to 15 digits."""
+    whole, _, fraction = np.format_float_positional(abs(number)).partition(".")
+    if len(whole + fraction) > 15:
+        return r"[+-]?[\d.,]{15,}"
+    return f"[+-]?0*{whole.lstrip('0')}([.,]{fraction}0*)?"
+
+
+def _of_calendar_part(graph: _Graph, part: str, seconds: str, terms: Sequence[Any]) -> str:
+    is_missing = graph.add("IsNaN", seconds)
+    known = graph.add("Clip", graph.add("Where", is_missing, 0.0, seconds), -_LAST_DAY, _LAST_DAY)
+    periods = graph.add("Floor", graph.add("Div", known, 3600.0 if part == "hour" else 86_400.0))
+    place = graph.add("Cast", periods, to=TensorProto.INT64)
+    values = list(CALENDAR_VALUES[part])
+    if part == "weekday":
+        place = graph.add("Add", place, date(1970, 1, 1).weekday())
+    elif part != "hour":
+        place = _days_since_march(graph, place)
+        days = [date(1999, 3, 1) + timedelta(count) for count in range(366)]
+        values = [values[getattr(day, part) - 1] for day in days]
+    place = graph.add("Where", is_missing, len(values), graph.add("Mod", place, len(values)))
+    return graph.add("Gather", _effects([*values, ""], terms), graph.add("Reshape", place, np.array([-1])))
+
+
+def _days_since_march(graph: _Graph, days_since_1970: str) -> str:
+    """Take away whole centuries, and then whole years. A century has 146,097 / 4 days, and a year has 1,461 / 4."""
+    days = graph.add("Add", days_since_1970, (date(1970, 1, 1) - date(1600, 3, 1)).days)
+    for quarters in (146_097, 1461):
+        days = graph.add("Div", graph.add("Mod", graph.add("Add", graph.add("Mul", days, 4), 3), quarters), 4)
+    return days
 
 
 def _outputs(graph: _Graph, model: Predictor, scores: str, *, is_multiclass: bool) -> list[Any]:
     """A row that cannot be scored has the score NaN and the prediction ""."""
-    score = graph.add("ReduceMax" if is_multiclass else "ReduceMean", scores, axes=[1], keepdims=0)
-    is_unknown = graph.add("IsNaN", graph.add("ReduceMean", scores, axes=[1], keepdims=0))
+    score = graph.add("ReduceMax" if is_multiclass else "ReduceMean", scores, np.array([1]), keepdims=0)
+    is_unknown = graph.add("IsNaN", graph.add("ReduceMean", scores, np.array([1]), keepdims=0))
     graph.add("Where", is_unknown, np.nan, score, output="score")
     if is_multiclass:
         index = graph.add("ArgMax", scores, axis=1, keepdims=0)
     else:
-        cut = cut_of(model)
-        is_positive = graph.add("GreaterOrEqual" if cut.is_positive else "Greater", score, cut.score)
+        plain = model.as_plain_data()
+        is_positive = graph.add("GreaterOrEqual" if plain["cut_is_positive"] else "Greater", score, plain["cut"])
         index = graph.add("Cast", is_positive, to=TensorProto.INT64)
     labels = np.array([*model.class_names, ""], dtype=object)
     graph.add("Gather", labels, graph.add("Where", is_unknown, len(labels) - 1, index), output="prediction")

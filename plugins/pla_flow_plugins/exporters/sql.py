@@ -1,113 +1,142 @@
-import string
 from itertools import pairwise
 
 from pydantic import Field
 
 from pla_flow import DataError, Exporter, Predictor
-from pla_flow.toolkit import CategoryTerm, NumberTerm, Scorecard, Term
+from pla_flow.toolkit import CategoryTerm, ColumnSpec, NumberTerm, Scorecard, Term, WordsTerm
+from pla_flow_plugins.exporters import sql_cells, sql_dates
 from pla_flow_plugins.exporters import sql_text as sql
-from pla_flow_plugins.exporters.spellings import cut_of, missing_numbers, missing_words, refuse_words, spelt_effects
+from pla_flow_plugins.exporters.sql_cells import Step
 
-_MOST_COLUMNS = 900  # SQLite takes 2,000 columns, and each number needs two
+_MOST_RESULTS = 2000  # in one SELECT of SQLite
 _MOST_CLASSES = 100
-_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_READERS = {
+    "number": sql_cells.number_steps,
+    "category": sql_cells.category_steps,
+    "list": sql_cells.list_steps,
+    "date": sql_dates.date_steps,
+}
+_HEAD = """\
+-- A model from plaflow. The first steps read the cells: column 0 begins as the text c0 and ends as the value x0, and
+-- m0 says whether it is missing. The last step adds up the scores. A row that cannot be read gives NULL.
+-- The LIMIT of each step drops no row. It keeps the database from working out a value again at each use.
+"""
 
 
 class Sql(Exporter, name="sql"):
-    """One SELECT that gives `prediction`, `score` and any `probability` for each row of a table.
+    """One query for SQLite, DuckDB and PostgreSQL. It gives `prediction`, `score` and any `probability` for each row.
 
-    A row that cannot be scored, for a word among numbers or a gap with no `impute`, gives NULL.
+    A row gives NULL if `predict` would refuse it, or if SQL cannot be sure what one of its cells means.
     """
 
-    table: str = Field("data", min_length=1, description="The table to read. A dot parts it from its schema.")
+    table: str = Field("data", min_length=1, description="The table to read, as `name` or `schema.name`.")
 
     def export(self, model: Predictor) -> str:
         cards = model.scorecards()
-        refuse_words(cards, "SQL")
-        if len(cards[0].terms) > _MOST_COLUMNS or len(cards) > _MOST_CLASSES:
-            raise DataError(f"SQL takes up to {_MOST_COLUMNS} columns and {_MOST_CLASSES} classes. Export to `python`.")
-        table = ".".join(map(sql.name, self.table.split(".")))
-        cells = [cell for at, term in enumerate(cards[0].terms) for cell in _cells(at, term)]
-        scores = [f"{_score(model, card)} AS s{index}" for index, card in enumerate(cards)]
+        steps, places = _reading_steps(model, cards[0])
+        if any(len(step) > _MOST_RESULTS for step in steps) or len(cards) > _MOST_CLASSES:
+            raise DataError(
+                f"SQL takes about {_MOST_RESULTS // 2} columns and {_MOST_CLASSES} classes at most. Export to `python`."
+            )
+        steps.append({f"s{index}": _score(model, card, places) for index, card in enumerate(cards)})
+        source = ".".join(map(sql.name, self.table.split("."))) + " AS t"
+        queries = []
+        for number, step in enumerate(steps, 1):
+            queries.append(f"step_{number} AS ({sql.select(step)}\nFROM {source} LIMIT {10**15} OFFSET 0)")
+            source = f"step_{number}"
         outputs = _two_class_outputs(model) if len(cards) == 1 else _multiclass_outputs(model)
-        named = [f"{expression} AS {name}" for name, expression in outputs.items()]
-        inner = f"{sql.select(cells)}\n  FROM {table} AS t"
-        middle = f"{sql.select(scores)}\n  FROM ({inner}) AS cells"
-        return f"{sql.select(named)}\nFROM ({middle}) AS scores\n"
+        return _HEAD + "WITH " + ",\n\n".join(queries) + f"\n\n{sql.select(outputs)}\nFROM {source}\n"
 
 
-def _cells(at: int, term: Term) -> list[str]:
-    """Give the cell as the text `c0` and, for a number column, as the number `x0`."""
-    column = f"t.{sql.name(term.column)}"  # the `t.` makes an absent column an error
-    text = f"coalesce(trim(CAST({column} AS VARCHAR)), '')"
-    if not isinstance(term, NumberTerm):
-        return [f"{text} AS c{at}"]
-    is_number = f"trim({text}, '0123456789+-.eE') = '' AND trim({text}, '+-.eE') <> ''"
-    return [f"{text} AS c{at}", f"CASE WHEN {is_number} THEN CAST({column} AS DOUBLE PRECISION) END AS x{at}"]
-
-
-def _score(model: Predictor, card: Scorecard) -> str:
-    parts = [sql.number(card.bias)]
-    for at, term in enumerate(card.terms):
-        if isinstance(term, CategoryTerm):
-            parts.append(_category_effect(model, term, cell=f"c{at}"))
+def _reading_steps(model: Predictor, card: Scorecard) -> tuple[list[Step], dict[str, int]]:
+    """Give the steps that read all the columns side by side, and the number in the names of each term's results."""
+    columns = list(dict.fromkeys(column for term in card.terms for column in term.columns))
+    places = {column: at for at, column in enumerate(columns)}
+    for term in card.terms:
+        if isinstance(term, WordsTerm) and not term.is_list:
+            raise DataError(
+                f"SQL cannot cut the column {term.column!r} into `words`. Export to `python`, or train without it."
+            )
+    readers = [_column_steps(model.preparation.schema.spec_of(column), column, at) for column, at in places.items()]
+    steps: list[Step] = [{} for _ in range(max(map(len, readers)))]
+    for own in readers:
+        for index, step in enumerate(steps):
+            step.update(own[index] if index < len(own) else {name: name for name in own[-1]})
+    from_dates: Step = {}
+    for at, term in enumerate((term for term in card.terms if term.origin.part), len(columns)):
+        dates = [columns.index(column) for column in term.columns]
+        if term.origin.part == "days":
+            from_dates |= sql_dates.days_between(dates[0], dates[1], at)
         else:
-            assert isinstance(term, NumberTerm)
-            parts.append(_number_effect(model, term, cell=f"c{at}", x=f"x{at}"))
-    return sql.total(parts)
+            from_dates[f"x{at}"] = sql_dates.calendar_part(term.origin.part, dates[0])
+        places[term.column] = at
+    if from_dates:
+        steps.append({name: name for name in steps[-1]} | from_dates)
+    return steps, places
 
 
-def _category_effect(model: Predictor, term: CategoryTerm, *, cell: str) -> str:
-    # SQLite's lower() changes only ASCII letters, so the other spellings are listed.
-    spelt = spelt_effects(model, term)
-    loose = {value.translate(_ASCII_LOWER): effect for value, effect in spelt.items()}
-    exact = {value: effect for value, effect in spelt.items() if loose[value.translate(_ASCII_LOWER)] != effect}
-    in_any_case = sql.lookup(f"lower({cell})", loose, otherwise="0e0")
-    return sql.lookup(cell, exact, otherwise=in_any_case) if exact else in_any_case
+def _column_steps(spec: ColumnSpec, column: str, at: int) -> list[Step]:
+    try:
+        return _READERS[spec.kind](spec, f"t.{sql.name(column)}", at)  # the `t.` makes an absent column an error
+    except DataError as error:
+        raise DataError(f"column {column!r}: {error}. Export to `python`.") from error
 
 
-def _number_effect(model: Predictor, term: NumberTerm, *, cell: str, x: str) -> str:
+def _score(model: Predictor, card: Scorecard, places: dict[str, int]) -> str:
+    return sql.total([sql.number(card.bias), *(_effect(model, term, places[term.column]) for term in card.terms)])
+
+
+def _effect(model: Predictor, term: Term, at: int) -> str:
+    x = f"x{at}"
+    if isinstance(term, NumberTerm):
+        return _curve(term, x, is_missing=f"m{at}")
+    nothing = f"CASE WHEN {x} IS NOT NULL THEN 0e0 END"
+    if isinstance(term, CategoryTerm):
+        return sql.case({sql.text(value): sql.number(effect) for value, effect in term.effects.items()}, nothing, of=x)
+    assert isinstance(term, WordsTerm)
+    tests = sql_cells.choice_tests(model.preparation.schema.spec_of(term.column), x)
+    weights = zip(term.vocabulary.terms, term.weights, strict=True)
+    return sql.total([nothing, *(sql.case({tests[choice]: sql.number(weight)}, "0e0") for choice, weight in weights)])
+
+
+def _curve(term: NumberTerm, x: str, *, is_missing: str) -> str:
     def rise(slope: float, start: float) -> str:
         return f" + {sql.number(slope)} * ({x} - {sql.number(start)})"
 
     curve = term.curve
     xs, ys = curve.xs.tolist(), curve.ys.tolist()
-    cases = [f"WHEN {_is_missing(model, cell=cell, x=x)} THEN {sql.number(curve.missing)}"]
+    cases = {is_missing: sql.number(curve.missing)}
     if len(xs) == 1:
-        cases.append(f"ELSE {sql.number(ys[0])}{rise(curve.slope, xs[0])}")
-    else:
-        trend = rise(curve.slope, xs[0]) if curve.slope else ""
-        cases.append(f"WHEN {x} <= {sql.number(xs[0])} THEN {sql.number(ys[0])}{trend}")
-        for (left, right), (low, high) in zip(pairwise(xs), pairwise(ys), strict=True):
-            slope = (high - low) / (right - left)
-            cases.append(f"WHEN {x} <= {sql.number(right)} THEN {sql.number(low)}{rise(slope, left)}{trend}")
-        cases.append(f"WHEN {x} > {sql.number(xs[-1])} THEN {sql.number(ys[-1])}{trend}")
-    return "CASE " + "\n        ".join(cases) + " END"
+        return sql.case(cases, sql.number(ys[0]) + rise(curve.slope, xs[0]))
+    trend = rise(curve.slope, xs[0]) if curve.slope else ""
+    cases[f"{x} <= {sql.number(xs[0])}"] = sql.number(ys[0]) + trend
+    for (left, right), (low, high) in zip(pairwise(xs), pairwise(ys), strict=True):
+        cases[f"{x} <= {sql.number(right)}"] = sql.number(low) + rise((high - low) / (right - left), left) + trend
+    cases[f"{x} > {sql.number(xs[-1])}"] = sql.number(ys[-1]) + trend
+    return sql.case(cases)
 
 
-def _is_missing(model: Predictor, *, cell: str, x: str) -> str:
-    words = ", ".join(map(sql.text, missing_words(model, among_numbers=True)))
-    marks = [f"{x} = {sql.number(mark)}" for mark in missing_numbers(model)]
-    return " OR ".join([f"lower({cell}) IN ({words})", *marks])
-
-
-def _two_class_outputs(model: Predictor) -> dict[str, str]:
+def _two_class_outputs(model: Predictor) -> Step:
     negative, positive = _labels(model)
-    cut = cut_of(model)
-    is_positive = f"s0 {'>=' if cut.is_positive else '>'} {sql.number(cut.score)}"
-    outputs = {"prediction": sql.first_true([is_positive, "s0 IS NOT NULL"], [positive, negative]), "score": "s0"}
+    plain = model.as_plain_data()
+    is_positive = f"s0 {'>=' if plain['cut_is_positive'] else '>'} {sql.number(plain['cut'])}"
+    outputs = {"prediction": sql.case({is_positive: positive, "s0 IS NOT NULL": negative}), "score": "s0"}
     if (slope := model.decision.slope) is not None:
         outputs["probability"] = _sigmoid("s0", slope, model.decision.intercept)
     return outputs
 
 
-def _multiclass_outputs(model: Predictor) -> dict[str, str]:
+def _multiclass_outputs(model: Predictor) -> Step:
     scores = [f"s{index}" for index in range(len(model.classes))]
     wins = [" AND ".join(f"{score} >= {later}" for later in scores[at:]) for at, score in enumerate(scores)]
-    outputs = {"prediction": sql.first_true(wins, _labels(model)), "score": sql.first_true(wins, scores)}
+
+    def of_winner(values: list[str]) -> str:
+        return sql.case(dict(zip(wins, values, strict=True)))
+
+    outputs = {"prediction": of_winner(_labels(model)), "score": of_winner(scores)}
     if (slope := model.decision.slope) is not None:
         chances = [_sigmoid(score, slope, model.decision.intercept) for score in scores]
-        outputs["probability"] = f"{sql.first_true(wins, chances)} / {sql.total(chances)}"
+        outputs["probability"] = f"{of_winner(chances)} / {sql.total(chances)}"
     return outputs
 
 
@@ -116,5 +145,6 @@ def _labels(model: Predictor) -> list[str]:
 
 
 def _sigmoid(score: str, slope: float, intercept: float) -> str:
+    """PostgreSQL's `exp` fails beyond about 700, in either direction."""
     odds = f"({sql.number(slope)} * {score} + {sql.number(intercept)})"
-    return f"1 / (1 + exp(CASE WHEN {odds} < -700 THEN 700 ELSE -{odds} END))"
+    return f"1 / (1 + exp(CASE WHEN {odds} < -700 THEN 700 WHEN {odds} > 700 THEN -700 ELSE -{odds} END))"
