@@ -49,7 +49,7 @@ def loader_for(path: Path, registry: Registry) -> type[Loader]:
         cls = registry.entries["loader", name][0].cls
         try:
             offers.append((float(cls.recognises(path, head)), cls))
-        except Exception:  # one plugin's fault must not keep the others from a file
+        except Exception:  # a faulty plugin must not stop the other loaders from reading the file
             continue
     sureness, best = max(offers, key=lambda offer: offer[0])
     if sureness <= 0:

@@ -32,7 +32,9 @@ class Inline(Loader, name="inline"):
     def _a_table_of_numbers(cls, rows: list[list[float | str]]) -> list[list[float | str]]:
         for number, row in enumerate(rows, 1):
             if len(row) != len(rows[0]):
-                raise ValueError(f"row {number} has {len(row)} values and the first has {len(rows[0])}. Even them out.")
+                raise ValueError(
+                    f"row {number} has {len(row)} values and the first has {len(rows[0])}. Make them equal."
+                )
             if words := [cell for cell in row[:-1] if isinstance(cell, str)]:
                 raise ValueError(f"row {number}: {words[0]!r} is not a number. Only the label, last, may be text.")
         return rows

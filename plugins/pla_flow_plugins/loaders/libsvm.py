@@ -14,7 +14,7 @@ from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
 if TYPE_CHECKING:
     from pla_flow_plugins.loaders.libsvm_parser import SparseRows
 
-# A label or none, and pairs. The last line of a file's head may be cut anywhere.
+# An optional label, and then pairs. Only the file's first bytes are matched, so the last pair may be cut short.
 _ROW = re.compile(rb"(?:(?:[^\s:,;]+|[\d,]+)\s+)?(?:(?:\d+|qid):[-+.\deE]+\s*)++[\d:]*")
 _BYTES_PER_FEATURE = 400  # its name and weight, in memory and as JSON
 
@@ -48,7 +48,7 @@ class Libsvm(Loader, name="libsvm"):
         known = _indices_in_training(context)
         first, last = (known[0], known[-1]) if known else (min(1, lowest), highest)
         if lowest < first:
-            raise DataError(f"{name} counts its indices from 0, and the training file from 1. Number them alike.")
+            raise DataError(f"{name} counts its indices from 0, and the training file from 1. Number both in one way.")
         names = tuple(f"f{index}" for index in range(first, last + 1))
         notes = []
         if highest > last:

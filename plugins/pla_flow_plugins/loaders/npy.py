@@ -12,7 +12,7 @@ from pla_flow_plugins.loaders.tabular.files import shown
 
 
 class Npy(Loader, name="npy"):
-    """A NumPy array on disk. It is memory-mapped, and brought into memory only by `features`, a transform or `dual`."""
+    """A NumPy array on disk. It is memory-mapped. Only `features`, a transform or `dual` bring it into memory."""
 
     self_contained: ClassVar[bool] = True
 
@@ -63,7 +63,7 @@ def _mapped(path: Path) -> Array:
 
 
 def _private(mapped: np.memmap[Any, Any], path: Path) -> Array:
-    """A mapping follows its file, and crashes the process if that is cut short. So map a copy, if there is room."""
+    """Map a copy if there is room. The process would crash if another program cut the mapped file short."""
     if not mapped.size:
         return mapped
     with suppress(OSError), path.open("rb") as original, scratch_file() as copy:

@@ -66,9 +66,8 @@ def guess_dialect(
         lines = [re.sub(r"^# +(?=\S)", "#", line) for line in lines]  # NumPy writes its header as a comment
     if quotes is None:
         quotes = separator != "\t" or _quotes_enclose_cells(lines)
-    return Dialect(
-        separator, quotes=quotes, wrapped=wrapped, padding=padding, lines=lines, first_line=first_line
-    ), above
+    dialect = Dialect(separator, quotes=quotes, wrapped=wrapped, padding=padding, lines=lines, first_line=first_line)
+    return dialect, above
 
 
 def _split(text: bytes) -> list[str]:
@@ -86,14 +85,15 @@ def _unpadded(text: bytes, mark: str) -> bytes:
 def _padding(lines: list[str], separator: str) -> str:
     """A spreadsheet that opens a file with the wrong separator pads its lines with that one: `1;2;yes,,`."""
     ends = [line.rstrip("\r\n").rpartition(" " if separator == BLANKS else separator)[2] for line in lines]
-    quoted_lines = any(line.count('"') % 2 for line in lines)  # a line may end inside a cell
+    are_whole = [line.count('"') % 2 == 0 for line in lines]  # any other line may end inside a quoted cell
     for mark in sorted({",", ";"} - {separator}):
-        if quoted_lines or not any(end.endswith(mark) for end in ends):
+        if not any(end.endswith(mark) for end in ends):
             continue
-        # Sentences and lists may end in the mark too, but they also have it inside their cells.
         cells = [end.rstrip(mark) for end in ends if end]
-        are_plain = all(cell and (mark not in cell or is_quantity(cell)) for cell in cells)
-        if are_plain or (ends[0].endswith(mark) and cells[0]):
+        is_header_padded = are_whole[0] and ends[0].endswith(mark) and cells[0]
+        # Sentences and lists may end in the mark too, but they also have it inside their cells.
+        are_plain = all(are_whole) and all(cell and (mark not in cell or is_quantity(cell)) for cell in cells)
+        if is_header_padded or are_plain:
             return mark
     return ""
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -26,7 +26,7 @@ class Shape:
     header_line: int | None
     first_line: int  # of the data
     passed_over: list[int]  # the lines above the table
-    more_header_lines: list[int]
+    more_header_lines: Sequence[int] = ()
 
     def fits(self, cells: list[str]) -> bool:
         return len(cells) >= self.named_width and trimmed(cells) <= self.width
@@ -60,11 +60,8 @@ def find_shape(
         if header is False or (header is None and not sample.is_header(top, like, place)):
             return _without_header(sample, sample.first_of_data(top))
     end = max(top + 1, survey.stop)
-    if (
-        header is None
-        and end < len(rows)
-        and surveys.looks_like_questions(sample.rows[end], sample.usual_rows(end + 1))
-    ):
+    data = sample.usual_rows(end)
+    if header is None and data and surveys.looks_like_questions(sample.rows[end], data[1:]):
         raise DataError(
             f"{place} {sample.lines[end]} looks like a second header row, with a survey's questions. "
             f"Set `skip_lines: [{sample.lines[end]}]`, or `header: true` if it is data."
@@ -72,7 +69,6 @@ def find_shape(
 
     line = sample.lines[top]
     names = _names(rows[top][1])
-    data = sample.usual_rows(end)
     is_one_short = len(names) == sample.length - 1 and any(cells[-1] for cells in data)
     if is_one_short and (like or len(names) > 1):
         if row_names is not None:
@@ -105,7 +101,6 @@ def _without_header(sample: "_Sample", start: int) -> Shape:
         header_line=None,
         first_line=sample.lines[start],
         passed_over=sample.lines[:start],
-        more_header_lines=[],
     )
 
 
@@ -226,13 +221,13 @@ class _Sample:
         return familiar > 0 and not strange
 
     def past_titles(self) -> int:
+        """Give the first row that is neither a title nor a comment."""
         for at, cells in enumerate(self.rows):
             filled = [cell for cell in cells if cell]
             too_few = len(filled) == 1 < len(self.used) or (len(cells) < self.length and len(filled) <= 2)
             is_title = too_few and is_word(filled[0])
             could_be_a_row = len(cells) == self.length and (not self.numeric or any(map(is_bare_number, cells)))
-            is_remark = is_comment(cells) and not could_be_a_row
-            if not is_title and not is_remark:
+            if not is_title and (could_be_a_row or not is_comment(cells)):
                 return at
         return 0
 

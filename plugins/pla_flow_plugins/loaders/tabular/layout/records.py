@@ -33,18 +33,18 @@ class Records(NamedTuple):
 
 
 class QuoteFault(Exception):
-    """A quote opens a cell on this line, and none closes it at the cell's end."""
+    """A quote opens a cell on this line, but no quote closes the cell."""
 
     def __init__(self, line: int) -> None:
         self.line = line
 
 
 class TooLong(QuoteFault):
-    """The record on this line has no end in sight."""
+    """The record on this line is longer than the limit."""
 
 
 class _Quoted(NamedTuple):
-    """The stretches between quotes. The last may be open, and then closes at the end of the data."""
+    """Where the quoted parts open and close. If the last is never closed, it ends with the data."""
 
     opens: Array
     closes: Array
@@ -61,7 +61,7 @@ _NOTHING_QUOTED = _Quoted(np.zeros(0, int), np.zeros(0, int))
 
 
 def cut(chunks: Iterable[bytes], first_line: int, separator: str, *, quotes: bool) -> Iterator[Records]:
-    """Give the records from a line on, with runs of blanks as one tab if those are the separator."""
+    """Give the records from `first_line` on. If blanks are the separator, each run of them becomes one tab."""
     rest = b""
     line = 1
     for chunk, is_last in _flag_last(chunks):
@@ -104,7 +104,7 @@ def _flag_last(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
 
 
 def _line_ends(data: bytes) -> Array:
-    """Give the position after each line. A return at the very end may be half of a pair, and so ends none yet."""
+    """Give the position after each line. A return in the last byte ends no line, since a newline may follow."""
     array = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero(array == _NEWLINE) + 1
     if b"\r" in data:
@@ -120,7 +120,7 @@ def _is_edge(cells: Array, separator: str) -> Array:
 
 
 def _past_spaces(array: Array, positions: Array, step: int, separator: str) -> Array:
-    """Move each position on until it is not at a space. The data's last byte is none, and stands before its first."""
+    """Move each position by `step` until it is not at a space. The last byte is no space, so this always stops."""
     if separator == BLANKS:
         return positions
     positions = positions.copy()
@@ -132,7 +132,11 @@ def _past_spaces(array: Array, positions: Array, step: int, separator: str) -> A
 
 
 def _quoted(data: bytes, separator: str) -> _Quoted:
-    """Only an odd run of quotes changes anything: at a cell's start it opens or closes, and elsewhere it closes."""
+    """Find the quoted parts.
+
+    A doubled quote is text, so only an odd number of quotes in a row counts. At the start of a cell, it opens or
+    closes a quoted part. Anywhere else, it can only close one.
+    """
     if b'"' not in data:
         return _NOTHING_QUOTED
     array = np.frombuffer(data + b"\n", np.uint8)
@@ -142,7 +146,7 @@ def _quoted(data: bytes, separator: str) -> _Quoted:
         odd = (lasts - firsts) % 2 == 0
         firsts, lasts = firsts[odd], lasts[odd]
     at_start = _is_edge(array[_past_spaces(array, firsts - 1, -1, separator)], separator)
-    if at_start[::2].all():  # every other one opens, as in nearly all files
+    if at_start[::2].all():  # the quotes open and close in turn, as in nearly all files
         opens, closes = firsts[::2], lasts[1::2]
     else:
         toggles = np.cumsum(at_start)
@@ -155,9 +159,9 @@ def _quoted(data: bytes, separator: str) -> _Quoted:
 
 
 def _faulty_quote(data: bytes, separator: str, quoted: _Quoted, ends: Array, *, size: int, is_last: bool) -> int | None:
-    """Give where a quote opens a cell that none closes at its end. Whole records fill the first `size` bytes.
+    """Give the position of a quote that is not closed at the end of its cell. Whole records fill `size` bytes.
 
-    Text after a closing quote is let pass, as in `"Big" house`, unless a line break or a tab is at stake.
+    Text after a closing quote is allowed, as in `"Big" house`, but not across lines or in a tab-separated file.
     """
     opens, closes = quoted
     if not len(opens):
@@ -174,7 +178,7 @@ def _faulty_quote(data: bytes, separator: str, quoted: _Quoted, ends: Array, *, 
 
 
 def _tidied(data: bytes, ends: Array, separator: str, quoted: _Quoted) -> tuple[bytes, Array]:
-    """The parser knows neither runs of blanks as a separator, nor spaces before an opening quote."""
+    """Remove what Arrow cannot parse: runs of blanks as a separator, and spaces before an opening quote."""
     array = np.frombuffer(data, np.uint8)
     if separator == BLANKS:
         blank = (array == _SPACE) | (array == _TAB)
@@ -187,7 +191,7 @@ def _tidied(data: bytes, ends: Array, separator: str, quoted: _Quoted) -> tuple[
         blank[between] = False
         dropped = np.flatnonzero(blank)
     elif len(quoted.opens) and b" " in data and ((array[:-1] == _SPACE) & (array[1:] == _QUOTE)).any():
-        # Also before a cell that is only quotes, which is no stretch.
+        # An empty cell, "", is no quoted part, but it may have spaces before it too.
         empty = np.flatnonzero((array[:-2] == _SPACE) & (array[1:-1] == _QUOTE) & (array[2:] == _QUOTE)) + 1
         opens = np.union1d(quoted.opens, empty[~quoted.covers(empty)])
         before = _past_spaces(array, opens - 1, -1, separator)
