@@ -126,3 +126,9 @@ def test_tables_of_words_in_several_folders_are_no_texts(header):
     write("t/2023/a.txt", header + "red big yes\nblue small no\nred small no\n" * 4)
     write("t/2024/a.txt", header + "blue big yes\nred small no\nblue small no\n" * 4)
     assert inspect("t")["rows"] == 24
+
+
+def test_labelled_sentences_in_several_folders_are_a_table():
+    write("t/2023/a.txt", "bad\tlate, and broken too\ngood\tfine, thank you\n" * 3)
+    write("t/2024/a.txt", "good\tquick, and well packed\nbad\tlost, as always\n" * 3)
+    assert inspect("t", label=0)["classes"] == {"bad": 6, "good": 6}

@@ -58,3 +58,15 @@ def test_a_table_of_web_pages_is_read():
     rows = "<html>buy</html>,spam\n<html>hello</html>,ham\n" * 3
     assert inspect(write("a.csv", "page,y\n" + rows), header="true")["rows"] == 6
     assert inspect(write("b.csv", rows), separator="comma", header="false")["rows"] == 6
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.json", '// rows\n[{"x": 1}]', "not valid JSON at '// rows"),
+        ("a.json", '[{"x": 1},', "cut short"),
+        ("a.xlsx", "", "is empty"),
+    ],
+)
+def test_a_broken_file_gets_its_own_cause(name, text, cause):
+    assert cause in plaflow("inspect", write(name, text), code=2).stderr

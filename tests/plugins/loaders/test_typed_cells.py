@@ -73,6 +73,11 @@ def test_a_query_may_use_a_virtual_table_but_may_not_write():
     assert Path(file).read_bytes() == before
 
 
+def test_a_table_of_full_text_search_is_read():
+    file = database("CREATE VIRTUAL TABLE t USING fts5(x, y); INSERT INTO t VALUES (1, 'a'), (3, 'b')")
+    assert means(file, table="t") == {"x": (2, 0)}
+
+
 def test_a_table_may_be_named_like_those_of_sqlite_itself():
     table = "CREATE TABLE SQLiteData (id INTEGER PRIMARY KEY AUTOINCREMENT, x, y)"
     file = database(f"{table}; INSERT INTO SQLiteData (x, y) VALUES (1, 'a'), (3, 'b')")

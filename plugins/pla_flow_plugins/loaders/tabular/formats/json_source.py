@@ -1,6 +1,7 @@
 """JSON as batches of cells. Arrow parses flat objects in which each key keeps one type. Python parses all others."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -39,20 +40,16 @@ class JsonSource(RowSource):
         self._text = text
         self._first_records = sample
         self._features = like.features if like else ()
-        self._learn_keys(lambda: sample or [dict.fromkeys(self._features)])
+        self._learn_keys(sample or [dict.fromkeys(self._features)])
         self._row_type = None if self._respelt else _row_type(self._keys, sample)
 
-    def _learn_keys(self, records: Callable[[], Iterable[dict[str, Any]]]) -> None:
+    def _learn_keys(self, records: Iterable[dict[str, Any]]) -> None:
+        shapes = dict.fromkeys(tuple(map(sys.intern, record)) for record in records)  # each different list of keys
+        self._known = set(chain.from_iterable(shapes))
         # The model's features count as one more row, so that two of them are never joined.
-        respelt = other_spellings(chain(records(), [self._features]))
-        self._keys: list[str] = []
-        self._respelt: dict[str, str] = {}
-        self._known: set[str] = set()
-        for record in records():
-            if not self._known.issuperset(record):
-                self._respelt.update({key: respelt[key] for key in record if key in respelt})
-                self._insert(list(self._usual(record)))
-                self._known.update(record)
+        respelt = other_spellings([*shapes, self._features])
+        self._respelt = {key: usual for key, usual in respelt.items() if key in self._known}
+        self._keys = _in_order([self._respelt.get(key, key) for key in shape] for shape in shapes)
         sample = list(map(self._usual, self._first_records))
         # The label is the key that most rows end in, even if the first row lacks it.
         for label, _ in Counter(next(reversed(record)) for record in sample if record).most_common(1):
@@ -67,20 +64,11 @@ class JsonSource(RowSource):
     def _usual(self, record: dict[str, Any]) -> dict[str, Any]:
         return {self._respelt.get(key, key): value for key, value in record.items()} if self._respelt else record
 
-    def _insert(self, keys: list[str]) -> None:
-        """A new key goes before the next known key of its row. It never takes the label's place at the end."""
-        place = max(0, len(self._keys) - 1)
-        for key in reversed(keys):
-            if key in self._known:
-                place = self._keys.index(key)
-            else:
-                self._keys.insert(place, key)
-
     def _rows(self) -> Iterator[ValueRow]:
         for number, record in rows_of(self._text):
             usual = self._usual(record)
             if not self._known.issuperset(record) or len(usual) < len(record):
-                self._learn_keys(lambda: (record for _, record in rows_of(self._text)))
+                self._learn_keys(record for _, record in rows_of(self._text))
                 raise ReadAgain
             yield number, list(map(usual.get, self._keys))
 
@@ -100,6 +88,23 @@ class JsonSource(RowSource):
         except (_NotPlain, pa.ArrowException):
             self._row_type = None  # Python reads it, or names the line that is wrong
             raise ReadAgain from None
+
+
+def _in_order(rows: Iterable[list[str]]) -> list[str]:
+    """A new key goes before the next known key of its row. It never takes the label's place at the end."""
+    order: list[str] = []
+    known: set[str] = set()
+    for keys in rows:
+        if known.issuperset(keys):
+            continue
+        place = max(0, len(order) - 1)
+        for key in reversed(keys):
+            if key in known:
+                place = order.index(key)
+            else:
+                order.insert(place, key)
+        known.update(keys)
+    return order
 
 
 def _row_type(keys: list[str], sample: list[dict[str, Any]]) -> Any:

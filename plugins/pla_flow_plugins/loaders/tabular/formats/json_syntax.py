@@ -50,11 +50,11 @@ def _objects(text: TextFile) -> Iterator[Any]:
                 continue
             if at == len(buffer) and not in_array:
                 return
-            line += buffer.count("\n", 0, getattr(error, "pos", at))
+            at = getattr(error, "pos", at)
+            line += buffer.count("\n", 0, at)
             cause = getattr(error, "msg", error)
-            raise DataError(
-                f"{text.file.name}, line {line}: this is not valid JSON, or the file is cut short ({cause})."
-            ) from error
+            trouble = f"is not valid JSON at {buffer[at : at + 20]!r}" if at < len(buffer) else "is cut short"
+            raise DataError(f"{text.file.name}, line {line}: the text {trouble} ({cause}).") from error
         if is_first and not in_array and not buffer[at:].strip():
             yield from _rows_in(value)
         else:

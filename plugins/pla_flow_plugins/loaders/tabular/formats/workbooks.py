@@ -54,6 +54,8 @@ class Sheet:
 def sheets_of(file: InputFile) -> list[Sheet]:
     with file.open() as stream:
         content = bytes(stream.read())
+    if not content:
+        raise DataError(f"{file.name} is empty")
     if not content.startswith((NEW_WORKBOOK, OLD_WORKBOOK)):
         refuse_by_signature(file.name, content)
     with reading_workbook(file.name):

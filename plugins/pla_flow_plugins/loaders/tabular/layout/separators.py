@@ -59,7 +59,7 @@ def choose_separator(lines: list[str]) -> str:
 
 
 def has_even_rows(lines: list[str]) -> bool:
-    return any(_fit(lines, mark).score > 0.8 for mark in _CANDIDATES)
+    return any(_fit(lines, mark).score > 0.65 for mark in _CANDIDATES)
 
 
 class _Fit(NamedTuple):
