@@ -164,7 +164,8 @@ def _one_for_each_day_and_clock(texts: Sequence[str]) -> list[str]:
 
 
 def _years(seconds: Array) -> Array:
-    return seconds[~np.isnan(seconds)].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
+    dates = seconds[~np.isnan(seconds)].astype("datetime64[s]")
+    return np.asarray(dates.astype("datetime64[Y]").astype(int) + 1970)
 
 
 def _could_be_a_number(format: str) -> bool:
