@@ -1,6 +1,5 @@
 """Conformance checks for plugin authors. Each raises AssertionError with what is wrong."""
 
-import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +24,7 @@ from pla_flow.data.dataset import Dataset
 from pla_flow.data.table import Table
 from pla_flow.errors import PlaflowError
 from pla_flow.experiment.run import RunOptions, run_workflow
+from pla_flow.experiment.trials.runner import stored_details
 from pla_flow.model.loading import load
 from pla_flow.model.metrics import score
 from pla_flow.model.pipeline import fit_transform
@@ -32,7 +32,6 @@ from pla_flow.model.training import train
 from pla_flow.online.loop.visit import Visit
 from pla_flow.online.rule.base import Rule
 from pla_flow.online.rule.source import RuleSource
-from pla_flow.text.formats import json_line
 from pla_flow.workflow import read_workflow
 
 _USE_RNG = "Draw random numbers from context.rng alone, and keep nothing between calls."
@@ -43,10 +42,8 @@ def check_loader(loader: Loader) -> None:
     with _checking(loader):
         first, second = (load(loader, Context(seed=1, stage="load")) for _ in range(2))
         _require(len(first.class_names) >= 2, "it gives fewer than two classes")
-        same = (
-            _equal(first.dataset().X, second.dataset().X) and _equal(first.y, second.y) and first.names == second.names
-        )
-        _require(same, f"it gives other data the second time. {_USE_RNG}")
+        same = _equal(first.dataset().X, second.dataset().X) and _equal(first.y, second.y)
+        _require(same and first.names == second.names, f"it gives other data the second time. {_USE_RNG}")
 
 
 def check_transform(transform: Transform) -> None:
@@ -60,10 +57,8 @@ def check_transform(transform: Transform) -> None:
         result = result_of(fitted)
         _require(_equal(result, result_of(again)), f"it learns something else the second time. {_USE_RNG}")
         _require(_equal(result, result_of(_through_json(fitted))), "it acts differently after a JSON round trip")
-        _require(
-            np.allclose(result[:1], result_of(fitted, table.take(slice(1))), equal_nan=True),
-            "a row comes out differently when it is alone. Learn in `fit`, not in `apply`.",
-        )
+        same = np.allclose(result[:1], result_of(fitted, table.take(slice(1))), equal_nan=True)
+        _require(same, "a row comes out differently when it is alone. Learn in `fit`, not in `apply`.")
 
 
 def check_trainer(trainer: Trainer) -> None:
@@ -77,15 +72,13 @@ def check_trainer(trainer: Trainer) -> None:
             fit, again = (train(trainer, data, Context(seed=1)) for _ in range(2))
             errors = score(fit.model, data, Decision())["errors"]
             scores = fit.model.decision_function(data.X)
-            _require(
-                _equal(scores, again.model.decision_function(data.X)),
-                f"it fits another model the second time. {_USE_RNG}",
-            )
+            same = _equal(scores, again.model.decision_function(data.X))
+            _require(same, f"it fits another model the second time. {_USE_RNG}")
             _require(not (fit.converged and errors), f"it says that it converged, but makes {errors} training errors")
             _require(len(fit.model.predict(data.X[:1])) == 1, "its model cannot predict a single row")
             same = _equal(scores, _through_json(fit.model).decision_function(data.X))
             _require(same, "its model scores differently after a JSON round trip")
-            _as_json(fit.details, "its `details`")
+            stored_details(fit.details, trainer)
     if isinstance(trainer, Rule):
         with _checking(trainer):
             _check_rule(trainer)
@@ -125,12 +118,7 @@ def _table(X: Any, y: Any, classes: int) -> Table:
 def check_reporter(reporter: Reporter) -> None:
     """On two and three classes it writes a file, with the same names each time."""
     for load_step in ({"use": "iris", "features": [0, 2], "positive": "setosa"}, "iris"):
-        steps: dict[str, Any] = {
-            "load": load_step,
-            "split": {"test": 30},
-            "train": {"use": "pla", "max_epochs": 3},
-            "report": [],
-        }
+        steps = {"load": load_step, "split": {"test": 30}, "train": {"use": "pla", "max_epochs": 3}, "report": ()}
         with _checking(reporter), tempfile.TemporaryDirectory() as out:
             plain = read_workflow(steps)
             runs = [
@@ -185,13 +173,6 @@ def _through_json(thing: Stored) -> Any:
         return thing.through_json()
     except (TypeError, ValueError, AttributeError) as error:
         raise AssertionError(f"{cls.__name__} does not survive a JSON round trip: {error}") from error
-
-
-def _as_json(value: Any, what: str) -> Any:
-    try:
-        return json.loads(json_line(value))
-    except (TypeError, ValueError) as error:
-        raise AssertionError(f"{what} cannot be saved as strict JSON: {error}") from error
 
 
 def _equal(one: Any, other: Any) -> bool:

@@ -122,7 +122,7 @@ class Forgets(pla_flow.Trainer, name="forgets"):
         (lambda: pla_flow.draw("boundary", fitted().model, X, Y), "takes what `pla_flow.fit` returns"),
         (lambda: pla_flow.draw("playback", fitted(history="sample"), X[:9], Y[:9]), "needs the 60 rows"),
         (lambda: pla_flow.draw("trace", fitted(history="sample"), X, Y), 'history="all"'),
-        (lambda: pla_flow.fit("pla", X, Y, transform=Forgets), "Forgets is no transform"),
+        (lambda: pla_flow.fit("pla", X, Y, transform=Forgets), "Forgets is not a transform"),
         (lambda: pla_flow.fit("pla", X, None), "y is None"),
         (lambda: pla_flow.fit("pla", X, Y, load={"label": "owns"}), "takes the labels as `y`"),
         (lambda: pla_flow.export(X, "sql"), "expected a fit or a model"),

@@ -9,8 +9,7 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.terminal import command_line, show, tell
 from pla_flow.errors import PlaflowError, WorkflowError
-from pla_flow.schedule import crontab
-from pla_flow.schedule.systemd import service_text
+from pla_flow.schedule import installing
 from pla_flow.schedule.ticker import Ticker, keep_ticking
 from pla_flow.schedule.timetable import times_after
 from pla_flow.workflow import read_workflow
@@ -93,9 +92,9 @@ def install(file: Path, out: Path, only_print: bool, systemd: bool) -> None:
             f"Or add a task to Task Scheduler that runs this every minute:\n  {command_line(windowless, *arguments)}"
         )
     if systemd or only_print:
-        click.echo(service_text(ticker) if systemd else crontab.line_for(ticker))
+        click.echo(installing.service_text(ticker) if systemd else installing.crontab_line(ticker))
         return
-    crontab.install(ticker)
+    installing.add_to_crontab(ticker)
     ticker.begin(datetime.now(UTC))
     show(f"Installed. Runs go to {ticker.out}, and are logged in {ticker.log_file}.")
 
@@ -107,4 +106,4 @@ def remove(file: Path, out: Path) -> None:
     """Take the workflow's line out of the crontab."""
     if sys.platform == "win32":
         raise WorkflowError("Windows has no crontab. If you added a task to Task Scheduler, delete it there.")
-    show("Removed." if crontab.remove(Ticker(file, out)) else f"The crontab has no line for {file}.")
+    show("Removed." if installing.remove_from_crontab(Ticker(file, out)) else f"The crontab has no line for {file}.")

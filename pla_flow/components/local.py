@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
+_LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 _imported: dict[Path, bytes] = {}  # each helper's source when it was last made importable
 _folders: list[str] = []  # of the plugins loaded so far, the newest first
 
@@ -63,10 +64,13 @@ def _forget_changed(sources: dict[Path, bytes]) -> None:
     importlib.invalidate_caches()
 
 
+def is_library_path(path: str) -> bool:
+    return path.startswith(_LIBRARY_FOLDERS) or "-packages" in path
+
+
 def _with_imports(path: Path, installed: set[str]) -> dict[Path, bytes]:
     """Read a file and the user's own modules that it can reach, wherever in it their imports stand."""
-    libraries = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
-    elsewhere = [e for e in sys.path if e not in _folders and not e.startswith(libraries) and "-packages" not in e]
+    elsewhere = [entry for entry in sys.path if entry not in _folders and not is_library_path(entry)]
     roots = [path.parent, *(Path(entry).resolve() for entry in elsewhere)]
     sources: dict[Path, bytes] = {}
     waiting = [path]

@@ -1,5 +1,6 @@
 """Runs tasks on a Dask cluster."""
 
+import copy
 import logging
 import time
 import uuid
@@ -79,8 +80,8 @@ def _run_on_worker(name: str, tasks: list[Any]) -> Batch:
     plugin: Any = get_worker().plugins[name]
     if plugin.refusal:
         raise StepError(plugin.refusal)
-    # A runner remembers its last rows, so each of a worker's threads needs its own.
-    return run_batch(plugin.runner.for_another_thread(), tasks)
+    # A runner remembers its last rows, so each thread of a worker needs its own copy. The copies share the data.
+    return run_batch(copy.copy(plugin.runner), tasks)
 
 
 def run_on_cluster(

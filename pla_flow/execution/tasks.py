@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from pla_flow.components.local import import_local
 from pla_flow.components.registry import Registry, installed_packages
@@ -26,8 +26,6 @@ _BATCH_SECONDS = 0.1
 class TaskRunner(Protocol):
     def attempt(self, task: Any, progress: Progress, threads: int = 1) -> Any:
         """Run one task, and give its outcome also if it fails."""
-
-    def for_another_thread(self) -> Self: ...
 
 
 @dataclass(frozen=True)

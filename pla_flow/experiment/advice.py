@@ -8,7 +8,6 @@ from pla_flow.components.results import Result
 from pla_flow.data.table import Table
 from pla_flow.experiment.trials.runner import Trial
 from pla_flow.text.names import counted, listing
-from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
 
 _MOST_ADVICE = 6
@@ -48,7 +47,7 @@ def about_convergence(workflow: Workflow, results: dict[Trial, Result]) -> Itera
         trials = plan.repeat * (plan.setups[variant.setup].folds or 1)
         if first["stop"] == "finished":
             continue  # a trainer that does not iterate has nothing to converge to
-        text = f"{title_of(variant.step, variant.params)} did not converge"
+        text = f"{variant.title} did not converge"
         if trials > 1:
             text += f" in {len(its_results):,} of {trials:,} trials: {first['stop']} ended them."
         else:

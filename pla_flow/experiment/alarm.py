@@ -1,22 +1,18 @@
 """Calls `plaflow_run_failed` where there is no valid workflow to say who listens."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from pla_flow.components.registry import Registry
 from pla_flow.errors import PlaflowError, StepError
 from pla_flow.store.run_store import run_stores
-from pla_flow.workflow.builder import read_plugins
-
-Source = str | PathLike[str] | Mapping[str, Any]
+from pla_flow.workflow.builder import WorkflowSource, file_of, read_plugins
 
 
 @contextmanager
-def alarm_on_failure(source: Source, out: Path) -> Iterator[None]:
+def alarm_on_failure(source: WorkflowSource, out: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -24,17 +20,16 @@ def alarm_on_failure(source: Source, out: Path) -> Iterator[None]:
         raise
 
 
-def raise_alarm(source: Source, out: Path, error: Exception) -> None:
+def raise_alarm(source: WorkflowSource, out: Path, error: Exception) -> None:
     _listeners(source, out).notify("plaflow_run_failed", run_dir=None, error=error)
 
 
-def _listeners(source: Source, out: Path) -> Registry:
+def _listeners(source: WorkflowSource, out: Path) -> Registry:
     """A file that is gone, or is no longer YAML, is taken to list the plugins of its last run."""
     with suppress(PlaflowError):
         return read_plugins(source)
     with suppress(PlaflowError, OSError):
-        if not isinstance(source, Mapping):
-            file = Path(source).parent.resolve() / Path(source).name
+        if file := file_of(source):
             for run in (run for store in run_stores(out) if store.belongs_to(file) for run in store.runs()):
                 return read_plugins(run.path / "workflow.yaml")
     return Registry()

@@ -43,20 +43,16 @@ def steps_from(
 ) -> tuple[Trainer, list[Transform]]:
     """Each step is a name, a class or a component. A transform may also be a mapping with `use`."""
     listed = transforms if isinstance(transforms, list | tuple) else [transforms]
-    steps = [step if isinstance(step, Mapping) else {"use": step} for step in listed if step is not None]
-    built = [component_of("transform", step.get("use"), _without_use(step), registry) for step in steps]
+    steps = [dict(step) if isinstance(step, Mapping) else {"use": step} for step in listed if step is not None]
+    built = [component_of("transform", step.pop("use", None), step, registry) for step in steps]
     return component_of("trainer", trainer, options, registry), built
-
-
-def _without_use(step: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in step.items() if key != "use"}
 
 
 def component_of(kind: str, given: Any, options: Mapping[str, Any], registry: Registry) -> Any:
     """`given` is a name, a class or a component."""
     if isinstance(given, type | Component) and getattr(given, "kind", None) != kind:
         name = given.__name__ if isinstance(given, type) else type(given).__name__
-        raise WorkflowError(f"{name} is no {kind}. Give a subclass of {kind.title()}, or the name of one.")
+        raise WorkflowError(f"{name} is not a {kind}. Give a subclass of {kind.title()}, or the name of one.")
     if isinstance(given, Component):
         if options:
             raise WorkflowError(f"give {listing(options)} to the {kind} itself, or name the {kind}")

@@ -73,10 +73,12 @@ class Reporting:
     def _kept(self, results: list[Result]) -> Iterator[KeptModel]:
         if self.stale:
             raise DataError(self.stale)
-        firsts: dict[int, list[Result]] = {}
-        for trial, result in by_trial(self.runner.plan, [r for r in results if r["repeat"] == 0]).items():
-            firsts.setdefault(trial.variant, []).append(result)
-        for number, variant in enumerate(self.runner.plan.variants):
+        plan = self.runner.plan
+        first_repeat = [result for result in results if result["repeat"] == 0]
+        by_variant: dict[int, list[Result]] = {}
+        for trial, result in by_trial(plan, first_repeat).items():
+            by_variant.setdefault(trial.variant, []).append(result)
+        for number, variant in enumerate(plan.variants):
             if not self.folder.model_path(variant.id).exists():
                 continue
             if number in self.fits:
@@ -84,14 +86,14 @@ class Reporting:
                 rows = self.runner.prepared(variant.setup, 0, None)
             else:
                 fit, rows = self._trained_again(number)
-            own = [r for r in results if r["repeat"] == 0] if self.runner.plan.select else firsts.get(number, [])
+            own = first_repeat if plan.select else by_variant.get(number, [])
             yield replace(
                 kept_model(variant.trainer, fit, rows, own),
                 id=variant.id,
                 step=variant.step,
                 params=variant.params,
                 setup=variant.setup,
-                repeats=self.runner.plan.repeat,
+                repeats=plan.repeat,
                 held_out=partial(self._held_out, fit.model, rows, own),
             )
 

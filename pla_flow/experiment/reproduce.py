@@ -74,13 +74,13 @@ def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator
         which = trial_title(workflow.plan, trial)
         if trial not in before:
             yield f"{which}: the stored result is missing"
-        elif found := list(_lost(_as_stored_now(before[trial], result), result)):
+        elif found := _differing_in_old_keys(_as_stored_now(before[trial], result), result):
             yield f"{which}: {listing((_change(*difference) for difference in found), 5)}"
     for id in old.manifest["models"]:
         then, now = (read_json(run.model_path(id), "model", MODEL_FORMAT) for run in (old, new))
         if then["format"] != now["format"]:  # each format spells the same columns and transforms in its own way
             then = {key: then[key] for key in ("classes", "features", "model", "decision") if key in then}
-        if found := list(_lost(then, now)):
+        if found := _differing_in_old_keys(then, now):
             yield f"the model {id}: {listing((path for path, _, _ in found), 5)}"
 
 
@@ -93,21 +93,18 @@ def _as_stored_now(old: Result, new: Result) -> dict[str, Any]:
     return result
 
 
-def _lost(old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Give what differs, but for keys that only the new one has: a later plaflow may store more."""
-    return differing(old, _keys_as_in(old, new))
+def _differing_in_old_keys(old: Any, new: Any) -> list[tuple[str, Any, Any]]:
+    """A later plaflow may store more, so keys that only the new one has do not count."""
+    return list(differing(old, _keys_as_in(old, new)))
 
 
 def _keys_as_in(old: Any, new: Any) -> Any:
     if isinstance(old, dict) and isinstance(new, dict):
-        return {key: _keys_as_in(old[key], new[key]) for key in new if key in old} | _unstored(old)
+        unstored = {"weights": None} if old.get("weights", 0) is None else {}  # there were too many to store
+        return {key: _keys_as_in(old[key], new[key]) for key in new if key in old} | unstored
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and old and isinstance(old[0], dict):
         return list(map(_keys_as_in, old, new))
     return new
-
-
-def _unstored(old: dict[str, Any]) -> dict[str, None]:
-    return {"weights": None} if old.get("weights", 0) is None else {}
 
 
 def _change(path: str, old: Any, new: Any) -> str:

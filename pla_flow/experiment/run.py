@@ -23,7 +23,6 @@ from pla_flow.store.fingerprint import changes, damage_to, fingerprint, fingerpr
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.store.run_store import RunStore, manifest_for
 from pla_flow.system.memory import memory_budget
-from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.yaml_text import yaml_text
 
@@ -162,7 +161,7 @@ def _work(
         if writer.results:
             log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
         dispatcher = Dispatcher(
-            workflow, runner, options.jobs, options.cluster, options.progress, checked.mapped.require_unchanged
+            workflow, runner, options.jobs, options.cluster, options.progress, checked.require_unchanged
         )
         notes = dispatcher.run(validation, writer, lambda result: notify("plaflow_trial_finished", result=result))
     results = in_order(writer.results)
@@ -171,14 +170,13 @@ def _work(
     weights = weights_lines(runner, writer.fits)
     shortfalls = list(unmet(workflow.requirements, summary))
     if latest := RunStore(folder.path.parent).latest:
-        facts = checked.facts[0]
         before = RunFolder(latest).manifest
-        shortfalls += against_latest(folder.manifest, facts, summary, workflow.requirements, before)
+        shortfalls += against_latest(folder.manifest, checked.facts[0], summary, workflow.requirements, before)
     early = _error(writer.failures, [], plan.trials, folder)
     outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early)}
     reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes, outcome=outcome)
     broken = reporting.run(workflow.reporters, results, summary) if results else []
-    checked.mapped.require_unchanged()
+    checked.require_unchanged()
     error = _error(writer.failures, broken, plan.trials, folder)
     status = "unmet" if shortfalls else "ok"
     if error:
@@ -187,7 +185,7 @@ def _work(
         status,
         error=error and str(error),
         unmet=shortfalls,
-        models={v.id: title_of(v.step, v.params) for v in plan.variants if folder.model_path(v.id).exists()},
+        models={v.id: v.title for v in plan.variants if folder.model_path(v.id).exists()},
         files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
         hashes=hashes_of(folder),
         data=checked.facts[0],

@@ -97,6 +97,9 @@ class OnlineOptions(Trainer):
         given = {"max_updates": self.max_updates, "max_steps": self.max_steps, "max_epochs": self.max_epochs}
         return {name: value for name, value in given.items() if value is not None} or dict([self.default_limit])
 
+    def only_adds_rows(self) -> bool:
+        return not (self.is_written("shrink") or self.is_written("update"))
+
     def returned_model(self) -> Returns:
         return self.returns
 

@@ -5,8 +5,9 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import cast
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
@@ -27,32 +28,15 @@ def due(schedule: Schedule, checked: datetime, now: datetime) -> datetime | None
     return first if first and first.astimezone(UTC) <= now else None
 
 
-class _SystemZone(tzinfo):
-    """Asks the system about each time, where there is no zone file to read, as on Windows."""
-
-    def fromutc(self, time: datetime) -> datetime:
-        return datetime.fromtimestamp(time.replace(tzinfo=UTC).timestamp()).replace(tzinfo=self)
-
-    def utcoffset(self, time: datetime | None) -> timedelta | None:
-        if time is None:
-            return None
-        moment = datetime.fromtimestamp(time.replace(tzinfo=None).timestamp(), UTC)
-        return time.replace(tzinfo=UTC) - moment
-
-    def tzname(self, time: datetime | None) -> str | None:
-        return time.replace(tzinfo=None).astimezone().tzname() if time else None
-
-    def dst(self, time: datetime | None) -> None:
-        return None
-
-
 def local_zone() -> tzinfo:
     """`TZ` is a zone's name, the path of its file, or a POSIX rule such as CET-1CEST,M3.5.0,M10.5.0/3."""
     setting = os.environ.get("TZ", "/etc/localtime").removeprefix(":") or "UTC0"
     for read in (ZoneInfo, _from_file, _from_rule):
         with suppress(OSError, KeyError, ValueError):
             return read(setting)
-    return _SystemZone()
+    from dateutil.tz import tzlocal
+
+    return cast(tzinfo, tzlocal())  # there is no zone file, as on Windows, so this asks the system about each time
 
 
 def _from_file(path: str) -> ZoneInfo:

@@ -2,15 +2,13 @@
 
 import pickle
 import sys
-import sysconfig
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from pla_flow.components.local import is_library_path
 from pla_flow.components.registry import installed_packages
 from pla_flow.online.rule.source import text_of_code
-
-_LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 
 
 def live_code(cls: type) -> Iterator[bytes]:
@@ -77,5 +75,4 @@ def _is_users(module: str | None) -> bool:
     if module is None or module == "__main__" or module not in sys.modules:
         return True
     file = getattr(sys.modules[module], "__file__", None)
-    is_library = file is None or file.startswith(_LIBRARY_FOLDERS) or "-packages" in file
-    return not is_library and module.partition(".")[0] not in installed_packages()
+    return file is not None and not is_library_path(file) and module.partition(".")[0] not in installed_packages()

@@ -45,8 +45,9 @@ class RunStore:
                 owner = {"workflow": file and str(file), "relative": file and store.relative(file)}
                 write_json(store.path / ".owner.json", owner)
         if os.fsencode(store.path.name) != name.encode(errors="surrogateescape"):
+            other = (cls(out / name).owner or {}).get("workflow") or "a workflow given in Python"
             logging.getLogger("plaflow").warning(
-                f"{out / name} holds the runs of {cls(out / name).owner_text}, so those of this workflow go to "
+                f"{out / name} holds the runs of {other}, so those of this workflow go to "
                 f"{store.path}. Give it its own `name` to choose the folder."
             )
         return store
@@ -55,10 +56,6 @@ class RunStore:
     def owner(self) -> dict[str, Any] | None:
         file = self.path / ".owner.json"
         return read_json(file, "owner file") if file.exists() else None
-
-    @property
-    def owner_text(self) -> str:
-        return str((self.owner or {}).get("workflow") or "a workflow given in Python")
 
     def relative(self, file: Path) -> str:
         try:
@@ -94,7 +91,7 @@ class RunStore:
     def new_run(self, provenance: Provenance, workflow_text: str) -> Iterator[RunFolder]:
         """Make a run's folder, which never shows without its manifest, and hold its lock."""
         with ExitStack() as held:
-            with self._lock():
+            with lock_on(self.path / ".lock"):
                 self._sweep_drafts()
                 run = RunFolder(self.path / self._next_id())
                 draft = draft_of(run.path)
@@ -104,15 +101,16 @@ class RunStore:
                 write_text(draft / "workflow.yaml", workflow_text)
                 write_json(draft / "manifest.json", {"status": "running", "started": now(), **provenance})
                 move(draft, run.path)
-                held.enter_context(lock_on(run.path / ".lock"))
+                held.enter_context(run.lock(-1))
             yield run
 
     def _next_id(self) -> str:
         """Ids must rise even if the clock is set back, since they say which run is the newest."""
         moment = datetime.now(UTC).replace(tzinfo=None)
         if ids := self._ids():
+            newest = "{}T{}.{}".format(*ids[0].split("-"))
             with suppress(ValueError):
-                moment = max(moment, datetime.fromisoformat(_iso(ids[0])) + timedelta(microseconds=1))
+                moment = max(moment, datetime.fromisoformat(newest) + timedelta(microseconds=1))
         return moment.strftime(_ID_FORMAT)
 
     @property
@@ -124,7 +122,7 @@ class RunStore:
 
     def promote(self, run: RunFolder) -> None:
         """Make a run `latest`, until one that starts later meets its requirements."""
-        with self._lock():
+        with lock_on(self.path / ".lock"):
             write_json(self.path / ".promoted.json", {"run": run.path.name, "newest": self._ids()[0]})
         self.point_latest()
 
@@ -139,7 +137,7 @@ class RunStore:
 
     def point_latest(self) -> None:
         """Point `latest` at the newest run that is complete and met its requirements, or that was promoted."""
-        with self._lock():
+        with lock_on(self.path / ".lock"):
             best = self._best()
             link = self.path / "latest"
             if best is None or best.path.resolve() == self.latest:
@@ -159,7 +157,7 @@ class RunStore:
         if not dry_run:
             self.point_latest()
         removed = []
-        with self._lock():
+        with lock_on(self.path / ".lock"):
             latest = self.latest
             idle = [run for run in self.runs() if run.status != "running"]
             good = [run for run in idle if run.manifest["status"] == "ok"][: max(keep, 1)]
@@ -171,9 +169,6 @@ class RunStore:
             if not dry_run:
                 self._sweep_drafts()
         return removed
-
-    def _lock(self) -> Any:
-        return lock_on(self.path / ".lock")
 
     def _sweep_drafts(self) -> None:
         for draft in self.path.glob(".[0-9]*-*-*.part"):
@@ -218,11 +213,6 @@ def _set_aside(run: RunFolder) -> bool:
         )
         return False
     return True
-
-
-def _iso(id: str) -> str:
-    day, time, fraction = id.split("-")
-    return f"{day}T{time}.{fraction}"
 
 
 def run_stores(out: Path) -> list[RunStore]:

@@ -10,6 +10,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+MEMBERSHIP = Path("/proc/self/cgroup")
+MOUNT = Path("/sys/fs/cgroup")
+
 
 def cores() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -18,24 +21,12 @@ def cores() -> int:
 
 @cache
 def _quota() -> int | None:
-    return min(core_limits(), default=None)
-
-
-MEMBERSHIP = Path("/proc/self/cgroup")
-MOUNT = Path("/sys/fs/cgroup")
-
-
-def memory_limits() -> Iterator[int]:
-    for group in _groups("memory"):
-        for name in ("memory.max", "memory.limit_in_bytes"):
-            yield from _numbers(group / name)
-
-
-def core_limits() -> Iterator[int]:
+    quotas = []
     for group in _groups("cpu"):
         match _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us", group / "cpu.cfs_period_us"):
             case [quota, period] if quota > 0 and period > 0:
-                yield math.ceil(quota / period)
+                quotas.append(math.ceil(quota / period))
+    return min(quotas, default=None)
 
 
 def _groups(controller: str) -> Iterator[Path]:
@@ -93,5 +84,6 @@ def memory_limit() -> int:
 
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    limits += memory_limits()
+    for group in _groups("memory"):
+        limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
     return min(limit for limit in limits if limit > 0)

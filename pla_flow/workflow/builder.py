@@ -18,12 +18,12 @@ from pla_flow.workflow.steps import Steps, described
 from pla_flow.workflow.sweep import MOST_TRIALS, lay_out
 from pla_flow.workflow.yaml_text import read_yaml
 
-Source = str | PathLike[str] | Mapping[str, Any]
+WorkflowSource = str | PathLike[str] | Mapping[str, Any]
 Settings = Iterable[str] | Mapping[str, Any]
 _EXAMPLES = {"load": "load: iris", "train": "train: pla"}
 
 
-def read_workflow(source: Source, settings: Settings = (), *, check_files: bool = True) -> Workflow:
+def read_workflow(source: WorkflowSource, settings: Settings = (), *, check_files: bool = True) -> Workflow:
     """Read a file or a mapping. `settings` are PATH=VALUE texts, or a mapping from paths to values."""
     problems = Problems(check_files=check_files)
     given: list[type] = []  # component classes that came from Python
@@ -35,7 +35,7 @@ def read_workflow(source: Source, settings: Settings = (), *, check_files: bool 
         if not (node := root.get(key)) or node.value == []:
             problems.add(root.place, f"`{key}` is missing. Add it, as in `{example}`.")
 
-    file = _file_of(source)
+    file = file_of(source)
     base = _base(root, file)
     steps = Steps(_registry(root, base, problems), problems, base)
     for cls in given:
@@ -86,22 +86,22 @@ def read_heading(file: Path) -> tuple[str, Heading]:
     return _name(heading, file), heading
 
 
-def read_plugins(source: Source) -> Registry:
+def read_plugins(source: WorkflowSource) -> Registry:
     """Import those of a workflow's plugins that can be imported, whatever else is wrong with it."""
     problems = Problems()
     if isinstance(source, Mapping):
         source = {key: source.get(key) for key in ("base", "plugins")}
     root = _root(_parsed(source, [], problems), (), problems)
-    return _registry(root, _base(root, _file_of(source)), problems)
+    return _registry(root, _base(root, file_of(source)), problems)
 
 
-def _parsed(source: Source, classes: list[type], problems: Problems) -> Node:
+def _parsed(source: WorkflowSource, classes: list[type], problems: Problems) -> Node:
     if isinstance(source, Mapping):
         return Node.of(by_name(source, classes), Place("workflow"))
     return read_yaml(Path(source), problems)
 
 
-def _file_of(source: Source) -> Path | None:
+def file_of(source: WorkflowSource) -> Path | None:
     if isinstance(source, Mapping):
         return None
     return Path(source).parent.resolve() / Path(source).name

@@ -15,7 +15,7 @@ from pla_flow.text.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 
 Checked = TypeVar("Checked", bound=Options)
-Model = TypeVar("Model", bound=BaseModel)
+Anchored = TypeVar("Anchored", bound=BaseModel)
 Keys = tuple[str | int, ...]  # the way from a node to one inside it
 
 _WANTS_TEXT = {"string_type", "path_type", "literal_error"}
@@ -145,13 +145,11 @@ def _unknown(cls: type[Options], path: str, keys: Keys) -> str:
         field = cls.model_fields.get(str(key))
         kinds = _types_in(field.annotation if field else None)
         cls = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Options)), cls)
-    return f"{_dotted(path, keys[:-1])}: {unknown_key(str(keys[-1]), list(cls.model_fields))}"
-
-
-def unknown_key(key: str, known: list[str]) -> str:
-    if ":" in key:
-        return f"unknown key {key!r}. Put a plain space after the colon."
-    return f"unknown key {key!r}.{suggestion(key, known)} The keys are {listing(known, 30) or 'none'}."
+    name, known = str(keys[-1]), list(cls.model_fields)
+    start = f"{_dotted(path, keys[:-1])}: unknown key {name!r}."
+    if ":" in name:
+        return f"{start} Put a plain space after the colon."
+    return f"{start}{suggestion(name, known)} The keys are {listing(known, 30) or 'none'}."
 
 
 def _dotted(path: str, keys: Keys) -> str:
@@ -168,7 +166,7 @@ def _shown(node: Node) -> str:
     return repr(node.text[:60]) if node.text else "nothing"
 
 
-def _anchored(options: Model, node: Node, path: str, problems: Problems, base: Path) -> Model:
+def _anchored(options: Anchored, node: Node, path: str, problems: Problems, base: Path) -> Anchored:
     def anchor(value: Any, key: str) -> Any:
         if type(value) in (list, tuple):
             return type(value)(anchor(item, key) for item in value)

@@ -8,22 +8,12 @@ from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.history import Detail
 from pla_flow.components.registry import Registry
 from pla_flow.components.report import Reporter
+from pla_flow.components.results import Scores, StoredConfusion
 from pla_flow.model.calibration import Threshold
+from pla_flow.text.summaries import title_of
 from pla_flow.workflow.sections import Bounds, Schedule, Select, Split
 
-SCORES = (
-    "errors",
-    "error_rate",
-    "accuracy",
-    "precision",
-    "recall",
-    "f1",
-    "balanced_accuracy",
-    "baseline_accuracy",
-    "auc",
-    "average_precision",
-    "log_loss",
-)
+SCORES = tuple(name for name in Scores.__annotations__ if name not in ("rows", *StoredConfusion.__annotations__))
 LOWER_IS_BETTER = ("errors", "error_rate", "log_loss", "updates", "epochs")
 METRICS = ("converged", "updates", "epochs", *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
 
@@ -52,6 +42,10 @@ class Variant:
     params: dict[str, Any]
     trainer: Trainer
     setup: int
+
+    @property
+    def title(self) -> str:
+        return title_of(self.step, self.params)
 
 
 @dataclass(frozen=True)
@@ -118,10 +112,7 @@ class Workflow:
     def components(self) -> list[Component]:
         found: list[Component] = [variant.trainer for variant in self.plan.variants]
         for setup in self.plan.setups:
-            found.append(setup.load)
-            if setup.test:
-                found.append(setup.test)
-            found += setup.transforms
+            found += filter(None, (setup.load, setup.test, *setup.transforms))
         return [*found, *self.reporters]
 
 

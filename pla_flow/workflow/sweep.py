@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pla_flow.cells.spelling import normalised
-from pla_flow.components.bases import Trainer
 from pla_flow.text.names import suggestion
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import check
@@ -24,16 +23,6 @@ _SWEPT = ("load", "test", "split", "transform", "train")
 Axes = dict[str, list[Node]]
 
 
-class _Point(NamedTuple):
-    params: dict[str, Any]
-    root: Node  # the workflow with those values set
-
-
-class _SharedPoint(NamedTuple):
-    params: dict[str, Any]
-    setup: Setup | None  # None if it has problems
-
-
 def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
     """Each trainer is crossed with the shared axes and its own, so no other trainer's axis reruns it."""
     problems = steps.problems
@@ -46,54 +35,35 @@ def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
         problems.add(root.value["sweep"].place, message)
         return [], []
 
-    shared = [_SharedPoint(point.params, _setup(point.root, steps)) for point in _points(root, shared_axes, problems)]
-    layout = _VariantCollector(shared, list(axes), problems)
-    for position, node in enumerate(nodes):
-        trainers = [
-            (point.params, steps.build("trainer", point.root.items_of("train")[position], "train"))
-            for point in _points(root, own_axes[position], problems)
-        ]
-        layout.add_step(node, trainers, numbered=bool(shared_axes or own_axes[position]))
-    return layout.setups, list(layout.variants.values())
-
-
-class _VariantCollector:
-    """Collects the variants, and the setups that they need."""
-
-    def __init__(self, shared: list[_SharedPoint], paths: list[str], problems: Problems) -> None:
-        self.setups: list[Setup] = []
-        self.variants: dict[str, Variant] = {}
-        self._shared = shared
-        self._paths = paths
-        self._problems = problems
-        self._setup_numbers: dict[tuple[int, Path | None], int] = {}
-
-    def add_step(self, node: Node, trainers: list[tuple[dict[str, Any], Trainer | None]], *, numbered: bool) -> None:
-        """`trainers` has the step's trainer at each point of its own axes, or None where it has problems."""
+    shared = [(params, _setup(point, steps)) for params, point in _points(root, shared_axes, problems)]
+    setups: list[Setup] = []
+    setup_numbers: dict[tuple[int, Path | None], int] = {}
+    variants: dict[str, Variant] = {}
+    for position, (node, own) in enumerate(zip(nodes, own_axes, strict=True)):
         step = step_id(node)
-        for count, (at, (own_params, trainer)) in enumerate(product(range(len(self._shared)), trainers), 1):
-            if trainer is None:
+        trainers = [
+            (params, steps.build("trainer", point.items_of("train")[position], "train"))
+            for params, point in _points(root, own, problems)
+        ]
+        for count, (at, (own_params, trainer)) in enumerate(product(range(len(shared)), trainers), 1):
+            if trainer is None:  # it has problems
                 continue
-            id = f"{step}-{count}" if numbered else step
-            if normalised(id) in self.variants:
-                self._problems.add(node.place, f"train: two steps are called {step!r}. Give one another `id`.")
-            shared_params, setup = self._shared[at]
+            id = f"{step}-{count}" if shared_axes or own else step
+            if normalised(id) in variants:
+                problems.add(node.place, f"train: two steps are called {step!r}. Give one another `id`.")
+            shared_params, setup = shared[at]
+            # A trainer that continues from a saved model needs its own setup, with that model's transforms.
             start = trainer.continues_from()
             if start and setup and setup.split:
                 message = "a saved model may have seen the rows that `split` holds out. Use `test` instead."
-                self._problems.add(node.place, f"train.{step}: {message}")
+                problems.add(node.place, f"train.{step}: {message}")
+            if setup and (at, start) not in setup_numbers:
+                setup_numbers[at, start] = len(setups)
+                setups.append(replace(setup, start=start))
             params = shared_params | own_params
-            ordered = {path: params[path] for path in self._paths if path in params}
-            self.variants[normalised(id)] = Variant(id, step, ordered, trainer, self._setup_number(at, start))
-
-    def _setup_number(self, at: int, start: Path | None) -> int:
-        """A trainer that continues from a saved model needs a setup with that model's preparation."""
-        if (setup := self._shared[at].setup) is None:
-            return 0
-        if (at, start) not in self._setup_numbers:
-            self._setup_numbers[at, start] = len(self.setups)
-            self.setups.append(replace(setup, start=start))
-        return self._setup_numbers[at, start]
+            ordered = {path: params[path] for path in axes if path in params}
+            variants[normalised(id)] = Variant(id, step, ordered, trainer, setup_numbers.get((at, start), 0))
+    return setups, list(variants.values())
 
 
 def _axes_of(step: str, axes: Axes) -> Axes:
@@ -126,12 +96,13 @@ def _axes(root: Node, problems: Problems) -> Axes:
     return axes
 
 
-def _points(root: Node, axes: Axes, problems: Problems) -> Iterator[_Point]:
+def _points(root: Node, axes: Axes, problems: Problems) -> Iterator[tuple[dict[str, Any], Node]]:
+    """Give the values of each sweep point, and the workflow with those values set."""
     for values in product(*axes.values()):
         point = root
         for path, value in zip(axes, values, strict=True):
             point = assign(point, path, value, problems)
-        yield _Point({path: value.plain() for path, value in zip(axes, values, strict=True)}, point)
+        yield {path: value.plain() for path, value in zip(axes, values, strict=True)}, point
 
 
 def _setup(root: Node, steps: Steps) -> Setup | None:

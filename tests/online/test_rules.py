@@ -1,6 +1,7 @@
 """Rules as plugins: the interface, and every way to hand one over."""
 
 import math
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -160,7 +161,7 @@ def test_a_file_a_package_and_a_notebook_cell_agree_in_workers_and_on_dask(monke
     local = workflow("local.yaml", plugins=write("own/rule.py", RELAXATION + HOOK), **steps)
     expected = metrics(local, "--jobs", 1)["results"]
     env = install("relaxing", RELAXATION + HOOK) | ALWAYS
-    monkeypatch.syspath_prepend(env["PYTHONPATH"])
+    monkeypatch.syspath_prepend(env["PYTHONPATH"].split(os.pathsep)[0])
     with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
         for how in (["--jobs", 2], ["--cluster", cluster.scheduler_address]):
             process("run", local, *how, env=ALWAYS)

@@ -1,7 +1,7 @@
 """Loads and prepares every setup once, so that bad data stops a run before it starts."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,40 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from pla_flow.components.results import DataFacts
-from pla_flow.data.table import Table
 from pla_flow.errors import DataError, WorkflowError
 from pla_flow.experiment.checks.guard import facts_of
 from pla_flow.experiment.checks.leaks import about_leaks, refuse_testing_on_training_file
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.experiment.trials.splitting import about_periods
 from pla_flow.experiment.trials.summary import is_uneven
-from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Setup
 
 _MOST_SETUPS_SEARCHED = 3  # for leaks
-
-
-class MappedFiles:
-    def __init__(self) -> None:
-        self._seen: dict[Path, os.stat_result] = {}
-
-    def watch(self, tables: Iterable[Table]) -> None:
-        for table in tables:
-            if isinstance(array := getattr(table.numbers, "array", None), np.memmap) and array.filename:
-                with suppress(OSError):
-                    self._seen[Path(array.filename)] = Path(array.filename).stat()
-
-    def require_unchanged(self) -> None:
-        """A file that was moved, deleted or replaced by another leaves the mapping as it was."""
-        for path, then in self._seen.items():
-            with suppress(OSError):
-                now = path.stat()
-                if os.path.samestat(then, now) and (now.st_mtime_ns, now.st_size) != (then.st_mtime_ns, then.st_size):
-                    raise DataError(
-                        f"{path} was written to during the run, which reads it in place. Run again. "
-                        "To update it safely, write a new file and rename that over it."
-                    )
 
 
 @dataclass
@@ -51,7 +27,19 @@ class CheckedData:
     notes: list[str] = field(default_factory=list)
     # The classes of each variant whose data is a user's or uneven. A textbook's keeps its short table.
     reported: dict[str, Sequence[str]] = field(default_factory=dict)
-    mapped: MappedFiles = field(default_factory=MappedFiles)
+    # The files that are read in place (memory-mapped), as they were at first. If one changes, so do the loaded rows.
+    mapped: dict[Path, os.stat_result] = field(default_factory=dict)
+
+    def require_unchanged(self) -> None:
+        """Moving, deleting or replacing a mapped file does no harm. Only writing to it does."""
+        for path, then in self.mapped.items():
+            with suppress(OSError):
+                now = path.stat()
+                if os.path.samestat(then, now) and (now.st_mtime_ns, now.st_size) != (then.st_mtime_ns, then.st_size):
+                    raise DataError(
+                        f"{path} was written to during the run, which reads it in place. Run again. "
+                        "To update it safely, write a new file and then give that the old file's name."
+                    )
 
 
 def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) -> None:
@@ -72,10 +60,13 @@ def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) ->
         if is_users and number < _MOST_SETUPS_SEARCHED:
             checked.notes += about_leaks(setup, rows.raw_train, rows.raw_test)
     checked.notes = list(dict.fromkeys(checked.notes))
-    checked.reported = {title_of(v.step, v.params): classes[v.setup] for v in plan.variants if v.setup in classes}
-    checked.mapped.watch(runner.sources.files())
+    checked.reported = {v.title: classes[v.setup] for v in plan.variants if v.setup in classes}
+    for table in runner.sources.files():
+        if isinstance(array := getattr(table.numbers, "array", None), np.memmap) and array.filename:
+            with suppress(OSError):
+                checked.mapped[Path(array.filename)] = Path(array.filename).stat()
     if plan.inner_folds:
-        runner.prepared(0, 0, 0 if plan.setups[0].folds else None, 0).check()
+        runner.first_rows(0, inner=0).check()
 
 
 def _check_classes(workflow: Workflow, setup: Setup, facts: DataFacts) -> None:

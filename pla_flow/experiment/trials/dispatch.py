@@ -14,7 +14,6 @@ from pla_flow.experiment.trials.results import ResultWriter
 from pla_flow.experiment.trials.runner import Trial, TrialOutcome, TrialRunner
 from pla_flow.experiment.trials.validation import Validation
 from pla_flow.store.fingerprint import packages_of
-from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
 
 
@@ -57,7 +56,7 @@ class Dispatcher:
             return []
         writer.folder.record(selection=choices.candidates)
         failed = ((plan.variants[number], error) for number, error in list(choices.passed_over.items())[:3])
-        notes = [f"{title_of(v.step, v.params)} failed, and so could not be selected: {error}" for v, error in failed]
+        notes = [f"{v.title} failed, and so could not be selected: {error}" for v, error in failed]
         return [*about_selection(plan.select, choices.candidates), *notes]
 
     def _outcomes(self, wanted: Iterable[Trial]) -> Generator[list[TrialOutcome], None, None]:

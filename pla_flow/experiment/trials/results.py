@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from pathlib import Path
 
 from pla_flow.components.fit import Fit
 from pla_flow.components.results import Result
@@ -13,7 +12,6 @@ from pla_flow.model.saving import model_document
 from pla_flow.store.files import sync, write_json, write_text
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.text.formats import json_line
-from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Plan
 
@@ -45,14 +43,11 @@ class ResultWriter:
         self._lines.close()
         sync(self._file)
 
-    def model_path(self, variant: int) -> Path:
-        return self.folder.model_path(self.workflow.plan.variants[variant].id)
-
     def pending(self) -> Iterator[Trial]:
         plan = self.workflow.plan
         for trial in trials_of(plan):
-            scored = trial.fold is not None or not plan.setups[plan.variants[trial.variant].setup].folds
-            if (scored and trial not in self.results) or (trial.kept and not self.model_path(trial.variant).exists()):
+            lacks_model = trial.kept and not self.folder.model_path(plan.variants[trial.variant].id).exists()
+            if lacks_model or (trial.is_scored(plan) and trial not in self.results):
                 yield trial
 
     def add(self, outcomes: list[TrialOutcome]) -> list[Result]:
@@ -77,7 +72,7 @@ class ResultWriter:
         try:
             with blame(f"saving the model {type(predictor.model).__name__}"):
                 document = model_document(predictor, self.workflow.registry)
-            write_json(self.model_path(outcome.trial.variant), document)
+            write_json(self.folder.model_path(self.workflow.plan.variants[outcome.trial.variant].id), document)
             self.fits[outcome.trial.variant] = outcome.fit
         except PlaflowError as error:
             outcome.error = error
@@ -94,6 +89,5 @@ class ResultWriter:
 
 
 def trial_title(plan: Plan, trial: Trial) -> str:
-    variant = plan.variants[trial.variant]
-    title = title_of(variant.step, variant.params) + (f", repeat {trial.repeat}" if plan.repeat > 1 else "")
+    title = plan.variants[trial.variant].title + (f", repeat {trial.repeat}" if plan.repeat > 1 else "")
     return title if trial.fold is None else f"{title}, fold {trial.fold}"

@@ -1,6 +1,5 @@
 """Runs one trial at a time. Each process has one runner."""
 
-import copy
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -44,6 +43,10 @@ class Trial(NamedTuple):
         """Whether its model is kept. With folds, that is an extra trial on all rows."""
         return self.repeat == 0 and self.fold is None and self.inner is None
 
+    def is_scored(self, plan: Plan) -> bool:
+        """Whether it has a result. With folds, the extra trial on all rows has none."""
+        return self.fold is not None or not plan.setups[plan.variants[self.variant].setup].folds
+
 
 class HeldOut(NamedTuple):
     """An inner fold's `select` metric and, if the decision depends on them, its labels and scores."""
@@ -86,10 +89,6 @@ class TrialRunner:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_rows": {}, "_prepared": {}}
 
-    def for_another_thread(self) -> "TrialRunner":
-        """Give a runner that shares this one's data."""
-        return copy.copy(self)
-
     def loaded(self, number: int, repeat: int) -> tuple[Table, Table | None]:
         """Give a setup's rows before any split, and those of its test loader."""
         if not (rows := self._rows.get((number, None)) or self._rows.get((number, repeat))):
@@ -98,8 +97,8 @@ class TrialRunner:
             self._rows = {(number, repeat if random else None): rows}
         return rows
 
-    def first_rows(self, number: int) -> Prepared:
-        return self.prepared(number, 0, 0 if self.plan.setups[number].folds else None)
+    def first_rows(self, number: int, inner: int | None = None) -> Prepared:
+        return self.prepared(number, 0, 0 if self.plan.setups[number].folds else None, inner)
 
     def prepared(self, number: int, repeat: int, fold: int | None, inner: int | None = None) -> Prepared:
         for key in ((number, None, fold, inner), (number, repeat, fold, inner)):
@@ -136,7 +135,7 @@ class TrialRunner:
 
     def attempt(self, trial: Trial, progress: Callable[[float], None], threads: int = 1) -> TrialOutcome:
         try:
-            return self.run(trial, progress, threads)
+            return self._run(trial, progress, threads)
         except PlaflowError as error:
             return TrialOutcome(trial, error=error)
 
@@ -153,7 +152,7 @@ class TrialRunner:
         fit.model.decision = self.decisions.get(trial, fit.model.decision)
         return fit
 
-    def run(self, trial: Trial, progress: Callable[[float], None], threads: int = 1) -> TrialOutcome:
+    def _run(self, trial: Trial, progress: Callable[[float], None], threads: int) -> TrialOutcome:
         variant = self.plan.variants[trial.variant]
         rows = self.prepared(variant.setup, trial.repeat, trial.fold, trial.inner)
         fit = self.fit(trial, rows, progress, threads)
@@ -165,7 +164,7 @@ class TrialRunner:
                 check_saving(fit.model, rows.raw_train)
                 fit.model.ranges = column_ranges(rows.raw_train, rows.preparation.schema)
                 outcome.fit = fit
-            if trial.fold is not None or not self.plan.setups[variant.setup].folds:
+            if trial.is_scored(self.plan):
                 key = TrialKey(trainer=variant.step, params=variant.params, repeat=trial.repeat, fold=trial.fold)
                 outcome.result = result_of(key, fit, rows, variant.trainer)
                 if not self.plan.store_weights:
@@ -175,7 +174,7 @@ class TrialRunner:
     def _held_out(self, predictor: Predictor, rows: Prepared) -> HeldOut:
         assert rows.test
         y = rows.test.y
-        (indices, scores) = classified(predictor.model, rows.test)
+        indices, scores = classified(predictor.model, rows.test)
         if self.plan.needs_scores and scores is not None:
             return HeldOut(None, y.astype(np.int32), scores)
         if self.plan.needs_scores or not self.plan.select:
@@ -202,7 +201,7 @@ def result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: objec
     if result["converged"] and train["errors"] and errors_count:
         result["converged"] = False  # whatever the trainer claimed
         result["stop"] = "finished" if fit.stop == "converged" else result["stop"]
-    result["details"] = _as_json(fit.details, trainer) if fit.details else {}
+    result["details"] = stored_details(fit.details, trainer) if fit.details else {}
     return result
 
 
@@ -219,7 +218,7 @@ def _drop_many_weights(result: Result, *, is_kept: bool) -> None:
             part["weights"] = None
 
 
-def _as_json(details: dict[str, Any], trainer: object) -> Any:
+def stored_details(details: dict[str, Any], trainer: object) -> Any:
     try:
         return json.loads(json_line(details))
     except (TypeError, ValueError) as error:

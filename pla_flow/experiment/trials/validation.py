@@ -83,12 +83,12 @@ class Validation:
             choices.decisions[ranked[0]] = decisions[ranked[0]]
             choices.passed_over |= {trial.variant: error for trial, error in errors.items()}
             if plan.select and trials[0].kept:
-                choices.candidates = [self._candidate(trial, values[trial]) for trial in ranked]
+                for trial in ranked:
+                    variant = plan.variants[trial.variant]
+                    choices.candidates.append(
+                        Candidate(trainer=variant.step, params=variant.params, value=values[trial])
+                    )
         return choices
-
-    def _candidate(self, trial: Trial, value: float) -> Candidate:
-        variant = self._plan.variants[trial.variant]
-        return {"trainer": variant.step, "params": variant.params, "value": value}
 
     def _judged(self, trial: Trial) -> tuple[Decision, float]:
         """Give a trial's decision, and the mean of the `select` metric over its inner folds."""

@@ -8,8 +8,7 @@ from pla_flow.components.model import LinearModel, Model
 from pla_flow.data.arrays import Array, dense, is_sparse, read_only
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.features import features_of
-from pla_flow.online.dual.kernels import kernel_diagonal, kernel_row
-from pla_flow.online.dual.models import KernelModel, VotedKernelModel
+from pla_flow.online.dual.kernels import KernelModel, VotedKernelModel, kernel_diagonal, kernel_row
 from pla_flow.online.loop.learners import DualLearner
 from pla_flow.online.loop.problem import makes_no_mistake
 from pla_flow.online.loop.rows import DenseRows
@@ -24,11 +23,10 @@ _CACHE_BYTES = 1 << 28
 class DualState(TrainingState):
     learner: DualLearner
 
-    def __init__(self, options: OnlineOptions, data: Dataset, *, reads_norm: bool) -> None:
+    def __init__(self, options: OnlineOptions, data: Dataset, reads_norm: bool) -> None:
         self.X = data.features.compact() if options.kernel == "linear" else dense(data.features.whole())
-        super().__init__(
-            options, type(data).of(features_of(self.X), data.feature_names, data.y, data.class_names, data.info)
-        )
+        data = type(data).of(features_of(self.X), data.feature_names, data.y, data.class_names, data.info)
+        super().__init__(options, data)
         n = len(data)
         self._columns = None if is_sparse(self.X) else read_only(np.ascontiguousarray(self.X.T, dtype=np.float64))
         self._kernel = self.kernel_model(np.zeros(0, int), np.zeros(0), 0).settings

@@ -47,9 +47,7 @@ def given_positions(order: list[int] | OrderFile, count: int, used: Array | None
     listed = read_order(order) if isinstance(order, OrderFile) else order
     total = count if used is None else len(used)
     if max(listed) >= total:
-        raise DataError(
-            f"order: there is no position {max(listed)} among the {total:,} training rows. They count from 0."
-        )
+        raise DataError(f"order: there is no position {max(listed)} among the {total:,} training rows. Count from 0.")
     positions = np.array(listed)
     if used is not None:
         positions = (np.cumsum(used) - 1)[positions[used[positions]]]
@@ -65,9 +63,8 @@ def read_order(order: OrderFile) -> list[int]:
     for number, line in enumerate(text.lstrip("\ufeff").splitlines(), 1):
         for word in re.findall(r"[^\s,;\[\]]+", line.partition("#")[0]):
             if not re.fullmatch(r"\d{1,18}", word, re.ASCII):
-                raise DataError(
-                    f"{order.file}, line {number}: {word[:40]!r} is no position. Write whole numbers from 0."
-                )
+                place = f"{order.file}, line {number}"
+                raise DataError(f"{place}: {word[:40]!r} is not a position. Write whole numbers from 0.")
             positions.append(int(word))
     if not positions:
         raise DataError(f"{order.file} is empty. Write the positions of the rows to visit, from 0.")

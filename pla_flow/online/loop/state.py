@@ -65,7 +65,7 @@ class PrimalState(TrainingState):
         self.w = _first_weights(options, data, shape, context)
         self.lag = np.zeros((shape[0] if options.returned_model() == "average" else 0, shape[1]))
         self.scaling = np.array([1.0, 0.0])
-        self.adds_rows = not (options.is_written("shrink") or options.is_written("update"))
+        self.adds_rows = options.only_adds_rows()
         self.update_work = 1 + data.features.stored_width
         self.step_work = shape[0] * self.update_work
         plain = PlainWeights(self.stored.rows, self.w, self.lag)

@@ -62,8 +62,8 @@ def train(
             if order.kind >= SHUFFLE or (order.kind == SHUFFLE_ONCE and steps == 0):
                 counters[RNG_STATE] = order.draw_epoch(counters[RNG_STATE])
         if position == 0:
-            watch.cycles.look(steps, counters[UPDATES] + made)
-            watch.epochs.note(steps, counters[UPDATES] + made)
+            watch.look_for_cycle(steps, counters[UPDATES] + made)
+            watch.count_updates(steps, counters[UPDATES] + made)
         end = position + min(n - position, limits.steps - steps, limits.streak - streak)
         found, step = scan.next_step(rule, learner, Span(order.visits, position, end, steps - position + 1, True))
         steps, streak, position = steps + found - position, streak + found - position, found

@@ -1,4 +1,4 @@
-"""What the loop watches for at the start of each epoch: a cycle, and the number of updates so far."""
+"""What the loop records at the start of each epoch: whether the weights cycle, and the number of updates."""
 
 from typing import NamedTuple
 
@@ -7,18 +7,22 @@ import numpy as np
 from pla_flow.compiling.marks import record
 from pla_flow.data.arrays import Array
 
+MOST_EPOCHS = 1000  # whose updates are counted
 # The cells of `counts`: when the copy was taken, and the cycle's length once one is found.
 COPIED_STEPS, COPIED_UPDATES, PERIOD_STEPS, PERIOD_UPDATES = range(4)
 
 
 @record
-class CycleFinder(NamedTuple):
+class Watch(NamedTuple):
     w: Array  # the weights that the loop changes, flat; empty to look for no cycle
-    copy: Array
+    copy: Array  # of `w`, at an earlier time
     counts: Array
+    totals: Array  # the updates up to the end of each epoch; empty to count none
+    first_step: int
+    epoch_length: int
 
-    def look(self, steps: int, updates: int) -> None:
-        """Call it at the first row. A copy is taken at ever longer intervals, so one falls inside any cycle."""
+    def look_for_cycle(self, steps: int, updates: int) -> None:
+        """Brent's method: copy the weights at longer and longer intervals, until a copy falls inside the cycle."""
         counts = self.counts
         if len(self.w) == 0 or counts[PERIOD_UPDATES]:
             return
@@ -33,39 +37,23 @@ class CycleFinder(NamedTuple):
                 self.copy[j] = self.w[j]
             counts[COPIED_STEPS], counts[COPIED_UPDATES] = steps, updates
 
-
-def cycle_finder(w: Array) -> CycleFinder:
-    return CycleFinder(w.reshape(-1), np.full(w.size, np.nan), np.zeros(4, np.int64))
-
-
-def period_of(finder: CycleFinder) -> dict[str, int] | None:
-    steps, updates = finder.counts[[PERIOD_STEPS, PERIOD_UPDATES]].tolist()
-    return {"updates": updates, "steps": steps} if updates else None
-
-
-MOST_EPOCHS = 1000
-
-
-@record
-class EpochCounts(NamedTuple):
-    totals: Array  # the updates up to the end of each epoch; empty to count none
-    first_step: int
-    length: int  # of an epoch
-
-    def note(self, steps: int, updates: int) -> None:
-        """Call it whenever the first row is next, and at the end."""
-        epoch = (steps - self.first_step - 1) // self.length
+    def count_updates(self, steps: int, updates: int) -> None:
+        """Call it before each visit to the first row, and at the end of training."""
+        epoch = (steps - self.first_step - 1) // self.epoch_length
         if 0 <= epoch < len(self.totals):
             self.totals[epoch] = updates
 
 
-def by_epoch(counts: EpochCounts, epochs: int) -> list[int] | None:
-    totals = np.maximum.accumulate(counts.totals[:epochs])
-    return np.diff(totals, prepend=0).tolist() if len(counts.totals) else None
+def new_watch(w: Array, epochs: int, first_step: int, epoch_length: int) -> Watch:
+    counts, totals = np.zeros(4, np.int64), np.zeros(epochs, np.int64)
+    return Watch(w.reshape(-1), np.full(w.size, np.nan), counts, totals, first_step, epoch_length)
 
 
-class Watch(NamedTuple):
-    """What is told whenever the first row is next."""
+def cycle_period(watch: Watch) -> dict[str, int] | None:
+    steps, updates = watch.counts[[PERIOD_STEPS, PERIOD_UPDATES]].tolist()
+    return {"updates": updates, "steps": steps} if updates else None
 
-    cycles: CycleFinder
-    epochs: EpochCounts
+
+def updates_by_epoch(watch: Watch, epochs: int) -> list[int] | None:
+    totals = np.maximum.accumulate(watch.totals[:epochs])
+    return np.diff(totals, prepend=0).tolist() if len(watch.totals) else None

@@ -46,13 +46,13 @@ class Rule(OnlineOptions):
 
     @model_validator(mode="after")
     def _options_fit_together(self) -> Self:
-        if self.kernel and (self.is_written("shrink") or self.is_written("update")):
+        if self.kernel and not self.only_adds_rows():
             raise ValueError("`kernel` needs a rule that only adds rows to the weights, and this one does more")
         if self.kernel and self.init != "zeros":
             raise ValueError("with a `kernel`, training starts from zero. Remove `init`.")
         if self.multiclass and (self.kernel or self.returns not in ("last", "average")):
             raise ValueError("a multiclass rule takes no `kernel`, and `returns` only `last` or `average`")
-        if self.multiclass and (self.is_written("shrink") or self.is_written("update")):
+        if self.multiclass and not self.only_adds_rows():
             raise ValueError("a multiclass rule has only `step`")
         if self.early_stopping and not isinstance(self.order, str):
             raise ValueError("`early_stopping` holds out rows that `order` names. Remove one of them.")

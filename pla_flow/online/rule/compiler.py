@@ -19,7 +19,9 @@ def record_type(source: RuleSource) -> Any:
     digest = source.digest
     # numba keeps one table of members for all named tuples, so a rule's own get names that nothing else has.
     own = [name for name, _ in source.members if name not in (*METHODS, *Visit._fields, *Feature._fields)]
-    copier = _Copier(digest, {name: f"{name}_{digest}" for name in own} | _field_names(source))
+    # A field may not start with an underscore, or have the name of a method of the loop's records.
+    clashing = [name for name in source.numbers if name.startswith("_") or compiler.is_method(name)]
+    copier = _Copier(digest, {name: f"{name}_{digest}" for name in own} | {name: f"option_{name}" for name in clashing})
     # The first field keeps it from being empty, which numba would take for a plain tuple.
     fields = namedtuple("Fields", ["unused_", *(copier.renamed(name) for name in source.numbers)])  # type: ignore[misc]
     members = {copier.renamed(name): copier.copy(node) for name, node in source.members}
@@ -28,12 +30,6 @@ def record_type(source: RuleSource) -> Any:
     cls.__module__, globals()[cls.__name__] = __name__, cls
     compiler.teach_record(cls, {name for name, value in members.items() if not isinstance(value, FunctionType)})
     return cls
-
-
-def _field_names(source: RuleSource) -> dict[str, str]:
-    """A field may not start with an underscore, nor have the name of a method of the loop's records."""
-    clashing = [name for name in source.numbers if name.startswith("_") or compiler.is_method(name)]
-    return {name: f"option_{name}" for name in clashing}
 
 
 class _Copier:

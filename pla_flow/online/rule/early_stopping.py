@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pla_flow.components.context import Context
-from pla_flow.components.history import History
 from pla_flow.components.model import Model
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.sampling import held_rows
@@ -28,8 +27,8 @@ class EarlyStopper:
         held = held_rows(data.y, data.info, math.ceil(rules.fraction * len(data)), context.rng)
         if not held.any():
             raise DataError("early_stopping: there are too few training rows to hold any out. Remove it.")
-        self._trained_rows = np.flatnonzero(~held)
-        self.trained = data.take(self._trained_rows)
+        self.trained_rows = np.flatnonzero(~held)
+        self.trained = data.take(self.trained_rows)
         self._held = data.take(np.flatnonzero(held))
         weights = sample_weights(options, data)
         self._weights = None if weights is None else weights[held]
@@ -55,10 +54,6 @@ class EarlyStopper:
         details = dict(best.details)
         if "alpha" in details:
             details["alpha"] = np.zeros(self._rows)
-            details["alpha"][self._trained_rows] = best.details["alpha"]
+            details["alpha"][self.trained_rows] = best.details["alpha"]
         about = {"best_epoch": best.epoch, "validation_rows": len(self._held), "validation_error": best.error}
         return best.model, details | about
-
-    def renumbered(self, history: History) -> History:
-        """Give the history with its rows counted among all the training rows."""
-        return history.among(self._trained_rows)

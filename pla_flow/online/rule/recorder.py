@@ -1,7 +1,5 @@
 """Fills a History from the state of training, between calls of the loop."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pla_flow.components.history import Detail, History, Update
@@ -10,14 +8,6 @@ from pla_flow.data.arrays import Array
 from pla_flow.online.loop.state import TrainingState
 
 _MOST_LISTED_VISITS = 1_000_000
-
-
-class LastUpdate(NamedTuple):
-    number: int
-    epoch: int
-    step: int
-    place: int  # of its row, in storage
-    returned: Model | None
 
 
 class Recorder:
@@ -50,15 +40,16 @@ class Recorder:
             recorded = self._recorded(updates)
             self._before = {updates + 1: recorded.model if recorded else self._current_model()}
 
-    def add(self, last: LastUpdate) -> None:
+    def add(self, number: int, epoch: int, step: int, place: int, returned: Model | None) -> None:
+        """Record the last update. `place` is where its row is stored."""
         state = self._state
-        if recorded := self._recorded(last.number):  # the weights may have shrunk since
+        if recorded := self._recorded(number):  # the weights may have shrunk since
             model, before = recorded.model, recorded.before
         else:
-            model, before = self._current_model(), self._before.get(last.number)
+            model, before = self._current_model(), self._before.get(number)
         details = state.details(state.vector()) if self.history.detail == "all" else {}
-        row = int(state.stored.positions_of(last.place))
-        self.history.add(Update(last.number, last.epoch, row, model, last.returned, details, before, last.step))
+        row = int(state.stored.positions_of(place))
+        self.history.add(Update(number, epoch, row, model, returned, details, before, step))
 
     def _recorded(self, number: int) -> Update | None:
         if len(self.history) and self.history[-1].number == number:

@@ -13,7 +13,7 @@ from pla_flow.compiling.marks import CompileError
 from pla_flow.components.bases import Trainer
 from pla_flow.errors import StepError
 from pla_flow.online.loop.visit import Feature, Visit
-from pla_flow.online.rule.source import RuleSource
+from pla_flow.online.rule.source import METHODS, RuleSource
 
 _lock = threading.Lock()
 _record_types: dict[Any, Any] = {}  # by the rule's source; None for one that cannot be compiled
@@ -58,19 +58,15 @@ class RunnableRule:
         return loop.interpreted(self, *arguments)
 
     def try_compiling(self) -> None:
-        """Say now, and not in each worker, if a rule that is always compiled cannot be."""
+        """If a rule is always compiled but compiling fails, say so once now, and not in each worker."""
         if self.source.plain or not self.is_compiled(0):
             return
-        row = Visit(1.0, 0.0, 1.0, True, 1)
-        feature = Feature(1.0, 0.0, 0.0, 1.0, False)
-        calls: dict[str, Any] = {
-            "step": (_call_step, row),
-            "shrink": (_call_shrink, row),
-            "update": (_call_update, feature, 1.0),
-        }
+        row, feature = Visit(1.0, 0.0, 1.0, True, 1), Feature(1.0, 0.0, 0.0, 1.0, False)
+        calls: list[Any] = [(_call_step, row), (_call_shrink, row), (_call_update, feature, 1.0)]
         try:
-            for loop, *arguments in (call for name, call in calls.items() if self._rule.is_written(name)):
-                loop.compiled(type(self._record).__name__).compile_for(self._record, *arguments)
+            for name, (loop, *arguments) in zip(METHODS, calls, strict=True):
+                if self._rule.is_written(name):
+                    loop.compiled(type(self._record).__name__).compile_for(self._record, *arguments)
         except CompileError as error:
             self._give_up(error)
 

@@ -23,16 +23,9 @@ _LIBRARIES = frozenset({"numpy", "numba", "scipy", *sys.stdlib_module_names})
 _EXACT_BUILTINS = frozenset({"abs", "bool", "float", "int", "max", "min", "range"})
 _EXACT_MATH = frozenset({"copysign", "e", "exp", "fabs", "inf", "log", "log1p", "pi", "sqrt", "tanh"})
 _POWERS = ("**", "**=")
-_NOT_ARITHMETIC = (
-    "BUILD_CONST",
-    "BUILD_LIST",
-    "BUILD_MAP",
-    "BUILD_SET",
-    "FORMAT",
-    "IMPORT",
-    "STORE_ATTR",
-    "STORE_GLOBAL",
-)
+# The starts of the names of bytecode operations.
+_BUILDS_COLLECTION = ("BUILD_CONST", "BUILD_LIST", "BUILD_MAP", "BUILD_SET")
+_NOT_ARITHMETIC = (*_BUILDS_COLLECTION, "FORMAT", "IMPORT", "STORE_ATTR", "STORE_GLOBAL")
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ from pla_flow.online.loop import orders, train
 from pla_flow.online.loop.orders import given_positions
 from pla_flow.online.loop.problem import makes_no_mistake
 from pla_flow.online.loop.scans import MistakesOnly, scan_for
-from pla_flow.online.loop.state import PrimalState, TrainingState
-from pla_flow.online.loop.watch import MOST_EPOCHS, CycleFinder, EpochCounts, Watch, by_epoch, cycle_finder, period_of
+from pla_flow.online.loop.state import PrimalState
+from pla_flow.online.loop.watch import MOST_EPOCHS, Watch, cycle_period, new_watch, updates_by_epoch
 from pla_flow.online.options import OnlineOptions
 from pla_flow.online.returns.choices import RETURNS
 from pla_flow.online.rule.early_stopping import EarlyStopper
-from pla_flow.online.rule.recorder import LastUpdate, Recorder
+from pla_flow.online.rule.recorder import Recorder
 from pla_flow.online.rule.runnable import RunnableRule
 
 _NEVER = 1 << 62
@@ -47,20 +47,20 @@ def train_online(options: OnlineOptions, data: Dataset, context: Context) -> Fit
         history = training.recorder.history
         if stopper:
             model, details = stopper.best(model, details, training.epochs)
-            history = stopper.renumbered(history)
+            history = history.among(stopper.trained_rows)
         _refuse_divergence(options, model, data)
         is_proved = stop == "converged" and not stopper and training.clean_epoch_is_proof
         converged = is_proved or makes_no_mistake(options, model, data)
 
     if stop in ("converged", "finished"):
-        short_of_it = "early_stopping" if stopper else "finished"
-        stop = "converged" if converged else short_of_it
+        otherwise = "early_stopping" if stopper else "finished"
+        stop = "converged" if converged else otherwise
     return Fit(
         model,
         stop=stop,
         converged=converged,
         details=details,
-        mistakes_by_epoch=training.mistakes_by_epoch(),
+        mistakes_by_epoch=updates_by_epoch(training.watch, training.epochs),
         history=history,
         checkpoint=training.checkpoint(),
         updates=training.updates,
@@ -92,15 +92,10 @@ class Checkpoint(NamedTuple):
 
 class Training:
     def __init__(self, options: OnlineOptions, data: Dataset, context: Context, rng_state: int) -> None:
-        self.options = options
-        self.context = context
+        self.options, self.context = options, context
         self.rule = RunnableRule(options)
         reads_norm = self.rule.reads("norm2")
-        self.state: TrainingState
-        if options.kernel:
-            self.state = DualState(options, data, reads_norm=reads_norm)
-        else:
-            self.state = PrimalState(options, data, context)
+        self.state = DualState(options, data, reads_norm) if options.kernel else PrimalState(options, data, context)
         resumed = self._restore_arrays()
         self.returns = (DUAL_RETURNS if options.kernel else RETURNS)[options.returned_model()](self.state)
 
@@ -112,7 +107,7 @@ class Training:
         if resumed:
             self._go_on_from(resumed)
         self.recorder = Recorder(context.history, self.state)
-        self.watch = Watch(self._cycle_finder(), self._epoch_counts())
+        self.watch = self._new_watch()
 
         self.limits = options.limits()
         steps_in_epochs = self.limits.get("max_epochs", _NEVER) * self.epoch_length
@@ -130,16 +125,12 @@ class Training:
         positions = given_positions(self.options.order, len(members), self.context.used_rows)
         return orders.RowOrder(kind, read_only(members), members[positions]), len(np.unique(positions)) == len(members)
 
-    def _cycle_finder(self) -> CycleFinder:
-        """Equal weights mean a cycle only if they are all that the next steps depend on."""
+    def _new_watch(self) -> Watch:
+        # Equal weights prove a cycle only if the next steps depend on nothing else.
         is_stateless = self.options.mistakes_only and self.state.adds_rows and not self.rule.reads("t")
-        if is_stateless and self.order.kind < orders.SHUFFLE and self.state.arrays:
-            return cycle_finder(self.state.arrays[0])
-        return cycle_finder(np.zeros(0))
-
-    def _epoch_counts(self) -> EpochCounts:
-        is_wanted = self.options.mistakes_only and self.context.repeat == 0
-        return EpochCounts(np.zeros(MOST_EPOCHS if is_wanted else 0, np.int64), self.first_step, self.epoch_length)
+        may_cycle = is_stateless and self.order.kind < orders.SHUFFLE and self.state.arrays
+        epochs = MOST_EPOCHS if self.options.mistakes_only and self.context.repeat == 0 else 0
+        return new_watch(self.state.arrays[0] if may_cycle else np.zeros(0), epochs, self.first_step, self.epoch_length)
 
     def checkpoint(self) -> Checkpoint:
         is_shuffled = self.order.kind in (orders.SHUFFLE_ONCE, orders.SHUFFLE)
@@ -190,12 +181,9 @@ class Training:
         return self.returns.model(self.steps)
 
     def details(self) -> dict[str, Any]:
-        if period := period_of(self.watch.cycles):
+        if period := cycle_period(self.watch):
             return {"cycle": period}
         return self.state.details(self.returns.vector(self.steps)) if self.options.kernel else {}
-
-    def mistakes_by_epoch(self) -> list[int] | None:
-        return by_epoch(self.watch.epochs, self.epochs)
 
     def run(self, stopper: EarlyStopper | None) -> str:
         """Train to the end, and give the reason for it."""
@@ -203,7 +191,7 @@ class Training:
         work_ahead = steps_ahead * (self.state.step_work + _STEP_OVERHEAD)
         while (stop := self._limit_reached() or self._run_slice(work_ahead, stopper)) is None:
             self.context.progress(max(self.steps / self.most_steps, self.updates / self.most_updates))
-        self.watch.epochs.note(self.steps, self.updates)
+        self.watch.count_updates(self.steps, self.updates)
         if self.updates and self.recorder.history.detail != "none":
             self._record()
         return stop
@@ -214,17 +202,15 @@ class Training:
         start = self._position() % self.epoch_length
         arguments = self.state.learner, self.scan, self.order, self.watch, limits, self.counters, self.returns.log
         outcome = self.rule.call(train.train, work_ahead, *arguments)
-        self._take_in(start)
+        self._after_slice(start)
         if outcome == train.OVERFLOW:
             raise overflow(self.state.data, int(self.state.stored.positions_of(self._current_row())))
         if outcome == train.NEEDS_KERNEL_ROW:
             self.state.prepare_update(self._current_row())
         elif outcome == train.CLEAN_EPOCH and self._may_end():
             return self._after_clean_epoch()
-        elif (
-            stopper and not self._steps_into_epoch() and stopper.should_stop(self.model(), self.details(), self.epochs)
-        ):
-            return "early_stopping"
+        elif stopper and not self._steps_into_epoch():
+            return "early_stopping" if stopper.should_stop(self.model(), self.details(), self.epochs) else None
         return None
 
     def _next_limits(self, work_ahead: int, *, to_end_of_epoch: bool) -> train.Limits:
@@ -252,7 +238,7 @@ class Training:
     def _current_row(self) -> int:
         return int(self.order.visits[self._position()])
 
-    def _take_in(self, start: int) -> None:
+    def _after_slice(self, start: int) -> None:
         """Catch up with a call of the loop that began at this position in the order."""
         steps = int(self.counters[train.STEPS])
         self.recorder.add_visits(self.order.visits[start : start + steps - self.steps], steps)
@@ -267,7 +253,7 @@ class Training:
     def _record(self) -> None:
         step, place = self.counters[[train.LAST_UPDATE_STEP, train.LAST_UPDATE_ROW]].tolist()
         returned = self.model() if self.returns.is_shown else None
-        self.recorder.add(LastUpdate(self.updates, self._epoch_of(step), step, place, returned))
+        self.recorder.add(self.updates, self._epoch_of(step), step, place, returned)
 
     def _limit_reached(self) -> str | None:
         if self.updates >= self.most_updates:

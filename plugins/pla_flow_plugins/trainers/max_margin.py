@@ -19,7 +19,7 @@ class MaxMargin(Trainer, name="max_margin"):
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:
         verdict = decide_separability(data)
-        (negative, positive) = data.class_names
+        negative, positive = data.class_names
         if verdict.witness:
             raise DataError(
                 f"no hyperplane separates {positive!r} from {negative!r}: in {data.source.name}, the classes overlap "
@@ -27,11 +27,9 @@ class MaxMargin(Trainer, name="max_margin"):
             )
         if verdict.separator is None:
             raise DataError(f"found no separator of {positive!r} from {negative!r}: {verdict.doubt}.")
+        separator = LinearModel(verdict.separator[:-1], verdict.separator[-1])
         if data.y.min() == data.y.max():  # with one class, no separator is the widest
-            return Fit(
-                LinearModel(verdict.separator[:-1], verdict.separator[-1]),
-                details={"margin": verdict.margin, "widest": False},
-            )
+            return Fit(separator, details={"margin": verdict.margin, "widest": False})
         widest = None
         with suppress(RuntimeError, ValueError):  # the solver gave up
             widest = hard_margin(data, verdict.separator[:-1])
@@ -39,6 +37,6 @@ class MaxMargin(Trainer, name="max_margin"):
             logging.getLogger("plaflow").warning(
                 "max_margin: the features' scales differ too much to be sure of the widest margin. Add `standardize`."
             )
-        model = widest or LinearModel(verdict.separator[:-1], verdict.separator[-1])
+        model = widest or separator
         margin = (model.score_features(data.features) * data.y).min() / math.hypot(*model.weights)
         return Fit(model, details={"margin": float(margin), "widest": widest is not None})

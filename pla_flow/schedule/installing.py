@@ -1,4 +1,4 @@
-"""A workflow's one line in the user's crontab. Every other line stays byte for byte."""
+"""Keeps a schedule running: with one line in the user's crontab, or with a systemd user service."""
 
 import os
 import shlex
@@ -7,8 +7,13 @@ import subprocess
 from pla_flow.errors import StepError, WorkflowError
 from pla_flow.schedule.ticker import Ticker
 
+_CONTROLS = {chr(code): f"\\x{code:02x}" for code in (*range(32), 127)}
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"} | _CONTROLS)
+# systemd reads a program's own path by other rules than its arguments, and refuses some. So Python is an argument.
+_LAUNCHER = ("/bin/sh", "-c", 'exec "$@"', "plaflow")
 
-def line_for(ticker: Ticker) -> str:
+
+def crontab_line(ticker: Ticker) -> str:
     """It ticks every minute, so the workflow alone holds the timetable and its time zone.
 
     cron mails whatever it prints, so it prints only when something is wrong.
@@ -21,12 +26,13 @@ def line_for(ticker: Ticker) -> str:
     return f"* * * * * {command} {_mark(ticker)}"
 
 
-def install(ticker: Ticker) -> None:
-    line = os.fsencode(line_for(ticker))
+def add_to_crontab(ticker: Ticker) -> None:
+    line = os.fsencode(crontab_line(ticker))
     _write([*_others(_read(), ticker), line])
 
 
-def remove(ticker: Ticker) -> bool:
+def remove_from_crontab(ticker: Ticker) -> bool:
+    """Say whether the line was there. Every other line stays exactly as it was."""
     lines = _read()
     if (others := _others(lines, ticker)) != lines:
         _write(others)
@@ -61,3 +67,22 @@ def _crontab(argument: str, text: bytes = b"", *, may_be_absent: bool = False) -
             f"`crontab {argument}` failed, so nothing changed: {done.stderr.decode(errors='replace').strip()}"
         )
     return done.stdout
+
+
+def service_text(ticker: Ticker) -> str:
+    unit = f"plaflow-{ticker.key}.service"
+    command = " ".join(f'"{word.translate(_ESCAPES)}"' for word in (*_LAUNCHER, *ticker.command("schedule", "start")))
+    return f"""\
+# Save as ~/.config/systemd/user/{unit}, then: systemctl --user enable --now {unit}
+# It stops when you log out, unless you once run: loginctl enable-linger
+[Unit]
+Description=plaflow schedule
+
+[Service]
+ExecStart={command}
+Restart=on-failure
+RestartSec=60
+KillMode=mixed
+
+[Install]
+WantedBy=default.target"""
