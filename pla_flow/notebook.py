@@ -1,4 +1,4 @@
-"""Draws, saves and exports a model that `fit` gave, as a run's can be."""
+"""Draws, saves and exports a model from `fit`, in the same ways as a model from a run."""
 
 import tempfile
 from collections.abc import Iterable

@@ -38,7 +38,7 @@ _USE_RNG = "Draw random numbers from context.rng alone, and keep nothing between
 
 
 def check_loader(loader: Loader) -> None:
-    """It gives a labelled Dataset with rows and features, and the same one again under the same seed."""
+    """Check that it gives labelled rows with features, and the same rows again with the same seed."""
     with _checking(loader):
         first, second = (load(loader, Context(seed=1, stage="load")) for _ in range(2))
         _require(len(first.class_names) >= 2, "it gives fewer than two classes")
@@ -47,7 +47,7 @@ def check_loader(loader: Loader) -> None:
 
 
 def check_transform(transform: Transform) -> None:
-    """It is repeatable, leaves its input alone, treats each row by itself, and survives JSON."""
+    """Check that it is repeatable, does not change its input, treats each row alone, and can be saved as JSON."""
     with _checking(transform), _sample(2) as table:
 
         def result_of(fitted: Any, rows: Table = table) -> Any:
@@ -62,9 +62,10 @@ def check_transform(transform: Transform) -> None:
 
 
 def check_trainer(trainer: Trainer) -> None:
-    """On two and three classes it is repeatable, leaves its input alone, scores every row, and survives JSON.
+    """Check that it is repeatable, does not change its input, scores every row, and can be saved as JSON.
 
-    A rule must also give the same bits compiled as in Python, and on sparse rows as on dense ones.
+    It is tried on two classes and on three. A rule must also give exactly the same result compiled as in Python, and on
+    sparse rows as on dense ones.
     """
     for classes in (2, 3):
         with _checking(trainer), _sample(classes) as table:
@@ -116,7 +117,7 @@ def _table(X: Any, y: Any, classes: int) -> Table:
 
 
 def check_reporter(reporter: Reporter) -> None:
-    """On two and three classes it writes a file, with the same names each time."""
+    """Check, on two classes and on three, that it writes files, and that their names are the same each time."""
     for load_step in ({"use": "iris", "features": [0, 2], "positive": "setosa"}, "iris"):
         steps = {"load": load_step, "split": {"test": 30}, "train": {"use": "pla", "max_epochs": 3}, "report": ()}
         with _checking(reporter), tempfile.TemporaryDirectory() as out:
@@ -133,7 +134,7 @@ def check_reporter(reporter: Reporter) -> None:
 
 
 def check_exporter(exporter: Exporter) -> None:
-    """On two and three classes it gives text or bytes: the same again for one model, and others for another."""
+    """Check, on two classes and on three, that its output is the same for one model, and differs for another."""
     for classes in (2, 3):
         with _checking(exporter), _sample(classes) as table:
             model, other = (api.fit("pla", table.numbers.whole(), y).model for y in (table.y, np.roll(table.y, 1)))
@@ -157,7 +158,7 @@ def _checking(component: Component) -> Iterator[None]:
 
 @contextmanager
 def _sample(classes: int) -> Iterator[Table]:
-    """Give well separated rows, and check afterwards that they are as they were."""
+    """Give well separated rows, and check afterwards that they were not changed."""
     y = np.arange(60) % classes
     X = np.random.default_rng(0).uniform(1, 2, (60, 4))
     X[np.arange(60), y] += 4

@@ -1,1 +1,1 @@
-"""Loops that run as Python while the work is tiny, and that numba compiles once it grows."""
+"""Loops that run as Python while there is little work, and that numba compiles when there is more."""

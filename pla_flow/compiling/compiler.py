@@ -1,4 +1,4 @@
-"""Compiles loops with numba, and survives a cache that is damaged or cannot be written."""
+"""Compiles loops with numba. It also works when the cache is damaged or cannot be written."""
 
 import hashlib
 import inspect
@@ -29,7 +29,7 @@ _loops: set[Any] = set()
 
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """numba sets its whole compiler up before it loads cached code. That takes 0.2 s, and our loops need none of it."""
+    """Skips the 0.2 s in which numba sets up its compiler before it loads cached code. Our loops do not need that."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
@@ -37,7 +37,7 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
 
 
 class Compiled:
-    """`variant` tells apart forms of one loop that its arguments' types do not."""
+    """A compiled loop. `variant` names the rule, so that each rule has its own entry in the cache."""
 
     def __init__(self, function: Any, variant: str) -> None:
         # numba checks only the loop's own file before it trusts its cache, but a loop calls code from other files.
@@ -56,7 +56,7 @@ class Compiled:
             return self._dispatcher(*arguments)
         except Exception as error:
             if _signature(arguments) in self._dispatcher.overloads and not isinstance(error, OSError):
-                raise  # from the running code
+                raise  # compiling worked, so the error came from the loop itself
             self._recover(error, arguments)
         return self._dispatcher(*arguments)
 
@@ -109,7 +109,7 @@ def teach_function(function: Callable[..., Any]) -> None:
 
 
 def teach_record(cls: type, constants: Collection[str] = ()) -> None:
-    """Let compiled code call a named tuple's methods, and read those of its class's attributes that are named."""
+    """Let compiled code call a named tuple's methods, and read the class attributes that are in `constants`."""
     with _lock:
         _taught.add(cls)
         for name, value in vars(cls).items():
@@ -130,7 +130,7 @@ def _getter_of(cls: type, value: Any) -> Any:
 
 
 def _finder_of(name: str, method: Any) -> Any:
-    """Give what numba asks for the method of that name in whichever record it meets."""
+    """Give the function that numba calls to find the method `name` of any record."""
 
     def find(self: Any, *arguments: Any, **named: Any) -> Any:
         return getattr(self.instance_class, name, None) if self.instance_class in _taught else None
@@ -147,7 +147,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     said = False
 
     def on_start(self, started: Any) -> None:
-        is_worker = multiprocessing.parent_process() is not None  # each of them would say it
+        is_worker = multiprocessing.parent_process() is not None  # otherwise every worker would print the message
         if not self.said and not is_worker and started.data["dispatcher"].py_func in _loops:
             self.said = True
             logging.getLogger("plaflow").info("Compiling a loop for this machine. Later runs reuse it.")

@@ -1,7 +1,7 @@
-"""The compiled forms of vectors.py, as numba intrinsics. LLVM maps them to whatever the CPU has.
+"""The compiled forms of vectors.py, as numba intrinsics. LLVM maps them to the instructions that the CPU has.
 
-LLVM's own vectoriser spends longer on a short row's leftovers than on the row. Here a row is whole vectors from
-its start, and one more that ends with it and may overlap them.
+On a short row, LLVM's own vectoriser spends most of its time on the last few cells. So we read whole vectors from the
+start of the row, and then one more vector that ends where the row ends. That last one may overlap the one before it.
 """
 
 from typing import Any
@@ -97,7 +97,7 @@ def _add(typing_context: Any, X: Any, i: Any, w: Any, k: Any, step: Any) -> Any:
         def moved(start: Any) -> Any:
             return builder.fadd(weights.load(start), builder.fmul(steps, row.load(start)))
 
-        ending = moved(last)  # from the old weights, so that the overlap is moved once
+        ending = moved(last)  # uses the old weights, so that cells in the overlap are changed only once
         with cgutils.for_range_slice(builder, _number(0), last, _number(LANES)) as (start, _):
             weights.store(start, moved(start))
         weights.store(last, ending)

@@ -1,6 +1,6 @@
-"""Runs a loop as it is while the work is tiny, and compiles that same function once it grows.
+"""Runs a loop as Python while there is little work, and compiles the same function when there is more.
 
-Loops allocate nothing, and call only what marks.py has marked.
+A loop may not allocate memory, and may call only what is marked by marks.py.
 """
 
 import os
@@ -15,7 +15,7 @@ import numpy as np
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# Loading numba takes about twice this long, so waiting for longer would gain little.
+# How long loops may run as Python. Loading numba takes about twice as long, so a longer wait would gain little.
 _INTERPRETED_SECONDS = 0.2
 _SECONDS_PER_PRODUCT = 8e-8
 _INTERPRETED_SLICE = 100_000
@@ -27,7 +27,7 @@ _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
 
 
 def compiles(work: float) -> bool:
-    """Say whether `work` more products are worth compiling for. PLAFLOW_JIT=always or never overrules."""
+    """Say whether compiling saves time on `work` more multiplications. PLAFLOW_JIT=always or never overrides it."""
     if (compiled := _forced.get()) is not None:
         return compiled and os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
     choice = "never" if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0" else os.environ.get("PLAFLOW_JIT")
@@ -38,7 +38,7 @@ def compiles(work: float) -> bool:
 
 @contextmanager
 def forced(*, compiled: bool) -> Iterator[None]:
-    """Run loops in one form, to compare it with the other."""
+    """Run all loops compiled, or all as Python, so that the two can be compared."""
     token = _forced.set(compiled)
     try:
         yield
@@ -58,7 +58,7 @@ class Loop(Generic[Arguments, Result]):
         self._compiled: dict[str, Any] = {}
 
     def sized(self, work: float) -> Callable[Arguments, Result]:
-        """Give the form of the loop that suits `work` products."""
+        """Give the loop compiled or as Python, whichever is faster for `work` multiplications."""
         return self.compiled() if compiles(work) else self.interpreted
 
     def compiled(self, variant: str = "") -> Any:

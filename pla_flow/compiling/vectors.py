@@ -1,4 +1,4 @@
-"""Operations on rows that change no result. Compiled, they become the instructions in instructions.py."""
+"""Fast operations on rows, which change no result. When compiled, they are replaced by those in instructions.py."""
 
 from typing import Any, TypeAlias
 
@@ -16,9 +16,9 @@ def prefetch(array: Array, row: int, column: int) -> None:
 
 
 def sum_in_any_order(X: Array, i: int, w: Array, coming: int) -> tuple[float, float]:
-    """Give the sum of a row's products with `w[0]`, and the sum of their sizes. It has at least LANES.
+    """Give the sum of a row's products with `w[0]`, and the sum of their absolute values.
 
-    Compiled, it fetches the row `coming` on the way, unless that is -1.
+    The row has at least LANES cells. Compiled code also prefetches the row `coming`, unless that is -1.
     """
     total = size = 0.0
     for j in range(X.shape[1]):
@@ -35,5 +35,5 @@ def add_row(X: Array, i: int, w: Array, k: int, step: float) -> None:
 
 
 def add_in_lanes(X: Array, i: int, w: Array, k: int, step: float) -> None:
-    """`add_row`, for a row of at least LANES."""
+    """Do what `add_row` does, for a row of at least LANES cells."""
     add_row(X, i, w, k, step)

@@ -10,16 +10,16 @@ ModelType = TypeVar("ModelType", bound=Model, covariant=True)
 
 
 class FitCall(NamedTuple):
-    """What a fit in Python was made from."""
+    """The arguments of the call to `pla_flow.fit` that made a Fit."""
 
     trainer: Any
-    load: dict[str, Any]  # the options
+    load: dict[str, Any]  # the loader's options
     rows: int
 
 
 @dataclass(frozen=True)
 class Fit(Generic[ModelType]):
-    """A model and how training went. Left as None, `converged` and `stop` are worked out from the model."""
+    """A model, and how training went. If `converged` and `stop` are None, they are worked out from the model."""
 
     model: ModelType
     _: KW_ONLY
@@ -31,5 +31,5 @@ class Fit(Generic[ModelType]):
     mistakes_by_epoch: list[int] | None = field(default=None, repr=False)  # of the first 1,000 epochs
     history: History = field(default_factory=History, repr=False)
     call: FitCall | None = field(default=None, repr=False)  # set by `pla_flow.fit`
-    checkpoint: Any = field(default=None, repr=False)  # what else it takes to go on exactly; never stored
+    checkpoint: Any = field(default=None, repr=False)  # what training needs to continue; never stored
     parts: tuple["Fit[Model]", ...] = field(default=(), repr=False)  # under one-vs-rest, each class's fit

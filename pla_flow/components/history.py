@@ -25,17 +25,17 @@ class Update:
     epoch: int  # from 1
     row: int  # the position, in the training rows, of the row that caused it
     model: Model
-    returned: Model | None = None  # what the trainer would return now, if not `model`: the pocket, say
+    returned: Model | None = None  # what the trainer would return now, if that is not `model`, such as the pocket
     details: dict[str, Any] = field(default_factory=dict)
     before: Model | None = None  # the model just before it, if known
     step: int | None = None  # the number of its visit, from 1
 
 
 class History:
-    """No updates, all of them, or an even sample that always has the first and the last.
+    """Holds no updates, all of them, or an even sample that always has the first and the last.
 
-    Pass every update to `add`, or skip to `next_wanted` and end with the last. `size` is how many
-    numbers one update holds, which bounds how many are kept.
+    Pass every update to `add`. Or, to save time, pass only the update numbered `next_wanted` each time, and then the
+    last one. `size` is how many numbers one update holds. It limits how many updates are kept.
     """
 
     def __init__(self, detail: Detail = "none", size: int = 1) -> None:
@@ -43,7 +43,7 @@ class History:
         self._updates: list[Update] = []
         self.next_wanted = 1 << 62 if detail == "none" else 1  # the number of the next update that would be kept
         self.start: Model | None = None  # the model before any update
-        # With every update, a rule also lists the rows that it visited, in runs. None if there were too many.
+        # With `detail="all"`, a rule also lists the rows that it visited, in parts. None if there were too many.
         self.visits: list[Array] | None = None
         self._halvings, self._last_is_spare = 0, False
         if detail == "all":
@@ -61,7 +61,10 @@ class History:
         return self._updates[position]
 
     def _pick(self, stretch: int) -> int:
-        """The update that stands for one stretch of updates. A fixed place in it would lock onto a cycle."""
+        """Choose the update to keep from a stretch of updates.
+
+        The place varies, or a cycle would always look the same.
+        """
         for level in range(self._halvings, 0, -1):
             stretch = 2 * stretch + (blake2b(b"%d %d" % (level, stretch)).digest()[0] & 1 if stretch else 0)
         return stretch + 1
@@ -76,7 +79,7 @@ class History:
         if self._last_is_spare or (updates and updates[-1].number == update.number):
             updates.pop()
         if len(updates) >= self._room and self.detail == "all":
-            # The fit is still good, so only the reporter that needs every update may fail.
+            # There are too many updates, so keep a sample. Only a reporter that needs them all will fail.
             self.detail = "sample"
             self._room = min(self._room, _SAMPLE_SIZE)
         while len(updates) >= self._room:
@@ -88,7 +91,7 @@ class History:
         self.next_wanted = self._pick(stretch + (self._pick(stretch) <= update.number))
 
     def among(self, rows: Array) -> "History":
-        """Give it with each row's position replaced by its entry in `rows`."""
+        """Give a copy in which each row's position is replaced by its entry in `rows`."""
         other = copy.copy(self)
         other._updates = [replace(update, row=int(rows[update.row])) for update in self._updates]
         other.visits = self.visits and [rows[run] for run in self.visits]

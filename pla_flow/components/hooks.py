@@ -1,4 +1,4 @@
-"""The hooks that a plugin can implement. Each takes any of the arguments shown."""
+"""The hooks that a plugin can implement. A plugin's function may leave out any of the arguments."""
 
 from pathlib import Path
 from typing import Any
@@ -41,4 +41,4 @@ def plaflow_run_finished(run_dir: Path, status: str, summary: list[dict[str, Any
 
 @hookspec
 def plaflow_run_failed(run_dir: Path | None, error: BaseException) -> None:
-    """The run failed or was interrupted. It has no folder if its workflow or data could not be read, or it crashed."""
+    """The run failed or was interrupted. `run_dir` is None if the workflow or data did not load, or it crashed."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
-_imported: dict[Path, bytes] = {}  # each helper's source when it was last made importable
+_imported: dict[Path, bytes] = {}  # the source of each local module, as it was when last imported
 _folders: list[str] = []  # of the plugins loaded so far, the newest first
 
 
@@ -25,11 +25,12 @@ class LocalPlugin:
 
 
 def import_local(path: Path, installed: set[str], module_name: str | None = None) -> tuple[ModuleType, LocalPlugin]:
-    """Run a plugin file as it is now, never from a cache. Modules in its folder become importable.
+    """Run a plugin file as it is now, never from a cache. It may import the modules in its folder.
 
-    The `installed` packages are not counted among its sources, even where they are installed from a folder.
+    The packages in `installed` do not count as its sources, even if they are installed from a folder.
     """
-    # After the libraries, so that a file called `random.py` cannot stand in for one, but before earlier plugins'.
+    # The folder comes after the libraries, so that a file called `random.py` cannot replace one. It comes before the
+    # folders of earlier plugins.
     _folders[:] = dict.fromkeys([str(path.parent), *_folders])
     sys.path[:] = [*(entry for entry in sys.path if entry not in _folders), *_folders]
     sources = _with_imports(path, installed)
@@ -45,7 +46,7 @@ def import_local(path: Path, installed: set[str], module_name: str | None = None
 
 
 def _forget_changed(sources: dict[Path, bytes]) -> None:
-    """Make the next import read the helpers afresh: bytecode misses an edit within the same second."""
+    """Make the next import read the local modules again. Cached bytecode can miss an edit in the same second."""
     names = {part.removesuffix(".py") for file in sources for part in file.parts}
     files = {
         name: Path(getattr(module, "__file__", None) or "")
@@ -69,7 +70,7 @@ def is_library_path(path: str) -> bool:
 
 
 def _with_imports(path: Path, installed: set[str]) -> dict[Path, bytes]:
-    """Read a file and the user's own modules that it can reach, wherever in it their imports stand."""
+    """Read a file, and all the user's own modules that it imports, directly or not, at any place in the code."""
     elsewhere = [entry for entry in sys.path if entry not in _folders and not is_library_path(entry)]
     roots = [path.parent, *(Path(entry).resolve() for entry in elsewhere)]
     sources: dict[Path, bytes] = {}
@@ -90,7 +91,7 @@ def _with_imports(path: Path, installed: set[str]) -> dict[Path, bytes]:
 
 
 def _imports(source: bytes) -> Iterator[tuple[int, str]]:
-    """Give each name that some code imports, after the number of dots that lead it."""
+    """Give each name that some code imports, with the number of dots before it in a relative import."""
     with suppress(SyntaxError, ValueError):  # running the code reports these better
         for node in ast.walk(ast.parse(source)):
             match node:

@@ -14,7 +14,7 @@ from pla_flow.errors import DataError, StepError
 
 
 class Model(Stored):
-    """Scores rows: one number a row for two classes, or one column a class."""
+    """Scores rows. With two classes a row gets one score, and with more it gets one score for each class."""
 
     kind: ClassVar[str] = "model"
 
@@ -22,7 +22,7 @@ class Model(Stored):
         raise NotImplementedError(f"{type(self).__name__} needs a method decision_function(self, X)")
 
     def score_features(self, features: Features) -> Array:
-        """`decision_function` on stored rows. A model overrides it if it can score them as they are stored."""
+        """Score stored rows. Override it if the model can do that without first making them a matrix."""
         return features.map(self.decision_function)
 
     def as_linear(self) -> LinearModel | None:
@@ -79,7 +79,7 @@ class LinearModel(Model, name="linear"):
         return self.tie == "positive"
 
     def reduced(self) -> LinearModel:
-        """Give one hyperplane for two classes, also where each has weights of its own."""
+        """If two classes each have their own weights, give the one hyperplane between them."""
         if self.weights.ndim == 2 and len(self.weights) == 2:
             return LinearModel(self.weights[1] - self.weights[0], self.bias[1] - self.bias[0])
         return self
@@ -91,7 +91,7 @@ def hyperplane_of(model: Model) -> LinearModel | None:
 
 
 def classify(model: Model, data: Dataset) -> tuple[Array, Array]:
-    """Give each prepared row's class index and its scores: one a row for two classes, else one a class."""
+    """Give each prepared row's class index and its scores: one score with two classes, else one for each class."""
     scores = np.asarray(model.score_features(data.features), dtype=np.float64)
     if scores.shape[:1] != (len(data),) or scores.ndim > 2:
         raise StepError(

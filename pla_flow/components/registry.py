@@ -49,7 +49,7 @@ class RegisteredClass:
 
 
 class Registry:
-    """The installed plugins, and the local files given to `add_file`. A broken one only fills `failures`."""
+    """The installed plugins, and the local files given to `add_file`. A broken installed plugin goes to `failures`."""
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self._manager = pluggy.PluginManager("plaflow")
@@ -92,12 +92,12 @@ class Registry:
         provider = Provider(str(getattr(cls, "__module__", "Python")))
         _checked([cls], provider)
         if self.provider_of(cls) is None:
-            # It was named outright, so it stands in for any plugin's class of that name.
+            # The caller gave this very class, so it replaces any plugin's class of the same name.
             self.entries[cls.kind, cls.name] = [RegisteredClass(cls, provider)]
             self.given.append(cls)
 
     def _add(self, provider: Provider) -> list[Any]:
-        """Register a plugin whole or not at all."""
+        """Check a plugin first, so that nothing of a broken one is registered."""
         trial = pluggy.PluginManager("plaflow")
         trial.add_hookspecs(hooks)
         _check_hooks(trial, provider)
@@ -142,7 +142,7 @@ class Registry:
         for listener in getattr(self._manager.hook, hook).get_hookimpls():
             try:
                 names = (*listener.argnames, *listener.kwargnames)
-                # Copies, so that a listener cannot alter what is stored.
+                # Pass copies, so that a listener cannot change what is stored.
                 listener.function(**{n: arguments[n] if n == "error" else deepcopy(arguments[n]) for n in names})
             except (Exception, SystemExit) as error:
                 plugin = listener.plugin_name.rpartition(" ")[0]
@@ -151,7 +151,7 @@ class Registry:
 
 @cache
 def installed_registry() -> Registry:
-    """The installed plugins alone. Add nothing to it: it is shared."""
+    """Give a registry of only the installed plugins. It is shared, so add nothing to it."""
     return Registry()
 
 

@@ -41,15 +41,15 @@ class KeptModel:
     trainer: Trainer
     fit: Fit[Model]
     results: list[Result]  # its own result or, with folds, those of the first repeat
-    setup: int  # the same for those that trained on the same rows and features
+    setup: int  # the same number for all models that trained on the same rows and features
     train: ClassDataset  # as the trainer saw it
     test: ClassDataset | None
     raw_train: Table  # before the transforms
     raw_test: Table | None
     preparation: Preparation
     decision: Decision
-    held_out: Callable[[], Iterator[ScoredRows]]  # its test rows or, with folds, each fold's by that fold's model
-    repeats: int = 1  # of the run; this model is the first one's
+    held_out: Callable[[], Iterator[ScoredRows]]  # its test rows; with folds, each fold scored by its own model
+    repeats: int = 1  # how many the run has; this model is from the first
 
     @property
     def title(self) -> str:

@@ -8,7 +8,7 @@ SummaryRow: TypeAlias = dict[str, Any]
 
 class StoredConfusion(TypedDict):
     confusion: list[list[int]] | None
-    confusion_cells: NotRequired[list[list[int]]]  # in its place, for many classes
+    confusion_cells: NotRequired[list[list[int]]]  # used instead when there are many classes
 
 
 class Scores(StoredConfusion):

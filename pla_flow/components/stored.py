@@ -11,7 +11,7 @@ from pla_flow.text.formats import json_line
 
 @dataclass_transform(eq_default=False)
 class Stored:
-    """A subclass is a dataclass, and its fields are what is saved. Those typed as arrays come back as such."""
+    """Each subclass is a dataclass, and its fields are saved. A field typed as an array is loaded as an array."""
 
     kind: ClassVar[str]
     name: ClassVar[str] = ""
@@ -26,7 +26,7 @@ class Stored:
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        # An annotation may be a string that cannot be evaluated, so go by how it is spelt.
+        # An annotation may be a string that cannot be evaluated, so look only at its text.
         hints = {field.name: str(field.type).lower() for field in fields(cls)}  # type: ignore[arg-type]
 
         def restored(hint: str, value: Any) -> Any:
@@ -37,5 +37,5 @@ class Stored:
         return cls(**{name: restored(hints.get(name, ""), value) for name, value in state.items()})
 
     def through_json(self) -> Self:
-        """Give what saving and loading would."""
+        """Give the object as it would be after saving and loading it."""
         return self.from_json(json.loads(json_line(self.to_json())))

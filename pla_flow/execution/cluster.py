@@ -27,18 +27,18 @@ Code = dict[str, str | None]  # each package's digest
 
 
 def _code(packages: Iterable[str]) -> Code:
-    """NumPy counts too, since its generator makes the splits."""
+    """NumPy's version is included, because its random generator makes the splits."""
     return {name: package_digest(name) for name in sorted(packages)} | {"numpy": np.__version__}
 
 
 @cache
 def _code_at_first_run() -> Code:
-    """A worker goes on running what it has imported, whatever is installed later."""
+    """A worker keeps running the code that it first imported, even if newer code is installed later."""
     return _code(installed_packages())
 
 
 class _PayloadPlugin(WorkerPlugin):
-    """The scheduler hands it once to each worker, also to one that joins or restarts later."""
+    """The scheduler sends this once to each worker, also to a worker that joins or restarts later."""
 
     def __init__(self, name: str, payload: Payload, code: Code) -> None:
         self.name = name
@@ -47,7 +47,7 @@ class _PayloadPlugin(WorkerPlugin):
         self.refusal = ""
 
     def setup(self, worker: Any) -> None:
-        # A refusal is only noted: raising it would stop a worker from joining, also for other people's work.
+        # Do not raise an error here. That would stop the worker from joining, also for other people's work.
         views = _code_at_first_run(), _code(self.code.keys() - {"numpy"})
         if others := [name for name, ours in self.code.items() if any(view.get(name) != ours for view in views)]:
             self.refusal = (
@@ -59,7 +59,7 @@ class _PayloadPlugin(WorkerPlugin):
 
 
 class _Cleaner(SchedulerPlugin):
-    """Takes the data off the cluster when its client goes, also if that was killed."""
+    """Removes the data from the cluster when the client disconnects, even if the client was killed."""
 
     def __init__(self, name: str, client: str) -> None:
         self.name = name

@@ -14,20 +14,20 @@ from pla_flow.execution.tasks import Batch, Payload, Pool, Progress, TaskRunner,
 from pla_flow.system.limits import cores
 
 CAN_FORK = sys.platform == "linux"
-# Workers pay once the work left is several times what they take to start.
+# In seconds. Workers save time once the work that is left takes several times as long as starting them.
 _WORTH_WORKERS = 0.2 if CAN_FORK else 3.0
 
 _runner: TaskRunner | None = None  # in a worker process
 
 
 class _MoveToWorkers(BaseException):
-    """Abandons a long task in this process, since workers will be through them all sooner."""
+    """Stops a long task in this process, because workers will finish all the tasks sooner."""
 
 
 def run_locally(
     runner: TaskRunner, tasks: deque[Any], jobs: int | None, payload: Callable[[], Payload], progress: Progress
 ) -> Generator[list[Any], None, None]:
-    """With `jobs` None, start here, and move to all cores as soon as the work proves long enough."""
+    """If `jobs` is None, start in this process, and move to all cores as soon as the work turns out to be long."""
     workers = min(jobs or cores(), len(tasks), _most_workers())
     if workers <= 1 or jobs is None:
         yield from _in_process(runner, tasks, jobs or cores(), progress, may_move=workers > 1)
@@ -38,8 +38,8 @@ def run_locally(
 
 def _most_workers() -> int:
     if "multiprocessing" in sys.modules and sys.modules["multiprocessing"].current_process().daemon:
-        return 1  # as in a Pool, whose processes may not start any
-    return 61 if sys.platform == "win32" else sys.maxsize  # Windows waits on no more
+        return 1  # a daemon process, such as a Pool's worker, may not start other processes
+    return 61 if sys.platform == "win32" else sys.maxsize  # Windows can wait for at most 61 processes
 
 
 def _in_process(
@@ -47,7 +47,7 @@ def _in_process(
 ) -> Iterator[list[Any]]:
     began = time.monotonic()
     done = 0
-    setting_up = 0.0  # the first task also imports and loads compiled loops, which says nothing of the rest
+    setting_up = 0.0  # the first task also imports and loads compiled loops, so its time is not typical
 
     def watch(share: float) -> None:
         progress(share)

@@ -1,4 +1,4 @@
-"""Starts workers afresh, as on Windows and macOS, without running the caller's script again in each."""
+"""Starts workers without fork, as on Windows and macOS, and without running the caller's script again in each."""
 
 import sys
 import threading
@@ -10,7 +10,7 @@ _starting = threading.Lock()
 
 class _Worker(SpawnProcess):
     def start(self) -> None:
-        # Python has a worker import `__main__`, and few scripts guard against that. The payload has all it needs.
+        # Python makes each worker import `__main__`, which would run most scripts again. So hide it.
         with _starting:
             script = sys.modules["__main__"]
             sys.modules["__main__"] = ModuleType("__main__")

@@ -25,7 +25,7 @@ _BATCH_SECONDS = 0.1
 
 class TaskRunner(Protocol):
     def attempt(self, task: Any, progress: Progress, threads: int = 1) -> Any:
-        """Run one task, and give its outcome also if it fails."""
+        """Run one task. If it fails, give that as its outcome."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def run_batch(runner: TaskRunner, tasks: list[Any]) -> Batch:
 
 
 def run_in_batches(pool: Pool, tasks: deque[Any], progress: Progress) -> Iterator[list[Any]]:
-    """Keep each worker two short batches ahead, so that results are stored as they come."""
+    """Keep two short batches ready for each worker. They are short so that results can be stored early."""
     from concurrent.futures import FIRST_COMPLETED, wait
 
     running: set[Future[Batch]] = set()
@@ -74,7 +74,7 @@ def run_in_batches(pool: Pool, tasks: deque[Any], progress: Progress) -> Iterato
 
 @dataclass
 class Payload:
-    """Pickle only carries it between our own processes; it is never stored."""
+    """A task runner, packed for a worker that shares no memory or disk with us. The pickle is never stored."""
 
     files: dict[str, bytes]  # local plugins and the modules that they import
     plugins: dict[str, str]  # module name -> file

@@ -46,7 +46,7 @@ def about_convergence(workflow: Workflow, results: dict[Trial, Result]) -> Itera
         variant, first = plan.variants[number], its_results[0]
         trials = plan.repeat * (plan.setups[variant.setup].folds or 1)
         if first["stop"] == "finished":
-            continue  # a trainer that does not iterate has nothing to converge to
+            continue  # a trainer without iterations cannot fail to converge
         text = f"{variant.title} did not converge"
         if trials > 1:
             text += f" in {len(its_results):,} of {trials:,} trials: {first['stop']} ended them."

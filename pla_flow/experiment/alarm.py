@@ -1,4 +1,4 @@
-"""Calls `plaflow_run_failed` where there is no valid workflow to say who listens."""
+"""Calls `plaflow_run_failed` when there is no valid workflow that lists the plugins to call."""
 
 import sys
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def raise_alarm(source: WorkflowSource, out: Path, error: Exception) -> None:
 
 
 def _listeners(source: WorkflowSource, out: Path) -> Registry:
-    """A file that is gone, or is no longer YAML, is taken to list the plugins of its last run."""
+    """If the workflow file is gone or is no longer YAML, use the plugins of its last run."""
     with suppress(PlaflowError):
         return read_plugins(source)
     with suppress(PlaflowError, OSError):

@@ -68,7 +68,7 @@ class GivenRows(NamedTuple):
 
 
 def flat_labels(y: Any) -> Any:
-    """A table of one column stands for that column."""
+    """Accept a table of one column as the labels."""
     if y is None:
         raise DataError("y is None. Give a label for each row of X.")
     return np.asarray(y)[:, 0] if getattr(y, "shape", ())[1:] == (1,) else y
@@ -82,7 +82,7 @@ def fit_in_memory(
     classes: Sequence[Any] | None = None,
     start: Predictor | None = None,
 ) -> Fit[Predictor]:
-    """`classes` fixes the classes, which `y` may not all have. `start` is a model to continue from."""
+    """`classes` lists all the classes, even those that are not in `y`. `start` is a model to continue from."""
     if start is None and (saved := trainer.continues_from()):
         start = open_model(saved, None, installed_registry())
     classes = start.classes if start else classes
@@ -109,7 +109,7 @@ def _as_given(table: Table, y: Any) -> list[Any]:
     rows = np.array([np.argmax(table.y == index) for index in range(len(table.class_names))])
     labels = np.asarray(y)
     given = labels[rows if len(table) == len(labels) else table.info.numbers[rows] - 1].tolist()
-    # `positive` makes a class that `y` does not have.
+    # With `positive`, there may be a class such as "not setosa" that is not in `y`.
     same = [normalised(label_text(label)) for label in given] == list(map(normalised, table.class_names))
     respelt = [
         name if isinstance(label, str) and not is_number(name) else label

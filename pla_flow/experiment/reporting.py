@@ -1,4 +1,4 @@
-"""Hands a run to its reporters. One that fails leaves no file and stops no other."""
+"""Gives a run to its reporters. A reporter that fails leaves no file, and the others still run."""
 
 import pickle
 from collections.abc import Iterable, Iterator
@@ -31,21 +31,21 @@ class Reporting:
     fits: dict[int, Fit[Predictor]]  # of the kept models that were just trained
     stale: str | None = None  # why the data can no longer be used, if so
     notes: list[str] = field(default_factory=list)
-    outcome: dict[str, Any] = field(default_factory=dict)  # what the manifest will say, if it does not yet
+    outcome: dict[str, Any] = field(default_factory=dict)  # keys that are not yet written to the manifest
     written: list[Path] = field(default_factory=list)
     _refits: dict[int, Fit[Predictor]] = field(default_factory=dict)
 
     def run(
         self, reporters: Iterable[Reporter], results: list[Result], summary: list[SummaryRow]
     ) -> list[PlaflowError]:
-        """It may hand `results` itself to the last reporter, so they must be stored by now."""
+        """The last reporter gets `results` itself and not a copy, so store the results before this call."""
         failures = []
         waiting = sorted(reporters, key=lambda reporter: reporter.collects)
         while waiting:
             reporter = waiting.pop(0)
             try:
                 with blame(reporter), self.folder.staging(self.written) as staging:
-                    # Copies, so that no reporter can alter what is stored, or what a later one gets.
+                    # Pass copies, so that a reporter cannot change what is stored or what a later reporter gets.
                     reporter.report(self._report(_copy(results) if waiting else results, _copy(summary), staging))
             except PlaflowError as error:
                 failures.append(error)
@@ -110,7 +110,7 @@ class Reporting:
                 yield scored_rows(model, Decision(**result.get("decision", {})), fold.test)  # type: ignore[arg-type]
 
     def _trained_again(self, number: int) -> tuple[Fit[Predictor], Prepared]:
-        """Histories are not stored, so train again on the saved transforms, and check that it gives the same model."""
+        """Histories are not stored. So train again with the saved transforms, and check that the model is the same."""
         variant = self.runner.plan.variants[number]
         path = self.folder.model_path(variant.id)
         saved = open_model(path, None, self.workflow.registry)

@@ -56,7 +56,7 @@ def reproduce(run: RunFolder, options: RunOptions) -> Reproduction:
     then = run.manifest["fingerprint"]
     now = fingerprint(workflow, runner_for(workflow).sources.unlisted_inputs())
     if then["versions"]["plaflow"] != now["versions"]["plaflow"]:
-        now["workflow"] = then["workflow"]  # a later version spells more defaults out
+        now["workflow"] = then["workflow"]  # a later version writes out more defaults
     changed = list(changes(then, now))
     with tempfile.TemporaryDirectory() as out:
         try:
@@ -78,7 +78,7 @@ def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator
             yield f"{which}: {listing((_change(*difference) for difference in found), 5)}"
     for id in old.manifest["models"]:
         then, now = (read_json(run.model_path(id), "model", MODEL_FORMAT) for run in (old, new))
-        if then["format"] != now["format"]:  # each format spells the same columns and transforms in its own way
+        if then["format"] != now["format"]:  # each format stores columns and transforms differently
             then = {key: then[key] for key in ("classes", "features", "model", "decision") if key in then}
         if found := _differing_in_old_keys(then, now):
             yield f"the model {id}: {listing((path for path, _, _ in found), 5)}"
@@ -137,7 +137,7 @@ def compare(a: RunFolder, b: RunFolder) -> dict[str, Any]:
 
 
 def _settings(run: RunFolder) -> dict[str, Any]:
-    """Give the workflow with its steps under their ids, so that paths read as those of `--set`."""
+    """Give the workflow with each step under its id, so that paths are the same as for `--set`."""
     settings: dict[str, Any] = read_yaml(run.path / "workflow.yaml", Problems()).without("base").plain()
     order = [step["use"] for step in settings.get("transform", [])]
     for section in STEP_LISTS:

@@ -36,7 +36,7 @@ class RunOptions:
     cluster: str | None = None
     resume: bool = False
     if_changed: bool = False
-    memory: int | None = None  # in bytes; past it, columns move to disk
+    memory: int | None = None  # in bytes; above it, columns move to disk
     notify: bool = True  # whether to call the life-cycle hooks
     progress: Callable[[float, int], None] = lambda done, total: None
 
@@ -66,7 +66,7 @@ def _run(workflow: Workflow, options: RunOptions) -> Finished:
         if options.if_changed:
             store = RunStore.find(options.out, workflow.name, workflow.file)
             if same := _unchanged(store, fingerprint(workflow, runner.sources.unlisted_inputs())):
-                if same.status == "unmet":  # it is still held, and someone should still hear of it
+                if same.status == "unmet":  # the run is still unmet, so tell the plugins again
                     folder = same.folder
                     notify("plaflow_run_finished", status="unmet", summary=folder.manifest["summary"])
                 return same

@@ -33,7 +33,7 @@ class EarlyStopping(Options):
 class OnlineOptions(Trainer):
     sparse: ClassVar[bool] = True
     checks_rows: ClassVar[bool] = True
-    # True if `step` is 0 unless `row.mistake`. Other rows are then passed over by a quicker sum.
+    # True if `step` is 0 unless `row.mistake`. A faster sum is then used to skip the rows that are right.
     mistakes_only: ClassVar[bool] = False
     # The limit that applies when the workflow sets none.
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 1000)
@@ -104,7 +104,7 @@ class OnlineOptions(Trainer):
         return self.returns
 
     def pocket_rules(self) -> tuple[bool, bool]:
-        """Whether the pocket takes the last of equally good weights, and whether it has Gallant's ratchet."""
+        """Say whether the pocket keeps the last of equally good weights, and whether it uses Gallant's ratchet."""
         return False, False
 
     def model_tie(self) -> str:

@@ -1,4 +1,4 @@
-"""The least-squares line, as a start for a rule or as a model."""
+"""The least-squares line, which is a rule's first weights or a model of its own."""
 
 import numpy as np
 
@@ -10,13 +10,13 @@ _MOST_DIRECT_WIDTH = 2000
 
 
 def regression_weights(data: Dataset, targets: Array, row_weights: Array | None, x0: float = 1.0) -> Array:
-    """Give a row of weights for each column of `targets`, with that of the constant input `x0` last."""
+    """Give a row of weights for each column of `targets`. The weight of the constant input `x0` is last."""
     roots = np.sqrt(np.ones(len(data)) if row_weights is None else row_weights)[:, None]
     size = data.width + 1
     mostly_zeros = 4 * data.features.stored_width < data.width
     if mostly_zeros and (size > _MOST_DIRECT_WIDTH or len(data) * size**2 > _MOST_DIRECT_WORK):
         return _by_iteration(data, targets, roots, x0)
-    # The triangle of a QR factorisation stands for all the rows so far, and loses no digits as X'X would.
+    # The triangle of a QR factorisation replaces all the rows so far. Unlike X'X, it loses no digits.
     triangle = np.zeros((0, size + targets.shape[1]))
     for rows in row_blocks(len(data), size, max(1 << 17, 4 * size * size)):
         X = dense(data.part(rows))

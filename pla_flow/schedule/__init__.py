@@ -1,1 +1,1 @@
-"""What is due, and the crontab entry."""
+"""Runs workflows at set times."""

@@ -9,19 +9,19 @@ from pla_flow.schedule.ticker import Ticker
 
 _CONTROLS = {chr(code): f"\\x{code:02x}" for code in (*range(32), 127)}
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"} | _CONTROLS)
-# systemd reads a program's own path by other rules than its arguments, and refuses some. So Python is an argument.
+# systemd has stricter rules for a program's path than for its arguments. So the program is sh, and Python an argument.
 _LAUNCHER = ("/bin/sh", "-c", 'exec "$@"', "plaflow")
 
 
 def crontab_line(ticker: Ticker) -> str:
-    """It ticks every minute, so the workflow alone holds the timetable and its time zone.
+    """The line ticks every minute, so the timetable and its time zone are only in the workflow.
 
-    cron mails whatever it prints, so it prints only when something is wrong.
+    cron mails everything that a command prints, so this one prints only when something is wrong.
     """
     command = shlex.join(ticker.command("schedule", "tick", "--quiet"))
     if "\n" in command or "\r" in command:
         raise WorkflowError("a crontab line cannot hold a path with a line break in it. Rename the folder.")
-    # cron takes % for a line break, and some crons halve backslashes unless a quote parts them.
+    # cron reads % as a line break. Some crons also read two backslashes as one, unless a quote stands between them.
     command = command.replace("\\", "\\''").replace("%", "\\%")
     return f"* * * * * {command} {_mark(ticker)}"
 
@@ -61,7 +61,7 @@ def _crontab(argument: str, text: bytes = b"", *, may_be_absent: bool = False) -
         done = subprocess.run(["crontab", argument], input=text, capture_output=True, env=os.environ | {"LC_ALL": "C"})
     except FileNotFoundError as error:
         raise StepError("there is no `crontab` command. Install cron, or use `plaflow schedule start`.") from error
-    # Any other failure to list must stop us, or we would write over lines that we have not seen.
+    # If listing fails for another reason, stop. Otherwise we would overwrite lines that we have not seen.
     if done.returncode and not (may_be_absent and b"no crontab" in done.stderr.lower()):
         raise StepError(
             f"`crontab {argument}` failed, so nothing changed: {done.stderr.decode(errors='replace').strip()}"

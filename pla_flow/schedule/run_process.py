@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 INTERRUPTED = 130
-_ENDED_BY_CTRL_C = 0xC000013A  # on Windows, before the process could hear it
+_ENDED_BY_CTRL_C = 0xC000013A  # on Windows, if Ctrl-C came before the process could handle it
 
 
 class RunProcess:
@@ -23,14 +23,14 @@ class RunProcess:
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            start_new_session=True,  # so that a Ctrl-C reaches it only once: through us
+            start_new_session=True,  # so that Ctrl-C reaches it only once, when we pass it on
         )
         self._answer = ""
         self._said = ""
         self._stopped = False
 
     def wait(self, stopping: threading.Event) -> None:
-        """Wait for its end. On Ctrl-C, or once `stopping` is set, end it."""
+        """Wait until the process ends. On Ctrl-C, or when `stopping` is set, stop it."""
         with self._child:
             ended = False
             try:
@@ -49,7 +49,7 @@ class RunProcess:
 
     def _stop(self) -> None:
         self._stopped = True
-        # Windows has no sessions, so it has heard the Ctrl-C itself, and `terminate` would kill it outright.
+        # On Windows the process has already received the Ctrl-C, and `terminate` would kill it at once.
         if sys.platform != "win32":
             self._child.terminate()
         if not self._ends_within(10):
@@ -65,14 +65,14 @@ class RunProcess:
 
     @property
     def _died(self) -> bool:
-        """Windows has no signals: a crash gives a code of its own, and a kill gives 1 with no word of an error."""
+        """Windows has no signals. There, a crash has its own exit code, and a kill gives 1 with no error message."""
         if self._child.returncode == 1:
             return "error: " not in self._said
         return self._child.returncode not in (0, 2, 3, INTERRUPTED)
 
     @property
     def death(self) -> str | None:
-        """How it ended, if that was too sudden for it to tell anyone."""
+        """Say how the process ended, if it ended too suddenly to report that itself."""
         code = self._child.returncode
         if not self._died or self.exit_code == INTERRUPTED:
             return None
@@ -80,7 +80,7 @@ class RunProcess:
 
     @property
     def outcome(self) -> str:
-        """In words, for the log."""
+        """Say how the run went, for the log."""
         outcome = f"failed with exit code {self._child.returncode}"
         if self.exit_code == INTERRUPTED:
             outcome = "interrupted"

@@ -22,10 +22,10 @@ from pla_flow.store.run_store import RunStore
 from pla_flow.workflow.builder import read_heading
 from pla_flow.workflow.sections import Schedule
 
-Attempt = dict[str, str] | None  # a run that was started and not seen to end
+Attempt = dict[str, str] | None  # a run that was started, and whose end has not been recorded
 
 _MOST_LOG_BYTES = 5 << 20
-_CLOCK_SLACK = timedelta(minutes=5)  # a clock that is set back by less repeats no run
+_CLOCK_SLACK = timedelta(minutes=5)  # if the clock is set back by less than this, no run is repeated
 
 
 class Ticker:
@@ -54,9 +54,9 @@ class Ticker:
         self._remember(now)
 
     def tick(self, now: datetime, *, quiet: bool = False) -> int | None:
-        """Give the run's exit code, or None if there was none to make.
+        """Run the workflow if it is due, and give the exit code. Give None if it did not run.
 
-        A workflow that cannot be read raises its error: if `quiet`, only when it is new, and then once a day.
+        If the workflow cannot be read, raise its error. With `quiet`, raise the same error only once a day.
         """
         self._state_file.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -68,7 +68,7 @@ class Ticker:
             try:
                 name, schedule = self.read()
             except PlaflowError as error:
-                # `checked` stays, so that what comes due meanwhile is caught up after the fix.
+                # `checked` stays the same, so that a run that is missed now is made after the workflow is fixed.
                 if (news := f"{now.astimezone(UTC).date()} {error}") != known_error:
                     self._log(f"cannot be read, and waits to be fixed: {error}", logging.DEBUG)
                     self._remember(checked, news, attempt)
@@ -90,7 +90,7 @@ class Ticker:
                     return None
             elif attempt:
                 self._log("the last run was cut short, so it runs again")
-            # `checked` moves on only after the run, so that one lost to a power cut is made again.
+            # `checked` changes only after the run, so that a run that a power cut stops is made again.
             self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
             code = self._run(time, schedule)
             self._remember(checked if code == INTERRUPTED else now)
@@ -127,7 +127,7 @@ class Ticker:
     def _recall(self, now: datetime) -> tuple[datetime, str | None, Attempt]:
         with suppress(PlaflowError, KeyError, ValueError):
             state = read_json(self._state_file, "schedule state")
-            # A check from the future was made by a wrong clock, and would hold the schedule up.
+            # A check in the future came from a wrong clock. Ignore it, or the schedule would wait until then.
             if (checked := datetime.fromisoformat(state["checked"])) < now + _CLOCK_SLACK:
                 return checked, state["error"], state["attempt"]
         return now.replace(second=0, microsecond=0) - timedelta(seconds=1), None, None
@@ -149,7 +149,7 @@ class Ticker:
 
 
 def keep_ticking(tickers: list[Ticker]) -> None:
-    """Tick each workflow on the minute, in a thread of its own, so that a long run holds no other up."""
+    """Tick each workflow every minute. Each has its own thread, so that a long run does not delay the others."""
 
     def loop(ticker: Ticker) -> None:
         last_error = None
@@ -170,7 +170,7 @@ def keep_ticking(tickers: list[Ticker]) -> None:
         for thread in threads:
             thread.start()
         while True:
-            sleep(60)  # on Windows, Ctrl-C ends a sleep, but no wait for a thread or an event
+            sleep(60)  # on Windows, Ctrl-C can end a sleep, but not a wait for a thread or an event
     except KeyboardInterrupt:
         for ticker in tickers:
             ticker.stopping.set()

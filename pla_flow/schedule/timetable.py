@@ -16,14 +16,14 @@ from pla_flow.workflow.sections import Schedule
 
 
 def times_after(schedule: Schedule, moment: datetime) -> Iterator[datetime]:
-    """A time that the clocks skip comes when they jump, and one that they repeat comes once."""
+    """When summer time skips a time, it comes as the clocks change. A time that is repeated comes only once."""
     zone = ZoneInfo(schedule.timezone) if schedule.timezone else local_zone()
-    # Compared in UTC: within one zone, Python takes the two passes of a repeated hour as equal.
+    # Compare in UTC. Within one zone, Python treats both passes of a repeated hour as equal.
     return (time for time in CronSim(schedule.cron, moment.astimezone(zone)) if time.astimezone(UTC) > moment)
 
 
 def due(schedule: Schedule, checked: datetime, now: datetime) -> datetime | None:
-    """Give the first time since the last check, if one has come. One run makes up for all that have."""
+    """Give the first due time since the last check, if there is one. One run covers all the times that were missed."""
     first = next(times_after(schedule, checked), None)
     return first if first and first.astimezone(UTC) <= now else None
 
@@ -45,6 +45,6 @@ def _from_file(path: str) -> ZoneInfo:
 
 
 def _from_rule(rule: str) -> ZoneInfo:
-    """A zone file ends in such a rule, for the times after its last transition. This one has no transitions."""
+    """Make a zone file that holds only this rule. In that format, the rule comes after the list of transitions."""
     block = struct.pack(">5s15x6l", b"TZif2", 0, 0, 0, 0, 1, 4) + struct.pack(">lbb4s", 0, 0, 0, b"UTC")
     return ZoneInfo.from_file(io.BytesIO(2 * block + f"\n{rule}\n".encode()))

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, TypeVar
 from pla_flow.errors import DataError
 from pla_flow.text.formats import json_text
 
-FORMAT = 1  # of every stored file but a model, which gives its own
+FORMAT = 1  # of every stored file except a model, which has its own number
 _T = TypeVar("_T")
 _PATIENCE = 5.0  # seconds
 
@@ -24,7 +24,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     draft = draft_of(path)
     try:
         with draft.open("wb") as file:
-            if path.is_file() and os.name == "posix":  # on Windows, a read-only draft could not be cleared away
+            if path.is_file() and os.name == "posix":  # Windows could not delete a read-only draft
                 shutil.copymode(path, draft)
             yield file
             file.flush()
@@ -68,17 +68,17 @@ def sync(path: Path) -> None:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
-            if sys.platform == "darwin":  # whose fsync leaves everything in the drive's own cache
+            if sys.platform == "darwin":  # on macOS, fsync leaves the data in the drive's own cache
                 import fcntl
 
-                with suppress(OSError):  # not every file system can
+                with suppress(OSError):  # not every file system supports it
                     fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)
 
 
 def move(source: Path, target: Path) -> Path:
-    """Rename a file or a folder, over a file that is there."""
+    """Rename a file or a folder. A file that is already at `target` is replaced."""
     try:
         return once_free(lambda: source.replace(target), _PATIENCE)
     except PermissionError as error:

@@ -1,4 +1,4 @@
-"""Everything that a run's results depend on, by content, and what differs between two runs."""
+"""Hashes everything that a run's results depend on, and says what differs between two runs."""
 
 import hashlib
 import platform
@@ -35,7 +35,7 @@ _ENGINE = Path(__file__).parent.parent
 def fingerprint(
     workflow: Workflow, loaded: dict[str, list[Table]], file_hashes: dict[str, str] | None = None
 ) -> Fingerprint:
-    """`loaded` is the data that no file's hash stands for."""
+    """`loaded` has the tables of loaders that may read more than the files in their options."""
     settings = {key: value for key, value in workflow.resolved.items() if key != "base"}
     inputs = _file_hashes(workflow) if file_hashes is None else file_hashes
     inputs |= {name: _hash(part for table in tables for part in _contents(table)) for name, tables in loaded.items()}
@@ -51,7 +51,7 @@ def fingerprint(
 def fingerprint_while(
     work: Callable[[], None], workflow: Workflow, loaded: Callable[[], dict[str, list[Table]]]
 ) -> Fingerprint:
-    """Hash the files while `work` reads them, and make sure that both saw the same."""
+    """Hash the files while `work` reads them, and check that no file changed in that time."""
 
     def stamps() -> set[tuple[Path, int, int, int]]:
         files = [file for path in _files(workflow).values() for file in files_of(path)]
@@ -62,7 +62,7 @@ def fingerprint_while(
     hashes: dict[str, str] = {}
 
     def hash_files() -> None:
-        with suppress(DataError):  # met again below, where it can be raised
+        with suppress(DataError):  # `fingerprint` below will meet the same error, and raise it
             hashes.update(_file_hashes(workflow))
 
     hasher = Thread(target=hash_files, daemon=True)
@@ -113,7 +113,7 @@ def changes(old: Fingerprint, new: Fingerprint) -> Iterator[str]:
 
 
 def hashes_of(run: RunFolder) -> dict[str, str]:
-    """Hash what a run wrote, but for the manifest, which holds the hashes."""
+    """Hash every file of a run except the manifest, which holds the hashes."""
     return {_name(file, run.path): _hash_path(file) for file in run.files() if file != run.path / "manifest.json"}
 
 
@@ -148,7 +148,7 @@ def _hash_path(path: Path) -> str:
     try:
         if path.is_dir():
             return _hash_folder(path)
-        with path.open("rb") as file:  # in large reads, since after each this thread may wait for the interpreter
+        with path.open("rb") as file:  # read large parts, because after each read this thread may wait for the GIL
             return _hash(iter(partial(file.read, 1 << 22), b""))
     except FileNotFoundError:
         return "gone"
@@ -157,7 +157,7 @@ def _hash_path(path: Path) -> str:
 
 
 def _hash_folder(folder: Path) -> str:
-    """Names are spelt and ordered as on Linux, so that a folder has one hash on every system."""
+    """Names are written and sorted as on Linux, so that a folder has the same hash on every system."""
     files = [file for file in folder.rglob("*") if file.is_file() and file.name not in LEFT_BY_BROWSING]
     names = sorted(PurePosixPath(*file.relative_to(folder).parts) for file in files)
     return _hash(f"PosixPath({str(name)!r}) {_hash_path(folder / name)}".encode() for name in names)

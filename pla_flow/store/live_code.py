@@ -1,4 +1,4 @@
-"""The code of a class as it is in this process, which may differ from its file or have none."""
+"""The code of a class as it is in memory. Its file may have changed since, or it may have no file."""
 
 import pickle
 import sys
@@ -12,8 +12,8 @@ from pla_flow.online.rule.source import text_of_code
 
 
 def live_code(cls: type) -> Iterator[bytes]:
-    """Give the user's own functions and values that the class can reach. Libraries count by name."""
-    seen: dict[int, tuple[int, Any]] = {}  # each value is held, so that its id is not used again
+    """Give the user's own functions and values that the class uses. For a library's code, give only the name."""
+    seen: dict[int, tuple[int, Any]] = {}  # keep each value, so that Python cannot reuse its id
     waiting: list[Any] = [cls]
     while waiting:
         value = waiting.pop()
@@ -48,12 +48,12 @@ def _opened(value: Any) -> tuple[bytes, list[Any]]:
         return b"wrapper", [value.__wrapped__]
     try:
         return pickle.dumps(value), [type(value)]
-    except Exception:  # its class is then all that can be known of it
+    except Exception:  # it cannot be pickled, so use only its class
         return b"object", [type(value)]
 
 
 def _members(owner: type | ModuleType) -> list[Any]:
-    """Double underscores mark Python's and pydantic's own records, unless they are methods."""
+    """Names with double underscores belong to Python or pydantic. Skip them, unless they are methods."""
     members = sorted(vars(owner).items())
     return [value for name, value in members if not name.startswith("__") or isinstance(value, FunctionType)]
 

@@ -1,4 +1,4 @@
-"""The files that runs are made of and from, which no other output may replace."""
+"""The files of a run, and the files that it was made from. No other output may replace them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +9,7 @@ from pla_flow.system.paths import files_of
 
 
 def belongs_to_a_run(file: Path) -> bool:
-    """In any letter case, since Windows and macOS take each for the same file."""
+    """Letter case is ignored, as it is in file names on Windows and macOS."""
     if file.name.lower() in ("latest", ".owner.json", ".promoted.json") and file.with_name(".owner.json").exists():
         return True
     file = file.resolve()
@@ -22,7 +22,7 @@ def belongs_to_a_run(file: Path) -> bool:
 
 
 def sources_of(model: Path) -> list[Path]:
-    """The data, workflow and plugin files of the run that a model file lies in, if it lies in one."""
+    """If a model file is inside a run, give that run's data, workflow and plugin files."""
     run = RunFolder(model.resolve().parent.parent)
     try:
         manifest = run.manifest
@@ -31,6 +31,6 @@ def sources_of(model: Path) -> list[Path]:
     names = [*manifest["fingerprint"]["inputs"], *manifest["fingerprint"]["plugins"]]
     if manifest["file"]:
         names += [Path(manifest["file"]).name, manifest["file"]]
-    # The project may have moved with its runs, or the runs without it.
+    # The project may have moved together with its runs, or the runs may have moved alone.
     bases = {Path(manifest["base"]["absolute"]), (run.path.parent / manifest["base"]["relative"]).resolve()}
     return [file for base in bases for name in names for file in files_of(base / name)]

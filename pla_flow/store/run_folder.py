@@ -26,7 +26,7 @@ OWN_FILES = ("manifest.json", "workflow.yaml", "results.jsonl", "models")
 
 
 def lock_on(path: Path, seconds: float = -1) -> BaseFileLock:
-    """The system frees such a lock when its process dies, so none is ever stuck. By default, wait."""
+    """The system frees this lock when its process dies, so it never gets stuck. By default, wait without a limit."""
     from filelock import FileLock
 
     return FileLock(path, timeout=seconds)
@@ -67,19 +67,19 @@ class RunFolder:
                 with self.lock():
                     self.reread()
                     return "incomplete" if self.manifest["status"] == "running" else str(self.manifest["status"])
-            except OSError:  # held, or not ours to take
+            except OSError:  # another process has the lock, or we have no permission to take it
                 pass
         return str(self.manifest["status"])
 
     def lock(self, seconds: float = 0) -> BaseFileLock:
-        """Held by whoever writes to the run. Taking it raises TimeoutError if another has it."""
+        """Whoever writes to the run holds this lock. Taking it raises TimeoutError if another process has it."""
         return lock_on(self.path / ".lock", seconds)
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Take over a stored run, to resume it or add to it."""
+        """Lock a stored run, to resume it or add to it."""
         try:
-            lock = self.lock(2).acquire()  # a listing holds it for a moment
+            lock = self.lock(2).acquire()  # wait a little, because `runs list` holds it for a moment
         except TimeoutError as error:
             raise WorkflowError(f"the run {self.path} is in progress. Wait until it ends.") from error
         with lock:
@@ -93,7 +93,7 @@ class RunFolder:
         sync(self.path)
 
     def results(self) -> list[Result]:
-        """Give the stored results. A last line that a crash cut short is not one."""
+        """Give the stored results. If a crash left half a line at the end, skip it."""
         file = self.path / "results.jsonl"
         results = []
         with file.open("rb") as lines:
@@ -125,7 +125,7 @@ class RunFolder:
 
     @contextmanager
     def staging(self, written: list[Path]) -> Iterator[Path]:
-        """Give a folder whose files join the run, and `written`, only if the block succeeds."""
+        """Give a temporary folder. If the block succeeds, its files move into the run and are added to `written`."""
         folder = draft_of(self.path / "report")
         folder.mkdir()
         try:
@@ -145,9 +145,9 @@ class RunFolder:
 
 
 def open_run(path: Path, out: Path | None = None) -> RunFolder:
-    """Open a run's folder, a `latest`, or a workflow's folder of runs, which stands for its `latest`.
+    """Open a run's folder or a `latest`. For a workflow's folder of runs, open its `latest`.
 
-    What is not there as a path is looked for under `out`, as NAME, NAME/ID or ID.
+    If the path does not exist, look for it under `out` as NAME, NAME/ID or ID.
     """
     if out and not path.exists():
         places = [out / path]
@@ -169,7 +169,7 @@ def open_run(path: Path, out: Path | None = None) -> RunFolder:
 
 
 def _follow(latest: Path) -> Path:
-    """On Windows a link is replaced in two steps, between which there is only its draft."""
+    """On Windows a link is replaced in two steps. Between them only its draft exists, so wait for the link."""
     for _ in range(100):
         if (run := _named_by(latest)) is not None:
             return run

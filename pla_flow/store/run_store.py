@@ -30,7 +30,7 @@ class RunStore:
 
     @classmethod
     def find(cls, out: Path, name: str, file: Path | None) -> "RunStore":
-        """Give a workflow's folder, which may not exist yet. If another file has the name, it is `name-N`."""
+        """Give a workflow's folder, which may not exist yet. If another workflow file owns `name`, it is `name-N`."""
         name = os.fsdecode(name.encode(errors="surrogateescape"))  # the same folder in any locale
         candidates = (cls(out / (name if number == 1 else f"{name}-{number}")) for number in count(1))
         return next(store for store in candidates if store.owner is None or store.belongs_to(file))
@@ -72,11 +72,11 @@ class RunStore:
             return True
         if owner["relative"] and _differ_only_in_spelling(file, self.path.resolve() / owner["relative"]):
             return True
-        # The runs were moved without the workflow, unless another file now stands where it did.
+        # The runs may have been moved without the workflow. That is not so if a file exists at the relative path.
         return str(file) == owner["workflow"] and not (self.path.resolve() / owner["relative"]).exists()
 
     def runs(self) -> Iterator[RunFolder]:
-        """Give the runs, newest first. Anything else in the folder is not ours, and is passed over."""
+        """Give the runs, newest first. Skip anything else in the folder."""
         for id in self._ids():
             with suppress(PlaflowError):
                 run = RunFolder(self.path / id)
@@ -89,7 +89,7 @@ class RunStore:
 
     @contextmanager
     def new_run(self, provenance: Provenance, workflow_text: str) -> Iterator[RunFolder]:
-        """Make a run's folder, which never shows without its manifest, and hold its lock."""
+        """Make a run's folder, and hold its lock. The folder appears only once it has its manifest."""
         with ExitStack() as held:
             with lock_on(self.path / ".lock"):
                 self._sweep_drafts()
@@ -105,7 +105,7 @@ class RunStore:
             yield run
 
     def _next_id(self) -> str:
-        """Ids must rise even if the clock is set back, since they say which run is the newest."""
+        """A new id must be higher even if the clock is set back, because ids say which run is the newest."""
         moment = datetime.now(UTC).replace(tzinfo=None)
         if ids := self._ids():
             newest = "{}T{}.{}".format(*ids[0].split("-"))
@@ -121,7 +121,7 @@ class RunStore:
             return None
 
     def promote(self, run: RunFolder) -> None:
-        """Make a run `latest`, until one that starts later meets its requirements."""
+        """Make a run `latest`. It stays so until a run that starts later meets its requirements."""
         with lock_on(self.path / ".lock"):
             write_json(self.path / ".promoted.json", {"run": run.path.name, "newest": self._ids()[0]})
         self.point_latest()
@@ -146,14 +146,17 @@ class RunStore:
                 link.rename(self.path / f"latest-copy-{best.path.name}")
             try:
                 _link(link, best.path.name)
-            except OSError:  # no links on this file system: a file that names the run serves as well
+            except OSError:  # this file system has no links, so write a file that names the run
                 if link.is_symlink():
                     link.unlink()
                 write_text(link, best.path.name + "\n")
             sync(self.path)
 
     def prune(self, keep: int, *, dry_run: bool = False) -> list[Path]:
-        """Delete all but the newest `keep` runs, as many good ones, `latest` and those in progress. Give what went."""
+        """Delete old runs, and give their paths.
+
+        Keep the newest `keep` runs, the newest `keep` that are `ok`, `latest`, and every run that is in progress.
+        """
         if not dry_run:
             self.point_latest()
         removed = []
@@ -197,14 +200,15 @@ def _link(link: Path, target: str) -> None:
 
 
 def _set_aside(run: RunFolder) -> bool:
-    """Rename a run unless it is in use, so that a crash cannot leave half a run that says it is complete."""
+    """Rename a run that is not in use, before it is deleted. Then a crash cannot leave half of a complete run."""
     try:
         with run.lock(), suppress(PermissionError):
             run.path.rename(draft_of(run.path))
             return True
     except TimeoutError:
         return False
-    # Windows renames no folder with an open file in it: neither our lock nor, which keeps this safe, another's.
+    # Windows cannot rename a folder that has an open file, such as our lock. So try again without the lock. This is
+    # safe, because another process's lock would also stop the renaming.
     try:
         once_free(lambda: run.path.rename(draft_of(run.path)), 1)
     except PermissionError as error:
@@ -232,7 +236,7 @@ def manifest_for(workflow: Workflow, store: RunStore, fingerprint: Fingerprint) 
 
 
 def _git(folder: Path) -> dict[str, Any] | None:
-    """Untracked files do not make a tree dirty, or the runs themselves would."""
+    """Untracked files do not count as changes. Otherwise the runs themselves would count."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return None
     command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]

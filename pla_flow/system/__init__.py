@@ -1,1 +1,1 @@
-"""What the machine has: memory, cores and files."""
+"""The machine's memory, cores and files."""

@@ -1,4 +1,4 @@
-"""Where links are not possible, as is usual on Windows, `latest` is a file that names the run."""
+"""Follows `latest` when it is a file that names the run. That is so where links are not possible, as on Windows."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,7 @@ RUN_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
 
 
 def through_latest(path: Path) -> Path:
-    """Follow such a file as the system follows a link, also on the way to a file of the run."""
+    """Replace `latest` in a path by the run that it names, as in `latest/models/pla.json`."""
     for step in (path, *path.parents):
         with suppress(OSError, ValueError):
             if step.name == "latest" and step.is_file() and step.stat().st_size < 64:

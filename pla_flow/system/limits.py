@@ -30,7 +30,7 @@ def _quota() -> int | None:
 
 
 def _groups(controller: str) -> Iterator[Path]:
-    """Give our group and those above it, whose limits hold too. A container may see only its own, as the top."""
+    """Give this process's cgroup and those above it, whose limits also apply. A container may see only the top."""
     with suppress(OSError, ValueError):
         for line in MEMBERSHIP.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
@@ -40,7 +40,7 @@ def _groups(controller: str) -> Iterator[Path]:
 
 
 def _numbers(*files: Path) -> list[int]:
-    """Give none if a file is not there, or says `max`."""
+    """Give an empty list if a file is missing, or says `max`."""
     try:
         return [int(word) for file in files for word in file.read_text().split()]
     except (OSError, ValueError):
@@ -48,7 +48,7 @@ def _numbers(*files: Path) -> list[int]:
 
 
 class MemoryStatus(ctypes.Structure):
-    """MEMORYSTATUSEX, in bytes."""
+    """The MEMORYSTATUSEX of Windows, in bytes."""
 
     _fields_ = (
         ("length", ctypes.c_uint32),

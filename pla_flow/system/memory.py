@@ -1,4 +1,4 @@
-"""How much memory there is, and large arrays that move to disk once a budget is used up."""
+"""Large arrays, which move to disk when the memory budget is used up."""
 
 import math
 import os
@@ -61,7 +61,7 @@ def _counted(array: _Array, owner: object) -> _Array:
 
 
 def allocate(shape: int | tuple[int, ...], dtype: Any) -> _Array:
-    """Give an array to fill: in memory or, past the budget, in a file with no name that the system pages in and out."""
+    """Give an array to fill. It is in memory or, if the budget is used up, in a memory-mapped temporary file."""
     size = int(np.prod(shape, dtype=object)) * np.dtype(dtype).itemsize
     if size < _ALWAYS_IN_MEMORY:
         return np.empty(shape, dtype)
@@ -74,7 +74,7 @@ def allocate(shape: int | tuple[int, ...], dtype: Any) -> _Array:
 
 
 def scratch_file() -> IO[bytes]:
-    """Give a file with no name, on a disk, which is gone once it is closed or the process ends."""
+    """Give a temporary file on disk. It is deleted when it is closed or the process ends."""
     return tempfile.TemporaryFile(dir=_spill_folder())
 
 
@@ -98,7 +98,7 @@ def _spilling() -> Iterator[None]:
 
 
 class Spool:
-    """Holds arrays in the order in which they come: in memory or, past the budget, in a file with no name."""
+    """Holds arrays in order: in memory or, if the budget is used up, in a temporary file."""
 
     def __init__(self) -> None:
         self._parts: list[_Array | tuple[int, tuple[int, ...], np.dtype[Any]]] = []
@@ -127,7 +127,7 @@ class Spool:
             yield self._read(self._parts.pop())
 
     def joined(self, dtype: Any) -> _Array:
-        """Drain flat arrays into one."""
+        """Join the flat arrays into one, and empty the spool."""
         whole, start = allocate(self._size, dtype), 0
         for part in self.drain():
             whole[start : start + len(part)] = part

@@ -1,4 +1,4 @@
-"""Bytes to text, and values to the JSON and CSV that plaflow writes."""
+"""Finds the encoding of text, and writes values as JSON and CSV."""
 
 import json
 import re
@@ -8,11 +8,11 @@ from pla_flow.cells.spelling import is_number
 
 
 def detect_encoding(raw: bytes, likely: str | None = None) -> str | None:
-    """Name the encoding of some text, or give None if it is not text. With `likely`, it is that or Unicode."""
+    """Name the encoding of some bytes, or give None if they are not text. With `likely`, try only it and Unicode."""
     import chardet
 
     candidates = [likely, "utf-8", "utf-8-sig", "utf-16"] if likely else None
-    era = chardet.EncodingEra.MODERN_WEB  # else a short Western text is often taken for DOS or old Macintosh
+    era = chardet.EncodingEra.MODERN_WEB  # without it, short Western text is often taken for DOS or old Macintosh
     found = chardet.detect(
         raw, encoding_era=era, prefer_superset=True, include_encodings=candidates, no_match_encoding=likely
     )

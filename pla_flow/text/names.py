@@ -10,12 +10,12 @@ from pla_flow.errors import DataError
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
-    """Sort labels: numbers as numbers, then words whatever their letter case."""
+    """Sort labels: first numbers by their value, and then words, ignoring letter case."""
     return sorted(labels, key=lambda text: (0, Decimal(text), text) if is_number(text) else (1, normalised(text), text))
 
 
 def find_column(wanted: int | str, names: Sequence[str], option: str) -> int:
-    """Give the position of the column that an option names or numbers."""
+    """Give the position of a column that an option gives by name or by number."""
     if isinstance(wanted, int) and -len(names) <= wanted < len(names):
         return wanted % len(names)
     [found] = match_names([str(wanted)], names, columns=True)

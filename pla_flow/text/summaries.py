@@ -38,7 +38,7 @@ def summary_table(summary: list[_Row]) -> list[list[str]]:
     for part in ("train", "test"):
         if not any(f"{part}.accuracy" in row for row in summary):
             continue
-        if not many and not has_held_out:  # the errors make room for what puts the accuracy in perspective
+        if not many and not has_held_out:  # with held-out rows, the interval and baseline take this space
             columns.append(_metric(f"{part}.errors", count_style))
         columns.append(_metric(f"{part}.accuracy", ".4f", with_deviation=many))
     if has_held_out:

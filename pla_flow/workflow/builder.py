@@ -78,7 +78,7 @@ def read_workflow(source: WorkflowSource, settings: Settings = (), *, check_file
 
 
 def read_heading(file: Path) -> tuple[str, Heading]:
-    """Give a workflow's name and plain keys, without looking at its steps or importing its plugins."""
+    """Give a workflow's name and its simple keys. This checks no steps and imports no plugins."""
     problems = Problems()
     heading = check(Heading, _root(read_yaml(file, problems), (), problems), "", problems)
     problems.raise_any()
@@ -87,7 +87,7 @@ def read_heading(file: Path) -> tuple[str, Heading]:
 
 
 def read_plugins(source: WorkflowSource) -> Registry:
-    """Import those of a workflow's plugins that can be imported, whatever else is wrong with it."""
+    """Import as many of a workflow's plugins as possible, even if the workflow has other problems."""
     problems = Problems()
     if isinstance(source, Mapping):
         source = {key: source.get(key) for key in ("base", "plugins")}
@@ -137,7 +137,7 @@ def _root(root: Node, settings: Settings, problems: Problems) -> Node:
         changes = [parse_setting(setting, problems) for setting in settings]
     for path, value in changes:
         root = assign(root, path, value, problems)
-        # A value given outright replaces the sweep over it, which would otherwise win unnoticed.
+        # A value that is set replaces any sweep of that value. Otherwise the sweep would silently override it.
         if (sweep := root.get("sweep")) and isinstance(sweep.value, dict):
             replaced = [swept for swept in sweep.value if f"{swept}.".startswith(f"{path}.")]
             root = root.holding(root.value | {"sweep": sweep.without(*replaced)})
@@ -160,7 +160,7 @@ def _registry(root: Node, base: Path, problems: Problems) -> Registry:
 
 
 def _resolved(root: Node, steps: Steps) -> dict[str, Any]:
-    """Spell out each step's defaults. A step that only the sweep completes stays as it was typed."""
+    """Write out each step with its defaults. A step that is incomplete without the sweep stays as it was typed."""
     quiet = Steps(steps.registry, Problems(check_files=False), steps.base)
     kinds = {section: kind for kind, section in SECTIONS.items()}
     swept = list(sweep.value) if (sweep := root.get("sweep")) else []

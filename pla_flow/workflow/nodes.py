@@ -48,7 +48,7 @@ class Node:
         return None if found is None or found.value is None else found
 
     def items_of(self, key: str) -> "list[Node]":
-        """Give the items of a mapping's entry that is a list, if it is there."""
+        """Give the items of the list under `key`, or no items if the key is absent."""
         found = self.get(key)
         return found.value if found else []
 
@@ -59,7 +59,7 @@ class Node:
 
     @property
     def start(self) -> Place:
-        """The place of its key or, with none, its own."""
+        """The place of its key or, if it has no key, the place of its value."""
         return self.key_place or self.place
 
     def holding(self, value: Any) -> "Node":

@@ -1,4 +1,4 @@
-"""Checks a node against typed options, and words what is wrong."""
+"""Checks a node against typed options, and says what is wrong."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -16,7 +16,7 @@ from pla_flow.workflow.nodes import Node, Place, Problems
 
 Checked = TypeVar("Checked", bound=Options)
 Anchored = TypeVar("Anchored", bound=BaseModel)
-Keys = tuple[str | int, ...]  # the way from a node to one inside it
+Keys = tuple[str | int, ...]  # the path from a node to a node inside it
 
 _WANTS_TEXT = {"string_type", "path_type", "literal_error"}
 _EXPECTED = {
@@ -37,14 +37,14 @@ _EXPECTED = {
 
 
 def check(cls: type[Checked], node: Node, path: str, problems: Problems, base: Path | None = None) -> Checked | None:
-    """Give the options that a mapping spells, or add its problems. Paths are taken from `base`."""
+    """Give the options in a mapping, or add what is wrong to `problems`. Relative paths start from `base`."""
     values = node.plain()
     for key, item in node.entries.items():
         if key in cls.model_fields and isinstance(item.value, bool) and not _takes_bool(cls, key):
-            values[key] = item.text  # or `eta: true` would pass as 1
+            values[key] = item.text  # otherwise `eta: true` would be read as 1
     options, errors = _attempt(cls, values)
     if errors:
-        # What looked like a number goes back to how it was typed where text is expected.
+        # Where text is expected and a value looks like a number, use the text as it was typed.
         for error in errors:
             found, keys = _descend(node, error["loc"])
             if error["type"] in _WANTS_TEXT and keys and isinstance(found.value, int | float):
@@ -76,7 +76,7 @@ def _takes_bool(cls: type[Options], key: str) -> bool:
 
 
 def _descend(node: Node, location: Keys) -> tuple[Node, Keys]:
-    """Follow an error's location, which also names the members of unions, as far as the values go."""
+    """Find the node at an error's location. Skip the parts of the location that name members of a union."""
     keys: list[str | int] = []
     for key in location:
         in_list = isinstance(node.value, list) and isinstance(key, int) and key < len(node.value)
@@ -189,13 +189,13 @@ def _anchored(options: Anchored, node: Node, path: str, problems: Problems, base
 
 
 def _pinned(file: Path) -> Path:
-    """Give the run that a `latest` stands for now, since this very run may replace it."""
+    """Replace `latest` by the run that it names now, because the new run may become `latest`."""
     is_run = any((folder / "manifest.json").exists() for folder in (file, *file.parents[:2]))
     return file.resolve() if is_run else file
 
 
 def missing_file(file: Path) -> str | None:
-    """Say that a file is not there, with the nearest name that is."""
+    """If a file does not exist, give a message that says so and suggests a similar name."""
     try:
         if file.exists() or files_of(file):
             return None

@@ -12,12 +12,12 @@ STEP_LISTS = ("transform", "train", "report")
 
 
 def spelt_out(root: Node) -> Node:
-    """Undo the short forms: a bare name for a step, and one step for a list."""
+    """Expand the short forms: a name becomes a step, and a single step becomes a list."""
 
     def step(node: Node) -> Node:
         return node.holding({"use": node}) if isinstance(node.value, str) else node
 
-    # An empty key counts as absent, but an unknown one stays, to be refused.
+    # An empty key counts as absent. But an unknown key is kept, so that it gets an error.
     entries = {
         key: node for key, node in root.value.items() if node.value is not None or key not in Heading.model_fields
     }

@@ -1,4 +1,4 @@
-"""A validated workflow, with its sweep laid out."""
+"""A validated workflow, with every point of its sweep."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ METRICS = ("converged", "updates", "epochs", *(f"{part}.{name}" for part in ("tr
 
 @dataclass(frozen=True)
 class Setup:
-    """One way to the rows that trainers see."""
+    """One way to load, split and transform the rows."""
 
     load: Loader
     test: Loader | None
@@ -103,7 +103,7 @@ class Workflow:
     reporters: tuple[Reporter, ...]
     requirements: tuple[Requirement, ...]
     schedule: Schedule | None
-    resolved: dict[str, Any]  # with overrides applied and defaults spelt out
+    resolved: dict[str, Any]  # with `--set` applied and all defaults written out
     registry: Registry
 
     def reporting_with(self, reporters: tuple[Reporter, ...]) -> "Workflow":

@@ -1,4 +1,4 @@
-"""Lets a workflow that is given in Python hold classes, components and rows where a file has names."""
+"""Lets a workflow that is given in Python hold classes, components and rows instead of names."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from pla_flow.model.python_rows import loader_for_rows
 
 
 def by_name(value: Any, classes: list[type]) -> Any:
-    """Spell components as a file would, and add their classes, and any listed under `plugins`, to `classes`."""
+    """Replace components by their names and options, as in a file. Add every class that is found to `classes`."""
     value = framed(value) if is_arrow_table(value) else value
     if isinstance(value, Dataset) or is_frame(value):
         value = loader_of(value, 1 + sum(issubclass(cls, HoldsRows) for cls in classes))
@@ -35,11 +35,11 @@ def by_name(value: Any, classes: list[type]) -> Any:
 
 
 class HoldsRows:
-    """Marks a loader class that is made anew for each run. Its rows are fingerprinted, and not its code."""
+    """Marks a loader class that is made for one run. The fingerprint covers its rows, and not its code."""
 
 
 def loader_of(rows: Any, number: int) -> type:
-    """`number` tells apart those of one workflow."""
+    """Make a loader class for a DataFrame or a Dataset. `number` gives each one in a workflow its own name."""
     is_dataset = isinstance(rows, Dataset)
     name = ("dataset" if is_dataset else "frame") + (f"_{number}" if number > 1 else "")
     base: Any = Loader if is_dataset else type(loader_for_rows(rows, None, None, {}))

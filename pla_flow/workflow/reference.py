@@ -54,7 +54,7 @@ def example_of(cls: type[Component]) -> str:
 
 
 def reference_page(classes: list[type[Component]]) -> str:
-    """Give Markdown. An option that several components share is explained at the first, and linked to after."""
+    """Give Markdown. An option that components share is explained at the first one, and the others link to it."""
     lines = ["# Components", "", "Made by `plaflow plugins --markdown`."]
     for kind in KINDS:
         of_kind = [cls for cls in classes if cls.kind == kind]
@@ -89,7 +89,7 @@ def _table_row(option: Option) -> str:
 
 
 def _option_names(cls: type[Component]) -> list[str]:
-    """The required ones come first, and then the component's own before those it inherits."""
+    """Required options come first. Then come the component's own options, and then those that it inherits."""
     declared = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
     names = [name for name in dict.fromkeys(declared) if name in cls.model_fields]
     return sorted(names, key=lambda name: not cls.model_fields[name].is_required())

@@ -1,4 +1,4 @@
-"""Reads `require`, and checks that it and `select` can be answered."""
+"""Reads `require`, and checks that the run will have the metrics that `require` and `select` ask for."""
 
 from collections.abc import Iterator
 
@@ -36,7 +36,7 @@ def read_requirements(node: Node | None, ids: list[str], tested: bool, problems:
 
 
 def _as_bounds(node: Node, metric: str) -> Node:
-    """Undo the short forms: a number for a minimum, and true or false for `converged`."""
+    """Expand the short forms: a number is a minimum, and `converged` takes true or false."""
     if isinstance(node.value, bool) and metric == "converged":
         return Node.of({"min": 1} if node.value else {"max": 0}, node.place)
     return node if isinstance(node.value, dict) else node.holding({"min": node})

@@ -62,7 +62,7 @@ def _one_or_more(schema: JsonSchema) -> JsonSchema:
 
 
 def _as_typed(schema: Any) -> Any:
-    """We take `positive: 5` as text, so an editor must not mark it as wrong."""
+    """plaflow reads `positive: 5` as text, so an editor must not mark it as wrong."""
     if isinstance(schema, list):
         return list(map(_as_typed, schema))
     if not isinstance(schema, dict):

@@ -15,7 +15,7 @@ from pla_flow.model.calibration import Threshold
 from pla_flow.text.names import suggestion
 
 _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|[.\s]$')
-# Windows takes these for devices, with any ending: what is written to nul.json is lost.
+# On Windows these names are devices, with any extension. So whatever is written to nul.json is lost.
 _DEVICE = re.compile(r"^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³])(?= *(\.|$))", re.IGNORECASE)
 
 
@@ -154,7 +154,7 @@ _CRON_WORDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * 
 
 
 class Heading(Options):
-    """A workflow's keys. Those typed Any hold steps or paths, and are checked on their own."""
+    """A workflow's keys. Those of type Any hold steps or paths, and are checked separately."""
 
     name: FileName | None = Field(None, description="Names the folder of its runs. Default: the file's stem.")
     seed: int = Field(0, ge=0, description="All randomness derives from it.")

@@ -40,7 +40,7 @@ class Steps:
         return check(cls, node.without("use", "id"), path, self.problems, self.base)
 
     def build_test(self, node: Node, load_node: Node, load: Loader | None) -> Loader | None:
-        """Give the test loader, with what it shares with `load`."""
+        """Give the test loader. It takes the options that it shares with `load` from there."""
         if not isinstance(node.value, dict):
             return self.build("loader", node, "test")  # type: ignore[no-any-return]
         for key in _CLASS_OPTIONS:
@@ -73,7 +73,7 @@ def _goes_through_latest(typed: Any) -> bool:
 
 
 def described(component: Component, node: Node) -> dict[str, Any]:
-    """Spell a step out with all its options, and with paths as they were typed."""
+    """Write out a step with all its options. Paths stay as they were typed."""
     options = component.model_dump(mode="json")
     for key, value in component:
         if key not in node.value:

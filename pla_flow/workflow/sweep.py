@@ -1,4 +1,4 @@
-"""Lays a workflow's sweep out as setups and variants."""
+"""Expands a workflow's sweep into setups and variants."""
 
 import math
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ Axes = dict[str, list[Node]]
 
 
 def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
-    """Each trainer is crossed with the shared axes and its own, so no other trainer's axis reruns it."""
+    """Combine each trainer with the shared axes and its own axes. Another trainer's axis does not repeat it."""
     problems = steps.problems
     axes = _axes(root, problems)
     shared_axes = {path: values for path, values in axes.items() if not path.startswith("train.")}

@@ -1,4 +1,4 @@
-"""YAML text to nodes and back, with limits, and with no surprises such as `no` meaning false."""
+"""Reads YAML into nodes, and writes YAML. It limits the size, and never reads a word such as `no` as false."""
 
 import re
 import unicodedata
@@ -59,7 +59,7 @@ def parse_yaml(text: str, source: str, problems: Problems, *, lines: bool = True
 
 
 def yaml_text(document: dict[str, Any]) -> str:
-    """Write YAML that reads back the same here."""
+    """Write YAML that `parse_yaml` reads back as the same values."""
 
     class Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
         def ignore_aliases(self, data: Any) -> bool:

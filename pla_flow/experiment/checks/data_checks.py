@@ -18,14 +18,14 @@ from pla_flow.experiment.trials.summary import is_uneven
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Setup
 
-_MOST_SETUPS_SEARCHED = 3  # for leaks
+_MOST_SETUPS_SEARCHED = 3  # how many setups are searched for leaks
 
 
 @dataclass
 class CheckedData:
     facts: list[DataFacts] = field(default_factory=list)  # of each setup
     notes: list[str] = field(default_factory=list)
-    # The classes of each variant whose data is a user's or uneven. A textbook's keeps its short table.
+    # The classes of each variant that gets the longer table of results: one with a user's data, or uneven classes.
     reported: dict[str, Sequence[str]] = field(default_factory=dict)
     # The files that are read in place (memory-mapped), as they were at first. If one changes, so do the loaded rows.
     mapped: dict[Path, os.stat_result] = field(default_factory=dict)

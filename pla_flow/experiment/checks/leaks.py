@@ -26,7 +26,7 @@ def about_leaks(setup: Setup, train: Table, test: Table) -> Iterator[str]:
     if len(test) >= 20 and (share := _repeated_share(train, test)) > 0.1:
         chance = 0 if train.texts else _repeated_share(train, test, shuffled=True)
         is_rare = share > 0.1 + 2 * chance or 1 - share < (1 - chance) / 4 - 0.05
-        # Rows that are alike by nature often differ in their labels, and copies never do.
+        # Rows that are equal by chance often have different labels. Copies never do.
         if is_rare and _repeated_share(train, test, labelled=True) > 0.97 * share:
             yield (
                 f"{share:.0%} of the test rows repeat a training row, where chance would give {chance:.0%}. The test "
@@ -39,7 +39,7 @@ def about_leaks(setup: Setup, train: Table, test: Table) -> Iterator[str]:
 
 
 def refuse_testing_on_training_file(setup: Setup, train: Table, test: Table) -> None:
-    """One workbook or database may well hold both, so the rows decide."""
+    """One workbook or database may hold both training and test rows, so compare the rows too."""
     if setup.test is None:
         return
     ours, theirs = ({f.resolve() for path in step.paths() for f in files_of(path)} for step in (setup.load, setup.test))
@@ -52,7 +52,7 @@ def refuse_testing_on_training_file(setup: Setup, train: Table, test: Table) -> 
 
 
 def _repeated_share(train: Table, test: Table, *, shuffled: bool = False, labelled: bool = False) -> float:
-    """Shuffled, each test column is mixed by itself, which shows how often rows would be alike by chance."""
+    """Give the share of test rows that repeat a training row. `shuffled` mixes each column, to measure chance."""
     test = test.sample(_SAMPLE_ROWS)
     known = row_hashes(train)
     new = row_hashes(test, np.random.default_rng(1) if shuffled else None)
@@ -64,7 +64,7 @@ def _repeated_share(train: Table, test: Table, *, shuffled: bool = False, labell
 
 
 def _giveaways(table: Table) -> list[str]:
-    """Sorted by such a column, nearly every row has the label of the next."""
+    """Find columns that give the label away. When rows are sorted by one, neighbours nearly always share a label."""
     if not 1 < len(table.names) <= _MOST_COLUMNS or table.numbers.sparse:
         return []
     rng = np.random.default_rng(0)

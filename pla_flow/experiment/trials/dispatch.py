@@ -1,4 +1,4 @@
-"""Sends a run's trials to the cores or the cluster: first any inner ones, and then those that they leave."""
+"""Sends a run's trials to the cores or the cluster. Inner trials run first, and decide which other trials run."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -27,7 +27,7 @@ class Dispatcher:
     require_same_data: Callable[[], None]
 
     def run(self, validation: Validation, writer: ResultWriter, stored: Callable[[Result], None]) -> list[str]:
-        """Run what is not done yet. Give what to say of the selection."""
+        """Run the trials that are not done yet. Give the notes about the selection."""
         plan = self.workflow.plan
         trials = writer.pending()
         notes = []
@@ -78,7 +78,7 @@ class Dispatcher:
             batches = run_locally(self.runner, trials, self.jobs, payload, progress)
         with closing(batches):
             for outcomes in batches:
-                self.require_same_data()  # before they are stored, where --resume would trust them
+                self.require_same_data()  # check before storing them, because --resume trusts stored results
                 yield outcomes
                 done += len(outcomes)
                 progress(0)

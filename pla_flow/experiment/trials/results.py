@@ -24,7 +24,7 @@ def by_trial(plan: Plan, results: list[Result]) -> dict[Trial, Result]:
 
 
 def in_order(results: dict[Trial, Result]) -> list[Result]:
-    """Order results by trainer, sweep point, repeat and fold, however they came in."""
+    """Sort results by trainer, sweep point, repeat and fold."""
     return [results[trial] for trial in sorted(results, key=lambda trial: trial[:3])]
 
 

@@ -49,7 +49,7 @@ class Trial(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """An inner fold's `select` metric and, if the decision depends on them, its labels and scores."""
+    """An inner fold's `select` metric. It also has the labels and scores, if `calibrate` or `threshold` needs them."""
 
     value: float | None
     y: Array
@@ -81,8 +81,8 @@ class TrialRunner:
         self.plan = plan
         self.sources = Sources(plan, warm_starts)
         self._trials = plan.fits
-        self.decisions: dict[Trial, Decision] = {}  # where the training rows have decided
-        # The last of each, under its key. A repeat of None marks one that no randomness went into.
+        self.decisions: dict[Trial, Decision] = {}  # what the inner folds chose for each trial
+        # These two caches hold only the last entry. In a key, a repeat of None means that nothing random was used.
         self._rows: dict[tuple[int, int | None], tuple[Table, Table | None]] = {}
         self._prepared: dict[tuple[int, int | None, int | None, int | None], Prepared] = {}
 

@@ -31,7 +31,7 @@ class Choices:
     decisions: dict[Trial, Decision] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)  # for the kept model, the best first
     failures: dict[Trial, PlaflowError] = field(default_factory=dict)
-    passed_over: dict[int, PlaflowError] = field(default_factory=dict)  # candidates that failed, where another won
+    passed_over: dict[int, PlaflowError] = field(default_factory=dict)  # failed candidates, if another one won
 
 
 class Validation:
@@ -48,7 +48,7 @@ class Validation:
             write_text(file, "".join(_line(*entry) for entry in self._done.items()))
 
     def pending(self) -> Iterator[Trial]:
-        """Those that share their rows stand together."""
+        """Give the inner trials that are not done. Those that use the same rows come one after another."""
         by_rows: dict[tuple[int, int, int | None], list[Trial]] = {}
         for trial in trials_of(self._plan):
             by_rows.setdefault((self._plan.variants[trial.variant].setup, trial.repeat, trial.fold), []).append(trial)

@@ -16,7 +16,8 @@ from pla_flow.online.returns.batch_scores import floor_for
 KERNELS = ("linear", "poly", "rbf")
 LINEAR, POLY, RBF = range(3)
 
-_LN2_HIGH, _LN2_LOW = (0.6931471803691238, 1.9082149292705877e-10)  # the first has zeros enough to multiply exactly
+# The first ends in zero bits, so its products are exact.
+_LN2_HIGH, _LN2_LOW = (0.6931471803691238, 1.9082149292705877e-10)
 _HALVINGS = np.ldexp(1.0, -np.arange(1100))
 
 
@@ -29,7 +30,7 @@ class Kernel(NamedTuple):
 
 @helper
 def _decay(x: float) -> float:
-    """Give exp(-x) to within one or two last bits. The system's own differs between machines, and is slower."""
+    """Give exp(-x), exact but for the last one or two bits. The system's `exp` is slower, and differs by machine."""
     x = x if x < 750.0 else 750.0
     k = int(x * 1.4426950408889634 + 0.5)
     r = (k * _LN2_HIGH - x) + k * _LN2_LOW
@@ -81,7 +82,7 @@ def kernel_diagonal(kernel: Kernel, X: Matrix) -> Array:
 
 
 class KernelModel(Model, name="kernel"):
-    """A row's score adds each support row's coefficient times their kernel, in order, and then the bias."""
+    """A row's score is the sum, over the support rows in order, of coefficient times kernel, plus the bias."""
 
     support: Array
     coefficients: Array
@@ -105,7 +106,7 @@ class KernelModel(Model, name="kernel"):
             return scores + self.bias
 
     def _blocks(self, X: Matrix) -> Iterator[tuple[slice, Callable[[int], Array]]]:
-        """Give blocks of rows, each with a function for their kernel with one support row."""
+        """Give blocks of rows. Each comes with a function that gives its kernel values with one support row."""
         if len(self.support) and X.shape[1] != self.support.shape[1]:
             raise ValueError(f"the model takes {self.support.shape[1]} features, not {X.shape[1]}")
         points = DenseRows(read_only(np.ascontiguousarray(self.support, dtype=np.float64)))

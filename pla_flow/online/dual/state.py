@@ -31,7 +31,7 @@ class DualState(TrainingState):
         self._columns = None if is_sparse(self.X) else read_only(np.ascontiguousarray(self.X.T, dtype=np.float64))
         self._kernel = self.kernel_model(np.zeros(0, int), np.zeros(0), 0).settings
         self._cached_rows: list[int] = []  # the row in each slot of the cache
-        self._rescored = np.zeros(0)  # the weights when the sums were last worked out afresh
+        self._rescored = np.zeros(0)  # the weights at the last time that the sums were computed again
         self.learner = DualLearner(
             self.problem,
             w=np.zeros((1, n + 1)),
@@ -46,7 +46,7 @@ class DualState(TrainingState):
     def prepare_update(self, row: int) -> None:
         cached, slot_of = self.learner.cached, self.learner.slot_of
         if len(self._cached_rows) == len(cached):
-            # Epochs go round and round, so the oldest rows are the next ones needed: reuse the newest slot.
+            # Each epoch visits the rows again, so the oldest rows are needed next. So reuse the newest slot.
             slot_of[self._cached_rows.pop()] = -1
         slot_of[row] = slot = len(self._cached_rows)
         self._cached_rows.append(row)
@@ -81,7 +81,7 @@ class DualState(TrainingState):
         return {"alpha": vector[: len(self.data)] * self.data.y + 0.0}
 
     def confirm_clean_epoch(self) -> bool:
-        """The running sums and the model round differently. If the model errs, go on from its own scores."""
+        """The running sums round differently from the model. If the model makes a mistake, continue from its scores."""
         w = self.learner.w[0]
         if np.array_equal(w, self._rescored) or makes_no_mistake(self.options, self.model_of(w), self.data):
             return True
@@ -92,7 +92,7 @@ class DualState(TrainingState):
 
 
 class _DualErrorCounter(ErrorCounter):
-    """A vector of the dual form brings its own scores."""
+    """In the dual form, a vector already holds the score of each row."""
 
     def errors_of(self, candidates: Array, limit: float) -> Array:
         n = len(self.data)

@@ -22,7 +22,7 @@ class PrimalLearner(NamedTuple):
     weights: PlainWeights | ScaledWeights
 
     def signed_score(self, i: int, coming: int) -> float:
-        """Give label times score, or a quicker sum that is a mistake exactly when that is."""
+        """Give label times score. It may use a faster sum, but only one that finds the same mistakes."""
         label: float = self.problem.y[i]
         bias = self.weights.bias(0, self.problem.x0)
         return label * self.weights.rows.rough_score(i, self.weights.w, bias, label * self.problem.margin, coming)
@@ -32,7 +32,7 @@ class PrimalLearner(NamedTuple):
         return self.visit_with(i, t, dot, squares)
 
     def mistake_at(self, i: int, t: int, signed: float) -> Visit:
-        """`signed` may be a quicker sum. Compiled, the exact one is worked out only for a rule that reads it."""
+        """Give the Visit of a mistake. Compiled code works out the exact score only if the rule reads it."""
         row = self.visit(i, t)
         return Visit(row.label, row.score, row.norm2, True, t)
 
@@ -58,11 +58,14 @@ class PrimalLearner(NamedTuple):
 
 @record
 class ArgmaxLearner(NamedTuple):
-    """The rule sees a positive row, scored by its own class's lead. A step also moves the best other class away."""
+    """For many classes. The rule sees a positive row, whose score is its own class's minus the best other's.
+
+    A step adds the row to the weights of its own class, and subtracts it from those of that other class.
+    """
 
     problem: TrainingProblem
     weights: PlainWeights
-    rival: Array  # one cell: the best other class of the row last scored
+    rival: Array  # one cell: the best other class for the row that was scored last
 
     def signed_score(self, i: int, coming: int) -> float:
         own, best = 0.0, -inf
@@ -102,12 +105,12 @@ class ArgmaxLearner(NamedTuple):
 
 @record
 class DualLearner(NamedTuple):
-    """Keeps every row's score current, at the cost of one kernel row an update."""
+    """Keeps the score of every row up to date. For that, each update needs one row of the kernel matrix."""
 
     problem: TrainingProblem
     w: Array  # each row's coefficient, and the constant input's weight last
     lag: Array
-    sums: Array  # each row's score, less the bias
+    sums: Array  # each row's score without the bias
     diagonal: Array  # each row's kernel with itself
     cached: Array  # kernel rows
     slot_of: Array  # where each row's kernel row is cached, or -1
@@ -141,7 +144,7 @@ class DualLearner(NamedTuple):
         return True
 
     def copy_to(self, copies: Array, at: int) -> None:
-        """The sums follow the weights, so that their errors can be counted without a kernel."""
+        """Copy the weights and then the sums, so that errors can be counted later without the kernel."""
         n = len(self.sums)
         for k in range(n):
             copies[at, k], copies[at, n + 1 + k] = self.w[0, k], self.sums[k]

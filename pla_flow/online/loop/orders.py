@@ -18,7 +18,7 @@ _RNG_MASK = (1 << 62) - 1
 
 
 def kind_of(order: object) -> int:
-    """An order that is spelt out is gone through cyclically."""
+    """An order that the user lists is repeated in each epoch, as `cyclic` is."""
     return ORDERS.index(order) if isinstance(order, str) else CYCLIC
 
 
@@ -29,7 +29,7 @@ class RowOrder(NamedTuple):
     visits: Array  # this epoch's rows
 
     def draw_epoch(self, rng_state: int) -> int:
-        """Fill an epoch's visits. The generator (Knuth's MMIX multiplier) is ours, so no upgrade changes it."""
+        """Fill an epoch's visits. We use our own generator (Knuth's MMIX), so that no upgrade of NumPy changes it."""
         visits, n = self.visits, len(self.visits)
         for position in range(n):
             rng_state = (((rng_state * 6364136223846793005) & _RNG_MASK) + 1442695040888963407) & _RNG_MASK
@@ -43,7 +43,7 @@ class RowOrder(NamedTuple):
 
 
 def given_positions(order: list[int] | OrderFile, count: int, used: Array | None) -> Array:
-    """Give positions among the `count` rows that are trained on. `used` marks those among all the training rows."""
+    """Give positions among the `count` rows that are trained on. `used` marks them among all the training rows."""
     listed = read_order(order) if isinstance(order, OrderFile) else order
     total = count if used is None else len(used)
     if max(listed) >= total:

@@ -21,10 +21,10 @@ class TrainingProblem(NamedTuple):
     sample_weights: Array  # empty if they are all 1
     x0: float
     margin: float
-    tie_winner: int  # the label for which a score of exactly 0 is right; one that no row has, for neither
+    tie_winner: int  # the label for which a score of exactly 0 is right; _NO_LABEL if that is always a mistake
 
     def is_right(self, signed: Any, label: Any) -> Any:
-        """Takes label times score, as numbers or arrays. A score that is not a number is never right."""
+        """`signed` is label times score, as a number or an array. A score of NaN is never right."""
         return (signed > self.margin) | ((signed == 0) & (label == self.tie_winner))
 
     def weighted(self, i: int, step: float) -> float:
@@ -44,7 +44,7 @@ def _problem(options: OnlineOptions, y: Array, weights: Array) -> TrainingProble
 
 
 def sample_weights(options: OnlineOptions, data: Dataset) -> Array | None:
-    """Give each row's weight, times its class's under `class_weight`, or None if all are 1."""
+    """Give each row's weight, multiplied by its class's weight under `class_weight`. Give None if all are 1."""
     if options.class_weight is None:
         return data.row_weights
     classes = np.maximum(data.y, 0)
@@ -54,7 +54,7 @@ def sample_weights(options: OnlineOptions, data: Dataset) -> Array | None:
 
 
 def makes_no_mistake(options: OnlineOptions, model: Model, data: Dataset) -> bool:
-    """Blocks grow, since a mistake usually shows early."""
+    """Check every row, in blocks. The first blocks are small, because a mistake usually comes early."""
     problem = _problem(options, _EMPTY, _EMPTY)
     start = 0
     size = 128

@@ -1,6 +1,6 @@
-"""Dense, sparse and one-hot coded rows behind the same few operations. `w[k]` is one vector of weights.
+"""The same few operations on dense, sparse and one-hot coded rows. `w[k]` is one vector of weights.
 
-Adding a zero changes no sum, so all of them give the same bits.
+Adding a zero does not change a sum, so all three give exactly the same results.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -15,8 +15,8 @@ from pla_flow.data.features import CodedFeatures, DenseFeatures, Features
 FourPlaces: TypeAlias = tuple[int, int, int, int]
 Four: TypeAlias = tuple[float, float, float, float]
 
-_FETCHED_AT_ONCE = 64  # a wider row's requests would clog the CPU, so they are spread through the sum before it
-_ROUNDING = 2.0**-50  # for each term, several times what two orders of adding can differ by
+_FETCHED_AT_ONCE = 64  # cells; to prefetch more at once slows the CPU, so wider rows are prefetched bit by bit
+_ROUNDING = 2.0**-50  # for each term of a sum; several times the most that the order of adding can change
 
 
 @record
@@ -24,7 +24,7 @@ class DenseRows(NamedTuple):
     X: Array
 
     def dot_and_norm(self, i: int, w: Array, k: int) -> tuple[float, float]:
-        """The definition: products added from left to right. Compiled, a sum that nobody uses costs nothing."""
+        """Add the products from left to right, which defines the score. The compiler drops a sum that is not used."""
         total = squares = 0.0
         for j in range(self.X.shape[1]):
             value = 1.0 * self.X[i, j]  # float64, though stored as float32
@@ -39,7 +39,7 @@ class DenseRows(NamedTuple):
         return total
 
     def rough_score(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
-        """Give a score that is on the same side of `edge` as the definition's."""
+        """Give a score that may be inexact, but is on the same side of `edge` as the exact one."""
         return self.dot(i, w, 0) + bias
 
     def add_to(self, i: int, w: Array, k: int, step: float) -> None:
@@ -52,7 +52,7 @@ class DenseRows(NamedTuple):
                 weights.update_one(rule, j, 1.0 * self.X[i, j], change)
 
     def add_products(self, i: int, columns: Array, count: int, sums: Array) -> None:
-        """Score a row by `count` weight vectors at once, one to a column, each from left to right."""
+        """Score a row with `count` weight vectors at once. Each is a column, and each sum goes from left to right."""
         X, width = self.X, self.X.shape[1]
         for j in range(0, width - 3, 4):
             a, b, c, d = X[i, j], X[i, j + 1], X[i, j + 2], X[i, j + 3]
@@ -73,7 +73,7 @@ class DenseRows(NamedTuple):
 
 @record
 class WideRows(DenseRows):
-    """Rows that fill a vector. As a type of their own, they add nothing to the loop that narrow rows get."""
+    """Rows of at least LANES cells. They have their own type, so that the loop for narrow rows stays small."""
 
     def rough_score(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
         total, size = sum_in_any_order(self.X, i, w, coming if self.X.shape[1] > _FETCHED_AT_ONCE else -1)
@@ -86,7 +86,7 @@ class WideRows(DenseRows):
         add_in_lanes(self.X, i, w, k, step)
 
     def one_dot_and_norm(self, i: int, coming: int, w: Array) -> tuple[float, float]:
-        """`dot_and_norm`, which fetches the row `coming` on the way."""
+        """Do what `dot_and_norm` does, and prefetch the row `coming` at the same time."""
         total = squares = 0.0
         for j in range(self.X.shape[1]):
             if j & 7 == 0:
@@ -96,7 +96,7 @@ class WideRows(DenseRows):
         return total, squares
 
     def four_dots_and_norms(self, rows: FourPlaces, coming: FourPlaces, w: Array) -> tuple[Four, Four]:
-        """Each addition waits for the one before it, so four rows' sums take little longer than one's."""
+        """In one sum, each addition waits for the one before. So the CPU can do four sums almost as fast as one."""
         X, (a, b, c, d) = self.X, rows
         sum_a = sum_b = sum_c = sum_d = norm_a = norm_b = norm_c = norm_d = 0.0
         for j in range(X.shape[1]):
@@ -148,7 +148,7 @@ class CsrRows(NamedTuple):
                 sums[k] += value * columns[j, k]
 
     def fetch(self, i: int) -> None:
-        # A fixed amount, since a loop of varying length would cost a mispredicted branch for each row.
+        # Always fetch the same amount. With a varying length, the CPU would mispredict a branch for each row.
         for at in range(0, 64, 16):
             prefetch(self.values, self.starts[i] + at, 0)
             prefetch(self.values, self.starts[i] + at + 8, 0)
@@ -157,7 +157,7 @@ class CsrRows(NamedTuple):
 
 @record
 class CodedRows(NamedTuple):
-    """The arrays of CodedFeatures. `places` has the feature of each number column."""
+    """The arrays of CodedFeatures. `places` has the index of each number column among the features."""
 
     numbers: Array
     codes: Array
@@ -225,7 +225,10 @@ Rows: TypeAlias = DenseRows | CsrRows | CodedRows
 
 
 class StoredRows:
-    """Features as loops take them. They know a row by its place in storage, where mapped data has others too."""
+    """Features in the form that loops take. A loop names a row by its place, which is its index in the stored array.
+
+    A memory-mapped array also holds other rows, such as test rows. A place then differs from a position in the dataset.
+    """
 
     def __init__(self, features: Features) -> None:
         self.count = features.shape[0]
@@ -237,7 +240,7 @@ class StoredRows:
         return np.arange(self.count, dtype=np.uint32) if self._members is None else self._members.astype(np.uint32)
 
     def by_place(self, values: Array) -> Array:
-        """Lay one value for each row out by place."""
+        """Turn one value for each row into an array that is indexed by place."""
         if self._members is not None:
             spread = np.zeros(self._members[-1] + 1, values.dtype)
             spread[self._members] = values
@@ -256,7 +259,7 @@ def _rows_of(features: Features) -> Rows:
         return CodedRows(numbers, codes, runs, places, features.width)
     if not isinstance(features, DenseFeatures):
         X = features.whole()
-        # Unsigned, so that compiled code need not allow for negative indices.
+        # They are unsigned, so that compiled code does not have to check for negative indices.
         places, starts = (array.view(f"u{array.itemsize}") for array in (X.indices, X.indptr))
         return CsrRows(read_only(X.data), read_only(places), read_only(starts))
     return _dense_rows(features.array)

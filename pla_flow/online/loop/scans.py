@@ -1,6 +1,6 @@
 """Ways to find the next row on which a rule takes a step. They differ only in speed.
 
-Each gives its position, or the span's end, and the step. A step that is not finite means that a score was not.
+Each gives the position of that row (or the end of the span) and the step. If a score is not finite, the step is NaN.
 """
 
 from math import inf, nan
@@ -25,12 +25,12 @@ class Span(NamedTuple):
     start: int
     end: int
     first_t: int  # the number of the visit at position 0
-    counts: bool  # False for a check that is no part of training, and so shrinks nothing
+    counts: bool  # False if the rows are only checked and not trained on, so that no weight shrinks
 
 
 @helper
 def _ask(rule: Any, row: Visit, reads_norm: bool | None) -> float:
-    # A row of zeros moves no weight, and a rule would divide by its length.
+    # Skip a row of zeros: it changes no weight, and the rule might divide by its length.
     return 0.0 if reads_norm is not None and row.norm2 == 0 else float(rule.step(row))
 
 
@@ -54,14 +54,14 @@ def _fetch_ahead(learner: Learner, span: Span, position: int, look_ahead: int | 
 
 @record
 class EveryRow(NamedTuple):
-    """Asks the rule about each row. A field that is None is compiled out."""
+    """Asks the rule about each row. When a field is None, the compiler removes the code that uses it."""
 
     look_ahead: int | None  # how many visits ahead to fetch rows into the CPU's cache
     reads_norm: bool | None
-    passed_over: Array  # one cell, which MistakesOnly sets when the rule leaves a mistake be
+    passed_over: Array  # one cell, which MistakesOnly sets when the rule takes no step on a mistake
 
     def next_step(self, rule: Any, learner: Learner, span: Span) -> tuple[int, float]:
-        # With the `max`, compiled code need not allow for a negative index.
+        # With `max`, compiled code does not have to check for a negative index.
         for position in range(max(0, span.start), span.end):
             _fetch_ahead(learner, span, position, self.look_ahead)
             row = learner.visit(span.visits[position], span.first_t + position)
@@ -95,7 +95,10 @@ class MistakesOnly(EveryRow):
 
 @record
 class FourRows(EveryRow):
-    """Scores four wide rows at once, and drops those after a step. Steps come in runs, so the first row goes alone."""
+    """Scores four wide rows at once. A step changes the weights, so the scores after it are thrown away.
+
+    One step is often followed by another, so the first row is scored alone.
+    """
 
     def next_step(self, rule: Any, learner: Any, span: Span) -> tuple[int, float]:
         rows, w, start = learner.weights.rows, learner.weights.w, max(0, span.start)
@@ -136,7 +139,7 @@ def scan_for(state: TrainingState, *, shuffled: bool, reads_norm: bool) -> Every
 
 
 def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int | None:
-    """Fetching by hand pays on rows that are shuffled or wide, or that stream from main memory."""
+    """Prefetching helps when rows are shuffled, or wide, or too many for the CPU's cache."""
     streaming = width > 8 and rows * width > _LAST_CACHE_CELLS
     if rows * width < _NEAR_CACHE_CELLS or not (shuffled or width > 24 or streaming):
         return None

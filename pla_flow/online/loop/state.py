@@ -1,4 +1,4 @@
-"""The state of one training: its arrays for the loop, and the models that they stand for."""
+"""The state of one training: the arrays that the loop changes, and how they become a model."""
 
 from typing import Any
 
@@ -23,9 +23,9 @@ class TrainingState:
 
     learner: Learner
     size: int  # how many numbers a vector holds
-    step_work: int  # how many products one step takes, and one update
+    step_work: int  # the multiplications in one step; `update_work` has those in one update
     update_work: int
-    arrays: tuple[Array, ...] = ()  # all that the loop changes, if training can go on from them; the weights first
+    arrays: tuple[Array, ...] = ()  # all that the loop changes, weights first; empty if training cannot continue
     adds_rows = True  # whether each update only adds a multiple of its row
 
     def __init__(self, options: OnlineOptions, data: Dataset) -> None:
@@ -49,10 +49,10 @@ class TrainingState:
         """Count steps that change no weight."""
 
     def prepare_update(self, row: int) -> None:
-        """Provide what the learner lacked for an update."""
+        """Provide what the learner needs before it can update on this row."""
 
     def confirm_clean_epoch(self) -> bool:
-        """No row needed an update by the loop's own sums. Say whether training may end."""
+        """Say whether training may end, now that the loop has gone through an epoch with no update."""
         return True
 
 

@@ -1,4 +1,4 @@
-"""The one loop: visit rows until the rule takes a step, apply it, and go on to a limit."""
+"""The training loop: visit rows until the rule takes a step, apply the step, and repeat until a limit."""
 
 from math import inf
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ STEPS, UPDATES, POSITION, STREAK, RNG_STATE, LAST_UPDATE_STEP, LAST_UPDATE_ROW =
 
 def first_counters(epoch_length: int, rng_state: int) -> Array:
     counters = np.zeros(7, np.int64)
-    counters[POSITION] = epoch_length  # as at the end of an epoch, so that the first one is shuffled too
+    counters[POSITION] = epoch_length  # start at the end of an epoch, so that the first epoch is shuffled too
     counters[RNG_STATE] = rng_state
     return counters
 
@@ -33,7 +33,7 @@ class Limits(NamedTuple):
 
 
 class UpdateLog(NamedTuple):
-    """One line for each update of this call, in those arrays that are not empty."""
+    """Each array gets one line for each update in this call of the loop. An empty array is not filled."""
 
     steps_and_rows: Array
     sizes: Array
@@ -69,7 +69,7 @@ def train(
         steps, streak, position = steps + found - position, streak + found - position, found
         if position == end:
             if limits.stop_when_clean and position == n <= streak:
-                # Random draws can miss rows, so there a clean epoch only earns a check of them all.
+                # Random draws can miss rows. So with that order, every row is checked after a clean epoch.
                 check = Span(order.members, 0, n if order.kind == RANDOM else 0, steps + 1, False)
                 outcome = CLEAN_EPOCH if scan.next_step(rule, learner, check)[0] == check.end else AT_LIMIT
             continue

@@ -1,10 +1,10 @@
-"""What a rule is told."""
+"""What a rule's methods are given."""
 
 from typing import NamedTuple
 
 
 class Visit(NamedTuple):
-    """One look at one row."""
+    """One visit to one training row."""
 
     label: float  # -1 or +1
     score: float  # the left-to-right sum

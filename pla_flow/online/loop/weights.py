@@ -11,7 +11,7 @@ from pla_flow.data.arrays import Array
 from pla_flow.online.loop.rows import Rows
 from pla_flow.online.loop.visit import Feature, Visit
 
-# The cells of `scaling`: the factor that `w` stands for, and its sum over the steps so far.
+# The cells of `scaling`: the factor that turns `w` into the true weights, and its sum over the steps so far.
 SCALE, SCALE_SUM = range(2)
 
 _SMALLEST_SCALE = 1e-4  # below it, the mean would lose too many digits
@@ -56,9 +56,9 @@ class Change(NamedTuple):
 
 @record
 class ScaledWeights(NamedTuple):
-    """For a rule that shrinks: the features' weights are `w` times one factor, so shrinking them is one product.
+    """For a rule that shrinks. The true weights are `w` times one factor, so shrinking changes only that factor.
 
-    For them, the sum of that factor over the steps takes the place of the number of steps in `lag`.
+    In `lag`, the sum of that factor over the steps is used instead of the number of steps, except for the bias.
     """
 
     rows: Rows
@@ -66,7 +66,7 @@ class ScaledWeights(NamedTuple):
     lag: Array
     scaling: Array
     state: Array  # the rule's own number for each weight
-    row_counts: Array  # for each weight, the rows in which its feature is not zero
+    row_counts: Array  # for each weight, the number of rows in which its feature is not zero
 
     def bias(self, k: int, x0: float) -> float:
         return self.w[k, self.w.shape[1] - 1] * x0  # type: ignore[no-any-return]
@@ -79,7 +79,7 @@ class ScaledWeights(NamedTuple):
         self.scaling[SCALE_SUM] += self.scaling[SCALE]
 
     def change_for(self, step: float) -> Change:
-        """Before dividing by a tiny factor, multiply it into `w`."""
+        """If the factor is very small or very large, first multiply `w` by it and set it back to 1."""
         scale = self.scaling[SCALE]
         before = self.scaling[SCALE_SUM] - self.scaling[SCALE]
         if _SMALLEST_SCALE < abs(scale) < 1 / _SMALLEST_SCALE:

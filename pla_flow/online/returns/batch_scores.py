@@ -1,4 +1,4 @@
-"""Scores many weight vectors at once: the pocket's count of errors, and the vote."""
+"""Scores many weight vectors at once, to count the pocket's errors and to vote."""
 
 from typing import Any, NamedTuple
 
@@ -11,14 +11,14 @@ _DROP_EVERY = 64
 
 
 class WeightBatch(NamedTuple):
-    columns: Array  # one weight vector to a column, with its bias last
+    columns: Array  # each column is one weight vector, with its bias last
     floor: float  # a score above this is positive
-    sums: Array  # scratch, one cell a column
+    sums: Array  # working space, with one cell for each column
 
 
 class ErrorCounts(NamedTuple):
     y: Array
-    costs: Array  # of each row's error
+    costs: Array  # what an error on each row costs
     errors: Array  # of each column so far
     ids: Array  # which candidate each column holds
 
@@ -32,7 +32,10 @@ def _fill_sums(rows: Rows, i: int, batch: WeightBatch, count: int) -> None:
 
 @Loop
 def count_errors(rows: Rows, visits: Array, batch: WeightBatch, counts: ErrorCounts, alive: int, most: float) -> int:
-    """Add up the errors of the first `alive` columns, dropping each that passes `most`. Give how many are left."""
+    """Add up the errors of the first `alive` columns.
+
+    Drop each that has more than `most`, and give how many are left.
+    """
     columns = batch.columns
     errors = counts.errors
     last = len(batch.columns) - 1
@@ -59,7 +62,7 @@ def count_errors(rows: Rows, visits: Array, batch: WeightBatch, counts: ErrorCou
 
 @Loop
 def add_votes(rows: Rows, members: Array, batch: WeightBatch, counts: Array, votes: Array) -> None:
-    """Each column adds its count to the rows that it calls positive, and takes it from the others."""
+    """Each column adds its count to the votes of the rows that it calls positive, and subtracts it from the others."""
     last = len(batch.columns) - 1
     for i in range(len(votes)):
         _fill_sums(rows, members[i], batch, len(counts))
@@ -81,7 +84,7 @@ def score_rows(rows: Rows, members: Array, w: Array, bias: float, scores: Array)
 
 @Loop
 def add_sure_errors(signed: Array, costs: Array, doubt: Any, errors: Array) -> None:
-    """`signed` has a row of rough signed scores for each cost, and a column for each count of errors."""
+    """Count the errors that rounding cannot explain. `signed` has a row for each cost and a column for each count."""
     for i in range(len(signed)):
         cost = costs[i]
         for k in range(len(errors)):

@@ -18,10 +18,10 @@ _BYTES_PER_STORED_NUMBER = 80  # while it is written as JSON
 
 
 class LastWeights:
-    """Follows the updates, and gives the model to return."""
+    """Returns the last weights. Its subclasses follow the updates, to return something else."""
 
     counts_every_step = False  # whether steps after the last update still change that model
-    is_shown = False  # whether each update in the history has that model beside its own
+    is_shown = False  # whether the history also records that model at each update
 
     def __init__(self, state: TrainingState) -> None:
         self.state = state
@@ -33,13 +33,13 @@ class LastWeights:
         return UpdateLog(np.empty((lines, 2), np.int64), np.empty(lines), np.empty((lines * weights, self.state.size)))
 
     def follow(self, updates: int) -> None:
-        """Take note of the first lines of the log."""
+        """Read the new updates, which are the first lines of the log."""
 
     def end_clean(self) -> None:
-        """No row needs an update any more."""
+        """Called when no row needs an update any more."""
 
     def saved(self) -> Any:
-        """Give what `restore` needs to go on, perhaps on other rows."""
+        """Give what `restore` needs to continue training, perhaps on other rows."""
 
     def restore(self, saved: Any) -> None:
         pass
@@ -135,7 +135,7 @@ class PocketWeights(LastWeights):
             self._fewest = float(errors[at])
 
     def _consider_runs(self, candidates: Array, runs: Array) -> None:
-        """Under the ratchet, weights have their errors counted when their run of correct visits ends."""
+        """With the ratchet, the errors of some weights are counted when their run of correct visits ends."""
         numbers = np.flatnonzero(runs > self._best_run)
         for number, errors in zip(numbers, self._counter.errors_of(candidates[numbers], self._fewest), strict=True):
             first_weights = self._followed + number == 0  # these are in the pocket already
@@ -145,13 +145,13 @@ class PocketWeights(LastWeights):
                 self._best_run = int(runs[number])
 
     def end_clean(self) -> None:
-        """The last weights win a tie, since they also leave no row on the boundary."""
+        """The last weights win a tie, because with them no row lies exactly on the boundary."""
         last, self._clean = self.state.vector(), True
         if self._counter.errors_of(last[None], self._fewest)[0] <= self._fewest:
             self._best = last
 
     def vector(self, steps: int) -> Array:
-        # The run in progress counts too, but that must not change how later ones are counted.
+        # The current run of correct visits counts too. Change nothing here, because training may continue.
         longest = self._ratchet and not self._clean and steps - self._last_step > self._best_run
         if longest and self._is_better(self._counter.errors_of(self._newest[None], self._fewest)[0]):
             return self._newest

@@ -21,17 +21,18 @@ from pla_flow.online.returns.batch_scores import (
 )
 
 _BATCH = 128
-_FEW = 3  # these are quicker scored one by one
+_FEW = 3  # it is faster to score so few candidates one by one
 _MANY_ROWS = 2000  # with fewer, ranking and screening cost more than they save
 _MANY_CANDIDATES = 48
 _SCREEN_CELLS = 1 << 19
-_SCREENING_STAGES = ((512, 64), (4096, 1))  # how many rows, and how many candidates go on
+_SCREENING_STAGES = ((512, 64), (4096, 1))  # for each stage: the rows to sample, and the candidates to keep
 
 
 class ErrorCounter:
     """Counts the weighted training errors of hyperplanes, by a rule's `tie` and `class_weight`.
 
-    Every count is exact, or may be infinite if above the limit. Rough sums only rule out the hopeless.
+    Every count is exact, but one above the limit may be given as infinity. Inexact sums are used only to drop
+    candidates that are surely above the limit.
     """
 
     def __init__(self, options: OnlineOptions, data: Dataset, stored: StoredRows | None = None) -> None:
@@ -50,13 +51,13 @@ class ErrorCounter:
         self._counted, self._rank_at = 0, 32
 
     def errors_of_the_best(self, candidates: Array, limit: float) -> Array:
-        """As `errors_of`, but any that are worse than another of them may count as infinite too."""
+        """Like `errors_of`, but a candidate that is worse than another one may also be given as infinity."""
         errors = np.full(len(candidates), np.inf)
         left = np.arange(len(candidates))
         large = len(self.data) >= _MANY_ROWS
         if large and len(candidates) >= _MANY_CANDIDATES and isinstance(self.data.features, DenseFeatures):
             rough = _directions(self._with_bias(candidates))
-            # Screening on samples of the rows finds a likely winner, whose count the others must then beat.
+            # Use samples of the rows to find a likely winner. Its count is then the limit for the others.
             for sample, going_on in _SCREENING_STAGES:
                 rows = np.arange(0, len(self.data), 1 + len(self.data) // sample)
                 left = left[np.argsort(self._screened(rough[left], rows, math.inf)[1])[:going_on]]
@@ -74,7 +75,7 @@ class ErrorCounter:
         return errors
 
     def _rank_rows(self, directions: Array) -> None:
-        """Put first the rows that the mean of these gets wrong, or nearly: there, bad weights show soonest."""
+        """Put the rows first that the mean candidate gets wrong, or nearly wrong. Bad weights fail soonest there."""
         mean = directions.mean(axis=0, dtype=np.float64)
         self._ranking = np.argsort(self.scores_of(mean[:-1], mean[-1]) * self.data.y)
         self._visits = read_only(self._members[self._ranking])
@@ -113,7 +114,10 @@ class ErrorCounter:
         return self.errors_in(self.scores_of(w[:-1], w[-1] * self.x0))
 
     def _screened(self, rough: Array, rows: Array, limit: float) -> tuple[Array, Array]:
-        """Drop each whose errors beyond all doubt, in float32, pass `limit`. Give those left, and their counts."""
+        """Count in float32, and drop each candidate that surely has more errors than `limit`.
+
+        Give the candidates that are left, and their counts.
+        """
         left = np.arange(len(rough))
         errors = np.zeros(len(rough), self._small_costs.dtype)
         doubt = np.float32((rough.shape[1] + 4) * 2.0**-22)  # both have length 1, so this bounds the rounding
@@ -132,11 +136,11 @@ class ErrorCounter:
 
 
 def _directions(vectors: Array, signs: Array | int = 1) -> Array:
-    """Scale rows to length 1. One too long or short for that comes out near 0, and so decides nothing."""
+    """Scale rows to length 1. A row that is too long or too short for that becomes nearly 0, and decides nothing."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return np.asarray(vectors * (signs / np.maximum(lengths, 1e-100))[:, None], dtype=np.float32)
 
 
 def _exactly_addable(weights: Array) -> Array:
-    """Round row weights to whole multiples of a tiny power of two, so that any order adds them alike."""
+    """Round row weights to whole multiples of a tiny power of two, so that their sum is the same in any order."""
     return np.asarray(np.ceil(np.ldexp(weights, 51 - math.frexp(math.fsum(weights))[1])))

@@ -1,4 +1,4 @@
-"""Freund and Schapire's vote: every weight vector votes, as often as the steps that it survived."""
+"""Freund and Schapire's voted perceptron: each weight vector gets one vote for each step that it lasted."""
 
 from collections.abc import Iterator
 
@@ -39,12 +39,12 @@ class _VotingModel(Model):
 
 
 class VotedModel(_VotingModel, name="voted"):
-    """The voters are stored as the updates that made them, which take far less room than they would."""
+    """Stores the updates and not the voters themselves, because the updates take far less space."""
 
     first: Array  # with the constant input's weight last
     rows: Array  # each row that caused an update, with the constant input last
-    order: Array  # which of them each update added
-    steps: Array  # and times what
+    order: Array  # for each update, the index of its row in `rows`
+    steps: Array  # for each update, the factor by which its row was added
     counts: Array  # the votes of the first vector and of each later one
     x0: float
     tie: str
@@ -66,7 +66,7 @@ class VotedModel(_VotingModel, name="voted"):
 
 
 class VotersModel(_VotingModel, name="voters"):
-    """The voters of a rule that does more than add rows are stored whole."""
+    """Stores every voter in full, for a rule that does more than add rows."""
 
     voters: Array
     counts: Array

@@ -27,11 +27,11 @@ class Rule(OnlineOptions):
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
         if "step" in vars(cls) and "mistakes_only" not in vars(cls):
-            cls.mistakes_only = False  # the promise was made of another step
+            cls.mistakes_only = False  # the parent class promised this for its own `step`, not for the new one
 
     @unwritten
     def step(self, row: Visit) -> float:
-        """Say how much of the row, constant input included, to add to the weights. 0 is no update."""
+        """Give the factor by which the row, with its constant input, is added to the weights. 0 means no update."""
         raise NotImplementedError
 
     @unwritten
@@ -65,7 +65,7 @@ class Rule(OnlineOptions):
 
     def before_trials(self) -> None:
         if isinstance(self.order, OrderFile):
-            read_order(self.order)  # so that a bad file stops the run, and not each trial
+            read_order(self.order)  # so that a bad file gives one error, and not one for each trial
         RunnableRule(self).try_compiling()
 
     def makes_no_mistake(self, model: Model, data: Dataset) -> bool:
@@ -96,7 +96,7 @@ class Rule(OnlineOptions):
         return self.way_forward(go_on, has_verdict="separability" in steps)
 
     def way_forward(self, go_on: str, *, has_verdict: bool) -> str | None:
-        """`go_on` says how to give training a better chance. With a verdict, the run says if that can work."""
+        """Give advice. `go_on` says how to help training. `has_verdict` is true if the run reports separability."""
         if self.returns == "pocket":
             return f"That is usual when no line separates the rows: it kept its best. To improve it, {go_on}."
         if self.kernel not in (None, "linear"):

@@ -1,4 +1,7 @@
-"""Turns a rule into a record that numba can compile: fresh copies of its functions, over today's values."""
+"""Turns a rule into a record that numba can compile.
+
+It copies the rule's functions, with the values that they use now.
+"""
 
 import builtins
 from collections import namedtuple
@@ -17,12 +20,12 @@ def _no_shrinking(self: Any, row: Visit) -> float:
 def record_type(source: RuleSource) -> Any:
     """Give the named tuple of the rule's numbers, with its other members as methods and attributes."""
     digest = source.digest
-    # numba keeps one table of members for all named tuples, so a rule's own get names that nothing else has.
+    # numba has one table of member names for all named tuples. So the rule's own members get unique names.
     own = [name for name, _ in source.members if name not in (*METHODS, *Visit._fields, *Feature._fields)]
     # A field may not start with an underscore, or have the name of a method of the loop's records.
     clashing = [name for name in source.numbers if name.startswith("_") or compiler.is_method(name)]
     copier = _Copier(digest, {name: f"{name}_{digest}" for name in own} | {name: f"option_{name}" for name in clashing})
-    # The first field keeps it from being empty, which numba would take for a plain tuple.
+    # numba takes an empty named tuple for a plain tuple, so there is always one unused field.
     fields = namedtuple("Fields", ["unused_", *(copier.renamed(name) for name in source.numbers)])  # type: ignore[misc]
     members = {copier.renamed(name): copier.copy(node) for name, node in source.members}
     cls = type(f"Rule_{digest}", (fields,), {"shrink": _no_shrinking} | members)

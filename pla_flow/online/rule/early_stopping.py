@@ -47,7 +47,7 @@ class EarlyStopper:
         return epoch - self._best.epoch >= self._patience
 
     def best(self, last: Model, details: dict[str, Any], epoch: int) -> tuple[Model, dict[str, Any]]:
-        """Give the best model and its details. The last one wins a tie, having learned the most."""
+        """Give the best model and its details. The last model wins a tie, because it has trained the longest."""
         best = self._checkpoint(last, details, epoch)
         if self._best is not None and self._best.error < best.error:
             best = self._best

@@ -24,7 +24,7 @@ class Recorder:
         return self._state.model_of(self._state.vector())
 
     def next_pause(self, updates: int) -> int:
-        """Give the number of updates at which the loop must return: just before one that is wanted, and just after."""
+        """Give the number of updates at which the loop must pause: just before a wanted update, and just after it."""
         return max(updates + 1, self.history.next_wanted - 1)
 
     def add_visits(self, places: Array, steps: int) -> None:
@@ -35,7 +35,7 @@ class Recorder:
             self.history.visits = None
 
     def prepare_next(self, updates: int) -> None:
-        """If the next update is wanted, hold on to the model before it."""
+        """If the history wants the next update, keep the model as it is before that update."""
         if updates + 1 == self.history.next_wanted:
             recorded = self._recorded(updates)
             self._before = {updates + 1: recorded.model if recorded else self._current_model()}

@@ -1,4 +1,4 @@
-"""Runs a rule inside a loop: compiled where that pays and can be done, and otherwise as Python."""
+"""Runs a rule inside a loop: compiled if that is possible and saves time, and otherwise as Python."""
 
 import linecache
 import logging
@@ -89,7 +89,7 @@ class RunnableRule:
                 _record_types[self.source.key] = None
                 logging.getLogger("plaflow").warning(_why_slow(self._rule, self.source, error))
 
-    # As Python, this object is the loop's rule.
+    # When the loop runs as Python, it calls the methods below as the rule's.
 
     def step(self, row: Visit) -> float:
         try:
@@ -110,7 +110,10 @@ class RunnableRule:
             return self._as_compiled(error, _call_update, feature, step)
 
     def _as_compiled(self, error: Exception, loop: jit.Loop[Any, Any], *arguments: Any) -> Any:
-        """Python raises where compiled code gives infinity or NaN, and the rule may cope with those."""
+        """Python raises an error where compiled code gives infinity or NaN.
+
+        The rule may handle those, so compile it.
+        """
         if error.__traceback__ and not error.__traceback__.tb_next:
             raise StepError(f"{self._rule} must return a number on every path. For no update, `step` returns 0.")
         if isinstance(error, TypeError) or not self.is_compiled(math.inf):
@@ -118,7 +121,7 @@ class RunnableRule:
         try:
             return loop.compiled(type(self._record).__name__)(self._record, *arguments)
         except Exception:
-            raise error from None  # Python's has the line
+            raise error from None  # Python's own error names the line
 
 
 def _why_slow(rule: Trainer, source: RuleSource, error: CompileError) -> str:

@@ -1,4 +1,7 @@
-"""Everything that a rule's methods can reach, as plain values. Compiled code is built from it and named after it."""
+"""Collects all the code and values that a rule's methods use.
+
+Compiled code is built from this, and cached by its hash.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ from pla_flow.online.loop.visit import Feature, Visit
 METHODS = ("step", "shrink", "update")
 
 _LIBRARIES = frozenset({"numpy", "numba", "scipy", *sys.stdlib_module_names})
-# With these, and + - * /, Python and compiled code round alike.
+# These functions, like + - * and /, round the same in Python and in compiled code.
 _EXACT_BUILTINS = frozenset({"abs", "bool", "float", "int", "max", "min", "range"})
 _EXACT_MATH = frozenset({"copysign", "e", "exp", "fabs", "inf", "log", "log1p", "pi", "sqrt", "tanh"})
 _POWERS = ("**", "**=")
@@ -30,7 +33,7 @@ _NOT_ARITHMETIC = (*_BUILDS_COLLECTION, "FORMAT", "IMPORT", "STORE_ATTR", "STORE
 
 @dataclass(frozen=True)
 class Constant:
-    """A value that compiled code holds. `text` differs whenever the value does."""
+    """A value that is built into compiled code. Two different values never have the same `text`."""
 
     text: str
     value: Any = field(compare=False, repr=False)
@@ -63,10 +66,10 @@ class _Code(NamedTuple):
 
 
 class RuleSource:
-    """`numbers` are passed to compiled code, so that a sweep compiles once. The other `members` are built into it."""
+    """`numbers` are arguments of the compiled code, so a sweep compiles only once. `members` are built into it."""
 
     def __init__(self, rule: Trainer) -> None:
-        self.plain = True  # whether it is arithmetic that gives the same bits whether compiled or not
+        self.plain = True  # whether it gives exactly the same results when compiled and as Python
         self.files: set[str] = set()
         self.attributes: dict[str, None] = {}  # every name that follows a dot
         self.numbers: dict[str, float] = {}

@@ -39,7 +39,8 @@ def train_online(options: OnlineOptions, data: Dataset, context: Context) -> Fit
     with np.errstate(over="ignore", invalid="ignore"):
         training = Training(options, stopper.trained if stopper else data, context, rng_state)
         stop = training.run(stopper)
-        # A missing or infinite cell spoils its row's score, so a loop that has met every row has checked them all.
+        # A missing or infinite cell gives a score that is not finite, which the loop refuses. So the rows need their
+        # own check only if the loop has not visited them all.
         if stopper or not training.met_every_row:
             context.check_rows()
         model = training.model()
@@ -81,7 +82,7 @@ def _refuse_divergence(options: OnlineOptions, model: Model, data: Dataset) -> N
 
 
 class Checkpoint(NamedTuple):
-    """What `partial_fit` needs beside the model, to go on exactly."""
+    """What `partial_fit` needs, besides the model, to continue exactly where it stopped."""
 
     arrays: tuple[Array, ...]
     returns: Any
@@ -116,7 +117,7 @@ class Training:
         self.most_streak = options.stop_after_correct or _NEVER
 
     def _row_order(self) -> tuple[orders.RowOrder, bool]:
-        """Say too whether it names every row."""
+        """Give the order, and whether it includes every row."""
         kind = orders.kind_of(self.options.order)
         members = self.state.stored.members()
         if isinstance(self.options.order, str):
@@ -139,7 +140,7 @@ class Training:
         return Checkpoint(self.state.arrays, self.returns.saved(), self.steps, rng_state, visits)
 
     def _restore_arrays(self) -> Checkpoint | None:
-        """Give the checkpoint to go on from. If the options have changed, only the model carries over."""
+        """Give the checkpoint to continue from. If the options have changed, give None: only the model is reused."""
         saved = self.context.resume
         if not isinstance(saved, Checkpoint):
             return None
@@ -161,7 +162,7 @@ class Training:
 
     @property
     def epochs(self) -> int:
-        """Those begun."""
+        """The number of epochs that have begun."""
         return self._epoch_of(self.steps - self.first_step)
 
     def _epoch_of(self, step: int) -> int:
@@ -186,7 +187,7 @@ class Training:
         return self.state.details(self.returns.vector(self.steps)) if self.options.kernel else {}
 
     def run(self, stopper: EarlyStopper | None) -> str:
-        """Train to the end, and give the reason for it."""
+        """Train until the end, and give the reason for stopping."""
         steps_ahead = min(2 * self.epoch_length, self.most_steps) * self.context.trials
         work_ahead = steps_ahead * (self.state.step_work + _STEP_OVERHEAD)
         while (stop := self._limit_reached() or self._run_slice(work_ahead, stopper)) is None:
@@ -197,7 +198,7 @@ class Training:
         return stop
 
     def _run_slice(self, work_ahead: int, stopper: EarlyStopper | None) -> str | None:
-        """Call the loop once. Give the reason to stop, if there now is one beside the limits."""
+        """Call the loop once. If training must stop for another reason than a limit, give that reason."""
         limits = self._next_limits(work_ahead, to_end_of_epoch=stopper is not None)
         start = self._position() % self.epoch_length
         arguments = self.state.learner, self.scan, self.order, self.watch, limits, self.counters, self.returns.log
@@ -225,7 +226,7 @@ class Training:
             steps=min(self.steps + steps, self.most_steps),
             updates=min(self.updates + updates, self.most_updates, self.recorder.next_pause(self.updates)),
             streak=self.most_streak,
-            # Weights that shrink go on changing without an update, so only a limit on the steps ends them.
+            # Weights that shrink keep changing without any update. So if there is a limit on the steps, run to it.
             stop_when_clean=not self.options.is_written("shrink") or self.most_steps >= _NEVER,
         )
 
@@ -239,7 +240,7 @@ class Training:
         return int(self.order.visits[self._position()])
 
     def _after_slice(self, start: int) -> None:
-        """Catch up with a call of the loop that began at this position in the order."""
+        """Record what the last call of the loop did. It began at the position `start` in the order."""
         steps = int(self.counters[train.STEPS])
         self.recorder.add_visits(self.order.visits[start : start + steps - self.steps], steps)
         self.steps = steps
@@ -265,7 +266,7 @@ class Training:
         return None
 
     def _may_end(self) -> bool:
-        """A rule that reads the visit's number may yet act on a mistake that it has passed over."""
+        """A rule that reads `t` may skip a mistake now and take a step on it later, so check its model first."""
         if self.names_every_row and not self.state.confirm_clean_epoch():
             return False
         if "t" not in self.rule.source.attributes or self.most_steps >= _NEVER:
@@ -276,10 +277,10 @@ class Training:
         self.returns.end_clean()
         if not self.returns.counts_every_step:
             return "converged"
-        # No further step would bring an update, so count them without taking them.
+        # No later step would make an update. So only count those steps, and do not run them.
         left = min(self.most_steps - self.steps, self.most_streak - int(self.counters[train.STREAK]))
         if left < _NEVER // 2:
             self.state.skip_steps(left)
             self.steps += left
             self.counters[train.STREAK] += left
-        return self._limit_reached() or "finished"  # only max_updates is set, and no more can come
+        return self._limit_reached() or "finished"  # the only limit is max_updates, and it will never be reached

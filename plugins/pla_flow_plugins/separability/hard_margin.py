@@ -1,4 +1,4 @@
-"""The hard-margin separator, its bias free: the shortest w with (p - n)·w >= 2 for all positive p and negative n."""
+"""The hard-margin separator with a free bias: the shortest w with (p - n)·w >= 2 for all positive p and negative n."""
 
 import numpy as np
 
@@ -6,11 +6,14 @@ from pla_flow import Array, Dataset, LinearModel, dense
 from pla_flow_plugins.separability.solver import MOST_CELLS, MOST_ROUNDS, least_distance, used_columns
 
 _FEWEST_ROWS = 30  # of each class, to add in one round
-_ROUNDING = 1e-14  # of a score of 1
+_ROUNDING = 1e-14  # compared with a score of 1
 
 
 def hard_margin(data: Dataset, start: Array) -> LinearModel | None:
-    """Solve on a few pairs, add the worst, and repeat. `start` separates the rows. Give None if rounding decides."""
+    """Solve for a few pairs of rows, add the worst pairs, and repeat.
+
+    `start` must separate the rows. Give None if rounding makes the answer unsure.
+    """
     positives, negatives = np.flatnonzero(data.y > 0), np.flatnonzero(data.y < 0)
     w = start
     pairs = np.zeros((0, 2), int)

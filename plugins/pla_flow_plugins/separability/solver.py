@@ -1,4 +1,7 @@
-"""The shortest w with y (x, 1)·w >= 1 on every row: solve on a few rows, add the worst violators, repeat."""
+"""Finds the shortest w with y (x, 1)·w >= 1 on every row.
+
+It solves for a few rows, adds the worst rows, and repeats.
+"""
 
 from dataclasses import dataclass
 
@@ -11,7 +14,7 @@ MOST_CELLS = 8_000_000  # of one small problem; larger ones take minutes each
 
 
 class TooLarge(Exception):
-    """The answer rests on more rows than can be solved together."""
+    """The answer depends on more rows than can be solved together."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def least_distance(Z: Array, length: float) -> tuple[Array | None, Array, Array]
     """Give the shortest w with Z w >= 1, or None; the rows that decide it; and every row's multiplier."""
     from scipy.optimize import nnls
 
-    # Lawson and Hanson's method: no residual means that 0 is a mix of the rows.
+    # Lawson and Hanson's method. A residual of 0 means that a weighted mean of the rows is 0, so there is no w.
     system = np.vstack([Z.T * length, np.ones(len(Z))])
     shares, residual = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=30 * len(Z))
     support = np.flatnonzero(shares)
@@ -92,7 +95,7 @@ def _centre_and_scale(data: Dataset, rows: Array) -> tuple[Array, Array]:
 
 
 def _shortest_solution(Z: Array) -> Array | None:
-    """Give the shortest w with Z w = 1, by Gram-Schmidt. With no BLAS in it, it rounds alike on every machine."""
+    """Give the shortest w with Z w = 1, by Gram-Schmidt. It uses no BLAS, so it rounds the same on every machine."""
     basis, w = np.zeros(Z.shape), np.zeros(Z.shape[1])
     for count, row in enumerate(Z):
         rest = row.copy()

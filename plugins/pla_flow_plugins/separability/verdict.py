@@ -48,7 +48,7 @@ def decide_separability(data: Dataset) -> Verdict:
 
 
 def decide_through_origin(data: Dataset) -> Verdict:
-    """Add each row's mirror image, with the other label: the best separator of those has no bias."""
+    """Add each row's mirror image, -x, with the other label. The best separator of all these rows has no bias."""
     both = Dataset(_with_mirror_images(data.features.compact()), np.concatenate([data.y, -data.y]))
     verdict = decide_separability(both)
     if math.isfinite(verdict.radius):
@@ -85,7 +85,7 @@ def _attempt(data: Dataset, start: Array, radius: float) -> Verdict | None:
 
 
 def _checked_margin(data: Dataset, unit: Array, radius: float) -> float | None:
-    """Give a separator's margin, if every row is on its side by more than rounding can account for."""
+    """Give a separator's margin, if every row is on the right side by more than the rounding error."""
     scores = signed_scores(data, unit)
     rounding = 2 * (data.width + 2) * 2.0**-53
     nearest = np.flatnonzero(scores <= scores.min() + 2 * rounding * radius)
@@ -96,7 +96,7 @@ def _checked_margin(data: Dataset, unit: Array, radius: float) -> float | None:
 
 
 def _is_widest(data: Dataset, found: Solution, margin: float) -> bool:
-    """No margin is wider than the distance from 0 to any mix of the signed rows."""
+    """No margin can be wider than the distance from 0 to a weighted mean of the rows y (x, 1)."""
     mix = (found.shares / found.shares.sum()) @ signed_rows(data, found.support)
     return bool(np.linalg.norm(mix) <= margin * (1 + 1e-6))
 

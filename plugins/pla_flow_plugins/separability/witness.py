@@ -1,4 +1,4 @@
-"""Checks that the hulls of a few rows of each class really meet."""
+"""Checks a proof that no hyperplane separates the classes: a few rows of each class whose convex hulls meet."""
 
 import math
 from fractions import Fraction
@@ -14,14 +14,14 @@ _MOST_EXACT_WORK = 3e9
 
 
 class Witness(NamedTuple):
-    """Rows with weights that add up to 1 in each class, and whose two weighted means are one point."""
+    """Some rows, with weights that add up to 1 in each class. The weighted means of both classes are the same point."""
 
     rows: Array
     shares: Array
 
 
 def checked_witness(data: Dataset, found: Solution) -> Witness | None:
-    """In doubt, give None."""
+    """Give None if rounding makes the proof unsure."""
     columns = used_columns(data, found.working)
     X = signed_rows(data, found.working, columns)[:, :-1] * data.y[found.working, None]
     rows = found.support[found.shares > 1e-13 * found.shares.max()]
@@ -40,7 +40,7 @@ def checked_witness(data: Dataset, found: Solution) -> Witness | None:
 
 
 def _independent_columns(X: Array) -> Array:
-    """A column that only rounding tells from a mix of others, such as a total beside its parts, adds nothing."""
+    """Leave out columns that are, up to rounding, a linear combination of others, such as a total and its parts."""
     from scipy.linalg import qr
 
     scaled = X / np.maximum(np.abs(X).max(axis=0), 1e-300)
@@ -56,7 +56,7 @@ def _system(X: Array, y: Array) -> tuple[Array, Array]:
 
 
 def _by_conditioning(X: Array, y: Array) -> Array | None:
-    """A square system has a solution. It counts if its weights are positive by more than their error can be."""
+    """Solve a square system in floating point. Accept the weights only if each is larger than its possible error."""
     X = X - X[0]
     X = X[:, X.any(axis=0)]
     if len(X) != X.shape[1] + 2:

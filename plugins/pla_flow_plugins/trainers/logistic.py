@@ -25,7 +25,7 @@ class Logistic(Rule, name="logistic"):
         return row.label / (1 + math.exp(min(row.label * row.score, 500.0)))
 
     def update(self, feature: Feature, step: float) -> tuple[float, float]:
-        # A weight's penalty is shared among the rows that have its feature, so sparse rows cost only their non-zeros.
+        # The rows that have a feature share its weight's penalty. So a sparse row changes only its non-zero features.
         penalty = 0.0 if feature.is_constant else self.l2 * feature.weight / feature.rows
         slope = step * feature.value - penalty
         squares = feature.state + slope * slope

@@ -56,7 +56,7 @@ class _Descent:
         self._spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
 
     def _direction(self) -> tuple[Array, float]:
-        """Most move only a few weights, since a step along all of them at once upsets too many rows."""
+        """Most directions change only a few weights, because changing all of them at once makes too many rows wrong."""
         size = len(self._spread) + 1
         direction = np.zeros(size)
         chosen = self.rng.integers(0, size, min(2 * size, 1 << int(self.rng.integers(0, 5))))
@@ -65,7 +65,7 @@ class _Descent:
         return weights, (direction[-1] - (weights * self._centre).sum()) * bool(self.counter.x0)
 
     def search(self) -> None:
-        """Move to a step with the fewest errors along one direction. Equal ones count, to get across plateaus."""
+        """Move along one direction to the fewest errors. Also accept equal errors, so as to cross flat regions."""
         weights, bias = self._direction()
         slopes = self.counter.scores_of(weights, bias)
         if not len(moving := np.flatnonzero(slopes)):
@@ -74,7 +74,7 @@ class _Descent:
             crossings = -self.scores[moving] / slopes[moving]
             order = np.argsort(crossings)
             crossings, moving = crossings[order], moving[order]
-            # As the step grows past its crossing, a row turns right if its slope has its label's sign.
+            # When the step passes a row's crossing, the row becomes right if its slope has the sign of its label.
             changes = np.where((slopes[moving] > 0) == self.positive[moving], -1, 1) * self.counter.costs[moving]
             totals = np.concatenate([[0], np.cumsum(changes)])
             reach = 1 + crossings[-1] - crossings[0]
