@@ -61,7 +61,7 @@ def test_a_broken_or_clashing_installed_plugin_stops_only_its_users():
         ("return [Centroid]", "return Centroid", 2, "must return a list"),
         ("return [Centroid]", "pass", 2, "must return a list"),
         ("return [Centroid]", "return [Centroid()]", 2, "List the classes themselves"),
-        (', name="centroid"', "", 2, "name the class"),
+        (', name="centroid"', "", 2, "give the class a name"),
         ('name="centroid"', 'name="pla"', 2, "both plaflow 0."),
         ("def fit(", "def train(", 2, "needs a method `fit`"),
         ("shift: float = 0.5", "shift: float = 0.5 +", 2, 'centroid.py", line 9'),

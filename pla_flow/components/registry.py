@@ -207,7 +207,7 @@ def _checked(found: Any, provider: Provider) -> list[Any]:
                 "each a Loader, Transform, Trainer, Reporter, Exporter, Model or FittedTransform."
             )
         if not cls.name:
-            raise WorkflowError(f'{start} name the class: class {cls.__name__}(..., name="my_name")')
+            raise WorkflowError(f'{start} give the class a name, as in class {cls.__name__}(..., name="my_name")')
         if issubclass(cls, Component):
             if not cls.is_written(cls.method):
                 raise WorkflowError(f"{start} the {cls.kind} {cls.__name__} needs a method `{cls.method}`")

@@ -61,7 +61,7 @@ def run_in_batches(pool: Pool, tasks: deque[Any], progress: Progress) -> Iterato
         except Exception as error:
             way_out = "--resume"
             if "pickle" in str(error):
-                way_out += " --jobs 1, as a plugin's model cannot leave its process"
+                way_out += " --jobs 1, because a plugin's model cannot be sent between processes"
             raise StepError(
                 f"a worker failed or was killed ({type(error).__name__}: {error}). "
                 f"The finished trials are kept: continue with {way_out}."

@@ -29,7 +29,7 @@ def about_reading(data: Table) -> Iterator[str]:
         yield ("  Left out: " + "; ".join(f"{listing(names, 30)} ({why})" for why, names in reasons.items()) + ".")
     filled = set(data.filled_columns)
     if not data.numbers.sparse and (blank := [repr(name) for name in data.names if name not in filled]):
-        yield f"  Wholly blank, so nothing is learned from them: {listing(blank)}."
+        yield f"  These columns are completely blank, so nothing is learned from them: {listing(blank)}."
     yield from (f"  {note}" for note in source.notes)
 
 

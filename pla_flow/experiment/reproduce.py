@@ -50,7 +50,7 @@ def workflow_of(run: RunFolder) -> Workflow:
 
 def reproduce(run: RunFolder, options: RunOptions) -> Reproduction:
     if not run.complete:
-        raise WorkflowError(f"the run {run.path} is {run.status}, so there is nothing whole to compare with")
+        raise WorkflowError(f"the run {run.path} is {run.status}, so it has no complete results to compare with")
     workflow = workflow_of(run)
     every_weight = replace(workflow, plan=replace(workflow.plan, store_weights=True))
     then = run.manifest["fingerprint"]

@@ -88,7 +88,7 @@ def _run(workflow: Workflow, options: RunOptions) -> Finished:
         if isinstance(error, OSError):
             raise StepError(
                 f"cannot write to {error.filename or options.out}: {error.strerror or error}. "
-                "Earlier runs are unharmed. Free some space, or choose another folder with --out."
+                "Earlier runs are not damaged. Free some space, or choose another folder with --out."
             ) from error
         raise
     if finished.error:
@@ -123,7 +123,7 @@ def _folder_for(
             return _resumed(same)
         if runs and not same and not runs[0].complete:
             reasons = "; ".join(changes(runs[0].manifest["fingerprint"], current))
-            raise WorkflowError(f"cannot resume {runs[0].path}: {reasons}. Run without --resume to start afresh.")
+            raise WorkflowError(f"cannot resume {runs[0].path}: {reasons}. Run without --resume to start a new run.")
         log.info("There is no unfinished run to resume, so this is a new one.")
     return store.new_run(manifest_for(workflow, store, current), yaml_text(workflow.resolved))
 

@@ -55,7 +55,7 @@ class OnlineOptions(Trainer):
     tie: Literal["mistake", "positive", "negative"] = Field(
         "mistake", description="What a score of exactly 0 counts as. Under `mistake` it predicts negative."
     )
-    margin: float = Field(0.0, ge=0, description="Above 0, label times score must pass this, or it is a mistake.")
+    margin: float = Field(0.0, ge=0, description="If above 0, a row is a mistake unless label times score is higher.")
     max_epochs: Limit | None = Field(None, description="Stop after this many epochs of n steps each.")
     max_updates: Limit | None = Field(None, description="Stop after this many updates.")
     max_steps: Limit | None = Field(None, description="Stop after visiting this many rows.")
@@ -63,16 +63,16 @@ class OnlineOptions(Trainer):
         None, description="Stop after this many visits in a row without an update."
     )
     class_weight: Literal["balanced"] | None = Field(
-        None, description="Weigh rows so that each class counts the same in all."
+        None, description="Weigh rows so that every class has the same total weight."
     )
     early_stopping: bool | EarlyStopping = Field(
         False,
-        description="Hold out a `fraction` (0.1) of the training rows, stop when `patience` (5) epochs bring "
-        "no fewer errors on them, and return the best epoch's model.",
+        description="Hold out a `fraction` (0.1) of the training rows. Stop when the errors on them have not fallen "
+        "for `patience` (5) epochs, and return the best epoch's model.",
     )
     returns: Returns = Field(
         "last",
-        description="Which model comes back: the last weights, their mean over all steps, a vote among them, "
+        description="Which model is returned: the last weights, their mean over all steps, a vote among them, "
         "or those with the fewest training errors.",
     )
     kernel: KernelName | None = Field(

@@ -89,7 +89,7 @@ class Ticker:
                 if (time := due(schedule, checked, now)) is None:
                     return None
             elif attempt:
-                self._log("the last run was cut short, so it runs again")
+                self._log("the last run did not finish, so it runs again")
             # `checked` changes only after the run, so that a run that a power cut stops is made again.
             self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
             code = self._run(time, schedule)

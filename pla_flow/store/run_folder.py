@@ -156,7 +156,7 @@ def open_run(path: Path, out: Path | None = None) -> RunFolder:
         path = next((place for place in places if place.exists()), path)
     if out and path == Path("latest") and not path.exists():
         raise WorkflowError(
-            f"say whose `latest`, as in {out / 'NAME' / 'latest'}. `plaflow runs list` shows the names."
+            f"name the workflow before `latest`, as in {out / 'NAME' / 'latest'}. `plaflow runs list` shows the names."
         )
     if (path / ".owner.json").exists():
         path = path / "latest"

@@ -54,7 +54,7 @@ class Split(Options):
     test: float | None = Field(None, gt=0, description="How many rows to hold out, or a fraction below 1.")
     folds: int | None = Field(None, ge=2, description="The number of cross-validation folds.")
     stratify: bool = Field(True, description="Keep the classes in proportion.")
-    group: str | None = Field(None, description="A column whose equal values stay on one side. It is no feature.")
+    group: str | None = Field(None, description="A column. Rows with equal values stay on one side. It is no feature.")
     time: str | None = Field(None, description="A column of dates or numbers: test rows come later. It is no feature.")
     test_from: float | str | None = Field(None, description="With `time`: the date or number at which test rows begin.")
 
@@ -157,7 +157,7 @@ class Heading(Options):
     """A workflow's keys. Those of type Any hold steps or paths, and are checked separately."""
 
     name: FileName | None = Field(None, description="Names the folder of its runs. Default: the file's stem.")
-    seed: int = Field(0, ge=0, description="All randomness derives from it.")
+    seed: int = Field(0, ge=0, description="The seed of all random numbers.")
     base: Path | None = Field(None, description="The folder that paths start from. Default: the file's own.")
     plugins: Any = Field(None, description="Local plugin files.")
     load: Any = Field(None, description="The loader.")
@@ -171,7 +171,7 @@ class Heading(Options):
     select: Select | None = None
     calibrate: bool = Field(False, description="Give any model probabilities, from out-of-fold scores.")
     threshold: Threshold | None = Field(
-        None, description="Where the positive class begins: a probability or score, or what to reach out of fold."
+        None, description="The lowest probability or score of the positive class, or a goal to tune it for."
     )
     require: Any = Field(None, description="Bounds on summary means.")
     store_weights: bool = Field(False, description="Store every trial's weights, also if there are over 100.")

@@ -27,7 +27,7 @@ LOAD = {"use": "csv", "path": "export.csv"}
 BAD_NIGHTS = {
     3: (lambda rows: rows[:40], 3, "there are 40 rows"),
     5: (lambda rows: rows.assign(churn=["Unknown", *rows["churn"][1:]]), 3, "the classes are No, Unknown, Yes"),
-    6: (lambda rows: rows.assign(charge=None), 3, "wholly blank, or gone: charge"),
+    6: (lambda rows: rows.assign(charge=None), 3, "completely blank, or gone: charge"),
     9: (None, 2, "export.csv"),
     12: (lambda rows: rows.assign(churn=rows["churn"].to_numpy()[::-1]), 3, "worse than `latest`"),
 }

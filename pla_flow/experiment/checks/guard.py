@@ -42,7 +42,7 @@ def _changes(then: DataFacts, now: DataFacts) -> Iterator[str]:
         yield f"there are {now['rows']:,} rows, and `latest` had {then['rows']:,}"
     filled = set(map(normalised, now["filled"]))
     if lost := [name for name in then["filled"] if normalised(name) not in filled]:
-        yield f"features that `latest` has are wholly blank, or gone: {listing(lost)}"
+        yield f"features that `latest` has are completely blank, or gone: {listing(lost)}"
 
 
 def _drops(wanted: Requirement, then: list[SummaryRow], now: list[SummaryRow]) -> Iterator[str]:
@@ -54,4 +54,4 @@ def _drops(wanted: Requirement, then: list[SummaryRow], now: list[SummaryRow]) -
             was, value = old[wanted.metric]["mean"], row[wanted.metric]["mean"]
             drop = value - was if wanted.metric.rpartition(".")[2] in LOWER_IS_BETTER else was - value
             if drop > (allowed := wanted.bounds.max_drop or 0) + 1e-12:
-                yield f"{title}: {wanted.metric} is {value:.6g}, over {allowed:g} worse than `latest`'s {was:.6g}"
+                yield f"{title}: {wanted.metric} is {value:.6g}, more than {allowed:g} worse than `latest`'s {was:.6g}"

@@ -46,7 +46,7 @@ def refuse_testing_on_training_file(setup: Setup, train: Table, test: Table) -> 
     is_same = setup.test.model_dump() == setup.load.model_dump()
     if ours & theirs and (is_same or _repeated_share(train, test) == 1):
         raise DataError(
-            f"test: {test.source.name} is training data too, so its score would say nothing of new rows. "
+            f"test: {test.source.name} is training data too, so its score would say nothing about new rows. "
             "Use `split: {test: 0.2}`, or remove `test`."
         )
 

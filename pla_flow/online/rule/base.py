@@ -47,13 +47,13 @@ class Rule(OnlineOptions):
     @model_validator(mode="after")
     def _options_fit_together(self) -> Self:
         if self.kernel and not self.only_adds_rows():
-            raise ValueError("`kernel` needs a rule that only adds rows to the weights, and this one does more")
+            raise ValueError("`kernel` needs a rule that only adds rows to the weights, with no `shrink` or `update`")
         if self.kernel and self.init != "zeros":
             raise ValueError("with a `kernel`, training starts from zero. Remove `init`.")
         if self.multiclass and (self.kernel or self.returns not in ("last", "average")):
-            raise ValueError("a multiclass rule takes no `kernel`, and `returns` only `last` or `average`")
+            raise ValueError("a multiclass rule takes no `kernel`, and its `returns` must be `last` or `average`")
         if self.multiclass and not self.only_adds_rows():
-            raise ValueError("a multiclass rule has only `step`")
+            raise ValueError("a multiclass rule has only `step`, and no `shrink` or `update`")
         if self.early_stopping and not isinstance(self.order, str):
             raise ValueError("`early_stopping` holds out rows that `order` names. Remove one of them.")
         if self.continues_from() and not self.can_continue():
@@ -76,7 +76,7 @@ class Rule(OnlineOptions):
         if (stop := result["stop"]) == "early_stopping":
             return "That is what `early_stopping` is for."
         if self.returned_model() in ("average", "vote") or not self.mistakes_only:
-            return "That is usual for it: it aims to do well on new rows, not to fit every training row."
+            return "That is usual for this trainer: it aims to do well on new rows, not to fit every training row."
         if cycle := result["details"].get("cycle"):
             text = (
                 f"It cycles: the same weights come back at the same row every {counted(cycle['updates'], 'update')} "
@@ -85,7 +85,7 @@ class Rule(OnlineOptions):
             return text if "separability" in steps else f"{text} `report: separability` tells whether any line could."
         if not result["train"]["errors"]:
             if "classes" in result["details"]:
-                return f"The highest score is right for every row, but not each class's own model: raise {stop}."
+                return f"Every row gets the right class, but some class's own model still makes mistakes: raise {stop}."
             return f"No row is wrong, but some lie on the boundary or within `margin`: raise {stop}."
         go_on = f"raise {stop}"
         if not self.continues_from():
@@ -98,9 +98,9 @@ class Rule(OnlineOptions):
     def way_forward(self, go_on: str, *, has_verdict: bool) -> str | None:
         """Give advice. `go_on` says how to help training. `has_verdict` is true if the run reports separability."""
         if self.returns == "pocket":
-            return f"That is usual when no line separates the rows: it kept its best. To improve it, {go_on}."
+            return f"That is usual when no line separates the rows: it kept its best weights. To do better, {go_on}."
         if self.kernel not in (None, "linear"):
-            return f"Bend it more with a higher `degree` or `gamma`, or {go_on}."
+            return f"Let the boundary bend more with a higher `degree` or `gamma`, or {go_on}."
         if has_verdict:
             return None
         return (

@@ -1,16 +1,15 @@
-"""Finds the shortest w with y (x, 1)·w >= 1 on every row.
-
-It solves for a few rows, adds the worst rows, and repeats.
-"""
+"""Finds the separator with the widest margin. It solves for a few rows, adds the worst rows, and repeats."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from pla_flow import Array, Dataset, dense, is_sparse
+from pla_flow import Array, Dataset, LinearModel, dense, is_sparse
 
-MOST_ROUNDS = 500
-MOST_CELLS = 8_000_000  # of one small problem; larger ones take minutes each
+_MOST_ROUNDS = 500
+_MOST_CELLS = 8_000_000  # of one small problem; larger ones take minutes each
+_FEWEST_ROWS = 30  # of each class, to add in one round
+_ROUNDING = 1e-14  # compared with a score of 1
 
 
 class TooLarge(Exception):
@@ -42,18 +41,19 @@ def signed_scores(data: Dataset, w: Array) -> Array:
 
 
 def solve(data: Dataset, working: Array, *, rescale: bool, length: float = 1.0) -> Solution:
-    """With `rescale`, features are centred and scaled first: that changes the margin, but not the verdict.
+    """Find the shortest w with y (x, 1)·w >= 1 on every row. The bias counts as one of the weights.
 
+    With `rescale`, features are centred and scaled first. That changes the margin, but not the verdict.
     `length` is a guess at the length of w, which keeps the small problems well scaled.
     """
     centre, scale = _centre_and_scale(data, working) if rescale else (np.zeros(data.width), np.ones(data.width))
-    for _ in range(MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         columns = used_columns(data, working)
-        if len(working) * (len(columns) + 2) > MOST_CELLS:
+        if len(working) * (len(columns) + 2) > _MOST_CELLS:
             raise TooLarge
         Z = signed_rows(data, working, columns)
         Z[:, :-1] = (Z[:, :-1] - Z[:, -1:] * centre[columns]) / scale[columns]
-        small, support, shares = least_distance(Z, length)
+        small, support, shares = _least_distance(Z, length)
         if small is None:
             return Solution(None, working[support], shares[support], working)
         w = np.zeros(data.width + 1)
@@ -72,7 +72,7 @@ def solve(data: Dataset, working: Array, *, rescale: bool, length: float = 1.0) 
     raise TooLarge
 
 
-def least_distance(Z: Array, length: float) -> tuple[Array | None, Array, Array]:
+def _least_distance(Z: Array, length: float) -> tuple[Array | None, Array, Array]:
     """Give the shortest w with Z w >= 1, or None; the rows that decide it; and every row's multiplier."""
     from scipy.optimize import nnls
 
@@ -110,3 +110,44 @@ def _shortest_solution(Z: Array) -> Array | None:
         elif abs(shortfall) > 1e-6:  # the row depends on the earlier ones, and contradicts them
             return None
     return w
+
+
+def hard_margin(data: Dataset, start: Array) -> LinearModel | None:
+    """Find the shortest w with (p - n)·w >= 2 for every positive row p and negative row n. The bias is free.
+
+    `start` must separate the rows. Give None if rounding makes the answer unsure.
+    """
+    positives, negatives = np.flatnonzero(data.y > 0), np.flatnonzero(data.y < 0)
+    w = start
+    pairs = np.zeros((0, 2), int)
+    count = _FEWEST_ROWS
+    for _ in range(_MOST_ROUNDS):
+        scores = data.features.dot(w)
+        p = positives[_lowest(scores[positives], count)]
+        n = negatives[_lowest(-scores[negatives], count)]
+        gap = scores[p[0]] - scores[n[0]]
+        if len(pairs) and gap >= 2 - 1e-9:
+            return LinearModel(w, 0.0 - (scores[p[0]] + scores[n[0]]) / 2)
+        worst = [(one, n[0]) for one in p] + [(p[0], other) for other in n] + list(zip(p, n, strict=False))
+        pairs = np.unique(np.vstack([pairs, worst]), axis=0)
+        rows, places = np.unique(pairs.ravel(), return_inverse=True)
+        columns = used_columns(data, rows)
+        if len(pairs) * len(columns) > _MOST_CELLS:
+            return None
+        X = dense(data.part(rows)[:, columns])
+        Z = (X[places[::2]] - X[places[1::2]]) / 2
+        length = 2 * np.linalg.norm(w) / max(gap, 0) if w is start else np.linalg.norm(w)
+        small, support, _ = _least_distance(Z, float(length))
+        if small is None:
+            return None
+        small[np.abs(small) * np.abs(Z).max(axis=0) < _ROUNDING] = 0.0  # so that a textbook's 0 is not 1e-16
+        w = np.zeros(data.width)
+        w[columns] = small
+        pairs = pairs[Z @ small < 1.05]
+        count = max(_FEWEST_ROWS, len(support))
+    return None
+
+
+def _lowest(values: Array, count: int) -> Array:
+    some = np.argpartition(values, count)[:count] if len(values) > count else np.arange(len(values))
+    return np.asarray(some[np.argsort(values[some], kind="stable")])

@@ -41,10 +41,10 @@ def decide_separability(data: Dataset) -> Verdict:
                 if verdict := _attempt(data, start, radius):
                     return verdict
             except TooLarge:
-                return Verdict(None, radius, doubt="the answer rests on too many rows and features to work out")
+                return Verdict(None, radius, doubt="the answer depends on too many rows and features to work out")
             except (RuntimeError, ValueError):  # the solver gave up, or met an overflow: start from other rows
                 continue
-    return Verdict(None, radius, doubt="the classes come so close that rounding decides. Scaling may settle it")
+    return Verdict(None, radius, doubt="the classes are so close that rounding hides the answer. Try scaling them")
 
 
 def decide_through_origin(data: Dataset) -> Verdict:

@@ -15,7 +15,7 @@ class Adaline(Rule, name="adaline"):
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 50)
     diverged_at: ClassVar[float] = 100  # it aims at scores of -1 and +1
 
-    eta: float = Field(0.001, gt=0, description="The step size. Above 2 over a row's squared length, it diverges.")
+    eta: float = Field(0.001, gt=0, description="The step size. It diverges above 2/‖x‖², where x is a row.")
     order: Order = "shuffle"
 
     def step(self, row: Visit) -> float:

@@ -3,7 +3,7 @@ from pla_flow_plugins.trainers.pla import Pla
 
 
 class Dual(Pla, name="dual"):
-    """The dual form: one coefficient a row, reported as `details.alpha`, and a kernel that can bend the line.
+    """The dual form: one coefficient for each row, reported as `details.alpha`, and a kernel that can bend the line.
 
     With no limit set, it stops at `max_epochs: 1000`.
     """

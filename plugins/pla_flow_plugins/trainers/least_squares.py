@@ -5,7 +5,7 @@ from pla_flow.toolkit import regression_weights
 
 
 class LeastSquares(Trainer, name="least_squares"):
-    """The regression line of the labels -1 and +1, as a classifier. Among equally good lines, the shortest weights."""
+    """The regression line of the labels -1 and +1, as a classifier. Of equally good weights, it takes the shortest."""
 
     sparse: ClassVar[bool] = True
 

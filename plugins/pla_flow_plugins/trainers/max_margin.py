@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pla_flow import Context, DataError, Dataset, Fit, LinearModel, Model, Trainer
 from pla_flow.toolkit import listing
-from pla_flow_plugins.separability.hard_margin import hard_margin
+from pla_flow_plugins.separability.solver import hard_margin
 from pla_flow_plugins.separability.verdict import decide_separability
 
 

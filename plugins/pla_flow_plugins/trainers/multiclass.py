@@ -7,8 +7,9 @@ from pla_flow_plugins.trainers.pla import Pla
 
 
 class Multiclass(Pla, name="multiclass"):
-    """One weight vector a class. A mistake adds the row to its own class's, and takes it from the best other's.
+    """One weight vector for each class, and the highest score wins.
 
+    A mistake adds the row to the weights of its own class, and subtracts it from those of the best other class.
     With no limit set, it stops at `max_epochs: 1000`.
     """
 

@@ -10,7 +10,7 @@ from pla_flow_plugins.trainers.pocket import Pocket
 
 
 class Rcd(Pocket, name="rcd"):
-    """Random coordinate descent (Li and Lin): from the pocket, exact line searches for the fewest training errors.
+    """Random coordinate descent (Li and Lin): start from the pocket, and search along lines for fewer training errors.
 
     The limits, with `max_updates: 10000` if none is set, apply to the pocket that it starts from.
     """

@@ -17,7 +17,7 @@ class Winnow(Rule, name="winnow"):
     mistakes_only: ClassVar[bool] = True
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 100)
 
-    eta: float = Field(0.1, gt=0, description="The step size. On features of 0 and 1, 0.693 doubles and halves.")
+    eta: float = Field(0.1, gt=0, description="The step size. If features are 0 or 1, then 0.693 doubles or halves u.")
     order: Order = "shuffle"
 
     def step(self, row: Visit) -> float:

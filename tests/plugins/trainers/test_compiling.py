@@ -1,9 +1,11 @@
+import os
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support import latest, process, workflow, write
+from support import ROOT, latest, process, workflow, write
 
 ALWAYS = {"PLAFLOW_JIT": "always"}
 
@@ -44,3 +46,15 @@ def test_compiling_needs_no_cache():
     nowhere = {"NUMBA_CACHE_DIR": f"{file}/cache", "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
     usual, uncached = process("run", file), process("run", file, env=ALWAYS | nowhere)
     assert "Compiling" in uncached.stderr and uncached.stdout.splitlines()[:4] == usual.stdout.splitlines()[:4]
+
+
+def test_an_edit_to_code_that_a_loop_calls_from_another_folder_compiles_it_again():
+    shutil.copytree(ROOT / "pla_flow", "copy/pla_flow", ignore=shutil.ignore_patterns("__pycache__"))
+    folders = [str(Path("copy").resolve()), *filter(None, [os.environ.get("PYTHONPATH")])]
+    env = ALWAYS | {"PYTHONPATH": os.pathsep.join(folders), "NUMBA_CACHE_DIR": str(Path("cache").resolve())}
+    file = workflow(load="line", train={"use": "pocket", "max_updates": 5})
+    for versions in (1, 2):
+        process("run", file, env=env)
+        assert len(list(Path("cache").rglob("*count_errors*.nbi"))) == versions
+        with Path("copy/pla_flow/online/loop/rows.py").open("a") as source:
+            source.write("# edited\n")

@@ -15,7 +15,7 @@ class Hyperplane(Generator, name="hyperplane"):
     shared_with_test: ClassVar[tuple[str, ...]] = ("dimensions", "margin", "noise")
 
     dimensions: int = Field(2, ge=1, description="The number of features: `x1`, `x2`, ...")
-    relevant: int | None = Field(None, ge=1, description="Only this many features, the first, decide the label.")
+    relevant: int | None = Field(None, ge=1, description="How many features decide the label: the first ones.")
     margin: float = Field(0.0, ge=0, description="Move every point this much further from the hyperplane.")
 
     def _drawn_boundary(self, context: Context) -> LinearModel:

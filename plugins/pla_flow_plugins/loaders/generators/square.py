@@ -69,7 +69,7 @@ class BelowCurve(Model):
 class CurveGenerator(SquareGenerator, name="curve"):
     """Uniform points (x, y) in a square, labelled +1 below a polynomial and -1 above it."""
 
-    coefficients: list[float] = Field([0, 0, 1], min_length=1, description="From the constant up. The default is x².")
+    coefficients: list[float] = Field([0, 0, 1], min_length=1, description="Those of 1, x, x², ... The default is x².")
 
     def draw_boundary(self, context: Context) -> Model:
         return BelowCurve(self.coefficients)
