@@ -1,8 +1,9 @@
 """Conformance checks for plugin authors. Each raises AssertionError with what is wrong."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
 from pla_flow.data.arrays import dense
 from pla_flow.data.dataset import Dataset
-from pla_flow.data.table import Table
+from pla_flow.data.table import DateColumn, Table
 from pla_flow.errors import PlaflowError
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.runner import stored_details
@@ -49,6 +50,8 @@ def check_loader(loader: Loader) -> None:
 def check_transform(transform: Transform) -> None:
     """Check that it is repeatable, does not change its input, treats each row alone, and can be saved as JSON."""
     with _checking(transform), _sample(2) as table:
+        if type(transform).date_columns is not Transform.date_columns:
+            table = _with_dates(table, transform.date_columns() or ["date"])
 
         def result_of(fitted: Any, rows: Table = table) -> Any:
             return dense(transformed(rows, fitted).dataset().X)
@@ -59,6 +62,12 @@ def check_transform(transform: Transform) -> None:
         _require(_equal(result, result_of(_through_json(fitted))), "it acts differently after a JSON round trip")
         same = np.allclose(result[:1], result_of(fitted, table.take(slice(1))), equal_nan=True)
         _require(same, "a row comes out differently when it is alone. Learn in `fit`, not in `apply`.")
+
+
+def _with_dates(table: Table, names: Iterable[str]) -> Table:
+    rng, two_years = np.random.default_rng(0), 2 * 365 * 86400
+    dates = (DateColumn(name, rng.uniform(0, two_years, len(table)).round()) for name in dict.fromkeys(names))
+    return replace(table, dates=tuple(dates))
 
 
 def check_trainer(trainer: Trainer) -> None:
