@@ -29,7 +29,8 @@ def framed(X: Any) -> Any:
     if is_arrow_table(X):
         import pyarrow
 
-        table = pyarrow.table(X)
+        # polars' own conversion gives lists of text in a type that pandas can take.
+        table = pyarrow.table(X.to_arrow() if hasattr(X, "to_arrow") else X)
         return _with_exact_codes(table.to_pandas(), lambda: table.to_pandas(integer_object_nulls=True))
     if isinstance(X, np.ndarray):
         return frame_of(X) if X.dtype.names else X

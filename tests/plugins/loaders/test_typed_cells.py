@@ -202,3 +202,29 @@ def test_feather_in_each_of_its_forms_is_read_as_parquet_is():
         assert (found["loader"], found["features"]) == ("feather", inspect("a.parquet")["features"])
     cut_short = write("short.feather", Path("pandas.feather").read_bytes()[:500])
     assert "cannot be read as Feather" in plaflow("inspect", cut_short, code=2).stderr
+
+
+def test_dates_and_lists_mean_the_same_in_every_typed_form():
+    times = pd.date_range("2024-03-25 23:30", periods=28, freq="D", tz="Europe/Berlin")
+    columns = {"at": times, "tags": [["a", "b"], ["b"], [], None] * 7, "ns": [[1, 2], [3], [2], [1]] * 7}
+    frame = pd.DataFrame(columns).assign(y=list("pqqpqpp") * 4)
+    frame.to_parquet("a.parquet")
+    frame.to_feather("a.feather")
+    pl.from_pandas(frame).write_ipc("polars.feather")
+    frame.astype({"at": str}).to_json("a.json", orient="records")
+    as_text = {name: [",".join(map(str, cell or ())) for cell in frame[name]] for name in ("tags", "ns")}
+    frame.assign(at=times.tz_localize(None), **as_text).to_csv("a.csv", index=False)
+    options = {"dates": ["at"], "lists": ["tags", "ns"]}
+    train = {"use": "pla", "max_epochs": 9}
+
+    def trained(path):
+        load = {"use": path.partition(".")[2], "path": path, **options}
+        return pla_flow.run({"load": load, "train": train}).models["pla"]
+
+    model = trained("a.csv")
+    for path in ("a.parquet", "a.feather", "polars.feather", "a.json"):
+        assert trained(path).weights.tolist() == model.weights.tolist()
+    expected = model.decision_function(pd.read_csv("a.csv")).tolist()
+    assert len(model.weights) >= 7 + 5 and len(set(expected)) > 1  # the weekdays, and the choices
+    for rows in (frame, pl.from_pandas(frame), pa.table(frame), frame.to_dict("records")):
+        assert model.decision_function(rows).tolist() == expected
