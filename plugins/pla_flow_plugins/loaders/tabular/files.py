@@ -11,11 +11,12 @@ from urllib.parse import unquote
 
 from pla_flow import DataError
 from pla_flow.toolkit import files_of, listing
-from pla_flow_plugins.loaders.tabular.layout.other_formats import refuse_folder_of_texts, refuse_versioned_table
 
 _PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"\x28\xb5\x2f\xfd": "zstd", rb"\xfd7zXZ": "xz", rb"BZh[1-9]1AY": "bz2"}
 _HEAD_BYTES = 1 << 16
+# What marks the top folder of a table whose files hold old rows too.
+_VERSIONED_TABLES = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,12 +65,12 @@ def input_files(path: Path | list[Path], endings: Collection[str] = ()) -> list[
         if not (paths := files_of(entry)):
             raise DataError(f"there is no file in {shown(entry)}" if entry.is_dir() else f"there is no file {entry}")
         if paths != entries:  # a single file that is named is meant
-            refuse_versioned_table(shown(entry), paths)
+            _refuse_versioned_table(shown(entry), paths)
         files = [file for one in paths for file in _unpacked(one)]
         is_collection = entry.is_dir() or len(files) > len(paths)
         fitting = [file for file in files if file.ending in endings]
         if not fitting and len({Path(file.name).parent for file in files}) > 1:
-            refuse_folder_of_texts(shown(entry), [file.head() for file in files[:: 1 + len(files) // 20]])
+            _refuse_folder_of_texts(shown(entry), [file.head() for file in files[:: 1 + len(files) // 20]])
         found |= {file.name: file for file in (fitting if is_collection and fitting else files)}
     _refuse_copies(found.values())
     shared = set.intersection(*(set(entry.parts) for entry in entries))
@@ -93,6 +94,35 @@ def _refuse_copies(files: Iterable[InputFile]) -> None:
                 f"{other.name} and {file.name} look like copies of one file, so its rows would count twice. "
                 "Remove or rename one, or narrow `path`, as in `*.csv`."
             )
+
+
+def _refuse_versioned_table(name: str, paths: list[Path]) -> None:
+    folders = {folder for path in paths if path.suffix == ".parquet" for folder in path.absolute().parents}
+    for marker, kind in _VERSIONED_TABLES.items():
+        if any(any(folder.glob(marker)) for folder in folders):
+            raise DataError(
+                f"{name} belongs to a table of {kind}, whose files also hold deleted rows and old versions of rows. "
+                f"Read it with a program that knows {kind}, and save its rows as Parquet in another folder."
+            )
+
+
+def _refuse_folder_of_texts(name: str, heads: list[bytes]) -> None:
+    """`heads` are the first bytes of some files. The files of one table have the same header, or even rows."""
+    texts = [head.decode(errors="replace") for head in heads]
+    first_lines = {text.partition("\n")[0] for text in texts}
+    if len(first_lines) > len(texts) / 2 and sum(map(_is_prose, texts)) > len(texts) / 2:
+        raise DataError(
+            f"{name} looks like a folder of texts for each class, with one text in each file. Put them in one CSV "
+            "file that has a row for each text, and two columns: the text, and the name of its folder."
+        )
+
+
+def _is_prose(text: str) -> bool:
+    words = [word.strip(".,!?") for word in text[:2000].split()]
+    lines = [line for line in text.splitlines()[:20] if line.strip()]
+    has_separator = any(all(mark in line for line in lines) for mark in "\t;,|")
+    has_rows = len(lines) > 1 and (has_separator or len({len(line.split()) for line in lines}) == 1)
+    return sum(map(str.isalpha, words)) > len(words) / 2 and not has_rows
 
 
 def first_head(path: Path) -> tuple[str, bytes]:

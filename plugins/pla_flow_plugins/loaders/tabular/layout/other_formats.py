@@ -1,10 +1,8 @@
-"""Knows files and folders that a loader cannot read as a table, to name their format and a way out."""
+"""Recognises a file that is not a table of text, to name its format and a way out."""
 
 import re
-from pathlib import Path
 
 from pla_flow import DataError
-from pla_flow_plugins.loaders.tabular.layout.separators import has_even_rows
 
 _SAVE = "Save its table as CSV or Parquet"
 _WEB_PAGE = "a web page. If a download gave it, download the data file itself. If it shows a table, save that as CSV"
@@ -40,8 +38,6 @@ _TEXT_FORMATS = {
 _VOWPAL_WABBIT = re.compile(
     r"[^|,;\t]*(^|\s|')\|([A-Za-z_]\w*(:[\d.]+)?( +[^\s|]+)+|( +[^\s|]+)* +[^\s|:]+:[-+.\de]+\b).*\s*"
 )
-# What marks the top folder of a table whose files hold old rows too.
-_VERSIONED_TABLES = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 def refuse_by_signature(name: str, head: bytes) -> None:
@@ -56,30 +52,3 @@ def refuse_other_text(name: str, lines: list[str]) -> None:
             raise DataError(f"{name} looks like {advice}.")
     if lines and all(len(line) < 10_000 and _VOWPAL_WABBIT.fullmatch(line) for line in lines[:5]):
         raise DataError(f"{name} looks like Vowpal Wabbit's format, which has no columns. Save it as CSV or LIBSVM.")
-
-
-def refuse_versioned_table(name: str, paths: list[Path]) -> None:
-    folders = {folder for path in paths if path.suffix == ".parquet" for folder in path.absolute().parents}
-    for marker, kind in _VERSIONED_TABLES.items():
-        if any(any(folder.glob(marker)) for folder in folders):
-            raise DataError(
-                f"{name} belongs to a table of {kind}, whose files also hold deleted rows and old versions of rows. "
-                f"Read it with a program that knows {kind}, and save its rows as Parquet in another folder."
-            )
-
-
-def refuse_folder_of_texts(name: str, heads: list[bytes]) -> None:
-    """`heads` are the first bytes of some files. The files of one table have the same header, or even rows."""
-    texts = [head.decode(errors="replace") for head in heads]
-    first_lines = {text.partition("\n")[0] for text in texts}
-    if len(first_lines) > len(texts) / 2 and sum(map(_is_prose, texts)) > len(texts) / 2:
-        raise DataError(
-            f"{name} looks like a folder of texts for each class, with one text in each file. Put them in one CSV "
-            "file that has a row for each text, and two columns: the text, and the name of its folder."
-        )
-
-
-def _is_prose(text: str) -> bool:
-    words = [word.strip(".,!?") for word in text[:2000].split()]
-    lines = [line for line in text.splitlines()[:50] if line.strip()]
-    return sum(map(str.isalpha, words)) > len(words) / 2 and not (len(lines) > 1 and has_even_rows(lines))

@@ -58,10 +58,6 @@ def choose_separator(lines: list[str]) -> str:
     return max(plausible, key=score)
 
 
-def has_even_rows(lines: list[str]) -> bool:
-    return any(_fit(lines, mark).score > 0.65 for mark in _CANDIDATES)
-
-
 class _Fit(NamedTuple):
     score: float
     first_line: int  # where the equally wide rows start
