@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from decimal import Decimal
@@ -164,13 +165,16 @@ class ColumnSpec:
             return self._places[spelt]
         return next((self._loose_places[key] for key in self.keys(spelt) if key in self._loose_places), None)
 
-    def keys(self, spelt: str) -> list[str | Decimal]:
+    def keys(self, spelt: str) -> list[str | Decimal | Moment]:
         """Give what a value shares with its other spellings: first its small letters, and then its meaning."""
         folded = normalised(spelt)
         if self.is_label:  # some programs end each line with a full stop
             return [folded, label_text(folded.rstrip(".")) or folded]
         if self._is_true_or_false and folded in TRUTHS:
             return [folded, Decimal(TRUTHS[folded])]
+        if folded[4:8:3] == "--":  # programs write one date as 2024-12-31, or as 2024-12-31 00:00:00.000
+            with suppress(ValueError):
+                return [folded, read_date(spelt, ISO, self.last_year)]
         number = folded.replace(",", ".")  # the new file may have the other decimal mark
         return [folded, Decimal(number)] if is_number(number) else [folded]
 
@@ -188,9 +192,9 @@ class ColumnSpec:
         return {value: place for place, value in enumerate(self.values)}
 
     @cached_property
-    def _loose_places(self) -> dict[str | Decimal, int | None]:
+    def _loose_places(self) -> dict[object, int | None]:
         """A key that two values share finds neither."""
-        places: dict[str | Decimal, int | None] = {}
+        places: dict[object, int | None] = {}
         for place, value in enumerate(self.values):
             for key in set(self.keys(value)):
                 places[key] = None if key in places else place

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ class Node:
         if isinstance(value, list | tuple | range):
             return cls([cls.of(item, place) for item in value], place)
         value = fspath(value) if isinstance(value, PathLike) else value
+        value = value.isoformat() if isinstance(value, date) else value
         return cls(value, place, str(value))
 
     def plain(self) -> Any:

@@ -80,9 +80,12 @@ def _giveaways(table: Table) -> list[str]:
     y = sample.y[order]
     found = []
     for name, column in zip(sample.names, sample.columns, strict=True):
-        if isinstance(column, TextColumn | DateColumn):
+        if isinstance(column, TextColumn):
             continue
-        cells = X[:, column] if isinstance(column, int) else column.codes
+        if isinstance(column, DateColumn):  # such as the day of a cancellation, which only some rows have
+            cells = np.isnan(column.seconds)
+        else:
+            cells = X[:, column] if isinstance(column, int) else column.codes
         labels = y[np.argsort(cells[order], kind="stable")]
         changes = np.bincount(labels[:-1][labels[:-1] != labels[1:]], minlength=len(sizes))
         if (changes <= 1 + 0.03 * sizes)[large].all():

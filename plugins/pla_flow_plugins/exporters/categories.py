@@ -58,7 +58,9 @@ def plain_letters(spec: ColumnSpec) -> str:
     known = "\n".join(map(normalised, known_words(spec)))
     blocks = {ord(char) // 64 for char in known if "\u0370" <= char < "\u0700"}  # Greek, Cyrillic, Hebrew and Arabic
     alphabets = filter(str.isalpha, (chr(64 * block + place) for block in blocks for place in range(64)))
-    letters = [char for char in sorted({*_LETTERS, *alphabets, *known} - set("\n −")) if not _joins_the_last(char)]
+    has_dates = any(isinstance(key, tuple) for value in spec.values for key in spec.keys(value))
+    unsure = set("\n −-" if has_dates else "\n −")
+    letters = [char for char in sorted({*_LETTERS, *alphabets, *known} - unsure) if not _joins_the_last(char)]
     return " " + "".join(char for char in letters if normalised(char) == char or normalised(char) not in known)
 
 

@@ -33,6 +33,5 @@ class Arff(TableLoader, name="arff"):
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.formats.arff_source import ArffSource
-        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
 
-        return with_partitions(ArffSource(TextFile(file, self.encoding)), file)
+        return ArffSource(TextFile(file, self.encoding))

@@ -48,8 +48,7 @@ class Csv(TableLoader, GridOptions, name="csv"):
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.formats.delimited import DelimitedSource
-        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
 
         in_training = context.like.layout.encoding if context.like else None
         text = TextFile(file, self.encoding, in_training)
-        return with_partitions(DelimitedSource(text, self, context, separator=self.separator, quotes=self.quotes), file)
+        return DelimitedSource(text, self, context, separator=self.separator, quotes=self.quotes)

@@ -34,7 +34,6 @@ class Excel(TableLoader, GridOptions, name="excel"):
         return 0.9 if ending in (".xlsx", ".xlsm") or (packed and ending != ".npz") else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
         from pla_flow_plugins.loaders.tabular.formats.sheet_source import SheetSource
 
         sheets = sheets_of(file)
@@ -43,7 +42,7 @@ class Excel(TableLoader, GridOptions, name="excel"):
         notes = []
         if others and self.sheet is None:
             notes.append(f"Read the sheet {sheet.title!r}, not {listing(others)}. Set `sheet` to read another.")
-        return with_partitions(SheetSource(file.name, sheet, self, context, notes), file)
+        return SheetSource(file.name, sheet, self, context, notes)
 
     def _choose(self, sheets: list[Sheet], name: str) -> Sheet:
         if self.sheet is None:

@@ -29,7 +29,6 @@ class Feather(TableLoader, name="feather"):
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.formats.arrow_source import file_source
-        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
 
         def record_batches(names: list[str], rows: int) -> Iterator[Any]:
             with _opened(file) as reader:
@@ -37,7 +36,7 @@ class Feather(TableLoader, name="feather"):
                     yield from (batch.slice(start, rows) for start in range(0, len(batch), rows))
 
         with _opened(file) as reader:
-            return with_partitions(file_source(file.name, reader.schema, record_batches), file)
+            return file_source(file.name, reader.schema, record_batches)
 
 
 @contextmanager

@@ -38,7 +38,6 @@ class Json(TableLoader, name="json"):
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.formats.json_source import JsonSource
-        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
 
         text = TextFile(file, self.encoding)
         sample = [values for _, values in islice(rows_of(text), _SAMPLE_ROWS)]
@@ -46,4 +45,4 @@ class Json(TableLoader, name="json"):
             raise DataError(f"{file.name} is empty. For a batch with no rows, write [].")
         if not any(sample) and (sample or context.labelled):
             raise DataError(f"{file.name} has no rows. {SHAPE}")
-        return with_partitions(JsonSource(text, sample, context.like), file)
+        return JsonSource(text, sample, context.like)

@@ -27,14 +27,13 @@ class Parquet(TableLoader, name="parquet"):
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
         from pla_flow_plugins.loaders.tabular.formats.arrow_source import file_source
-        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
 
         def record_batches(names: list[str], rows: int) -> Iterator[Any]:
             with _opened(file) as opened:
                 yield from opened.iter_batches(rows, columns=names)
 
         with _opened(file) as opened:
-            return with_partitions(file_source(file.name, _schema(opened), record_batches), file)
+            return file_source(file.name, _schema(opened), record_batches)
 
 
 def _schema(opened: Any) -> Any:

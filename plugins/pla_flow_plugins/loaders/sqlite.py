@@ -37,7 +37,6 @@ class Sqlite(TableLoader, name="sqlite"):
         return 0.9 if head.startswith(b"SQLite format 3\0") else 0
 
     def open(self, file: InputFile, context: Context) -> "CellSource":
-        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
         from pla_flow_plugins.loaders.tabular.formats.row_source import RowSource, ValueRow
         from pla_flow_plugins.loaders.tabular.source import Stored
 
@@ -56,7 +55,7 @@ class Sqlite(TableLoader, name="sqlite"):
 
         stored = {at: Stored.OTHER for row in first for at, value in enumerate(row) if isinstance(value, bytes)}
         sample = [list(map(text_of, row)) for row in first]
-        source = RowSource(
+        return RowSource(
             name=file.name,
             header=names,
             width=len(names),
@@ -67,7 +66,6 @@ class Sqlite(TableLoader, name="sqlite"):
             read_as={"table": table} if table else {},
             rows=rows,
         )
-        return with_partitions(source, file)
 
     def _table_in(self, database: Any, name: str) -> str:
         listed = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"

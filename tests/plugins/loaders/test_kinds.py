@@ -130,7 +130,7 @@ def test_new_dates_may_have_another_format_if_it_is_plain_or_stated():
 
     assert len({row["score"] for row in scores(20, "%Y-%m-%d")}) > 5
     assert scores(20, "%m/%d/%Y") == scores(20, "%d %b %Y") == scores(20, "%Y-%m-%d")
-    assert scores(5, "%m/%d/%Y", "--set", "dates={at: '%m/%d/%Y'}") == scores(5, "%Y-%m-%d")
+    assert scores(5, "%Y-%m-%d") == scores(5, "%m/%d/%Y", "--set", "dates={at: '%m/%d/%Y'}")
     assert "is not a date in the format" in plaflow("predict", model, "new.csv", code=2).stderr
 
 
@@ -193,3 +193,11 @@ def test_a_columns_own_decimal_mark_holds_while_the_other_columns_keep_theirs():
     model = run_dir(load={"use": "csv", "path": "rows.csv"}, train="logistic")
     plain = predictions(model, write("new.csv", "a\tb\n0.5\t1,2340\n"))
     assert predictions(model, write("new.csv", "a\tb\n0.5\t1,234\n")) == plain
+
+
+def test_a_date_that_is_a_category_is_found_in_any_programs_spelling():
+    table(at=["2024-12-30 00:00:00.000000000", "2024-12-31 08:30:00.000000000"] * 2)
+    model = run_dir(load={"use": "csv", "path": "rows.csv", "text": "at"}, train="logistic")
+    pd.DataFrame({"at": pd.to_datetime(["2024-12-30 00:00", "2024-12-31 08:30"] * 2)}).to_parquet("new.parquet")
+    assert predictions(model, "new.parquet") == predictions(model, "rows.csv")
+    assert predictions(model, write("new.csv", "at\n2024-12-30\n")) == predictions(model, "rows.csv")[:1]

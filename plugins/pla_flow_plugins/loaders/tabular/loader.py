@@ -36,4 +36,6 @@ class TableLoader(ColumnOptions):
         return read_in_batches(name_of(self.path), list(self._sources(context)), self, context, sink)
 
     def _sources(self, context: Context) -> Iterator["CellSource"]:
-        return (self.open(file, context) for file in input_files(self.path, self.endings))
+        from pla_flow_plugins.loaders.tabular.formats.partitions import with_partitions
+
+        return (with_partitions(self.open(file, context), file) for file in input_files(self.path, self.endings))

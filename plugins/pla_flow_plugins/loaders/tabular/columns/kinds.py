@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class Inference:
         self._batches = batches
         self._info = info
         self._units = units
+        self._number_spec = cache(self._new_number_spec)  # a wide table's columns share a few
         self.notes: list[str] = []
         self.repeated_ids: list[str] = []  # left-out ids that stand in several rows each
 
@@ -89,10 +90,13 @@ class Inference:
             return ColumnSpec("left out", why)
         if at not in self._roles.given:
             self._refuse_lists(at)
-        spec = self._roles.given.get(at) or self._spec("number", _BY_TYPE if reading.stored(at) else "its cells")
+        reason = "`numbers`" if at in self._roles.given else _BY_TYPE if reading.stored(at) else "its cells"
         decimal = reading.options.decimal or (reading.files[0].mark_of(at) if self._proved_marks else None)
         evidence = reading.evidence_of(at)
-        return replace(spec, decimal=decimal, unit=self._units[at], is_flag=evidence.is_flag and not evidence.is_empty)
+        return self._number_spec(reason, decimal, self._units[at], evidence.is_flag and not evidence.is_empty)
+
+    def _new_number_spec(self, reason: str, decimal: str | None, unit: str, is_flag: bool) -> ColumnSpec:
+        return replace(self._spec("number", reason), decimal=decimal, unit=unit, is_flag=is_flag)
 
     @cached_property
     def _proved_marks(self) -> dict[int, str]:

@@ -73,7 +73,7 @@ def _are_whole(values: Array) -> bool:
 def _may_be_days(evidence: Evidence) -> bool:
     """Look at one cell, to spare most columns a look at them all."""
     for spelling, example in evidence.examples.items():
-        if spelling.long and not spelling.unit:
+        if spelling.long and not spelling.unit and len(example.text) > 4:
             number = read_number(example.text, ".")
             return number is not None and number.value > 0.99 * _FIRST_DAY  # an example may be rounded
     return False
