@@ -1,1 +1,1 @@
-"""The playground: a page on loopback whose points the engine trains on."""
+"""The playground: a local web page where the user draws points, and the engine trains on them."""

@@ -1,4 +1,4 @@
-"""The options of a trainer that a page may set: numbers and fixed choices, and so never a path."""
+"""The trainer options that the page may set. These are numbers and fixed choices, so the page cannot name a file."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +19,7 @@ class Control:
 
 
 def controls_of(cls: type[Trainer]) -> list[Control]:
-    """The trainer's own come first."""
+    """List the trainer's own options first, and then those that it inherits."""
     controls = []
     properties = cls.model_json_schema()["properties"]
     for name in sorted(properties, key=lambda name: name not in vars(cls).get("__annotations__", ())):

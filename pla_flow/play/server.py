@@ -1,4 +1,4 @@
-"""Serves the playground on loopback, to its own page alone."""
+"""Serves the playground on 127.0.0.1, and answers only requests from its own page."""
 
 import secrets
 import threading
@@ -17,7 +17,7 @@ _POLICY = (
 
 
 def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[str, Any]]) -> ThreadingHTTPServer:
-    """Another site can send a request here, but cannot read the page, and so lacks its `token`."""
+    """Another web site can send a request here. But it cannot read our page, so it does not know the `token`."""
     one_at_a_time = threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -33,7 +33,7 @@ def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[
             size = self.headers.get("Content-Length", "")
             given = self.headers.get("X-Token", "")
             if not self._is_ours() or not secrets.compare_digest(given.encode(), token.encode()):
-                self._refuse(403, "This page is not the running playground's. Reload it.")
+                self._refuse(403, "This page is from an earlier `plaflow play`. Reload it.")
             elif self.path != "/train" or not size.isdecimal() or int(size) > _MOST_BYTES:
                 self._refuse(400, f"Post at most {_MOST_BYTES:,} bytes to /train.")
             else:
@@ -48,7 +48,7 @@ def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[
             self._send(200, "application/json", text)
 
         def _is_ours(self) -> bool:
-            """A name that another site has pointed at this machine still shows in Host."""
+            """Another site can point its own name at 127.0.0.1 (DNS rebinding). The Host header then has that name."""
             host = self.headers.get("Host")
             is_local = host in [f"{name}:{server.server_port}" for name in ("127.0.0.1", "localhost")]
             return is_local and self.headers.get("Origin") in (None, f"http://{host}")

@@ -62,7 +62,7 @@ class Session:
             if name not in offered or not offered[name].takes(value):
                 raise WorkflowError(f"{name} cannot be set to {value!r} here")
             if offered[name].is_count and isinstance(value, int | float) and value > _LARGEST_COUNT:
-                raise WorkflowError(f"{name} is at most {_LARGEST_COUNT:,} here. Download the workflow to go further.")
+                raise WorkflowError(f"{name} is at most {_LARGEST_COUNT:,} here. For more, download the workflow.")
         trainer: Trainer = component_from(self._registry, "trainer", request.trainer, dict(request.options))
         return trainer
 
@@ -72,7 +72,7 @@ class Session:
 
         def progress(share: float) -> None:
             if time.monotonic() > deadline:
-                raise WorkflowError(f"Training took over {_MOST_SECONDS} s. Lower its limits, or try again.")
+                raise WorkflowError(f"Training took over {_MOST_SECONDS} s. Lower the trainer's limits, or try again.")
 
         table = load(component_from(self._registry, "loader", "inline", inline), Context(stage="load"))
         rows = prepare(table, None, [], lambda stage: Context(stage=stage))
@@ -84,7 +84,9 @@ def _outcome(fit: Fit[Any]) -> str:
     text = f"{'Converged' if fit.converged else 'Did not converge'}: "
     text += f"{counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}."
     cycle = fit.details.get("cycle")
-    return f"{text} It cycles every {counted(cycle['updates'], 'update')}, so it never will." if cycle else text
+    return (
+        f"{text} It cycles every {counted(cycle['updates'], 'update')}, so it will never converge." if cycle else text
+    )
 
 
 def limits_around(points: list[list[float]]) -> Limits:

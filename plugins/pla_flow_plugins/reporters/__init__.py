@@ -1,12 +1,12 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.reporters.page.html import Html
 from pla_flow_plugins.reporters.quality.comparison import Comparison
-from pla_flow_plugins.reporters.quality.confusion import Confusion
+from pla_flow_plugins.reporters.quality.confusion import ConfusionReporter
 from pla_flow_plugins.reporters.quality.effects import Effects
 from pla_flow_plugins.reporters.quality.metrics import Metrics
-from pla_flow_plugins.reporters.quality.predictions import Predictions
+from pla_flow_plugins.reporters.quality.predictions import PredictionsReporter
 from pla_flow_plugins.reporters.quality.thresholds import Thresholds
-from pla_flow_plugins.reporters.quality.weights import Weights
+from pla_flow_plugins.reporters.quality.weights import WeightsReporter
 from pla_flow_plugins.reporters.training.animation import Animation
 from pla_flow_plugins.reporters.training.boundary import Boundary
 from pla_flow_plugins.reporters.training.learning_curve import LearningCurve
@@ -28,15 +28,15 @@ def plaflow_components() -> list[type]:
         Animation,
         Boundary,
         Comparison,
-        Confusion,
+        ConfusionReporter,
         Effects,
         Html,
         LearningCurve,
         Metrics,
         Playback,
-        Predictions,
+        PredictionsReporter,
         Separability,
         Thresholds,
         Trace,
-        Weights,
+        WeightsReporter,
     ]

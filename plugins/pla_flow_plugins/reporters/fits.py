@@ -1,4 +1,4 @@
-"""What several reporters ask of a kept model's training."""
+"""Facts about a model's training that several reporters need."""
 
 from pla_flow import Fit, KeptModel, Model
 
@@ -6,7 +6,7 @@ THE_REST = "the rest"
 
 
 def fits_of(kept: KeptModel) -> list[Fit[Model]]:
-    """Give the fit or, under one-vs-rest, each class's fit."""
+    """Return the one fit, or with one-vs-rest the fit of each class."""
     return list(kept.fit.parts) or [kept.fit]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from support import inline, run_dir
 
-LEFT_OUT = "The view is limited to the bulk"
+LEFT_OUT = "because they are far from the others"
 
 
 def clouds(negatives=100, positives=100, distance=2):

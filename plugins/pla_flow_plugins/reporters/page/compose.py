@@ -1,39 +1,44 @@
-"""Puts the page together, within its size."""
+"""Puts the report page together, and keeps it under 3 MB."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
+
+import jinja2
 
 from pla_flow import KeptModel, Report
 from pla_flow.toolkit import summary_table, title_of
 from pla_flow_plugins.reporters.page.answer import MOST_CLASSES, merit, ranking_of, sentences
-from pla_flow_plugins.reporters.page.budget import Budget, size_of
 from pla_flow_plugins.reporters.page.figures import figures_of
 from pla_flow_plugins.reporters.page.origin import about_data, folders_of, provenance, without_folders, workflow_text
 from pla_flow_plugins.reporters.page.player import playbacks_of
 from pla_flow_plugins.reporters.page.templates import filled
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 
-# Together with the text, which is cut to size, these keep the page under 3 MB.
+# The rest of the 3 MB is for text, which is shortened where needed.
 _PLAYER_BYTES = 1_200_000
 _FIGURE_BYTES = 1_100_000
 _MOST_MODELS = 8
 _MOST_ROWS = 100
 
 
-@dataclass(frozen=True)
-class _Results:
-    heading: list[str]
-    rows: list[list[str]]
-    best: int | None  # the row to mark, if there are several
-    has_deviations: bool
-    left_out: int
+class _Budget:
+    """Collects the items that fit in a number of bytes, and counts those that do not."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.items: list[dict[str, Any]] = []
+        self.left_out = 0
+
+    def add(self, item: dict[str, Any]) -> None:
+        if (size := _size_of(item)) <= self.room:
+            self.items.append(item)
+            self.room -= size
+        else:
+            self.left_out += 1
 
 
-@dataclass(frozen=True)
-class _Verdict:
-    text: str
-    remarks: list[str]
+def _size_of(item: dict[str, Any]) -> int:
+    return len(jinja2.utils.htmlsafe_json_dumps(item, separators=(",", ":")))
 
 
 def page_of(run: Report) -> str:
@@ -42,10 +47,13 @@ def page_of(run: Report) -> str:
     models = sorted((kept for kept in run.kept() if kept.title in titles), key=lambda kept: titles.index(kept.title))
     best = next((kept for kept in models if kept.title == titles[0]), None)
     drawn = [kept for kept in models if len(kept.train.class_names) <= MOST_CLASSES]
-    figures = _figures(run, drawn)
+    figures = _Budget(_FIGURE_BYTES)
+    for figure in figures_of(run, drawn):
+        figures.add(figure)
     playbacks = _playbacks(drawn)
     folders = folders_of(run)
     notes = [without_folders(note, folders) for note in run.manifest.get("notes", [])]
+    shown = run.summary if len(ranked) <= _MOST_ROWS else ranked[:_MOST_ROWS]
     unmet = run.manifest.get("unmet", [])
     return filled(
         "page.html",
@@ -58,7 +66,10 @@ def page_of(run: Report) -> str:
         weights=run.manifest.get("weights", []),
         columns=ranking_of(best) if best else None,
         is_lesson=best is not None and _is_lesson(best, ranked[0]),
-        results=_results(run.summary, ranked),
+        table=[[short(cell, 120) for cell in row] for row in summary_table(shown)],
+        best_row=shown.index(ranked[0]) if len(shown) > 1 else None,
+        has_deviations=any(row["trials"] > 1 for row in shown),
+        more_rows=len(ranked) - len(shown),
         verdicts=_verdicts(run, notes),
         playbacks=playbacks.items,
         partial=playbacks.left_out > 0 or len(run.summary) > len(models),
@@ -71,31 +82,12 @@ def page_of(run: Report) -> str:
 
 
 def _is_lesson(kept: KeptModel, row: dict[str, Any]) -> bool:
-    """A few points on a plane are there to be watched, so the player comes first."""
+    """A small set of points on a plane is probably an exercise, so the page shows the player first."""
     return kept.train.width <= 2 and len(kept.train) <= 200 and "held_out" not in row
 
 
-def _results(summary: list[dict[str, Any]], ranked: list[dict[str, Any]]) -> _Results:
-    shown = summary if len(summary) <= _MOST_ROWS else ranked[:_MOST_ROWS]
-    heading, *rows = summary_table(shown)
-    return _Results(
-        heading=heading,
-        rows=[[short(cell, 120) for cell in row] for row in rows],
-        best=shown.index(ranked[0]) if len(shown) > 1 else None,
-        has_deviations=any(row["trials"] > 1 for row in shown),
-        left_out=len(summary) - len(shown),
-    )
-
-
-def _figures(run: Report, models: list[KeptModel]) -> Budget:
-    figures = Budget(_FIGURE_BYTES)
-    for figure in figures_of(run, models):
-        figures.add(figure)
-    return figures
-
-
-def _playbacks(models: list[KeptModel]) -> Budget:
-    playbacks = Budget(_PLAYER_BYTES)
+def _playbacks(models: list[KeptModel]) -> _Budget:
+    playbacks = _Budget(_PLAYER_BYTES)
     for kept in models:
         if playbacks.left_out:
             break
@@ -109,13 +101,13 @@ def _playbacks(models: list[KeptModel]) -> Budget:
 
 
 def _drop_frames_to_fit(playback: dict[str, Any]) -> None:
-    while size_of(playback) > _PLAYER_BYTES / 2 and len(playback["frames"]) > 2:
+    while _size_of(playback) > _PLAYER_BYTES / 2 and len(playback["frames"]) > 2:
         *earlier, last = playback["frames"]
         playback["frames"] = [*earlier[::2], last]
 
 
-def _verdicts(run: Report, notes: list[str]) -> list[_Verdict]:
-    """Give those that the run's notes lack, because their report was added later."""
+def _verdicts(run: Report, notes: list[str]) -> list[tuple[str, list[str]]]:
+    """Return each verdict that is not in the run's notes, with its remarks. `plaflow report` added it later."""
     file = run.folder / "separability.json"
     if not file.exists():
         return []
@@ -123,5 +115,5 @@ def _verdicts(run: Report, notes: list[str]) -> list[_Verdict]:
     for result in json.loads(file.read_bytes())["results"][:12]:
         if not any(note.startswith(result["verdict"]) for note in notes):
             remarks = [short(trainer["remark"], 300) for trainer in result["trainers"][:8]]
-            verdicts.append(_Verdict(short(result["verdict"], 600), remarks))
+            verdicts.append((short(result["verdict"], 600), remarks))
     return verdicts

@@ -1,4 +1,4 @@
-"""The figures that the page carries inside itself."""
+"""The figures that are embedded in the page."""
 
 import base64
 import io
@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from PIL import Image
 
 from pla_flow import KeptModel, Report
-from pla_flow_plugins.reporters.plotting.bases import words_of
+from pla_flow_plugins.reporters.plotting.bases import user_words
 from pla_flow_plugins.reporters.plotting.canvas import save, styled
-from pla_flow_plugins.reporters.training.boundary_figure import boundary_figure
+from pla_flow_plugins.reporters.training.boundary import Boundary
 
 _MOST_FIGURES = 100
 _SHOWN_FIRST = ("comparison", "effects")
 
 
 def figures_of(run: Report, models: list[KeptModel]) -> Iterator[dict[str, str]]:
-    """Give a boundary for each model, drawn now if the run has none, and then the run's other figures."""
+    """Yield each model's boundary, and then the run's other figures. A missing boundary is drawn now."""
     files = {file.stem: file for ending in ("svg", "png") for file in sorted(run.folder.glob(f"*.{ending}"))}
     for kept in models:
         stem = f"boundary-{kept.id}"
@@ -27,20 +27,15 @@ def figures_of(run: Report, models: list[KeptModel]) -> Iterator[dict[str, str]]
 
 def _boundary(run: Report, kept: KeptModel) -> bytes:
     drawn = io.BytesIO()
-    with styled(words_of(kept), run.say):
-        save(boundary_figure(kept), drawn, "png")
+    with styled(user_words(kept), run.say):
+        save(Boundary().draw(kept), drawn, "png")
     return drawn.getvalue()
 
 
 def _embedded(name: str, content: bytes) -> dict[str, str]:
     kind = "png" if content.startswith(b"\x89PNG") else "svg+xml"
     if kind == "png":
-        content = _with_palette(content)
+        smaller = io.BytesIO()  # with only 200 colours, the file is a third of the size
+        Image.open(io.BytesIO(content)).convert("RGB").quantize(200, Image.Quantize.FASTOCTREE).save(smaller, "png")
+        content = smaller.getvalue()
     return {"name": name, "source": f"data:image/{kind};base64,{base64.b64encode(content).decode()}"}
-
-
-def _with_palette(png: bytes) -> bytes:
-    """A palette makes it a third of the size."""
-    smaller = io.BytesIO()
-    Image.open(io.BytesIO(png)).convert("RGB").quantize(200, Image.Quantize.FASTOCTREE).save(smaller, "png")
-    return smaller.getvalue()

@@ -1,4 +1,4 @@
-"""Where the run came from: its data, workflow and versions. The page gets sent on, so it names no folder."""
+"""Where the run came from: its data, workflow and versions. People share the page, so it names no folder."""
 
 import os
 from itertools import islice
@@ -17,7 +17,7 @@ _MOST_HASHES = 30
 
 
 def folders_of(run: Report) -> list[str]:
-    """Give the sender's folders that a message may name, the longest first."""
+    """List the user's folders that a message could contain, the longest first."""
     fingerprint = run.manifest["fingerprint"]
     files = [run.folder.resolve(), *map(Path, fingerprint["inputs"]), *map(Path, fingerprint["plugins"])]
     folders = {Path(run.workflow["base"]), *(file.parent for file in files)}
@@ -68,7 +68,7 @@ def workflow_text(workflow: dict[str, Any]) -> str:
 
 
 def _with_file_names(value: Any) -> Any:
-    """Put its file's name in place of each path that leaves the workflow's folder."""
+    """Replace each path outside the workflow's folder with just the name of the file."""
     if isinstance(value, dict):
         return {key: _with_file_names(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -1,5 +1,5 @@
 "use strict";
-// Plays one playback. The user's words only ever go in through textContent.
+// Plays one playback. The user's words are set only through textContent, so they are never read as HTML.
 const byId = (id) => document.getElementById(id);
 const slider = byId("slider");
 const INK = "#222";
@@ -132,7 +132,7 @@ function load(playback, atEnd = false) {
   const shown = playback.frames.filter((frame) => frame.ringed !== null).length;
   const sample = shown && shown < playback.updates ? `${shown} of ${playback.updates.toLocaleString("en")} updates are shown. ` : "";
   player.playback = playback;
-  byId("remark").textContent = `${sample}${playback.note} The arrow keys step too.`;
+  byId("remark").textContent = `${sample}${playback.note} You can also step with the arrow keys.`;
   slider.max = playback.frames.length - 1;
   slider.value = atEnd ? slider.max : 0;
   nudge(0);
@@ -146,6 +146,6 @@ addEventListener("resize", show);
 addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!by || event.defaultPrevented || event.altKey || event.metaKey || event.target.matches("input")) return;
-  event.preventDefault(); // or a list that has the focus would change too
+  event.preventDefault(); // otherwise the key would also change a drop-down list that has the focus
   nudge(by);
 });

@@ -1,4 +1,4 @@
-"""A playback's frames as the numbers that the page's player draws. Places are in thousandths of the plot."""
+"""Turns frames into the JSON that player.js draws. Coordinates run from 0 to 1000 across the plot."""
 
 from typing import Any
 
@@ -10,15 +10,15 @@ from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.page.regions import paths_of
 from pla_flow_plugins.reporters.plotting.grid import shade_of
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
-from pla_flow_plugins.reporters.plotting.limits import Range
 from pla_flow_plugins.reporters.plotting.palette import colour_of
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED
-from pla_flow_plugins.reporters.training.frames import Frame, frames_of, note_for
+from pla_flow_plugins.reporters.plotting.views import Range
+from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, note_for
 
 _MOST_POINTS = 500
 _MOST_WEIGHTS = 10
 _MOST_FRAMES = 128
-_MOST_PRODUCTS = 40_000_000  # for counting the errors of all the frames
+_MOST_PRODUCTS = 40_000_000  # limits the multiplications needed to count the errors of all frames
 
 
 def playbacks_of(kept: KeptModel) -> list[dict[str, Any]]:
@@ -27,7 +27,7 @@ def playbacks_of(kept: KeptModel) -> list[dict[str, Any]]:
     return [playback_of(kept, frames) for frames in frames_of(kept, count, most_points=_MOST_POINTS)]
 
 
-def playback_of(kept: KeptModel, frames: list[Frame]) -> dict[str, Any]:
+def playback_of(kept: KeptModel, frames: list[PlaybackFrame]) -> dict[str, Any]:
     first = frames[0]
     sample = first.sample
     names = told_apart(sample.class_names)
@@ -44,8 +44,8 @@ def playback_of(kept: KeptModel, frames: list[Frame]) -> dict[str, Any]:
     }
 
 
-def _frame(frame: Frame, *, with_scene: bool) -> dict[str, Any]:
-    """A frame without a scene of its own has the first one's."""
+def _frame(frame: PlaybackFrame, *, with_scene: bool) -> dict[str, Any]:
+    """A scene is the points and the ticks. A frame without a scene uses that of the first frame."""
     bias = frame.model.constant_term()
     return {
         "caption": frame.caption,
@@ -60,8 +60,8 @@ def _frame(frame: Frame, *, with_scene: bool) -> dict[str, Any]:
     }
 
 
-def _facts(frame: Frame) -> list[list[str]]:
-    """`row` and `line` are as in the trace."""
+def _facts(frame: PlaybackFrame) -> list[list[str]]:
+    """`row` and `line` mean the same as in the `trace` reporter's file."""
     if not (update := frame.update):
         return []
     train = frame.sample.kept.train
@@ -71,14 +71,14 @@ def _facts(frame: Frame) -> list[list[str]]:
     return [["epoch", str(update.epoch)], ["caused by", cause]]
 
 
-def _weights(frame: Frame) -> list[str]:
+def _weights(frame: PlaybackFrame) -> list[str]:
     linear = frame.model.as_linear()
     if not linear or linear.weights.size != frame.sample.kept.train.width:
         return []
     return [f"{weight:.6g}" for weight in linear.weights.ravel()[:_MOST_WEIGHTS]]
 
 
-def _regions_and_lines(frame: Frame) -> dict[str, Any]:
+def _regions_and_lines(frame: PlaybackFrame) -> dict[str, Any]:
     regions, lines = [], []
     for line in frame.lines:
         paths = paths_of(frame.sample, frame.view, line.model)
@@ -97,7 +97,7 @@ def _regions_and_lines(frame: Frame) -> dict[str, Any]:
     return {"regions": regions, "lines": lines}
 
 
-def _scene(frame: Frame) -> dict[str, Any]:
+def _scene(frame: PlaybackFrame) -> dict[str, Any]:
     across, up = frame.view.ranges
     low, high = np.transpose([across, up])
     points = np.round(1000 * (frame.view.xy - low) / (high - low), 1)
@@ -105,7 +105,7 @@ def _scene(frame: Frame) -> dict[str, Any]:
 
 
 def _ticks(limits: Range) -> list[tuple[int, str]]:
-    """Give each tick's place and text."""
+    """Return each tick's place and text."""
     low, high = limits
     decimals = 12 - int(np.log10(max(abs(low), abs(high))))
     ticks = []

@@ -27,7 +27,7 @@ function pointsAlone() {
   return { ...EMPTY, labels: state.points.map((point) => Number(point[2] > 0)), frames: [{ ...frame, ...words }] };
 }
 
-// One request at a time, so that a drag never queues up work.
+// One request at a time, so that requests do not pile up during a drag.
 async function train() {
   sessionStorage.setItem(setup.token, JSON.stringify(state));
   if (busy) return void (waiting = true);

@@ -5,10 +5,10 @@ from typing import Any
 from pla_flow import KeptModel
 from pla_flow_plugins.reporters.page.player import playback_of
 from pla_flow_plugins.reporters.page.templates import filled
-from pla_flow_plugins.reporters.plotting.limits import Limits
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
+from pla_flow_plugins.reporters.plotting.views import Limits
 from pla_flow_plugins.reporters.training.findings import Finding
-from pla_flow_plugins.reporters.training.frames import Frame, frames_of
+from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of
 
 _MOST_FRAMES = 60
 
@@ -18,9 +18,9 @@ class Playground:
         return filled("playground.html", setup=setup)
 
     def view(self, kept: KeptModel, limits: Limits) -> dict[str, Any]:
-        """For a model of two classes."""
+        """Return the frames and the verdict for the page. The model must have two classes."""
         sequences = frames_of(kept, _MOST_FRAMES, limits=limits)
         frames = sequences[0] if sequences else []
-        frames.append(Frame.final(PlotSample(kept), limits))
-        finding = Finding.of(kept, kept.train.against_rest(1))
+        frames.append(PlaybackFrame.final(PlotSample(kept), limits))
+        finding = Finding(kept, kept.train.against_rest(1))
         return {"playback": playback_of(kept, frames), "verdict": f"Verdict: {finding.in_words}"}

@@ -1,4 +1,4 @@
-"""A model's regions and boundary as SVG paths. Places are in thousandths of the plot."""
+"""A model's regions and boundary as SVG paths. Coordinates run from 0 to 1000 across the plot."""
 
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from contourpy import contour_generator
 
 from pla_flow import Array, Model
-from pla_flow_plugins.reporters.plotting.grid import Grid, grid_of, is_straight
+from pla_flow_plugins.reporters.plotting.grid import ScoreGrid, grid_of, is_straight
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import View
 
@@ -28,7 +28,7 @@ def paths_of(sample: PlotSample, view: View, model: Model) -> Paths:
     return _traced_paths(grid_of(sample, view, model, _GRID))
 
 
-def _traced_paths(grid: Grid) -> Paths:
+def _traced_paths(grid: ScoreGrid) -> Paths:
     x, y = np.linspace(0, 1000, len(grid.x)), np.linspace(0, 1000, len(grid.y))
     regions = {}
     boundary = ""
@@ -42,8 +42,8 @@ def _traced_paths(grid: Grid) -> Paths:
     return Paths(regions, boundary)
 
 
-def _straight_paths(corners: Grid) -> Paths:
-    """Where scores are linear, each region is exactly the plot cut by a line for each rival."""
+def _straight_paths(corners: ScoreGrid) -> Paths:
+    """With linear scores, a class's region is a polygon: the plot, cut by one line for each other class."""
     scores = corners.scores
     if corners.has_one_score:
         scores = np.concatenate([0 * scores, scores], axis=2)
@@ -75,7 +75,7 @@ def _is_on_border(start: Point, end: Point) -> bool:
 
 
 def _cut(polygon: list[Point], plane: list[float]) -> list[Point]:
-    """Keep the part where the plane is not below 0."""
+    """Keep the part of the polygon where the linear function `plane` is at least 0."""
     heights = [plane[0] + plane[1] * x + plane[2] * y for x, y in polygon]
     kept = []
     for at, (point, height) in enumerate(zip(polygon, heights, strict=True)):

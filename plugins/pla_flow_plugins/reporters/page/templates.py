@@ -1,4 +1,4 @@
-"""Fills the pages' templates. Whatever goes in is escaped."""
+"""Fills the HTML templates. Every value is escaped, so the user's words stay text."""
 
 from pathlib import Path
 from typing import Any

@@ -1,39 +1,36 @@
-"""The bases of the reporters that draw."""
+"""The base classes of the reporters that draw."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, field_validator
 
 from pla_flow import Detail, KeptModel, Report, Reporter
 from pla_flow.toolkit import listing
 from pla_flow_plugins.reporters.fits import fits_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from pla_flow_plugins.reporters.plotting.canvas import Figure, save, styled
+from pla_flow_plugins.reporters.plotting.views import Limits
 
 
 class DrawingReporter(Reporter):
     format: Literal["png", "svg", "pdf"] = Field("png", description="The figures' file type.")
 
     @contextmanager
-    def drawing(self, run: Report, words: Iterable[str], stem: str) -> Iterator[Callable[["Figure"], None]]:
-        """Draw inside this, in the shared style. It gives the function that saves the figure."""
-        from pla_flow_plugins.reporters.plotting.canvas import save, styled
-
+    def drawing(self, run: Report, words: Iterable[str], stem: str) -> Iterator[Callable[[Figure], None]]:
+        """Set the shared style, and yield the function that saves the figure."""
         with styled(words, run.say):
             yield lambda figure: save(figure, run.file(f"{stem}.{self.format}"), self.format)
 
 
 class StepsReporter(Reporter):
-    """The options of those that show updates."""
+    """The options of the reporters that show single updates."""
 
-    limits: tuple[tuple[float, float], tuple[float, float]] | None = Field(
-        None, description="With one or two features: the ranges of x and y, as in [[0, 8], [-2, 7]]. Default: to fit."
+    limits: Limits | None = Field(
+        None, description="The ranges of x and y, as in [[0, 8], [-2, 7]]. Only for one or two features."
     )
     updates: list[PositiveInt] = Field(
-        [], max_length=60, description="The updates to show, from 1. Default: evenly spaced."
+        [], max_length=60, description="Which updates to show. The first is 1. Default: evenly spaced."
     )
 
     @property
@@ -44,7 +41,7 @@ class StepsReporter(Reporter):
     @classmethod
     def _rising(cls, limits: Any) -> Any:
         if limits and any(low >= high for low, high in limits):
-            raise ValueError("give each range's low end first")
+            raise ValueError("write the smaller number of each range first")
         return limits
 
     def say_absent(self, run: Report, kept: KeptModel) -> None:
@@ -56,19 +53,19 @@ class StepsReporter(Reporter):
 class FigureReporter(DrawingReporter):
     """Draws one figure for each trainer and sweep point, as `NAME-ID.png`."""
 
-    def draw(self, kept: KeptModel) -> "Figure | str":
-        """Give the figure, or the reason why there is none."""
+    def draw(self, kept: KeptModel) -> Figure | str:
+        """Return the figure, or the reason why there is none."""
         raise NotImplementedError
 
     def report(self, run: Report) -> None:
         for kept in run.kept():
-            with self.drawing(run, words_of(kept), f"{self.name}-{kept.id}") as save:
+            with self.drawing(run, user_words(kept), f"{self.name}-{kept.id}") as save:
                 if isinstance(figure := self.draw(kept), str):
-                    run.say(f"{self.name}: no figure for {kept.title}, as {figure}.")
+                    run.say(f"{self.name}: no figure for {kept.title}, because {figure}.")
                 else:
                     save(figure)
 
 
-def words_of(kept: KeptModel) -> list[str]:
+def user_words(kept: KeptModel) -> list[str]:
     """The user's words that a figure may show."""
     return [kept.title, *kept.train.class_names, *kept.raw_train.names[:5000], *kept.train.feature_names[:5000]]

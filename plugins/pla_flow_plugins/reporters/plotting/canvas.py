@@ -1,6 +1,4 @@
-"""One style for every figure, in colours that colour-blind readers can tell apart."""
-
-from __future__ import annotations
+"""The style and the layout that every figure shares: a title and notes above the axes, and a key below."""
 
 import math
 import textwrap
@@ -15,12 +13,15 @@ from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_ap
 from pla_flow_plugins.reporters.plotting.palette import GREY, INK
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.axis import Axis as Axis
+    from matplotlib.figure import Figure as Figure
+    from matplotlib.gridspec import GridSpec as GridSpec
+else:  # Reporters use these names in annotations only, so listing the reporters need not import matplotlib.
+    Axes = Axis = Figure = GridSpec = Any
 
 _STYLE: Any = {
-    "text.parse_math": False,  # a label such as $5-$10 is text
+    "text.parse_math": False,  # a label such as $5-$10 is not a formula
     "text.usetex": False,
     "text.color": INK,
     "font.size": 11,
@@ -28,7 +29,7 @@ _STYLE: Any = {
     "savefig.dpi": "figure",
     "savefig.bbox": "standard",
     "axes.titlesize": 11,
-    "axes.titley": 1.0,  # a fixed place spares matplotlib from measuring every tick
+    "axes.titley": 1.0,  # with a fixed place, matplotlib need not measure every tick
     "axes.edgecolor": GREY,
     "axes.formatter.limits": (-4, 7),
     "axes.formatter.use_mathtext": False,
@@ -39,13 +40,14 @@ _STYLE: Any = {
     "legend.fontsize": 10,
     "svg.hashsalt": "plaflow",
 }
-_one_at_a_time = threading.RLock()  # the style is global, so two threads would restore each other's
+ROUND_STEPS = [1, 2, 5, 10]  # the distances between ticks, times a power of ten
+_one_at_a_time = threading.RLock()  # matplotlib's style is global, so only one thread may draw
 _UNDATED: dict[str, Any] = {"svg": {"metadata": {"Date": None}}, "pdf": {"metadata": {"CreationDate": None}}}
 
 
 @contextmanager
 def styled(words: Iterable[str], say: Callable[[str], None]) -> Iterator[None]:
-    """Draw and save inside this, with fonts that can show the user's words."""
+    """Set the style, with fonts that can show the user's words. Draw and save the figure inside this block."""
     import matplotlib
 
     from pla_flow_plugins.reporters.plotting.fonts import families_for
@@ -66,20 +68,14 @@ class KeyEntry(NamedTuple):
     look: dict[str, Any]  # the properties of a matplotlib line
 
 
-class Sheet(NamedTuple):
-    """A figure, and where the room between its key and its notes starts and ends, as shares of its height."""
-
-    figure: Figure
-    bottom: float
-    top: float
-
-
 def save(figure: Figure, target: Path | IO[bytes], format: str) -> None:
     figure.savefig(target, format=format, **_UNDATED.get(format, {"pil_kwargs": {"compress_level": 2}}))
 
 
-def sheet(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()) -> Sheet:
-    """Start a figure with a title and notes above and a key below."""
+def blank_figure(
+    title: str, size: tuple[float, float], *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()
+) -> tuple[Figure, float, float]:
+    """Start a figure without axes. Also return the bottom and top of the free space, as fractions of the height."""
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
@@ -96,12 +92,12 @@ def sheet(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), k
     if key:
         handles = [Line2D([], [], **entry.look) for entry in key]
         figure.legend(handles, labels, loc="lower center", ncols=key_columns, columnspacing=1.4)
-    return Sheet(figure, below / total, 1 - above / total)
+    return figure, below / total, 1 - above / total
 
 
 def _key_columns(labels: list[str], width: float) -> int:
     room = width * 12  # characters
-    lengths = [len(label) + 8 for label in labels]  # with the handle
+    lengths = [len(label) + 8 for label in labels]  # 8 for the line or marker before the label
     if sum(lengths) < room:
         return max(1, len(labels))
     return max(1, min(len(labels), int(room / max(lengths))))
@@ -109,7 +105,7 @@ def _key_columns(labels: list[str], width: float) -> int:
 
 def chart(title: str, size: tuple[float, float], *, notes: Sequence[str] = (), key: Sequence[KeyEntry] = ()) -> Figure:
     """Start a figure whose axes are laid out to fit their labels."""
-    figure, bottom, top = sheet(title, size, notes=notes, key=key)
+    figure, bottom, top = blank_figure(title, size, notes=notes, key=key)
     figure.set_layout_engine("constrained", rect=(0.01, bottom, 0.97, top - bottom), hspace=0.08)
     return figure
 
@@ -137,7 +133,7 @@ def line_key(label: str, **look: Any) -> KeyEntry:
 
 
 def log_scale(axes: Axes, which: Literal["x", "y"], tick_format: str) -> None:
-    """Label only the main ticks, and without mathematical type."""
+    """Make an axis logarithmic. Only the main ticks get labels, and these are plain numbers."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     axis.set_major_formatter(tick_format)
@@ -159,5 +155,5 @@ def percent_axis(axis: Axis) -> None:
 
 def count_axis(axis: Axis) -> None:
     """Put a few ticks at whole numbers."""
-    limit_ticks(axis, 4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+    limit_ticks(axis, 4, integer=True, steps=ROUND_STEPS, min_n_ticks=1)
     axis.set_major_formatter("{x:,.0f}")

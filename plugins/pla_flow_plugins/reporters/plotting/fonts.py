@@ -1,4 +1,4 @@
-"""Finds installed fonts for the characters that matplotlib's own lacks."""
+"""Finds installed fonts for the characters that matplotlib's own font does not have."""
 
 from contextlib import suppress
 from functools import cache
@@ -10,20 +10,19 @@ _DEFAULT = "DejaVu Sans"
 
 
 def families_for(text: str) -> tuple[list[str], str]:
-    """Give the font families to use, and the characters that none of them has."""
-    families, lacking = _search(frozenset(char for char in text if not char.isascii() and char.isprintable()))
-    return list(families), lacking
+    """Return the font families to use, and the characters that none of them has."""
+    return _search(frozenset(char for char in text if not char.isascii() and char.isprintable()))
 
 
 @cache
-def _search(characters: frozenset[str]) -> tuple[tuple[str, ...], str]:
+def _search(characters: frozenset[str]) -> tuple[list[str], str]:
     families = [_DEFAULT]
     lacking = set(characters)
     if lacking:
         lacking -= _covered(FT2Font(font_manager.findfont(_DEFAULT)), lacking)
     if not lacking:
-        return tuple(families), ""
-    # matplotlib's cached list misses fonts installed since it was made, so look at the system's.
+        return families, ""
+    # Search the system's fonts, because matplotlib's cached list lacks any that were installed later.
     for path in sorted(font_manager.findSystemFonts(), key=_plainest_first):
         with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
             font = FT2Font(path)
@@ -33,7 +32,7 @@ def _search(characters: frozenset[str]) -> tuple[tuple[str, ...], str]:
                 lacking -= found
         if not lacking:
             break
-    return tuple(families), "".join(sorted(lacking))
+    return families, "".join(sorted(lacking))
 
 
 def _covered(font: FT2Font, characters: set[str]) -> set[str]:

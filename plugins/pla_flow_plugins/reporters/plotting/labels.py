@@ -1,4 +1,4 @@
-"""Fits the user's words into a figure or a page."""
+"""Shortens names and numbers so that they fit in a figure or on a page."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,12 +9,12 @@ def short(text: str, most: int = 32) -> str:
     text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
     if len(text) <= most:
         return text
-    # Long names that differ usually do so at the end.
+    # Cut the middle, because long names often differ only at the end.
     return text[: (most - 1) // 2] + "…" + text[-(most // 2) :]
 
 
 def told_apart(texts: Sequence[str], most: int = 32) -> list[str]:
-    """Shorten texts so that different ones stay different: around where they differ or, failing that, by a number."""
+    """Shorten the texts. If two become equal, show the part where they differ, or else number them."""
     shortened = [short(text, most) for text in texts]
     clashes = [text for text, count in Counter(shortened).items() if count > 1]
     for clash in clashes:
@@ -38,12 +38,16 @@ def problem_name(class_names: Sequence[str]) -> str:
 
 
 def short_number(value: float, *, grouped: bool = False) -> str:
-    """Give three digits, or the whole number where that is easier to read than an exponent."""
+    """Round to three digits. A number from 100 to a million is written in full, without an exponent."""
     if 100 <= abs(value) < 1e6:
         return f"{value:,.0f}" if grouped else f"{value:.0f}"
     return f"{value:.3g}"
 
 
+def first_shown(most: int, total: int, things: str) -> str:
+    """Write the note for a figure that cannot show everything. It is empty if everything fits."""
+    return f"The first {most} of {total:,} {things} are shown." if total > most else ""
+
+
 def paragraph(sentences: Iterable[str]) -> str:
-    """Join those that are not empty."""
     return " ".join(filter(None, sentences))

@@ -1,4 +1,4 @@
-"""Colours and markers. The first six colours are Okabe and Ito's."""
+"""Colours and markers. The first six colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 from collections.abc import Iterable
 

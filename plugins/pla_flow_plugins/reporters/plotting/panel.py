@@ -1,15 +1,12 @@
-"""Draws one model among its rows."""
+"""Draws the rows, a model's boundary and its shaded regions on one pair of axes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from pla_flow import Model
-from pla_flow_plugins.reporters.plotting.canvas import KeyEntry, line_key
+from pla_flow_plugins.reporters.plotting.canvas import ROUND_STEPS, Axes, KeyEntry, limit_ticks, line_key
 from pla_flow_plugins.reporters.plotting.grid import grid_of, shade_of
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import GREEN, GREY, INK, colour_of, marker_of
@@ -23,8 +20,7 @@ _BOX: Any = {"marker": "s", "markersize": 10, "markerfacecolor": "none", "marker
 _RING: Any = {"marker": "o", "markersize": 15, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
 
 
-@dataclass(frozen=True)
-class Line:
+class BoundaryLine(NamedTuple):
     model: Model
     label: str
     colour: str = INK
@@ -32,14 +28,14 @@ class Line:
     width: float = 1.6
 
 
-def lines_for(sample: PlotSample, model: Model, label: str, returned: Model | None = None) -> list[Line]:
-    """The model's line, dashed where it stands beside the true one, and that of the model that would be returned."""
+def lines_for(sample: PlotSample, model: Model, label: str, returned: Model | None = None) -> list[BoundaryLine]:
+    """List the lines of the model, of the pocket or mean (`returned`), and of the true boundary if it is known."""
     truth = _true_boundary(sample, model, returned)
-    lines = [Line(model, label, style="--" if truth else "-")]
+    lines = [BoundaryLine(model, label, style="--" if truth else "-")]
     if returned and (not sample.needs_projection or are_hyperplanes(model, returned)):
-        lines.append(Line(returned, sample.kept.trainer.returned_name(), GREEN, width=4.0))
+        lines.append(BoundaryLine(returned, sample.kept.trainer.returned_name(), GREEN, width=4.0))
     if truth:
-        lines.append(Line(truth, "true boundary", GREY))
+        lines.append(BoundaryLine(truth, "true boundary", GREY))
     return lines
 
 
@@ -48,7 +44,7 @@ def are_hyperplanes(*models: Model) -> bool:
 
 
 def _true_boundary(sample: PlotSample, model: Model, returned: Model | None) -> Model | None:
-    """Give it if it is known, and can be drawn exactly."""
+    """Return the boundary that generated the data, if it is known and this view can show it exactly."""
     truth: Model | None = sample.kept.train.boundary
     if truth is None or sample.in_raw_space:
         return truth
@@ -59,7 +55,7 @@ def _true_boundary(sample: PlotSample, model: Model, returned: Model | None) -> 
     return None
 
 
-def view_for(sample: PlotSample, lines: Sequence[Line], ringed: Sequence[int] = ()) -> View:
+def view_for(sample: PlotSample, lines: Sequence[BoundaryLine], ringed: Sequence[int] = ()) -> View:
     return view_of(sample, lines[0].model, lines[1].model if len(lines) > 1 else None, ringed)
 
 
@@ -67,13 +63,13 @@ def draw_panel(
     axes: Axes,
     sample: PlotSample,
     view: View,
-    lines: Sequence[Line],
+    lines: Sequence[BoundaryLine],
     *,
     shaded: Model,
     ringed: Sequence[int] = (),
     boxed: Sequence[int] = (),
 ) -> None:
-    """`shaded` is the model of one of the lines. `ringed` and `boxed` are places among the sample's points."""
+    """`shaded` is the model of one of the lines. `ringed` and `boxed` are indices into the sample's points."""
     for number, line in enumerate(lines):
         grid = grid_of(sample, view, line.model, _GRID)
         look: Any = {"colors": line.colour, "linestyles": line.style, "linewidths": line.width}
@@ -105,12 +101,12 @@ def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int]
 def _set_axes(axes: Axes, sample: PlotSample, view: View) -> None:
     across, up = view.ranges
     axes.set(xlim=across, ylim=up)
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    limit_ticks(axes.xaxis, 6, steps=ROUND_STEPS)
     if view.lanes:
         lanes = range(0, view.lanes, 1 + view.lanes // 30)
         axes.set_yticks(lanes, [short(sample.class_names[lane], 10) for lane in lanes])
     else:
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        limit_ticks(axes.yaxis, 6, steps=ROUND_STEPS)
 
 
 def _marker_size(row_count: int) -> float:
@@ -126,7 +122,7 @@ def _look_of(index: int, size: float, *, held_out: bool = False) -> dict[str, An
     return {"marker": marker_of(index), "markersize": size, "color": colour_of(index), "linestyle": "", **inside}
 
 
-def key_for(sample: PlotSample, lines: Sequence[Line], *, ringed: str = "", boxed: str = "") -> list[KeyEntry]:
+def key_for(sample: PlotSample, lines: Sequence[BoundaryLine], *, ringed: str = "", boxed: str = "") -> list[KeyEntry]:
     key = [line_key(name, **_look_of(index, 7)) for index, name in enumerate(sample.class_names[:_MOST_IN_KEY])]
     if (more := len(sample.class_names) - _MOST_IN_KEY) > 0:
         key.append(line_key(f"and {more:,} more classes", linestyle=""))

@@ -1,7 +1,8 @@
-"""The rows that a picture shows: all of them, or a sample that stands for them."""
+"""The rows that a picture shows: all of them, or a random sample if there are too many."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,27 +15,16 @@ _MOST_CELLS = 4_000_000
 FIRST_REPEAT = "This is the first repeat."
 
 
-@dataclass(frozen=True)
-class Points:
+class Points(NamedTuple):
     X: Matrix  # as the trainer saw them
-    raw: Matrix
+    raw: Matrix  # before the transforms if those values can be drawn, otherwise X
     y: Array  # class indices
     held_out: Array
     rows: Array  # positions among the training or the test rows
 
 
-@dataclass(frozen=True)
-class _Part:
-    """The training or the test rows, and which of them are shown."""
-
-    data: Dataset
-    raw: Table
-    rows: Array
-    held_out: bool
-
-
 class PlotSample:
-    """With `against_rest`, the classes are that one and all others. The `ringed` training rows are always in it."""
+    """With `against_rest`, there are two classes: that class and the rest. The `ringed` rows are always shown."""
 
     def __init__(
         self,
@@ -54,29 +44,25 @@ class PlotSample:
         self.total = len(kept.train) + (len(test) if test else 0)
         if not kept.train.features.sparse:
             most = min(most, max(300, _MOST_CELLS // kept.train.width))
-        share = most / self.total
-        parts = [_Part(kept.train, kept.raw_train, _sample(self.labels(kept.train), share, ringed), held_out=False)]
+        training_rows = _sample(self.labels(kept.train), most / self.total, ringed)
+        parts = [(kept.train, kept.raw_train, training_rows)]
         if test and kept.raw_test:
-            parts.append(_Part(test, kept.raw_test, _sample(self.labels(test), share), held_out=True))
+            parts.append((test, kept.raw_test, _sample(self.labels(test), most / self.total)))
 
-        raw = self._raw_numbers(parts)
+        raw = self._raw_numbers(table.take(rows) for _, table, rows in parts)
         self.in_raw_space = raw is not None
-        X = _stacked([part.data.part(part.rows) for part in parts])
-        self.points = Points(
-            X=X,
-            raw=X if raw is None else raw,
-            y=np.concatenate([self.labels(part.data)[part.rows] for part in parts]),
-            held_out=np.concatenate([np.full(len(part.rows), part.held_out) for part in parts]),
-            rows=np.concatenate([part.rows for part in parts]),
-        )
+        X = _stacked([data.part(rows) for data, _, rows in parts])
+        y = np.concatenate([self.labels(data)[rows] for data, _, rows in parts])
+        held_out = np.arange(len(y)) >= len(training_rows)
+        self.points = Points(X, X if raw is None else raw, y, held_out, np.concatenate([rows for *_, rows in parts]))
 
-    def _raw_numbers(self, parts: list[_Part]) -> Array | None:
-        """Give the rows before any transform, if they can be drawn as they are."""
+    def _raw_numbers(self, tables: Iterable[Table]) -> Array | None:
+        """Return the rows before the transforms, if they are one or two numbers and none is missing."""
         schema = self.kept.preparation.schema
         if len(schema.features) > 2 or schema.categories or schema.texts:
             return None
-        raw = np.vstack([dense(schema.align(part.raw.take(part.rows)).numbers.whole()) for part in parts])
-        return raw if np.isfinite(raw).all() else None  # an imputed row has no place among the raw ones
+        raw = np.vstack([dense(schema.align(table).numbers.whole()) for table in tables])
+        return raw if np.isfinite(raw).all() else None
 
     @property
     def needs_projection(self) -> bool:
@@ -86,7 +72,7 @@ class PlotSample:
         return data.y if self.against_rest is None else (data.y == self.against_rest).astype(int)
 
     def errors(self, model: Model, data: Dataset) -> int:
-        """Count a model's errors on all the rows, shown or not."""
+        """Count a model's errors on all the rows, including those that are not shown."""
         return int(np.count_nonzero(self.kept.classify(data, model)[0] != self.labels(data)))
 
     def position_of(self, training_row: int) -> int:
@@ -96,9 +82,9 @@ class PlotSample:
     def note(self) -> str:
         notes = []
         if (shown := len(self.points.y)) < self.total:
-            notes.append(f"{shown:,} of {self.total:,} rows are shown; errors are counted on all.")
+            notes.append(f"{shown:,} of {self.total:,} rows are shown. Errors are counted on all rows.")
         if any(result["fold"] is not None for result in self.kept.results):
-            notes.append("This is the fit on all rows, and not one of the folds.")
+            notes.append("This model was trained on all rows, not on one of the folds.")
         if self.kept.repeats > 1:
             notes.append(FIRST_REPEAT)
         return paragraph(notes)
@@ -116,7 +102,7 @@ class PlotSample:
 
 
 def _sample(y: Array, share: float, required: tuple[int, ...] = ()) -> Array:
-    """A random share of the rows, a few of any class that it would miss, and the required ones, in order."""
+    """Choose a random share of the rows. Add the required rows, and a few rows of each rare class."""
     if share >= 1:
         return np.arange(len(y))
     rows = np.random.default_rng(0).choice(len(y), max(1, int(share * len(y))), replace=False)

@@ -1,4 +1,7 @@
-"""Ways to lay rows out on a plane so that each lies in the region that the model really gives it."""
+"""Places the rows on a plane, and chooses how much of that plane a picture shows.
+
+More than two features are projected so that each row still lies in the region of its predicted class.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,34 +11,39 @@ import numpy as np
 from pla_flow import Array, LinearModel, Model, Table, dense
 from pla_flow.toolkit import RowInfo, features_of
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short
-from pla_flow_plugins.reporters.plotting.limits import Limits, padded, without_outliers
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 
+Range = tuple[float, float]
+Limits = tuple[Range, Range]
+
 TRANSFORMED_AXES = "The axes show the features after the transforms."
-_MOST_WIDENING = 2  # times the rows' own range, on each side
+_MOST_WIDENING = 2  # to show a line, each side of a view may grow by this many times the range of the rows
 _GOLDEN_ANGLE = 2.39996
+_TAIL = 0.05  # without this fraction at each end, the rest of a class is its usual range
+_REACH = 0.5  # a value is an outlier if it lies outside the usual range by this fraction of that range
+_LEAST_GAIN = 1.3  # outliers are left out only if the other rows can then be drawn this many times larger
 
 
 @dataclass(frozen=True)
 class View:
-    xy: Array  # of the sample's points
+    xy: Array  # the position of each point of the sample
     labels: tuple[str, str]
     scores_at: Callable[[Model, Array], Array]  # a model's scores at places on the plane
     note: str = ""
-    fixed: bool = False  # whether it is the same for every model
-    flat: bool = True  # whether a hyperplane's scores are linear on it
-    lanes: int = 0  # how many classes there are, if height is only the class
-    shows_classes: bool = True  # whether its regions are classes, and not right and wrong
+    fixed: bool = False  # whether the view is the same for every model
+    flat: bool = True  # whether a linear model's boundary is straight in this view
+    lanes: int = 0  # if not 0, the y axis has no scale, and each class has one of this many horizontal lanes
+    shows_classes: bool = True  # False if the two regions mean wrong and right, and not classes
     centred: bool = False  # whether the boundary is at x = 0
-    limits: Limits | None = None  # in place of the points' own range
+    limits: Limits | None = None  # None means the range of the points
 
     @property
     def ranges(self) -> Limits:
         return self.limits or self.ranges_for(*self.xy.T)
 
     def ranges_for(self, x: Array, y: Array) -> Limits:
-        across = padded(np.append(x, 0.0) if self.centred else x)
-        up = (-0.6, self.lanes - 0.4) if self.lanes else padded(y)
+        across = _padded(np.append(x, 0.0) if self.centred else x)
+        up = (-0.6, self.lanes - 0.4) if self.lanes else _padded(y)
         return across, up
 
     @property
@@ -48,7 +56,7 @@ class View:
 
 
 def widened(view: View, models: Sequence[Model]) -> Limits:
-    """Give the view's limits, moved out far enough to show a stretch of each two-class boundary that is near."""
+    """Widen the view's limits until a part of each model's line is seen, unless that line is far away."""
     low, high = np.transpose(view.ranges)
     middle, span = (low + high) / 2, high - low
     places = [low - 0.08 * span, high + 0.08 * span]  # room for a ring
@@ -59,7 +67,7 @@ def widened(view: View, models: Sequence[Model]) -> Limits:
         slope = np.array(moved) - at_middle
         if not slope.any():
             continue
-        nearest = -at_middle * slope / (slope @ slope)  # on the boundary, in spans from the middle
+        nearest = -at_middle * slope / (slope @ slope)  # the line's nearest point to the middle, in units of `span`
         if np.abs(nearest).max() < _MOST_WIDENING + 0.5:
             places.append(middle + span * (nearest + 0.12 * np.sign(nearest)))
     left, bottom = np.min(places, axis=0).tolist()
@@ -68,9 +76,9 @@ def widened(view: View, models: Sequence[Model]) -> Limits:
 
 
 def view_of(sample: PlotSample, model: Model, beside: Model | None = None, ringed: Sequence[int] = ()) -> View:
-    """`beside` is a second model whose boundary should be exact too, if it can be. `ringed` points stay in view."""
+    """Choose the view. If possible, it also shows the line of `beside` exactly. `ringed` points stay in view."""
     if sample.needs_projection:
-        view = _limited_to_bulk(_projected(sample, model, beside), sample.points.y, ringed)
+        view = _without_far_rows(_projected(sample, model, beside), sample.points.y, ringed)
     else:
         view = _direct(sample)
     return _unstacked(view, sample.points.y)
@@ -81,29 +89,54 @@ def outliers_note(views: Sequence[View]) -> str:
     if not (most := max(counts)):
         return ""
     count = f"{most:,}" if min(counts) == most else f"up to {most:,}"
-    return f"The view is limited to the bulk, and leaves out {count} of the {len(views[0].xy):,} rows."
+    return f"The view leaves out {count} of the {len(views[0].xy):,} rows, because they are far from the others."
 
 
-def _limited_to_bulk(view: View, classes: Array, ringed: Sequence[int]) -> View:
-    x, y = (np.append(without_outliers(values, classes), values[list(ringed)]) for values in view.xy.T)
+def _without_far_rows(view: View, classes: Array, ringed: Sequence[int]) -> View:
+    x, y = (np.append(_without_outliers(values, classes), values[list(ringed)]) for values in view.xy.T)
     limits = view.ranges_for(x, y)
     return view if limits == view.ranges else replace(view, limits=limits)
 
 
+def _padded(values: Array) -> Range:
+    low, high = float(values.min()), float(values.max())
+    pad = max(1.0, 0.1 * abs(high)) if _are_alike(low, high) else 0.07 * (high - low)
+    return low - pad, high + pad
+
+
+def _without_outliers(values: Array, classes: Array) -> Array:
+    """Drop values that are far from the others. Each class has its own usual range, so a rare class is kept."""
+    ordered = values[np.lexsort((values, classes))]
+    sizes = np.unique(classes, return_counts=True)[1]
+    ends = np.cumsum(sizes)
+    tails = (_TAIL * sizes).astype(int)
+    low = ordered[ends - sizes + tails].min()
+    high = ordered[ends - 1 - tails].max()
+    reach = _REACH * (high - low)
+    near: Array = values[(low - reach <= values) & (values <= high + reach)]
+    if _are_alike(low, high) or np.ptp(values) < _LEAST_GAIN * np.ptp(near):
+        return values
+    return near
+
+
+def _are_alike(low: float, high: float) -> bool:
+    return not high - low > 1e-9 * abs(high)
+
+
 def _unstacked(view: View, y: Array) -> View:
-    """Where rows of several classes share a place, one would hide the rest, so spread them in a spiral."""
+    """If rows of different classes are at the same point, spread them in a spiral so that all are seen."""
     _, place, sizes = np.unique(view.xy, axis=0, return_inverse=True, return_counts=True)
     place_and_class = place * (y.max() + 1) + y
     if len(np.unique(place_and_class)) == len(sizes):
         return view
     order = np.lexsort((y, place))
-    rank = np.empty(len(y))  # among the rows at its place
+    rank = np.empty(len(y))  # each row's number among the rows at the same point
     rank[order] = np.arange(len(y)) - (np.cumsum(sizes) - sizes)[place[order]]
     radius = np.where(sizes[place] > 1, np.sqrt(rank + 0.5), 0) * min(0.01, 0.06 / np.sqrt(sizes.max()))
     angle = rank * _GOLDEN_ANGLE
-    spans = np.array([high - low for low, high in view.limits or map(padded, view.xy.T)])
+    spans = np.array([high - low for low, high in view.limits or map(_padded, view.xy.T)])
     offsets = np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None] * spans
-    note = paragraph([view.note, "Rows that share a place are spread around it."])
+    note = paragraph([view.note, "Rows at the same point are drawn slightly apart."])
     return replace(view, xy=view.xy + offsets, note=note)
 
 
@@ -123,7 +156,8 @@ def one_hyperplane(model: Model) -> LinearModel | None:
     return linear if linear and linear.weights.ndim == 1 else None
 
 
-def two_class(scores: Array) -> Array:
+def single_score(scores: Array) -> Array:
+    """If each of two classes has its own score, return their difference."""
     return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
 
 
@@ -137,19 +171,19 @@ def _direct(sample: PlotSample) -> View:
         rows = at[:, : len(names)]
         if raw and model is not kept.train.boundary:
             rows = kept.preparation.apply(Table(features_of(rows), names, (), None, RowInfo(len(rows)))).X
-        return two_class(np.asarray(model.decision_function(rows)))
+        return single_score(np.asarray(model.decision_function(rows)))
 
     flat = not raw or all(transform.as_scaling() for transform in kept.preparation.transforms)
     note = TRANSFORMED_AXES if not raw and kept.preparation.transforms else ""
     if len(names) == 2:
         return View(X, (names[0], names[1]), scores_at, note, fixed=True, flat=flat)
-    note = f"One feature: height only keeps the rows apart. {note}"
+    note = f"There is one feature. The height only keeps the rows apart. {note}"
     xy = np.column_stack([X[:, 0], _lanes(sample)])
     return View(xy, (names[0], ""), scores_at, note, fixed=True, flat=flat, lanes=len(sample.class_names))
 
 
 def _across_hyperplane(sample: PlotSample, model: LinearModel, beside: LinearModel | None) -> View:
-    """Look along the hyperplane, so that it is a vertical line. A second one is exact if the plane holds its normal."""
+    """Project so that the hyperplane is a vertical line. The y axis is chosen so that `beside` is a line too."""
     second = [beside.weights] if beside else []
     axes = _orthonormal_pair([model.weights, *second, *sample.spread])
     basis = np.column_stack(axes)
@@ -164,14 +198,14 @@ def _across_hyperplane(sample: PlotSample, model: LinearModel, beside: LinearMod
     up = "the direction that shows the second line too" if second else "the direction in which the rows spread most"
     note = (
         f"{sample.kept.train.width:,} features, projected onto the model's weights (across) and {up} (up). "
-        "Each row is on the side that the model gives it."
+        "Each row is on the side of its predicted class."
     )
     labels = ("distance from the boundary", "position along the boundary")
     return View(np.asarray(sample.points.X @ basis) + offset, labels, scores_at, note, centred=True)
 
 
 def _orthonormal_pair(directions: list[Array]) -> list[Array]:
-    """Give the first two axes that Gram-Schmidt finds."""
+    """Return the first two axes that Gram-Schmidt finds."""
     axes: list[Array] = []
     for direction in directions:
         direction = direction / (np.abs(direction).max() or 1)
@@ -185,7 +219,7 @@ def _orthonormal_pair(directions: list[Array]) -> list[Array]:
 
 
 def _one_score(sample: PlotSample, scores: Array) -> View:
-    xy = np.column_stack([two_class(scores), sample.points.X @ sample.spread[0]])
+    xy = np.column_stack([single_score(scores), sample.points.X @ sample.spread[0]])
     width = sample.kept.train.width
     note = f"{width:,} features, shown as each row's score and the direction in which the rows spread most."
     return View(xy, ("score", "main direction of spread"), _score_is_across, note, centred=True)
@@ -196,20 +230,21 @@ def _score_is_across(model: Model, at: Array) -> Array:
 
 
 def _three_scores(sample: PlotSample, scores: Array) -> View:
-    """Only the two differences between three scores decide, so a plane shows the three regions exactly."""
+    """Two differences between the three scores decide the class, so a plane shows the three regions exactly."""
     first, second, third = (short(name, 14) for name in sample.class_names)
     xy = np.column_stack([scores[:, 1] - scores[:, 0], scores[:, 2] - (scores[:, 0] + scores[:, 1]) / 2])
     labels = (f"score of {second} less {first}", f"score of {third} less the others' mean")
     note = f"{sample.kept.train.width:,} features, shown by the model's scores. "
-    note += "Each row is in the region that it is given."
+    note += "Each row is in the region of its predicted class."
     return View(xy, labels, lambda _, at: np.column_stack([-at[:, 0] / 2, at[:, 0] / 2, at[:, 1]]), note)
 
 
 def _leads(sample: PlotSample, scores: Array) -> View:
+    """For four or more classes, show by how much each row's own class wins or loses."""
     own = np.arange(scores.shape[1]) == sample.points.y[:, None]
     best_other = np.where(own, -np.inf, scores).max(axis=1)
     xy = np.column_stack([scores[own] - best_other, _lanes(sample)])
-    note = f"{sample.kept.train.width:,} features, shown by the model's scores. Rows in the grey are predicted wrongly."
+    note = f"{sample.kept.train.width:,} features, shown by the model's scores. The grey area has the errors."
     labels = ("own class's score less the best other's", "")
     return View(xy, labels, _score_is_across, note, lanes=len(sample.class_names), shows_classes=False, centred=True)
 

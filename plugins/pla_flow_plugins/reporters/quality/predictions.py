@@ -9,11 +9,11 @@ _HEADING = "part,row,line,label,prediction,score,correct"
 _TRUTH = ("false", "true")
 
 
-class Predictions(Reporter, name="predictions"):
+class PredictionsReporter(Reporter, name="predictions"):
     """Write each training and test row's label, prediction and score to `predictions-ID.csv`.
 
-    `row` is its position from 0, and `line` its number in the file. Filter on `correct` to find the errors.
-    With folds, each row is scored by the fold that held it out.
+    `row` counts the rows from 0, and `line` is the line number in the file. Filter on `correct` to find the errors.
+    With folds, each row is scored by the model that did not train on it.
     """
 
     def report(self, run: Report) -> None:

@@ -1,13 +1,13 @@
-"""Why a row caused an update, and the sum that leads from the old weights to the new."""
+"""Explains an update: the row's label and score, and the sum that turns the old weights into the new ones."""
 
 import numpy as np
 
 from pla_flow import Array, Model, Update, dense
 from pla_flow_plugins.reporters.plotting.labels import short, short_number
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import one_hyperplane, two_class
+from pla_flow_plugins.reporters.plotting.views import one_hyperplane, single_score
 
-_MOST_SPELT_OUT = 3  # features
+_MOST_SPELT_OUT = 3  # with more features, the sum is too long to show
 
 
 def is_spelt_out(model: Model, width: int) -> bool:
@@ -23,7 +23,7 @@ def update_in_words(sample: PlotSample, update: Update, before: Model) -> list[s
 def _of_two_classes(sample: PlotSample, update: Update, before: Model) -> list[str]:
     train = sample.kept.train
     X = dense(train.part(np.array([update.row])))
-    score = float(two_class(np.asarray(before.decision_function(X)))[0])
+    score = float(single_score(np.asarray(before.decision_function(X)))[0])
     label = "+1" if sample.points.y[sample.position_of(update.row)] else "−1"
     which = _vector(X[0]) if train.width <= _MOST_SPELT_OUT else "the ringed row"
     return [f"{which} is {label}, and scored {_number(score)}", _sum(before, update.model, X[0])]

@@ -1,16 +1,65 @@
-from typing import TYPE_CHECKING
+import numpy as np
 
-from pla_flow import KeptModel
+from pla_flow import KeptModel, LinearModel
+from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from pla_flow_plugins.reporters.plotting.canvas import Figure, blank_figure
+from pla_flow_plugins.reporters.plotting.grid import why_no_line
+from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.plotting.palette import GREY
+from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for, lines_for, view_for
+from pla_flow_plugins.reporters.plotting.sample import PlotSample
+from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outliers_note
 
 
 class Boundary(FigureReporter, name="boundary"):
-    """Draw the final model among the training and test rows, beside the true boundary where that is known."""
+    """Draw the final model with the training and test rows. If the true boundary is known, draw that too."""
 
-    def draw(self, kept: KeptModel) -> "Figure":
-        from pla_flow_plugins.reporters.training.boundary_figure import boundary_figure
+    def draw(self, kept: KeptModel) -> Figure:
+        model = kept.fit.model
+        sample = PlotSample(kept, with_test=True)
+        lines = lines_for(sample, model, "learned boundary")
+        margins = _margins(kept)
+        support = _support_rows(sample) if margins else []
+        view = view_for(sample, lines, ringed=support)
+        key = key_for(sample, lines + margins[:1], ringed="support rows" if support else "")
+        figure, bottom, top = blank_figure(_title(sample), (8.4, 5.6), notes=_notes(sample, view), key=key)
+        low = bottom + 0.6 / figure.get_figheight()
+        axes = figure.add_axes((0.125, low, 0.845, top - low - 0.02))
+        draw_panel(axes, sample, view, lines + margins, shaded=model, ringed=support)
+        axes.set(xlabel=short(view.labels[0], 70), ylabel=short(view.labels[1], 56))
+        return figure
 
-        return boundary_figure(kept)
+
+def _margins(kept: KeptModel) -> list[BoundaryLine]:
+    """For the separator with the widest margin, the nearest rows lie on the lines of score -1 and +1."""
+    if not kept.fit.details.get("widest") or not (plane := one_hyperplane(kept.fit.model)):
+        return []
+    return [
+        BoundaryLine(LinearModel(plane.weights, plane.bias + side), "margin", GREY, "--", width=1) for side in (-1, 1)
+    ]
+
+
+def _support_rows(sample: PlotSample) -> list[int]:
+    scores = sample.kept.fit.model.decision_function(sample.points.X)
+    on_margin = np.abs(np.abs(scores) - 1) < 1e-6
+    return np.flatnonzero(on_margin & ~sample.points.held_out).tolist()
+
+
+def _title(sample: PlotSample) -> str:
+    kept = sample.kept
+    counts = []
+    for part, data in (("training", kept.train), ("test", kept.test)):
+        if data:
+            errors = counted(sample.errors(kept.fit.model, data), f"{part} error")
+            counts.append(f"{errors} in {len(data):,}")
+    return f"{short(kept.title, 40)}: {', '.join(counts)}"
+
+
+def _notes(sample: PlotSample, view: View) -> list[str]:
+    notes = [view.note, sample.note, outliers_note([view])]
+    if remark := why_no_line(sample, view, sample.kept.fit.model):
+        notes.append(f"{remark.capitalize()}.")
+    if (threshold := sample.kept.decision.threshold) is not None:
+        notes.append(f"The line is where the score is 0. The model's threshold is {threshold:.3g}.")
+    return notes

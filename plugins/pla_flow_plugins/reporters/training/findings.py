@@ -1,22 +1,19 @@
 """Verdicts on separability, in words and as the entries of `separability.json`."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pla_flow import Dataset, Fit, History, KeptModel, Model
+from pla_flow import Dataset, Fit, KeptModel, Model
 from pla_flow.toolkit import counted, listing
 from pla_flow_plugins.reporters.fits import ending_of
 from pla_flow_plugins.separability.verdict import Verdict, decide_separability, decide_through_origin
 
 
-@dataclass(frozen=True)
-class TrainerOutcome:
-    """How one trainer fared on a problem."""
+class TrainerOutcome(NamedTuple):
+    """What one trainer did on a two-class problem."""
 
     trainer: str
     updates: int
@@ -25,26 +22,16 @@ class TrainerOutcome:
     remark: str
 
 
-@dataclass(frozen=True)
 class Finding:
     """The verdict on the rows of one two-class problem."""
 
-    data: Dataset
-    verdict: Verdict
-    through_origin: bool
-    params: dict[str, Any]  # of the sweep, as far as they change the rows
-    omits_rows: bool
-
-    @classmethod
-    def of(cls, kept: KeptModel, data: Dataset) -> "Finding":
-        through_origin = not kept.trainer.has_bias()
-        return cls(
-            data=data,
-            verdict=decide_through_origin(data) if through_origin else decide_separability(data),
-            through_origin=through_origin,
-            params={path: value for path, value in kept.params.items() if not path.startswith("train.")},
-            omits_rows=len(data) < len(kept.train),
-        )
+    def __init__(self, kept: KeptModel, data: Dataset) -> None:
+        self.data = data
+        self.through_origin = not kept.trainer.has_bias()
+        self.verdict = decide_through_origin(data) if self.through_origin else decide_separability(data)
+        # A trainer's options do not change the rows, so they are no part of the problem.
+        self.params = {path: value for path, value in kept.params.items() if not path.startswith("train.")}
+        self.omits_rows = len(data) < len(kept.train)
 
     @property
     def statement(self) -> str:
@@ -62,21 +49,22 @@ class Finding:
         separable = "separable through the origin" if self.through_origin else "separable"
         if verdict.witness:
             rows = f"{data.source.unit}s {listing(data.rows[verdict.witness.rows])} of {Path(data.source.name).name}"
+            line = "straight line" if data.width <= 2 else "hyperplane"
             if self.through_origin:
-                why = f"Some mean of label times row is 0 at {rows}. With a bias it may be: remove `x0: 0`."
+                why = f"No {line} through the origin separates {rows}. To allow a bias, remove `x0: 0`."
             else:
-                why = f"The classes overlap at {rows}: some mean of one class's rows there is one of the other's."
+                why = f"No {line} separates {rows}."
             return f"not {separable}. {why}"
         if not verdict.separable:
-            return f"cannot tell whether it is {separable}, as {verdict.doubt}."
+            return f"cannot tell whether it is {separable}, because {verdict.doubt}."
         if len(np.unique(data.y)) == 1 and not self.through_origin:
-            return "separable, as the training rows are all of one class."
+            return "separable, because the training rows are all of one class."
         margin = f"{verdict.margin:.6g}"
         if not verdict.widest:
-            margin = f"at least {margin} (scale the features for the widest)"
+            margin = f"at least {margin} (scale the features to find the widest margin)"
         return (
             f"{separable}, with a margin of {margin} and a radius of {verdict.radius:.6g}. "
-            f"From zero, the perceptron needs at most {_whole(verdict.mistake_bound)} updates."
+            f"Starting from zero weights, the perceptron needs at most {_whole(verdict.mistake_bound)} updates."
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -100,16 +88,6 @@ class Finding:
         }
 
 
-@dataclass(frozen=True)
-class Proof:
-    """A trainer's updates on separable rows, which Novikoff's proof bounds unless it is outside the theorem."""
-
-    class_names: Sequence[str]
-    history: History
-    verdict: Verdict
-    outside_theorem: str | None
-
-
 def outcome_of(kept: KeptModel, fit: Fit[Model], verdict: Verdict) -> TrainerOutcome:
     outside = kept.trainer.outside_theorem()
     if not outside and kept.train.row_weights is not None:
@@ -121,7 +99,7 @@ def outcome_of(kept: KeptModel, fit: Fit[Model], verdict: Verdict) -> TrainerOut
         if verdict.separable is False:
             remark += " No number of epochs can make it converge."
         elif verdict.separable:
-            remark += " With enough epochs its updates will converge; `max_margin` gives a separator at once."
+            remark += " With more epochs it will converge. `max_margin` finds a separator at once."
     return TrainerOutcome(kept.id, fit.updates, fit.converged, outside, remark)
 
 

@@ -1,4 +1,4 @@
-"""What one step of training looks like. The playback, the animation and the player all draw from this."""
+"""A frame is the picture of one update. The playback, the animation and the page's player all draw frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,43 +9,39 @@ import numpy as np
 from pla_flow import Array, Fit, KeptModel, Model, Update
 from pla_flow.toolkit import counted, listing
 from pla_flow_plugins.reporters.fits import fits_of
-from pla_flow_plugins.reporters.plotting.grid import unseen_remark
-from pla_flow_plugins.reporters.plotting.labels import paragraph, short
-from pla_flow_plugins.reporters.plotting.limits import Limits
+from pla_flow_plugins.reporters.plotting.grid import why_no_line
+from pla_flow_plugins.reporters.plotting.labels import first_shown, paragraph, short
 from pla_flow_plugins.reporters.plotting.palette import GREY
-from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, Line, are_hyperplanes, lines_for, view_for
+from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, BoundaryLine, are_hyperplanes, lines_for, view_for
 from pla_flow_plugins.reporters.plotting.sample import MOST_POINTS, PlotSample
-from pla_flow_plugins.reporters.plotting.views import View, outliers_note, widened
+from pla_flow_plugins.reporters.plotting.views import Limits, View, outliers_note, widened
 from pla_flow_plugins.reporters.training.arithmetic import is_spelt_out, update_in_words
 
 MOST_CLASSES = 10
 
 
 @dataclass(frozen=True)
-class Frame:
+class PlaybackFrame:
     sample: PlotSample
     update: Update | None  # None for the model that was returned
-    before: Model | None  # if it can be drawn in this view
-    lines: list[Line]  # the model's own first
+    before: Model | None  # the model before the update, if this view can show it
+    lines: list[BoundaryLine]  # the first is the line of the frame's model
     view: View
 
     @classmethod
-    def of(cls, sample: PlotSample, update: Update, before: Model | None) -> "Frame":
+    def of(cls, sample: PlotSample, update: Update, before: Model | None) -> "PlaybackFrame":
         lines = lines_for(sample, update.model, "after the update", update.returned)
-        # A projection can show two hyperplanes exactly, and no more.
+        # A projection can show at most two hyperplanes exactly.
         if before and sample.needs_projection and not (len(lines) == 1 and are_hyperplanes(before, update.model)):
             before = None
         if before:
-            lines = [replace(lines[0], style="-"), Line(before, "before it", GREY, "--"), *lines[1:]]
+            lines = [lines[0]._replace(style="-"), BoundaryLine(before, "before it", GREY, "--"), *lines[1:]]
         return cls(sample, update, before, lines, view_for(sample, lines, ringed=[sample.position_of(update.row)]))
 
     @classmethod
-    def final(cls, sample: PlotSample, limits: Limits | None) -> "Frame":
+    def final(cls, sample: PlotSample, limits: Limits | None) -> "PlaybackFrame":
         lines = lines_for(sample, sample.kept.fit.model, "the model returned")
         return cls(sample, None, None, lines, replace(view_for(sample, lines), limits=limits))
-
-    def within(self, limits: Limits) -> "Frame":
-        return replace(self, view=replace(self.view, limits=limits))
 
     @property
     def model(self) -> Model:
@@ -53,7 +49,7 @@ class Frame:
 
     @property
     def shaded(self) -> Model:
-        """The model that made the mistake, so that the ringed row lies in the other class's colour."""
+        """The shading shows the model that made the mistake, so the ringed row lies in the wrong class's colour."""
         return self.before or self.model
 
     @property
@@ -62,12 +58,12 @@ class Frame:
 
     @property
     def ringed(self) -> int | None:
-        """The place, among the sample's points, of the row that caused the update."""
+        """The index of the sample's point that caused the update."""
         return self.sample.position_of(self.update.row) if self.update else None
 
     @cached_property
     def wrong(self) -> Array:
-        """The places, among the sample's points, of those that the shaded model gets wrong."""
+        """The indices of the sample's points that the shaded model predicts wrongly."""
         points = self.sample.points
         scores = np.asarray(self.shaded.decision_function(points.X))
         return np.flatnonzero(np.maximum(self.shaded.decide(scores), 0) != points.y)
@@ -86,9 +82,9 @@ class Frame:
 
     @cached_property
     def explanation(self) -> list[str]:
-        """Why the row caused an update, the arithmetic of it, and why there is no line, if there is none."""
+        """The text above the picture: why the row caused an update, the sum, and the reason if no line is seen."""
         said = update_in_words(self.sample, self.update, self.before) if self.update and self.before else []
-        said.append(unseen_remark(self.sample, self.view, self.model))
+        said.append(why_no_line(self.sample, self.view, self.model))
         return list(filter(None, said))
 
 
@@ -99,8 +95,8 @@ def frames_of(
     most_points: int = MOST_POINTS,
     limits: Limits | None = None,
     numbers: Sequence[int] = (),
-) -> list[list[Frame]]:
-    """Give up to `count` frames of the fit or, under one-vs-rest, of each class's fit. `numbers` names the updates."""
+) -> list[list[PlaybackFrame]]:
+    """Return a list of up to `count` frames, or with one-vs-rest a list for each class. `numbers` picks the updates."""
     sequences = []
     for index, fit in enumerate(fits_of(kept)[:MOST_CLASSES]):
         updates = _numbered(fit, numbers) if numbers else _spaced(fit, count)
@@ -110,12 +106,12 @@ def frames_of(
         sample = PlotSample(kept, against_rest=index if kept.fit.parts else None, ringed=ringed, most=most_points)
         models = {update.number: update.model for update in fit.history}
         sequences.append(
-            [Frame.of(sample, update, update.before or models.get(update.number - 1)) for update in updates]
+            [PlaybackFrame.of(sample, update, update.before or models.get(update.number - 1)) for update in updates]
         )
     if not sequences or not sequences[0][0].view.fixed:
         return sequences
     limits = limits or _limits_for([frame for frames in sequences for frame in frames])
-    return [[frame.within(limits) for frame in frames] for frames in sequences]
+    return [[replace(frame, view=replace(frame.view, limits=limits)) for frame in frames] for frames in sequences]
 
 
 def _numbered(fit: Fit[Model], numbers: Sequence[int]) -> list[Update]:
@@ -124,7 +120,7 @@ def _numbered(fit: Fit[Model], numbers: Sequence[int]) -> list[Update]:
 
 
 def _spaced(fit: Fit[Model], count: int) -> list[Update]:
-    """In a cycle, evenly spaced updates could all be the same one, so go through it in order."""
+    """Pick evenly spaced updates. If training cycles, those could all look the same, so pick each step of the cycle."""
     cycle = fit.details.get("cycle")
     if not cycle or len(fit.history) <= count:
         return fit.history.evenly(count)
@@ -137,7 +133,7 @@ def _spaced(fit: Fit[Model], count: int) -> list[Update]:
     return chosen if len(chosen) >= min(count, period) else fit.history.evenly(count)
 
 
-def _limits_for(frames: list[Frame]) -> Limits:
+def _limits_for(frames: list[PlaybackFrame]) -> Limits:
     first = frames[0]
     if len(first.sample.class_names) != 2:
         return widened(first.view, [])
@@ -145,7 +141,7 @@ def _limits_for(frames: list[Frame]) -> Limits:
 
 
 def ending_note(kept: KeptModel) -> str:
-    """Early stopping, the vote and `rcd` return a model that is not where the updates end."""
+    """Early stopping, `voted` and `rcd` can return a model that differs from the model after the last update."""
     rows = kept.train.part(slice(200))
     for fit in fits_of(kept)[:MOST_CLASSES]:
         if not len(fit.history):
@@ -157,36 +153,34 @@ def ending_note(kept: KeptModel) -> str:
     return ""
 
 
-def note_for(frames: Sequence[Frame]) -> str:
+def note_for(frames: Sequence[PlaybackFrame]) -> str:
     first = frames[0]
     kept = first.sample.kept
     notes = [_shading_note(frames)]
     if kept.preparation.transforms:
-        notes.append("The numbers are over the transformed features.")
+        notes.append("The numbers refer to the features after the transforms.")
     if first.before and is_spelt_out(first.before, kept.train.width):
         notes.append("Each sum is (weights, bias) + eta·y·(x, 1).")
     if cycle := kept.fit.details.get("cycle"):
-        notes.append(f"It cycles every {counted(cycle['updates'], 'update')}, for ever.")
+        notes.append(f"Training cycles every {counted(cycle['updates'], 'update')}, so it never converges.")
     notes.append(first.view.note)
     if not first.view.fixed:
-        notes.append("The projection follows each update.")
+        notes.append("The projection changes with each update.")
     notes += [first.sample.note, outliers_note([frame.view for frame in frames])]
     if any(len(frame.wrong) > MOST_BOXED for frame in frames):
         notes.append(f"Where more than {MOST_BOXED} rows are wrong, they are not boxed.")
-    if len(kept.fit.parts) > MOST_CLASSES:
-        notes.append(f"The first {MOST_CLASSES} of {len(kept.fit.parts):,} classes are shown.")
-    notes.append(ending_note(kept))
+    notes += [first_shown(MOST_CLASSES, len(kept.fit.parts), "classes"), ending_note(kept)]
     return paragraph(notes)
 
 
-def _shading_note(frames: Sequence[Frame]) -> str:
+def _shading_note(frames: Sequence[PlaybackFrame]) -> str:
     first = frames[0]
     if not first.before:
         return ""
-    note = "Shading is what was predicted before the update"
-    # A long run keeps only a sample of its updates, and may lack the model before its last.
+    note = "The shading shows the predictions before the update"
+    # A long run keeps only a sample of its updates, so the model before its last update may be unknown.
     if exceptions := [f"{frame.update.number:,}" for frame in frames if frame.update and not frame.before]:
         note += f" (after it, for update {listing(exceptions, 3)})"
     if len(first.sample.class_names) == 2 and not first.problem:
-        note += "; blue is the positive side"
+        note += ". Blue is the positive side"
     return f"{note}."

@@ -9,15 +9,15 @@ from pla_flow_plugins.reporters.fits import THE_REST, fits_of
 
 
 class Trace(Reporter, name="trace"):
-    """Write each update as a row of `trace-ID.csv`: the table that textbooks print.
+    """Write each update as a row of `trace-ID.csv`, like the tables in textbooks.
 
-    `row` is the position, from 0, of the row that caused it, and `line` its number in the file. Weights, bias
-    and `alpha` are those after the update. The limit is 200,000 updates or 50 million numbers.
+    `row` is the row that caused the update, counted from 0, and `line` is its line number in the file. The weights,
+    the bias and `alpha` are the values after the update. The limit is 200,000 updates or 50 million numbers.
     """
 
     history: ClassVar[Detail] = "all"
 
-    visits: bool = Field(False, description="List the starting weights, then every visit with x, label and score.")
+    visits: bool = Field(False, description="List every row that training visits, also if it causes no update.")
 
     def report(self, run: Report) -> None:
         for kept in run.kept():
@@ -49,7 +49,10 @@ def _visits_table(kept: KeptModel) -> Iterator[list[str]]:
     for index, fit in enumerate(fits_of(kept)):
         start, visits = fit.history.start, fit.history.visits
         if start is None or visits is None:
-            raise StepError("trace: `visits` needs a rule, and at most 1,000,000 steps. Lower its limit, or remove it.")
+            raise StepError(
+                "trace: `visits` needs a trainer that visits one row at a time, for at most 1,000,000 steps. "
+                "Lower `max_epochs`, or remove `visits`."
+            )
         if index == 0:
             yield _heading(kept, ["step", *visit_names, *_model_names(kept, start)])
         class_cells = _class_cells(kept, index)
@@ -59,7 +62,7 @@ def _visits_table(kept: KeptModel) -> Iterator[list[str]]:
 
 
 def _visits(kept: KeptModel, X: Array, index: int, fit: Fit[Model]) -> Iterator[list[str]]:
-    """The score and prediction are those before any update, and the weights those after it."""
+    """In each line, the score and the prediction come before the update, and the weights come after it."""
     data = kept.train
     if kept.fit.parts:
         names, y = [THE_REST, csv_text(data.class_names[index])], (data.y == index).astype(int)
@@ -93,7 +96,7 @@ def _heading(kept: KeptModel, names: list[str]) -> list[str]:
 
 
 def _class_cells(kept: KeptModel, index: int) -> list[str]:
-    """Under one-vs-rest, each line starts with its class."""
+    """With one-vs-rest, each line starts with its class."""
     return [csv_text(kept.train.class_names[index])] if kept.fit.parts else []
 
 
