@@ -46,12 +46,13 @@ def _about_rows(kept: KeptModel) -> dict[str, str]:
         rows += f", {len(kept.test):,} for testing"
     sizes = np.bincount(raw.y, minlength=len(raw.class_names))
     classes = [f"{short(name, 40)} ({size:,})" for name, size in zip(raw.class_names, sizes, strict=True)]
+    kinds = {name: kept.preparation.schema.spec_of(name).kind for name in raw.names}
     about = {
         "Source": Path(raw.source.name).name,
         "Rows": rows,
         "Label": short(raw.source.label or "", 200),
         "Training classes": _listed(classes),
-        "Features": _listed([name if name in raw.number_names else f"{name} (text)" for name in raw.names]),
+        "Features": _listed([name if kind == "number" else f"{name} ({kind})" for name, kind in kinds.items()]),
         "Left out": _listed([f"{name} ({why})" for name, why in raw.source.ignored.items()]),
     }
     return {key: text for key, text in about.items() if text}

@@ -11,7 +11,7 @@ from pla_flow_plugins.reporters.plotting.grid import grid_of, shade_of
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import GREEN, GREY, INK, colour_of, marker_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, view_of
+from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane
 
 _GRID = 150
 _MOST_IN_KEY = 20
@@ -53,10 +53,6 @@ def _true_boundary(sample: PlotSample, model: Model, returned: Model | None) -> 
     if not sample.needs_projection or (returned is None and are_hyperplanes(model, truth)):
         return truth
     return None
-
-
-def view_for(sample: PlotSample, lines: Sequence[BoundaryLine], ringed: Sequence[int] = ()) -> View:
-    return view_of(sample, lines[0].model, lines[1].model if len(lines) > 1 else None, ringed)
 
 
 def draw_panel(

@@ -59,7 +59,7 @@ class PlotSample:
     def _raw_numbers(self, tables: Iterable[Table]) -> Array | None:
         """Return the rows before the transforms, if they are one or two numbers and none is missing."""
         schema = self.kept.preparation.schema
-        if len(schema.features) > 2 or schema.categories or schema.texts:
+        if len(schema.features) > 2 or schema.categories or schema.texts or schema.dates:
             return None
         raw = np.vstack([dense(schema.align(table).numbers.whole()) for table in tables])
         return raw if np.isfinite(raw).all() else None

@@ -4,7 +4,7 @@ More than two features are projected so that each row still lies in the region o
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,7 @@ _REACH = 0.5  # a value is an outlier if it lies outside the usual range by this
 _LEAST_GAIN = 1.3  # outliers are left out only if the other rows can then be drawn this many times larger
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     xy: Array  # the position of each point of the sample
     labels: tuple[str, str]
     scores_at: Callable[[Model, Array], Array]  # a model's scores at places on the plane
@@ -75,10 +74,10 @@ def widened(view: View, models: Sequence[Model]) -> Limits:
     return (left, right), (bottom, top)
 
 
-def view_of(sample: PlotSample, model: Model, beside: Model | None = None, ringed: Sequence[int] = ()) -> View:
-    """Choose the view. If possible, it also shows the line of `beside` exactly. `ringed` points stay in view."""
+def view_of(sample: PlotSample, models: Sequence[Model], ringed: Sequence[int] = ()) -> View:
+    """Choose the view for the first model, and if possible for the second too. `ringed` points stay in view."""
     if sample.needs_projection:
-        view = _without_far_rows(_projected(sample, model, beside), sample.points.y, ringed)
+        view = _without_far_rows(_projected(sample, *models[:2]), sample.points.y, ringed)
     else:
         view = _direct(sample)
     return _unstacked(view, sample.points.y)
@@ -95,7 +94,7 @@ def outliers_note(views: Sequence[View]) -> str:
 def _without_far_rows(view: View, classes: Array, ringed: Sequence[int]) -> View:
     x, y = (np.append(_without_outliers(values, classes), values[list(ringed)]) for values in view.xy.T)
     limits = view.ranges_for(x, y)
-    return view if limits == view.ranges else replace(view, limits=limits)
+    return view if limits == view.ranges else view._replace(limits=limits)
 
 
 def _padded(values: Array) -> Range:
@@ -137,10 +136,10 @@ def _unstacked(view: View, y: Array) -> View:
     spans = np.array([high - low for low, high in view.limits or map(_padded, view.xy.T)])
     offsets = np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None] * spans
     note = paragraph([view.note, "Rows at the same point are drawn slightly apart."])
-    return replace(view, xy=view.xy + offsets, note=note)
+    return view._replace(xy=view.xy + offsets, note=note)
 
 
-def _projected(sample: PlotSample, model: Model, beside: Model | None) -> View:
+def _projected(sample: PlotSample, model: Model, beside: Model | None = None) -> View:
     if plane := one_hyperplane(model):
         return _across_hyperplane(sample, plane, one_hyperplane(beside) if beside else None)
     scores = np.asarray(model.decision_function(sample.points.X))

@@ -15,12 +15,8 @@ def is_spelt_out(model: Model, width: int) -> bool:
 
 
 def update_in_words(sample: PlotSample, update: Update, before: Model) -> list[str]:
-    if len(sample.class_names) == 2:
-        return _of_two_classes(sample, update, before)
-    return _of_more_classes(sample, update, before)
-
-
-def _of_two_classes(sample: PlotSample, update: Update, before: Model) -> list[str]:
+    if len(sample.class_names) != 2:
+        return _of_more_classes(sample, update, before)
     train = sample.kept.train
     X = dense(train.part(np.array([update.row])))
     score = float(single_score(np.asarray(before.decision_function(X)))[0])

@@ -7,9 +7,9 @@ from pla_flow_plugins.reporters.plotting.canvas import Figure, blank_figure
 from pla_flow_plugins.reporters.plotting.grid import why_no_line
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import GREY
-from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for, lines_for, view_for
+from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for, lines_for
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outliers_note
+from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outliers_note, view_of
 
 
 class Boundary(FigureReporter, name="boundary"):
@@ -21,7 +21,7 @@ class Boundary(FigureReporter, name="boundary"):
         lines = lines_for(sample, model, "learned boundary")
         margins = _margins(kept)
         support = _support_rows(sample) if margins else []
-        view = view_for(sample, lines, ringed=support)
+        view = view_of(sample, [line.model for line in lines], ringed=support)
         key = key_for(sample, lines + margins[:1], ringed="support rows" if support else "")
         figure, bottom, top = blank_figure(_title(sample), (8.4, 5.6), notes=_notes(sample, view), key=key)
         low = bottom + 0.6 / figure.get_figheight()

@@ -12,9 +12,9 @@ from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.plotting.grid import why_no_line
 from pla_flow_plugins.reporters.plotting.labels import first_shown, paragraph, short
 from pla_flow_plugins.reporters.plotting.palette import GREY
-from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, BoundaryLine, are_hyperplanes, lines_for, view_for
+from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, BoundaryLine, are_hyperplanes, lines_for
 from pla_flow_plugins.reporters.plotting.sample import MOST_POINTS, PlotSample
-from pla_flow_plugins.reporters.plotting.views import Limits, View, outliers_note, widened
+from pla_flow_plugins.reporters.plotting.views import Limits, View, outliers_note, view_of, widened
 from pla_flow_plugins.reporters.training.arithmetic import is_spelt_out, update_in_words
 
 MOST_CLASSES = 10
@@ -36,12 +36,13 @@ class PlaybackFrame:
             before = None
         if before:
             lines = [lines[0]._replace(style="-"), BoundaryLine(before, "before it", GREY, "--"), *lines[1:]]
-        return cls(sample, update, before, lines, view_for(sample, lines, ringed=[sample.position_of(update.row)]))
+        view = view_of(sample, [line.model for line in lines], ringed=[sample.position_of(update.row)])
+        return cls(sample, update, before, lines, view)
 
     @classmethod
     def final(cls, sample: PlotSample, limits: Limits | None) -> "PlaybackFrame":
         lines = lines_for(sample, sample.kept.fit.model, "the model returned")
-        return cls(sample, None, None, lines, replace(view_for(sample, lines), limits=limits))
+        return cls(sample, None, None, lines, view_of(sample, [line.model for line in lines])._replace(limits=limits))
 
     @property
     def model(self) -> Model:
@@ -110,8 +111,10 @@ def frames_of(
         )
     if not sequences or not sequences[0][0].view.fixed:
         return sequences
-    limits = limits or _limits_for([frame for frames in sequences for frame in frames])
-    return [[replace(frame, view=replace(frame.view, limits=limits)) for frame in frames] for frames in sequences]
+    first = sequences[0][0]
+    shown = [model for frames in sequences for frame in frames for model in (frame.model, frame.before) if model]
+    limits = limits or widened(first.view, shown if len(first.sample.class_names) == 2 else [])
+    return [[replace(frame, view=frame.view._replace(limits=limits)) for frame in frames] for frames in sequences]
 
 
 def _numbered(fit: Fit[Model], numbers: Sequence[int]) -> list[Update]:
@@ -131,13 +134,6 @@ def _spaced(fit: Fit[Model], count: int) -> list[Update]:
         if is_next_in_cycle and len(chosen) < count:
             chosen.append(update)
     return chosen if len(chosen) >= min(count, period) else fit.history.evenly(count)
-
-
-def _limits_for(frames: list[PlaybackFrame]) -> Limits:
-    first = frames[0]
-    if len(first.sample.class_names) != 2:
-        return widened(first.view, [])
-    return widened(first.view, [model for frame in frames for model in (frame.model, frame.before) if model])
 
 
 def ending_note(kept: KeptModel) -> str:
