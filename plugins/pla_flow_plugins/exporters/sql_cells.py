@@ -48,22 +48,27 @@ def number_steps(spec: ColumnSpec, column: str, at: int) -> list[Step]:
     around = {*"".join(_SIGNS), " ", *unit} - {"#"}
     if re.fullmatch(MONEY, f"{unit}."):  # the point of Rs.5 is not a decimal point
         around.add(".")
-    words = _numbers_of(spec, {word: word for word in [*sorted(spec.missing_words), *TRUTHS]})
-    value = f"{_sign(spec, unit, cell, digits)}\n* {_size(spec, digits)}"
-    if truths := {
-        sql.text(word): sql.number(read) for word, read in words.items() if word.isalpha() and read in (0, 1)
-    }:
-        value = f"coalesce({value},\n{sql.case(truths, of=lower(cell))})"
-    is_missing_word = sql.among(lower(cell), [word for word, read in words.items() if math.isnan(read)])
-    marks = [f"{x} = {sql.number(mark)}" for mark in spec.missing_numbers if math.isfinite(mark)]
-    is_missing = " OR ".join([f"{x} IS NULL AND {is_missing_word}", *marks])
-    is_sure = f"{x} = 0 OR abs({x}) > 1 OR replace({cell}, {sql.text(unit)}, '') <> {cell}"  # 0.55 after 55% is not
     return [
         {cell: sql.replaced(text, {"\xa0": " ", "\u202f": " ", spec.unit: unit})},
         {cell: cell, digits: f"trim({cell}, {sql.text(''.join(sorted(around)))})"},
-        {cell: cell, x: value},
-        {x: x if spec.takes_unit("", largest=1) else sql.case({is_sure: x}), f"m{at}": is_missing},
+        {cell: cell, x: f"{_sign(spec, unit, cell, digits)}\n* {_size(spec, digits)}"},
+        {x: _number_or_truth(spec, cell, x), f"m{at}": _is_missing(spec, cell, x)},
     ]
+
+
+def _number_or_truth(spec: ColumnSpec, cell: str, x: str) -> str:
+    if not spec.takes_unit("", largest=1):  # 0.55 after 55% could be either
+        x = sql.case({f"{x} = 0 OR abs({x}) > 1 OR replace({cell}, '%', '') <> {cell}": x})
+    read = _numbers_of(spec, {word: word for word in TRUTHS if word.isalpha()})
+    truths = sql.case({sql.text(word): sql.number(value) for word, value in read.items()}, of=lower(cell))
+    return f"coalesce({x}, {truths})" if read else x
+
+
+def _is_missing(spec: ColumnSpec, cell: str, x: str) -> str:
+    read = _numbers_of(spec, {word: word for word in sorted(spec.missing_words)})
+    is_word = sql.among(lower(cell), [word for word, value in read.items() if math.isnan(value)])
+    marks = [f"{x} = {sql.number(mark)}" for mark in spec.missing_numbers if math.isfinite(mark)]
+    return " OR ".join([f"{x} IS NULL AND {is_word}", *marks])
 
 
 def _with_decimal_comma(column: str) -> str:
@@ -125,7 +130,8 @@ def category_steps(spec: ColumnSpec, column: str, at: int) -> list[Step]:
     """Give the value that training had for the cell or, if it is certainly unseen, the cell itself."""
     cell, folded = f"c{at}", f"d{at}"
     unlisted = _by_number(spec, cell, folded) | {_is_plain(folded, categories.plain_letters(spec)): cell}
-    listed = {sql.text(spelling): sql.text(value) for spelling, value in _folded_spellings(spec).items()}
+    respelt = {word: value for word, value in _folded_spellings(spec).items() if word != value or not word.isdigit()}
+    listed = {sql.text(word): sql.text(value) for word, value in respelt.items()}
     is_exact = sql.among(cell, [value for value in spec.values if spec.category(value) == value])
     return [
         {cell: as_text(column)},
