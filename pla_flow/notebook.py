@@ -61,7 +61,7 @@ def draw(
 
 def _as_kept(fit: Fit[Predictor], call: FitCall, X: Any, y: Any) -> KeptModel:
     """Read the rows as `fit` did, and put them through its transforms."""
-    loader = loader_for_rows(X, flat_labels(y), None, call.load)
+    loader = loader_for_rows(X, flat_labels(y), None, call.load | {"features": None})  # the schema picks the features
     table = load(loader, Context(stage="load", like=fit.model.preparation.schema))
     table = chosen(for_training(table, loader, fit.model.class_names), loader)
     rows = prepare(table, None, fit.model, lambda stage: Context())
