@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from pla_flow import DataError, KeptModel, Report
-from pla_flow.toolkit import counted, listing, title_of
+from pla_flow.toolkit import confusion_matrix, counted, listing, title_of
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.quality.columns import ranked_columns
 
@@ -32,7 +34,7 @@ def merit(row: dict[str, Any]) -> float:
 
 
 def sentences(run: Report, best: dict[str, Any], kept: KeptModel | None) -> list[str]:
-    said = [_task(kept) if kept else "", _choice(run, best), _accuracy(best), _finds(best)]
+    said = [_task(kept) if kept else "", _choice(run, best), _accuracy(best), _finds(kept) if kept else ""]
     return list(filter(None, said))
 
 
@@ -63,14 +65,17 @@ def _accuracy(best: dict[str, Any]) -> str:
     return f"{text}."
 
 
-def _finds(best: dict[str, Any]) -> str:
-    held_out = best.get("held_out")
-    if not held_out or held_out["positive"] not in held_out["recall"]:
+def _finds(kept: KeptModel) -> str:
+    """With folds, the held-out rows of all folds are added up."""
+    tested = [test for result in kept.results if (test := result["test"])]
+    if not tested or len(kept.train.class_names) != 2:
         return ""
-    positive = held_out["positive"]
-    recall = held_out["recall"][positive]
-    precision = best["test.precision"]["mean"]
-    return f"It finds {recall:.0%} of the {short(positive, 40)} rows; {precision:.0%} of its finds are right."
+    (_, false_alarms), (missed, found) = np.sum([confusion_matrix(test, 2) for test in tested], axis=0).tolist()
+    where = f"where {short(kept.train.source.label or 'the label', 60)} is {short(kept.train.class_names[1], 40)}"
+    return (
+        f"It finds {found:,} of the {counted(found + missed, 'held-out row')} {where}. "
+        f"It gives the same answer wrongly for {counted(false_alarms, 'other row')}."
+    )
 
 
 def ranking_of(kept: KeptModel) -> Ranking | None:

@@ -7,7 +7,7 @@ from pla_flow.toolkit import Term, column_ranges, scorecards
 
 
 @dataclass(frozen=True)
-class Column:
+class RankedColumn:
     terms: tuple[Term, ...]  # one for two classes, or one for each class
 
     @property
@@ -19,8 +19,8 @@ class Column:
         return sum(term.spread for term in self.terms) / len(self.terms)
 
 
-def ranked_columns(kept: KeptModel) -> list[Column]:
+def ranked_columns(kept: KeptModel) -> list[RankedColumn]:
     """It raises a DataError if the model is not a sum over the columns."""
     cards = scorecards(kept.fit.model, kept.preparation, column_ranges(kept.raw_train, kept.preparation.schema))
-    columns = map(Column, zip(*(card.terms for card in cards), strict=True))
+    columns = map(RankedColumn, zip(*(card.terms for card in cards), strict=True))
     return sorted(columns, key=lambda column: -column.importance)

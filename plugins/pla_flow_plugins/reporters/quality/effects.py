@@ -1,21 +1,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pla_flow import Array, DataError, KeptModel
 from pla_flow.toolkit import NumberTerm, Term
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter
-from pla_flow_plugins.reporters.plotting.canvas import limit_ticks, line_key, small_multiples
+from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, limit_ticks, line_key, small_multiples
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, colour_of, colours_by_sign
 from pla_flow_plugins.reporters.quality.columns import ranked_columns
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_PANELS = 9
 _MOST_BARS = 10
