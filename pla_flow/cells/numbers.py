@@ -24,6 +24,11 @@ def _spelling(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+# The commonest of those spellings, which are several times quicker to match.
+_USUAL = {
+    ".": re.compile(r"([$£€]?)(-?(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?) ?(%|€|)", re.ASCII),
+    ",": re.compile(r"([$£€]?)(-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?) ?(%|€|)", re.ASCII),
+}
 _GROUPING = {".": re.compile("[ '’,]"), ",": re.compile("[ '’.]")}
 _BRACKETED = re.compile(rf"(?:(?:{MONEY}) ?)?\([^()]*\)%?")  # accountants write $ (12) and (12)%
 _LONGEST = 60
@@ -37,6 +42,10 @@ class Quantity(NamedTuple):
 
 def read_number(text: str, decimal: str) -> Quantity | None:
     """Give None unless the text is a number with this decimal mark."""
+    if len(text) <= _LONGEST and (usual := _USUAL[decimal].fullmatch(text)):
+        money, digits, unit = usual.groups()
+        digits = digits.replace(",", "") if decimal == "." else digits.replace(".", "").replace(",", ".")
+        return Quantity(float(digits), money + unit)
     if len(text) > 4 * _LONGEST:
         return None
     if not text.isascii():

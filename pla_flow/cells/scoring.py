@@ -47,7 +47,8 @@ class RowReader:
         return renamed
 
 
-class Polyline(NamedTuple):
+@dataclass
+class Polyline:
     """Straight lines through the points, level beyond their ends, plus `slope` times the distance from the first."""
 
     xs: list[float]
@@ -56,14 +57,14 @@ class Polyline(NamedTuple):
     missing: float  # its value for a missing cell; NaN if it has none
 
     def at(self, x: float) -> float:
-        xs, ys, slope, missing = self
         if x != x:
-            return missing
+            return self.missing
+        xs, ys = self.xs, self.ys
         right = bisect_right(xs, x)
         y = ys[right - 1 if right else 0]
         if 0 < right < len(xs):
             y += (ys[right] - y) * (x - xs[right - 1]) / (xs[right] - xs[right - 1])
-        return y + slope * (x - xs[0])
+        return y + self.slope * (x - xs[0])
 
     def size(self) -> float:
         """The largest numbers that went into its points. Their rounding errors stay in each value."""
@@ -72,15 +73,12 @@ class Polyline(NamedTuple):
         return max(map(abs, ys)) + (steepest + abs(self.slope)) * max(map(abs, xs))
 
 
-@dataclass
 class NumberEffects:
     """Of a number column, or of the days from one date column to another."""
 
-    columns: list[str]
-    curves: list[Polyline]
-
-    def __post_init__(self) -> None:
-        self.curves = [Polyline(*curve) for curve in self.curves]
+    def __init__(self, columns: list[str], curves: list[dict[str, Any]]) -> None:
+        self.columns = columns
+        self.curves = [Polyline(**curve) for curve in curves]
 
     def of(self, values: Values) -> list[Effect]:
         x = values[self.columns[0]]
@@ -163,9 +161,10 @@ class RowScorer:
         effects: list[Effect] = []
         for term in self.terms:
             effects += term.of(values)
-        by_class = list(zip(*effects, self.model["biases"], strict=True))
-        size = self._size_of_curves + sum(sum(map(abs, parts)) for parts in by_class)
+        scores, size = [], self._size_of_curves
+        for parts in zip(*effects, self.model["biases"], strict=True):
+            scores.append(reduce(add, parts))  # from left to right, as the model adds. `sum` may round in another way
+            size += sum(map(abs, parts))
         if not math.isfinite(size):
             raise ValueError("the score overflowed, because a number in the row is too large")
-        # The model adds from left to right. Since Python 3.12, `sum` rounds in another way.
-        return [reduce(add, parts) for parts in by_class], _ROUNDING * size
+        return scores, _ROUNDING * size

@@ -98,7 +98,9 @@ class ColumnSpec:
 
     def number(self, cell: object) -> float:
         unit = ""
-        if isinstance(cell, (float, int)) or isinstance(cell, (Real, Decimal)):  # noqa: SIM101 - the first is quicker
+        if isinstance(cell, str):
+            value, unit = self._written_number(cell)
+        elif isinstance(cell, (float, int)) or isinstance(cell, (Real, Decimal)):  # noqa: SIM101 - the first is quicker
             value = float(cell)
         elif isinstance(cell, timedelta):
             value = cell / timedelta(hours=1)
@@ -108,7 +110,7 @@ class ColumnSpec:
             return math.nan
         if math.isinf(value):
             raise ValueError(f"{cell!r} is infinite")
-        if value and (unit or self.unit) and not self.takes_unit(unit, largest=abs(value)):
+        if value and unit != self.unit and not self.takes_unit(unit, largest=abs(value)):
             raise ValueError(f"{cell!r} is in {unit or 'no unit'}, and training had {self.unit or 'none'}")
         return value
 

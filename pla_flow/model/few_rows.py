@@ -16,6 +16,7 @@ from pla_flow.errors import warn_once
 from pla_flow.text.names import in_order, listing
 
 _MOST_ROWS = 100
+_PLAIN_CELLS = frozenset({str, float, int, bool, type(None), np.float64})
 
 
 class FewRows:
@@ -65,7 +66,7 @@ def warn_of_unseen(column: str, values: list[str]) -> None:
 def few_dicts(X: Any) -> list[Row] | None:
     """Give a dict for each row, if there are few rows and they name their cells."""
     if isinstance(X, dict):  # with no plain cell, it may be a dict of columns
-        return [X] if any(isinstance(cell, (str, float, int)) for cell in X.values()) else None
+        return None if _PLAIN_CELLS.isdisjoint(map(type, X.values())) else [X]
     if isinstance(X, list | tuple):
         return list(X) if len(X) <= _MOST_ROWS and all(isinstance(row, dict) for row in X) else None
     # As a Python float, the float32 0.1 is 0.10000000149, which is another category.

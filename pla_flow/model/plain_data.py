@@ -1,6 +1,7 @@
 """A model's terms as plain lists and dicts, which a `RowScorer` takes and the Python export prints."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,8 @@ def _plain_term(by_class: Sequence[Any], schema: Schema) -> PlainTerm:
     first = by_class[0]
     column = first.columns[0]
     if isinstance(first, NumberTerm):
-        curves = [term.curve for term in by_class]
-        points = [(curve.xs.tolist(), curve.ys.tolist(), float(curve.slope), float(curve.missing)) for curve in curves]
-        return "number", {"columns": list(first.columns), "curves": points}
+        curves = [{key: np.asarray(part).tolist() for key, part in asdict(term.curve).items()} for term in by_class]
+        return "number", {"columns": list(first.columns), "curves": curves}
     if isinstance(first, CategoryTerm):
         effects = {value: [term.effects[value] for term in by_class] for value in first.effects}
         return "category", {"column": column, "part": first.origin.part, "effects": effects}
