@@ -121,3 +121,12 @@ def test_an_array_of_numbers_is_held_to_the_training_unit():
     assert model.predict(np.array([[20.0], [80.0]])).tolist() == [False, True]
     with pytest.raises(pla_flow.DataError, match="%"):
         model.predict(np.array([[0.55]]))
+
+
+@pytest.mark.parametrize("other", [1.234, "1,234", None])
+def test_a_float_among_objects_has_no_thousands_mark(other):
+    prices = pd.DataFrame({"price": ["1.822,29", "3,50", "12.000,00", "7,25"]})
+    model = pla_flow.fit("logistic", prices, [1, 0, 1, 0], transform=["impute", "standardize"]).model
+    cells = np.array([[1.234], [other]] * 100, dtype=object)
+    assert model.decision_function(cells)[0] == model.decision_function({"price": "1,234"})[0]
+    assert cells[1, 0] is other

@@ -15,13 +15,14 @@ from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import Dataset
+from pla_flow.data.frames import framed, is_frame
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
 from pla_flow.model.plain_data import plain_terms
-from pla_flow.model.python_rows import loader_for_rows, named_if_needed
+from pla_flow.model.python_rows import loader_for_rows, named_if_needed, with_typed_numbers
 from pla_flow.model.scorecard import Scorecard, scorecards
 
 _BLOCK_CELLS = 1 << 22
@@ -108,7 +109,9 @@ class Predictor(Model):
         """Read rows that were given in Python as the training rows were read."""
         schema = self.preparation.schema
         options = {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
-        loader = loader_for_rows(named_if_needed(X, schema), None, None, options, remembered=True)
+        X = framed(named_if_needed(X, schema))
+        X = with_typed_numbers(X, schema) if is_frame(X) else X
+        loader = loader_for_rows(X, None, None, options, remembered=True)
         table = load(loader, Context(stage="test", like=schema, labelled=False))
         for column, values in schema.unseen(table).items():
             warn_of_unseen(column, values)
@@ -133,8 +136,8 @@ class Predictor(Model):
         X, rows = self._read_if_few(X)
         if rows and self._scorer:
             try:
-                labels, are_sure = zip(*map(self._scorer.choose, rows), strict=True)
-                if all(are_sure):
+                labels = [label for label, is_sure in map(self._scorer.choose, rows) if is_sure]
+                if len(labels) == len(rows):
                     return np.array(labels, self._labels.dtype)
             except ValueError:
                 pass  # the way of many rows, below, names the row in its error
