@@ -12,6 +12,7 @@ import files
 import growth
 import harness
 import pages
+import rows
 import rules
 import texts
 import training
@@ -33,6 +34,7 @@ GROUPS = {
         commands.experiments,
         commands.selection,
         texts.texts,
+        rows.few_rows,
         accuracy.accuracy,
         pages.pages,
         commands.first_run,
