@@ -129,3 +129,19 @@ def test_words_of_a_loaders_categories_are_exported():
     run = pla_flow.run({"load": rows, "transform": {"use": "words", "columns": ["note"]}, "train": "logistic"})
     model, new = run.models["logistic"], [{"note": note} for note in (*notes, "late")]
     assert list(map(exported(model)["score"], new)) == pytest.approx(model.decision_function(new * 30)[:5])
+
+
+def test_calendar_parts_days_between_and_lists_are_exported():
+    rng = np.random.default_rng(0)
+    booked = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(9000, size=200), unit="h")
+    left = booked + pd.to_timedelta(rng.integers(30, size=200), unit="D")
+    rows = pd.DataFrame({"booked": booked.strftime("%d.%m.%Y %H:%M"), "left": left.strftime("%Y-%m-%d")})
+    rows["extras"] = rng.choice(["Bag, Seat", "Seat", "Meal;Bag", ""], 200)
+    rows.loc[:4, "left"] = ""
+    steps = [{"use": "calendar", "between": [["booked", "left"]]}, "impute", "bins"]
+    load = {"features": list(rows), "dates": ["booked", "left"], "lists": ["extras"]}
+    model = pla_flow.fit("logistic", rows, (left - booked).days > 14, transform=steps, load=load).model
+    terms = {term.column for term in model.scorecards()[0].terms}
+    assert terms >= {"weekday of booked", "days from booked to left", "extras"}
+    scores = list(map(exported(model)["score"], rows.to_dict("records")))
+    assert scores == pytest.approx(model.decision_function(rows), abs=1e-9)
