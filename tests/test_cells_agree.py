@@ -8,6 +8,8 @@ import io
 import os
 import runpy
 from contextlib import suppress
+from decimal import Decimal
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -127,13 +129,17 @@ def test_each_export_gives_the_answer_of_predict_or_none(seed, engines):
     faults = disagreements("python", rows, answers, expected)
     assert all(answers[:USUAL_ROWS])
 
-    fits_a_database = [not any(isinstance(cell, list) for cell in row.values()) for row in rows]
-    rows, expected = list(compress(rows, fits_a_database)), list(compress(expected, fits_a_database))
+    def check(way, answers_to, lacks):
+        """`lacks` has the types of cell that it cannot be given."""
+        fits = [not any(isinstance(cell, lacks) for cell in row.values()) for row in rows]
+        own = list(compress(rows, fits))
+        faults.extend(disagreements(way, own, answers_to(own), list(compress(expected, fits))))
+
     with suppress(pla_flow.DataError):  # an export may refuse the whole model
         sql = pla_flow.export(case.model, "sql")
         for name, engine in engines.items():
-            faults += disagreements(name, rows, sql_answers(engine, sql, rows), expected)
+            check(name, partial(sql_answers, engine, sql), (list, bool, Decimal) if name == "sqlite" else list)
     with suppress(pla_flow.DataError):
         pla_flow.export(case.model, "onnx", "model.onnx")
-        faults += disagreements("onnx", rows, onnx_answers("model.onnx", rows), expected)
+        check("onnx", partial(onnx_answers, "model.onnx"), list)
     assert not faults, "\n".join(faults)
