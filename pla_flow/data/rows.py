@@ -23,8 +23,6 @@ class Layout:
 
     encoding: str | None = None  # a code page, or None for Unicode
     separator: str | None = None
-    quotes: bool = True
-    header_line: int | None = None
     # The rows that were not data. Each is known by the digest of its cells, and found quickly by a piece of its text.
     skipped: Mapping[str, str] = field(default_factory=dict)
 

@@ -1,17 +1,14 @@
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from pla_flow import Context
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
 from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile
-from pla_flow_plugins.loaders.tabular.loader import TableLoader
-from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
-
-if TYPE_CHECKING:
-    from pla_flow_plugins.loaders.tabular.source import CellSource
+from pla_flow_plugins.loaders.tabular.loader import PATH_HELP, Paths, TableLoader
+from pla_flow_plugins.loaders.tabular.source import CellSource
 
 
 class Arff(TableLoader, name="arff"):
@@ -31,7 +28,7 @@ class Arff(TableLoader, name="arff"):
         ending, head = first_head(path)
         return 0.9 if ending == ".arff" or re.search(rb"(?im)^[^\w\n]*@relation\s", head) else 0
 
-    def open(self, file: InputFile, context: Context) -> "CellSource":
+    def open(self, file: InputFile, context: Context) -> CellSource:
         from pla_flow_plugins.loaders.tabular.formats.arff_source import ArffSource
 
         return ArffSource(TextFile(file, self.encoding))

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field, field_validator
 
@@ -7,11 +7,8 @@ from pla_flow import Context
 from pla_flow_plugins.loaders.tabular.files import InputFile
 from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS
-from pla_flow_plugins.loaders.tabular.loader import TableLoader
-from pla_flow_plugins.loaders.tabular.options import GridOptions
-
-if TYPE_CHECKING:
-    from pla_flow_plugins.loaders.tabular.source import CellSource
+from pla_flow_plugins.loaders.tabular.loader import GridOptions, TableLoader
+from pla_flow_plugins.loaders.tabular.source import CellSource
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(
     (" ", "space", "whitespace", "\\s+", BLANKS), BLANKS
@@ -46,7 +43,7 @@ class Csv(TableLoader, GridOptions, name="csv"):
     def recognises(cls, path: Path, head: bytes) -> float:
         return 0.1
 
-    def open(self, file: InputFile, context: Context) -> "CellSource":
+    def open(self, file: InputFile, context: Context) -> CellSource:
         from pla_flow_plugins.loaders.tabular.formats.delimited import DelimitedSource
 
         in_training = context.like.layout.encoding if context.like else None

@@ -1,6 +1,6 @@
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -8,11 +8,8 @@ from pla_flow import Context, DataError
 from pla_flow.toolkit import is_bare_number, listing, normalised
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
 from pla_flow_plugins.loaders.tabular.formats.workbooks import NEW_WORKBOOK, OLD_WORKBOOK, Sheet, sheets_of
-from pla_flow_plugins.loaders.tabular.loader import TableLoader
-from pla_flow_plugins.loaders.tabular.options import PATH_HELP, GridOptions, Paths
-
-if TYPE_CHECKING:
-    from pla_flow_plugins.loaders.tabular.source import CellSource
+from pla_flow_plugins.loaders.tabular.loader import PATH_HELP, GridOptions, Paths, TableLoader
+from pla_flow_plugins.loaders.tabular.source import CellSource
 
 
 class Excel(TableLoader, GridOptions, name="excel"):
@@ -33,7 +30,7 @@ class Excel(TableLoader, GridOptions, name="excel"):
         packed = head.startswith((NEW_WORKBOOK, OLD_WORKBOOK))
         return 0.9 if ending in (".xlsx", ".xlsm") or (packed and ending != ".npz") else 0
 
-    def open(self, file: InputFile, context: Context) -> "CellSource":
+    def open(self, file: InputFile, context: Context) -> CellSource:
         from pla_flow_plugins.loaders.tabular.formats.sheet_source import SheetSource
 
         sheets = sheets_of(file)

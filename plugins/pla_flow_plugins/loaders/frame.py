@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from pla_flow import Array, Context, DataError, Schema, Table, hookimpl
 from pla_flow.toolkit import is_frame, listing, row_blocks
-from pla_flow_plugins.loaders.tabular.options import ColumnOptions
+from pla_flow_plugins.loaders.tabular.loader import ColumnOptions
+from pla_flow_plugins.loaders.tabular.source import StoredAs
 
 _BATCH_CELLS = 1 << 21
 _SAMPLE_ROWS = 24
@@ -20,7 +22,6 @@ class Frame(ColumnOptions, name="frame"):
     def load(self, context: Context) -> Table:
         from pla_flow_plugins.loaders.tabular.columns.tables import read_whole
         from pla_flow_plugins.loaders.tabular.formats.arrow_source import ArrowSource, stored_as
-        from pla_flow_plugins.loaders.tabular.source import Stored
 
         frame, y, weights = self._given
         names = _names(frame, context.like)
@@ -46,22 +47,18 @@ class Frame(ColumnOptions, name="frame"):
 
         # Text is judged as in a CSV file, because many DataFrames come from one.
         kinds = [stored_as(column.type) for column in columns]
-        stored: dict[int, Stored] = {at: kind for at, kind in enumerate(kinds) if kind != Stored.TEXT}
-        if y is not None and kinds[len(frame.columns)] == Stored.TEXT:
-            stored[len(frame.columns)] = Stored.TEXT  # in `y`, even "NA" is a class
+        stored: dict[int, StoredAs] = {at: kind for at, kind in enumerate(kinds) if kind != StoredAs.TEXT}
+        if y is not None and kinds[len(frame.columns)] == StoredAs.TEXT:
+            stored[len(frame.columns)] = StoredAs.TEXT  # in `y`, even "NA" is a class
         sample = _sample(columns, [at for at in range(len(columns)) if at not in stored])
         source = ArrowSource(
             name="X", header=names, width=len(names), sample=sample, unit="row", stored=stored, arrays=arrays
         )
         table = read_whole("X", [source], options, context)
         label = table.source.label
-        has_bool_label = label in names and columns[names.index(label)].type == "bool"
-        return _with_bool_label(table) if has_bool_label else table
-
-
-def _with_bool_label(table: Table) -> Table:
-    source = replace(table.source, label_type="bool")
-    return replace(table, info=replace(table.info, source=source))
+        if label in names and columns[names.index(label)].type == "bool":
+            return replace(table, info=replace(table.info, source=replace(table.source, label_type="bool")))
+        return table
 
 
 def _number_features(names: list[str], like: Schema | None) -> list[int]:
@@ -86,13 +83,9 @@ def _names(frame: Any, like: Schema | None) -> list[str]:
 
 def _sample(columns: list[Any], of_text: list[int]) -> list[list[str]]:
     """Give the first rows, with only the text columns filled in."""
-    if not of_text:
-        return []
-    sample = [[""] * len(columns) for _ in range(min(len(columns[0]), _SAMPLE_ROWS))]
-    for at in of_text:
-        for row, cell in zip(sample, columns[at][:_SAMPLE_ROWS].to_pylist(), strict=True):
-            row[at] = cell or ""
-    return sample
+    first = {at: columns[at][:_SAMPLE_ROWS].to_pylist() for at in of_text}
+    texts = [first.get(at, ()) for at in range(len(columns))]
+    return [[cell or "" for cell in row] for row in zip_longest(*texts)]
 
 
 def _unused(name: str, names: list[str]) -> str:

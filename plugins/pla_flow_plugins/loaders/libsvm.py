@@ -9,7 +9,7 @@ from pla_flow import Array, Context, DataError, Loader, Matrix, Source, Table
 from pla_flow.toolkit import Labels, RowInfo, features_of, require_memory
 from pla_flow_plugins.loaders.tabular.files import first_head, input_files, name_of
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
-from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
+from pla_flow_plugins.loaders.tabular.loader import PATH_HELP, Paths
 
 if TYPE_CHECKING:
     from pla_flow_plugins.loaders.libsvm_parser import SparseRows

@@ -1,18 +1,15 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from pla_flow import Context, DataError
 from pla_flow.toolkit import counted, listing, text_of
 from pla_flow_plugins.loaders.tabular.files import InputFile
-from pla_flow_plugins.loaders.tabular.loader import TableLoader
-from pla_flow_plugins.loaders.tabular.options import Paths
-
-if TYPE_CHECKING:
-    from pla_flow_plugins.loaders.tabular.source import CellSource
+from pla_flow_plugins.loaders.tabular.loader import Paths, TableLoader
+from pla_flow_plugins.loaders.tabular.source import CellSource, StoredAs
 
 
 class Sqlite(TableLoader, name="sqlite"):
@@ -36,13 +33,12 @@ class Sqlite(TableLoader, name="sqlite"):
     def recognises(cls, path: Path, head: bytes) -> float:
         return 0.9 if head.startswith(b"SQLite format 3\0") else 0
 
-    def open(self, file: InputFile, context: Context) -> "CellSource":
+    def open(self, file: InputFile, context: Context) -> CellSource:
         from pla_flow_plugins.loaders.tabular.formats.row_source import RowSource, ValueRow
-        from pla_flow_plugins.loaders.tabular.source import Stored
 
         with _connected(file) as database:
             table = None if self.query else self._table_in(database, file.name)
-            query = self.query or _select_all(str(table))
+            query = self.query or 'SELECT * FROM "{}"'.format(str(table).replace('"', '""'))
             cursor = database.execute(query)
             if cursor.description is None:
                 raise DataError(f"{file.name}: `query` gives no columns. Write a SELECT statement.")
@@ -53,7 +49,7 @@ class Sqlite(TableLoader, name="sqlite"):
             with _connected(file) as database:
                 yield from enumerate(database.execute(query), 1)
 
-        stored = {at: Stored.OTHER for row in first for at, value in enumerate(row) if isinstance(value, bytes)}
+        stored = {at: StoredAs.OTHER for row in first for at, value in enumerate(row) if isinstance(value, bytes)}
         sample = [list(map(text_of, row)) for row in first]
         return RowSource(
             name=file.name,
@@ -77,11 +73,6 @@ class Sqlite(TableLoader, name="sqlite"):
         raise DataError(
             f"{name} {trouble}. Name one with `table`, or give a `query`. Its tables: {listing(tables) or 'none'}."
         )
-
-
-def _select_all(table: str) -> str:
-    escaped = table.replace('"', '""')
-    return f'SELECT * FROM "{escaped}"'
 
 
 @contextmanager

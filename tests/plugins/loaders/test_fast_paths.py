@@ -126,7 +126,7 @@ def random_arff(rng):
 
 def test_arff_is_the_same_table_either_way(monkeypatch):
     def refuse(*_):
-        raise arff_source._NotPlain
+        raise arff_source.NotPlain
 
     batches = calls_of(monkeypatch, arff_source.ArffSource, "_plain_batch")
     fast = 0

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import unquote
@@ -51,8 +52,6 @@ class InputFile:
         """Give what a reader can seek in: the path, or the unpacked contents of a compressed file."""
         if not self.packed:
             return self.path
-        from io import BytesIO
-
         with self.open() as stream:
             return BytesIO(stream.read())
 
@@ -64,7 +63,7 @@ def input_files(path: Path | list[Path], endings: Collection[str] = ()) -> list[
     for entry in entries:
         if not (paths := files_of(entry)):
             raise DataError(f"there is no file in {shown(entry)}" if entry.is_dir() else f"there is no file {entry}")
-        if paths != entries:  # a single file that is named is meant
+        if paths != entries:  # a user who names a single file wants just that file
             _refuse_versioned_table(shown(entry), paths)
         files = [file for one in paths for file in _unpacked(one)]
         is_collection = entry.is_dir() or len(files) > len(paths)
@@ -107,7 +106,7 @@ def _refuse_versioned_table(name: str, paths: list[Path]) -> None:
 
 
 def _refuse_folder_of_texts(name: str, heads: list[bytes]) -> None:
-    """`heads` are the first bytes of some files. The files of one table have the same header, or even rows."""
+    """`heads` are the first bytes of some files. The files of one table share a header, or have even rows."""
     texts = [head.decode(errors="replace") for head in heads]
     first_lines = {text.partition("\n")[0] for text in texts}
     if len(first_lines) > len(texts) / 2 and sum(map(_is_prose, texts)) > len(texts) / 2:

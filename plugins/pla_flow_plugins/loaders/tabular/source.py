@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pla_flow import Array
 from pla_flow.toolkit import Layout
-from pla_flow_plugins.loaders.tabular.arrow import Strings
+from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
 
 _GUESSED_FROM = 12  # cells of the sample
 
@@ -24,20 +24,20 @@ class Want(Enum):
     FRACTIONS = auto()  # the decimal mark is proved
 
 
-class Stored(Enum):
+class StoredAs(Enum):
     """What a typed format says that a column holds."""
 
     NUMBERS = auto()
     TEXT = auto()  # only a null or an empty cell is missing
-    CATEGORIES = auto()  # that, and letter case counts
+    CATEGORIES = auto()  # as TEXT, and letter case counts
     DATES = auto()
     OTHER = auto()  # lists, records or bytes
 
 
 class Cells(NamedTuple):
-    """A column of one batch. With both, a cell is in `text` where it is NaN in `numbers`."""
+    """A column of one batch. If it has both fields, `text` holds the cells that are NaN in `numbers`."""
 
-    text: Strings | None = None
+    text: Any = None  # an Arrow array of strings
     numbers: Array | None = None
 
 
@@ -51,6 +51,10 @@ class LastRow(NamedTuple):
     cells: list[str]
 
 
+class NotPlain(Exception):
+    """Arrow cannot parse this text, or might read it wrongly, so Python must parse it."""
+
+
 class ReadAgain(Exception):
     """A late row has changed how the source reads its file, and perhaps its columns."""
 
@@ -62,8 +66,9 @@ class CellSource:
     width: int
     sample: list[list[str]]  # the first rows
     unit: str = "line"
-    stored: dict[int, Stored] = field(default_factory=dict)
-    separator: str | None = None  # of a text file
+    stored: dict[int, StoredAs] = field(default_factory=dict)
+    text_file: TextFile | None = None
+    layout: Layout = field(default_factory=Layout)  # it is complete once the file is read
     can_skip: bool = False  # whether its loader has `skip_lines`
     has_nulls: bool = False  # whether the format has a null of its own, so that NA among text is a value
     decimal: str | None = None  # the mark, if the format fixes it
@@ -89,15 +94,11 @@ class CellSource:
         self._sample_columns = []
 
     def share_read(self) -> float:
-        return 0.0
+        return self.text_file.share_read if self.text_file else 0.0
 
     def notes(self) -> list[str]:
-        """What the user should know, once it is read."""
+        """Give what the user should know, once the file is read."""
         return []
-
-    def layout(self) -> Layout:
-        """How the table lay in the file, once it is read."""
-        return Layout()
 
     def place(self, line: int, column: str | None = None) -> str:
         place = f"{self.name}, {self.unit} {line}"

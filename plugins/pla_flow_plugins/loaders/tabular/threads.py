@@ -14,7 +14,7 @@ _MOST_THREADS = 8
 
 
 def in_order_of_tasks(tasks: Iterator[Callable[[], Done]]) -> Iterator[Done]:
-    """Run a few tasks ahead. An earlier batch's fault comes before one that making a later task finds."""
+    """Give the results in order, while a few later tasks run. Of several faults, the earliest in the file is raised."""
     threads = min(cores(), _MOST_THREADS)
     running: deque[Future[Done]] = deque()
     with ThreadPoolExecutor(threads) as pool:

@@ -33,12 +33,12 @@ class Tally:
         self.counts = counts
         return indices
 
+    def rows_by_cell(self) -> dict[str, int]:
+        """A file may list cells that no row has. They are left out."""
+        return {cell: rows for cell, rows in zip(self.cells, self.counts.tolist(), strict=True) if rows}
+
     def rows_with(self, cell: str) -> int:
         return int(self.counts[self.cells[cell]]) if cell in self.cells else 0
-
-    def present(self) -> list[str]:
-        """The cells that some row has. A file may list others too."""
-        return list(compress(self.cells, self.counts.tolist()))
 
 
 class Batches:
@@ -57,15 +57,14 @@ class Batches:
         self._lines = Spool()
         self._codes = {at: Spool() for at in self.tallies}
         self.carried: dict[str, list[Array]] = {name: [] for name in self._reading.roles.carried}
-        self.rows_by_file = [0] * len(self._reading.files)
-        self._file_numbers = {id(file): number for number, file in enumerate(self._reading.files)}
+        self.rows_by_file = dict.fromkeys(self._reading.files, 0)
 
     def different_values(self, column: int) -> int | None:
         return len(self.tallies[column].cells) if column in self.tallies else None
 
     def add(self, batch: ReadBatch) -> None:
         roles = self._reading.roles
-        self.rows_by_file[self._file_numbers[id(batch.file)]] += len(batch.lines)
+        self.rows_by_file[batch.file] += len(batch.lines)
         self._lines.append(batch.lines.astype(np.uint32))
         self._numbers.append(np.array([batch.columns[at] for at in self.number_at]).reshape(-1, len(batch.lines)))
         for name, cells in batch.carried.items():
@@ -91,6 +90,7 @@ class Batches:
         return TextColumn.of(name, [first, *later])
 
     def different(self, column: int) -> list[str]:
+        """Give the different cells of a column that was read as text."""
         return list(self.tally(column).cells)
 
     def tally(self, column: int) -> Tally:
@@ -99,13 +99,13 @@ class Batches:
         return self.tallies[column]
 
     def columns_of_different_numbers(self) -> set[int]:
-        """Give the number columns whose first cells are nearly all different. It spares most a look at all cells."""
+        """Give the number columns whose first cells are nearly all different. Only these can be ids by value."""
         first = np.sort(next(iter(self._numbers))[:, :200], axis=1)
         repeats = np.count_nonzero(first[:, 1:] == first[:, :-1], axis=1)
         return set(compress(self.number_at, (repeats <= first.shape[1] / 10).tolist()))
 
     def __len__(self) -> int:
-        return sum(self.rows_by_file)
+        return sum(self.rows_by_file.values())
 
     def lines(self) -> Array:
         return self._joined(iter(self._lines), np.dtype(np.uint32))
@@ -114,6 +114,7 @@ class Batches:
         return self._joined((block[self.number_at[column]] for block in self._numbers), np.dtype(np.float64))
 
     def by_row(self, column: int, lookup: Array) -> Array:
+        """`lookup` has a value for each of the different cells. Give each row's value."""
         return self._joined((lookup[block] for block in self._codes[column]), lookup.dtype)
 
     def _joined(self, parts: Iterator[Array], dtype: np.dtype[np.generic]) -> Array:

@@ -70,9 +70,6 @@ class Evidence:
     def first_proving(self, mark: str) -> Example:
         return min(example for spelling, example in self.examples.items() if spelling.mark == mark)
 
-    def cells_proving(self, mark: str) -> int:
-        return sum(count for spelling, count in self.numbers.items() if spelling.mark == mark)
-
 
 class Codes(NamedTuple):
     """A batch of a text column: each cell's index among its different `values`, or -1 for a null."""
@@ -167,7 +164,7 @@ class Examiner:
         return values
 
     def _count_words(self, evidence: Evidence, texts: "_Texts", converted: ReadNumbers, rows: Array | None) -> Array:
-        """Count the cells that are no numbers. Give the 0 or 1 that each string stands for, if it is such as `true`."""
+        """Count the cells that are not numbers. Give 0 or 1 for a string such as `true`, and NaN for the others."""
         is_no_number = np.array([spelling is None for spelling in converted.spellings])
         positions = np.flatnonzero(is_no_number[converted.indices])
         codes, different = arrow.coded(texts.strings.take(arrow.as_arrow(positions)))

@@ -35,6 +35,7 @@ class Hint(Enum):
     ID = auto()  # customer_id
     INDEX = auto()  # what pandas and R call an index that has no name
     COUNTER = auto()  # row, no: an id only if it really counts the rows
+    PLAIN_INDEX = auto()  # index: it may also be a measure, such as a price index
     ISSUED = auto()  # order no
     PERSON = auto()  # patient
     INDIVIDUAL = auto()  # a person or a record, of which there are many
@@ -61,6 +62,7 @@ def _hints_of(name: str) -> frozenset[Hint]:
         Hint.ID: (ends & _ID_WORDS and not ends_in_unit) or " ".join(words) in _ID_NAMES,
         Hint.INDEX: joined in _INDEX_NAMES and name.lower() != "level",
         Hint.COUNTER: _COUNTER.fullmatch(joined),
+        Hint.PLAIN_INDEX: words == ["index"],
         Hint.ISSUED: _ISSUED.fullmatch(joined),
         Hint.PERSON: _PERSON.fullmatch(joined),
         Hint.INDIVIDUAL: _INDIVIDUAL.fullmatch(joined),
@@ -71,11 +73,6 @@ def _hints_of(name: str) -> frozenset[Hint]:
         Hint.PERHAPS_PHONE: phone and phone["word"] in words,
     }
     return frozenset(hint for hint, applies in found.items() if applies)
-
-
-def is_plain_index(name: str) -> bool:
-    """`index` may also be a measure, such as a price index."""
-    return _WORD.findall(name.lower()) == ["index"]
 
 
 def is_postcode(name: str) -> bool:

@@ -25,12 +25,11 @@ from pla_flow.toolkit import (
 from pla_flow_plugins.loaders.tabular.columns import left_out, numbers
 from pla_flow_plugins.loaders.tabular.columns.batches import Batches
 from pla_flow_plugins.loaders.tabular.columns.building import first_row_with
-from pla_flow_plugins.loaders.tabular.columns.categories import Merged, merged
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES
 from pla_flow_plugins.loaders.tabular.columns.hints import is_postcode
 from pla_flow_plugins.loaders.tabular.columns.reading import Reading
 from pla_flow_plugins.loaders.tabular.columns.roles import SPLIT_KEY
-from pla_flow_plugins.loaders.tabular.source import Stored
+from pla_flow_plugins.loaders.tabular.source import StoredAs
 
 _BY_TYPE = "its type in the file"
 
@@ -60,7 +59,7 @@ class Inference:
         like = self._reading.context.like
         known = like.label_spec if like else None
         spec = self._reading.options.with_missing(known or ColumnSpec("category", "the label", is_label=True))
-        spec = self._checked(at, self._merged(at, spec))
+        spec = self._checked(at, self._categories(at, spec)[0])
         if like or self._reading.options.match_case:
             return spec
         classes = {normalised(value): value for value in spec.values if value.strip(".")}
@@ -138,15 +137,14 @@ class Inference:
 
     def _as_given(self, at: int, spec: ColumnSpec) -> ColumnSpec:
         if spec.kind == "category":
-            return self._checked(at, self._merged(at, spec))
+            return self._checked(at, self._categories(at, spec)[0])
         if spec.kind == "date":
             return self._of_dates(at, spec)
         if spec.kind == "list":
-            tally = self._batches.tally(at)
             rows_by_choice: Counter[str] = Counter()
-            for cell, rows in zip(tally.cells, tally.counts.tolist(), strict=True):
+            for cell, rows in self._batches.tally(at).rows_by_cell().items():
                 rows_by_choice.update(dict.fromkeys(choices_of(cell), rows))
-            return merged(self._reading, at, spec, rows_by_choice.items()).spec
+            return self._with_values(at, spec, rows_by_choice)[0]
         return spec
 
     def _of_required_text(self, at: int) -> ColumnSpec:
@@ -160,18 +158,19 @@ class Inference:
         is_varied = len(filled) > min(MOST_CATEGORIES, (tally.counts.sum() - tally.rows_with("")) / 2)
         if is_varied and left_out.are_sentences(filled, fewest_words=3):
             return self._spec("text", "sentences that are mostly different")
-        return self._of_categories(at, self._merged(at))
+        return self._of_categories(at, self._categories(at)[0])
 
     def _of_optional_text(self, at: int) -> ColumnSpec:
         reading, batches = self._reading, self._batches
         evidence = reading.evidence_of(at)
         if evidence.is_empty and reading.stored(at) is None:
             return ColumnSpec("left out", "empty")
-        found = None if at in batches.overflowed or at in reading.too_varied else self._merged(at)
-        why = left_out.why_not_text(self._name(at), evidence, found.rows_by_value if found else None, len(batches))
+        is_too_varied = at in batches.overflowed or at in reading.too_varied
+        spec, rows_by_value = (None, None) if is_too_varied else self._categories(at)
+        why = left_out.why_not_text(self._name(at), evidence, rows_by_value, len(batches))
         if why is None:
-            assert found is not None
-            return self._of_categories(at, found)
+            assert spec is not None
+            return self._of_categories(at, spec)
         if why == left_out.AN_ID:
             self._note_repeats(at, different=len(evidence.words), cells=evidence.words.total())
             return ColumnSpec("left out", why)
@@ -188,7 +187,7 @@ class Inference:
 
     def _of_dates(self, at: int, spec: ColumnSpec) -> ColumnSpec:
         """If no format reads all the cells, give the best. Building the table then names a cell that does not fit."""
-        cells = self._batches.tally(at).present()
+        cells = list(self._batches.tally(at).rows_by_cell())
         if at in self._roles.date_formats:
             return with_date_format(cells, spec, self._roles.date_formats[at])
         found = date_specs(cells, spec, packed=True)
@@ -201,10 +200,35 @@ class Inference:
             )
         return found[0] if found else closest_spec(cells, spec) or spec
 
-    def _merged(self, at: int, spec: ColumnSpec | None = None) -> Merged:
-        tally = self._batches.tally(at)
-        rows_by_cell = zip(tally.cells, tally.counts.tolist(), strict=True)
-        return merged(self._reading, at, spec or self._spec("category", self._why_categories(at)), rows_by_cell)
+    def _categories(self, at: int, spec: ColumnSpec | None = None) -> tuple[ColumnSpec, Counter[str]]:
+        spec = spec or self._spec("category", self._why_categories(at))
+        return self._with_values(at, spec, self._batches.tally(at).rows_by_cell())
+
+    def _with_values(self, at: int, spec: ColumnSpec, rows_by_cell: dict[str, int]) -> tuple[ColumnSpec, Counter[str]]:
+        """Give the spec with its values, and how many rows have each. `yes` and `Yes` get their commoner spelling."""
+        reading = self._reading
+        stored = reading.stored(at)
+        if spec.kind == "category" and any(file.mark == "," for file in reading.files):
+            spec = replace(spec, decimal=",")
+        # In a format that has a null of its own, NA is a value.
+        has_nulls = stored in (StoredAs.TEXT, StoredAs.CATEGORIES) or (
+            reading.first.has_nulls and not reading.context.like
+        )
+        speller = replace(spec, not_missing=tuple(MISSING_WORDS)) if has_nulls else spec
+        lowers_truths = stored != StoredAs.CATEGORIES and not spec.is_label
+        totals: Counter[str] = Counter()
+        for cell, rows in rows_by_cell.items():
+            value = speller.spelling(cell)
+            totals[value.lower() if lowers_truths and value.lower() in ("true", "false") else value] += rows
+
+        match_case = reading.options.match_case
+        is_exact = match_case or (match_case is None and stored == StoredAs.CATEGORIES)
+        commonest: dict[str, str] = {}
+        rows_by_value: Counter[str] = Counter()
+        for value in sorted(totals, key=lambda value: (-totals[value], value)):
+            usual = value if is_exact else commonest.setdefault(normalised(value), value)
+            rows_by_value[usual] += totals[value]
+        return replace(spec, values=tuple(rows_by_value)), rows_by_value
 
     def _why_categories(self, at: int) -> str:
         evidence = self._reading.evidence_of(at)
@@ -216,34 +240,34 @@ class Inference:
             return "bands of numbers"
         return "its cells" if evidence.word_cells else "codes such as 007 or 1A"
 
-    def _of_categories(self, at: int, found: Merged) -> ColumnSpec:
-        if self._reading.stored(at) != Stored.CATEGORIES and not is_postcode(self._name(at)):
+    def _of_categories(self, at: int, spec: ColumnSpec) -> ColumnSpec:
+        if self._reading.stored(at) != StoredAs.CATEGORIES and not is_postcode(self._name(at)):
             self._refuse_unknown_sign(at, could_be_categories=True)
-        return self._checked(at, found)
+        return self._checked(at, spec)
 
-    def _checked(self, at: int, found: Merged) -> ColumnSpec:
-        """Ask about `y` beside `Y`, and mention an NA that is read as a value."""
+    def _checked(self, at: int, spec: ColumnSpec) -> ColumnSpec:
+        """Ask about `y` beside `Y`, since single letters may really differ. Mention an NA that is read as a value."""
         if self._reading.context.like:
-            return found.spec
-        if found.clash:
-            rare, usual = found.clash
-            first = first_row_with(
-                self._batches, at, [found.spell(cell) == rare for cell in self._batches.different(at)]
-            )
-            assert first is not None
-            raise DataError(
-                f"{self._info.place(first[0])}, column {self._name(at)!r}: {rare!r} stands beside {usual!r}. "
-                "Set `match_case: false` if they are the same, or `match_case: true` if they differ."
-            )
+            return spec
+        if self._reading.options.match_case is None and any(len(value) == 1 for value in spec.values):
+            spellings = map(spec.spelling, self._batches.different(at))
+            is_stray = [len(spelt) == 1 and spelt not in spec.values for spelt in spellings]
+            if found := first_row_with(self._batches, at, is_stray):
+                row, cell = found
+                raise DataError(
+                    f"{self._info.place(row)}, column {self._name(at)!r}: {spec.spelling(cell)!r} stands beside "
+                    f"{spec.category(cell)!r}. Set `match_case: false` if they are the same, or `match_case: true` "
+                    "if they differ."
+                )
         if self._reading.first.has_nulls:  # a program may have copied NA from a text file, where it meant no value
             unsure = MISSING_WORDS - {"", *map(str.casefold, self._reading.options.not_missing)}
             self.notes += [
                 f"In {self._name(at)!r}, {value!r} is a value, since it is not null. "
                 f"If it means no value, set `missing: [{value!r}]`."
-                for value in found.spec.values
+                for value in spec.values
                 if value.casefold() in unsure
             ]
-        return found.spec
+        return spec
 
     def _note_repeats(self, at: int, *, different: int, cells: int) -> None:
         if different < 0.95 * cells:

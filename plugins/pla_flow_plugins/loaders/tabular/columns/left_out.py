@@ -9,7 +9,7 @@ import numpy as np
 from pla_flow import Array
 from pla_flow.toolkit import ColumnSpec, date_specs, is_time_of_day, read_number, words_of
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Evidence
-from pla_flow_plugins.loaders.tabular.columns.hints import Hint, hints_of, is_plain_index
+from pla_flow_plugins.loaders.tabular.columns.hints import Hint, hints_of
 
 DATES = "dates"
 DATES_OR_TIMES = "dates or times"
@@ -45,7 +45,7 @@ def why_not_numbers(
     if first and (not named or name in ("X", "...1")):
         return _why_not_first_column(read_values(), named=named)
     if hints & _ID_HINTS:
-        return _why_not_named_as_id(name, read_values(), first=first)
+        return _why_not_named_as_id(hints, read_values(), first=first)
     return None
 
 
@@ -71,7 +71,7 @@ def _are_whole(values: Array) -> bool:
 
 
 def _may_be_days(evidence: Evidence) -> bool:
-    """Look at one cell, to spare most columns a look at them all."""
+    """Look at one cell first. That rules out most columns quickly."""
     for spelling, example in evidence.examples.items():
         if spelling.long and not spelling.unit and len(example.text) > 4:
             number = read_number(example.text, ".")
@@ -80,7 +80,7 @@ def _may_be_days(evidence: Evidence) -> bool:
 
 
 def _are_days(values: Array, hints: Collection[Hint]) -> bool:
-    """Whether they are all yyyymmdd. A few could be so by chance, and need the name too."""
+    """Whether they are all like 20240131. A few numbers could be so by chance, so then the name must fit too."""
     days = values[~np.isnan(values) & ~np.isin(values, _NO_DAY)]
     if not len(days) or days.min() < _FIRST_DAY or days.max() > _LAST_DAY or not _are_whole(days):
         return False
@@ -114,17 +114,16 @@ def _why_not_first_column(values: Array, *, named: bool) -> str | None:
         return _ROW_NUMBERS
     if named or len(values) < 50:
         return None
-    # Long numbers in nearly rising order were issued one after another. A measurement is sorted or is not.
+    # Long numbers in nearly rising order were issued one after another. Measurements are fully sorted, or not at all.
     nearly_rising = _rises(values).mean() > 0.7 and (values[1:] < values[:-1]).any()
     if nearly_rising and np.nanmedian(values) >= 1e5 and _count_different(values) > 0.9 * len(values):
         return AN_ID
     return None
 
 
-def _why_not_named_as_id(name: str, values: Array, *, first: bool) -> str | None:
+def _why_not_named_as_id(hints: Collection[Hint], values: Array, *, first: bool) -> str | None:
     if not _are_whole(values):
         return None
-    hints = hints_of(name)
     rows = len(values)
     different = _count_different(values)
     counts_rows = different == rows and np.nanmax(values) - np.nanmin(values) == rows - 1
@@ -134,7 +133,7 @@ def _why_not_named_as_id(name: str, values: Array, *, first: bool) -> str | None
         return AN_ID if different > min(_FEW, rows / 2) else None
     if Hint.INDEX in hints and (first or different == rows) and different > min(_FEW, rows / 3):
         return _ROW_NUMBERS
-    if Hint.COUNTER in hints and first and not is_plain_index(name) and _rises(values).all():
+    if Hint.COUNTER in hints and first and Hint.PLAIN_INDEX not in hints and _rises(values).all():
         return _ROW_NUMBERS
     return AN_ID if Hint.PERSON in hints and different > _FEW else None
 

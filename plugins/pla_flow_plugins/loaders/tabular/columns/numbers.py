@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pla_flow.toolkit import MISSING_WORDS, is_quantity, is_word, read_number
 from pla_flow_plugins.loaders.tabular.columns.evidence import Evidence, Example
-from pla_flow_plugins.loaders.tabular.source import CellSource, Stored, Want
+from pla_flow_plugins.loaders.tabular.source import CellSource, StoredAs, Want
 
 _MARKS = {".": r"\.", ",": ","}
 _WHOLE = re.compile(r" *-?(0|[1-9]\d*) *", re.ASCII)
@@ -46,7 +46,7 @@ class Fault(NamedTuple):
 
 def seems_text(source: CellSource, at: int) -> bool:
     if (stored := source.stored.get(at)) is not None:
-        return stored != Stored.NUMBERS
+        return stored != StoredAs.NUMBERS
     cells = source.sample_cells(at)
     if all(map(_PLAIN["."].fullmatch, cells)):
         return any(map(_CODE.fullmatch, cells))
@@ -58,9 +58,7 @@ def sample_mark(source: CellSource, places: list[int]) -> str | None:
     cells = [cell for at in places[:50] for cell in source.sample_cells(at) if "." in cell or "," in cell]
     points = sum(1 for cell in cells if read_number(cell, ".") and not read_number(cell, ","))
     commas = sum(1 for cell in cells if read_number(cell, ",") and not read_number(cell, "."))
-    if not points and not commas:
-        return None
-    return "." if points >= commas else ","
+    return _commoner_mark(points, commas)
 
 
 def number_want(source: CellSource, at: int, mark: str) -> Want:
@@ -72,12 +70,12 @@ def number_want(source: CellSource, at: int, mark: str) -> Want:
     return Want.FRACTIONS if is_proved and all(map(_PLAIN[mark].fullmatch, numbers)) else Want.NUMBERS
 
 
-def holds_numbers(evidence: Evidence, stored: Stored | None, different: int | None) -> bool:
+def holds_numbers(evidence: Evidence, stored: StoredAs | None, different: int | None) -> bool:
     """Whether it is a column of numbers, even if some cells spoil it. `different` counts its values, if known."""
-    if stored == Stored.TEXT:  # believed, unless it can only be measurements
+    if stored == StoredAs.TEXT:  # believed, unless it can only be measurements
         return evidence.has_fractions and not evidence.word_cells
     if stored is not None:
-        return stored == Stored.NUMBERS
+        return stored == StoredAs.NUMBERS
     if has_bands(evidence) and (different or 0) <= _MOST_BANDS:
         return False
     codes = _code_suffixes(evidence)
@@ -134,11 +132,17 @@ def _code_suffixes(evidence: Evidence) -> set[str]:
 
 
 def proved_mark(evidence: Evidence) -> str | None:
-    points = evidence.cells_proving(".")
-    commas = evidence.cells_proving(",")
-    if not points and not commas:
-        return None
-    return "." if points >= commas else ","
+    cells = {".": 0, ",": 0}
+    for spelling, count in evidence.numbers.items():
+        if spelling.mark in cells:
+            cells[spelling.mark] += count
+    return _commoner_mark(cells["."], cells[","])
+
+
+def _commoner_mark(points: int, commas: int) -> str | None:
+    if commas > points:
+        return ","
+    return "." if points else None
 
 
 def doubtful_cell(evidence: Evidence, separator: str | None, in_training: str | None) -> Example | None:
@@ -159,12 +163,9 @@ def usual_unit(evidence: Evidence) -> str:
     return max(sorted(units), key=lambda unit: units[unit], default="")
 
 
-def first_fault(evidence: Evidence, mark: str) -> Fault | None:
-    """Give the first cell that keeps a column from being numbers."""
-    return min(_faults(evidence, mark, usual_unit(evidence)), default=None)
-
-
-def _faults(evidence: Evidence, mark: str, unit: str) -> Iterator[Fault]:
+def faults(evidence: Evidence, mark: str) -> Iterator[Fault]:
+    """Give the first cell of each sort that keeps a column from being numbers."""
+    unit = usual_unit(evidence)
     if evidence.first_word:
         yield Fault(evidence.first_word, "is not a number")
     if evidence.infinite:

@@ -85,7 +85,7 @@ def convert(strings: arrow.Strings, mark: str) -> ReadNumbers:
 
 
 def _patterns(data: bytes, offsets: Array) -> Array:
-    """Every digit becomes 9, but for a zero that leads a number: 0,123 and 007 are not 1,123 and 107."""
+    """Every digit becomes 9, except a zero that starts a number: 0,123 and 007 are not 1,123 and 107."""
     patterns = np.frombuffer(bytearray(data.translate(_AS_NINES)), np.uint8)
     zeros = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("0"))
     before = patterns[:-1]

@@ -12,16 +12,15 @@ from pla_flow.toolkit import ColumnSpec, listing
 from pla_flow_plugins.loaders.tabular.columns import numbers
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Codes, Evidence, Examiner
 from pla_flow_plugins.loaders.tabular.columns.hints import is_postcode
-from pla_flow_plugins.loaders.tabular.columns.names import name_columns, places_in
-from pla_flow_plugins.loaders.tabular.columns.roles import assign_roles
+from pla_flow_plugins.loaders.tabular.columns.roles import assign_roles, name_columns, places_in
 from pla_flow_plugins.loaders.tabular.formats.row_source import as_typed
-from pla_flow_plugins.loaders.tabular.options import ColumnOptions
-from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, Stored, Want
+from pla_flow_plugins.loaders.tabular.loader import ColumnOptions, GridOptions
+from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, StoredAs, Want
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
 
 class ReadBatch(NamedTuple):
-    """A batch, with its columns by their position among the names. Its methods are those of `building.ReadCells`."""
+    """A batch, with its columns by their position among the names. `Batches` has the same methods."""
 
     file: "FileReading"
     lines: Array
@@ -55,9 +54,9 @@ class BatchSink(Protocol):
     def different_values(self, column: int) -> int | None: ...
 
 
-@dataclass
+@dataclass(eq=False)
 class FileReading:
-    """One file's part. Each file has its own decimal marks."""
+    """What is known of one file. Each file has its own decimal marks."""
 
     source: CellSource
     places: Sequence[int | None] = ()
@@ -83,6 +82,7 @@ class Reading:
     def __init__(self, sources: list[CellSource], options: ColumnOptions, context: Context) -> None:
         self.options = options
         self.context = context
+        self.checks_for_totals = isinstance(options, GridOptions) and not options.last_row_is_data
         self._plain = options.with_missing(ColumnSpec("number"))
         self.files = [FileReading(source) for source in sources]
         self.first = sources[0]
@@ -123,7 +123,7 @@ class Reading:
             file.mark = self._stated_mark(file) or seen or next(trained, None) or "."
             file.marks = {}
 
-    def stored(self, column: int) -> Stored | None:
+    def stored(self, column: int) -> StoredAs | None:
         return self.first.stored.get(self.columns.places[column])
 
     def numeric(self) -> list[int]:
@@ -170,7 +170,9 @@ class Reading:
                         file.evidence[place].add(found)
                     else:
                         file.evidence[place] = found
-                fits = fits and self._fits(file, evidence)
+                fits = fits and not any(
+                    numbers.has_unreadable(evidence[file.place_of(at)], file.mark_of(at)) for at in self.numeric()
+                )
                 if fits:
                     sink.add(batch)
                 self._drop_too_varied(file, wants)
@@ -201,22 +203,16 @@ class Reading:
         lines, cells = make()
         column_at = {place: at for at, place in enumerate(file.places)}
         only_carried = set(self.roles.carried.values()) - self.is_text.keys()
+        from_text = file.source.layout.separator is not None
         columns = {}
         evidence = {}
         for place, want in enumerate(wants):
             at = column_at.get(place, -1)
             if want != Want.NOTHING and at not in only_carried:
-                examiner = Examiner(lines, self.number_spec(at), parsed_from_text=file.source.separator is not None)
+                examiner = Examiner(lines, self.number_spec(at), parsed_from_text=from_text)
                 evidence[place], columns[at] = examiner.examine(cells[place], want, file.mark_of(at))
         carried = {name: as_typed(cells[file.place_of(at)]) for name, at in self.roles.carried.items()}
         return ReadBatch(file, lines, columns, carried), evidence
-
-    def _fits(self, file: FileReading, evidence: dict[int, Evidence]) -> bool:
-        for at in self.numeric():
-            found = evidence.get(file.place_of(at))
-            if found and numbers.has_unreadable(found, file.mark_of(at)):
-                return False
-        return True
 
     def _drop_too_varied(self, file: FileReading, wants: list[Want]) -> None:
         if len(wants) >= 10 * MOST_CATEGORIES:  # looking at each column after each batch would cost more than it saves
@@ -227,7 +223,7 @@ class Reading:
                 wants[file.place_of(at)] = Want.NOTHING
 
     def _revise_kinds(self, sink: BatchSink) -> bool:
-        """Say whether a column must be read again. One that holds numbers and words is refused as it is."""
+        """Say whether a column must be read again. Numbers with words among them need not be: they are refused."""
         again = False
         for at in self.roles.features.keys() - self._settled.keys() - self.too_varied:
             evidence = self.evidence_of(at)
@@ -267,9 +263,9 @@ class Reading:
         return self.options.decimal or file.source.decimal
 
     def _mark_from_training(self, file: FileReading, column: int) -> str | None:
-        """It does not hold where the separator says that this file comes from elsewhere."""
+        """Give the training file's decimal mark, unless this file has a new separator that suggests the other mark."""
         mark = self.number_spec(column).decimal
-        separator = file.source.separator
+        separator = file.source.layout.separator
         suggests_other_mark = (mark, separator) in ((".", ";"), (",", ",")) and file.source.width > 1
         if suggests_other_mark and self.context.like and separator != self.context.like.layout.separator:
             return None
@@ -278,7 +274,7 @@ class Reading:
     def _mark_for_doubt(self, file: FileReading, column: int, evidence: Evidence) -> str:
         if mark := self._mark_from_training(file, column):
             return mark
-        doubt = numbers.doubtful_cell(evidence, file.source.separator, self.number_spec(column).decimal)
+        doubt = numbers.doubtful_cell(evidence, file.source.layout.separator, self.number_spec(column).decimal)
         if doubt and not evidence.first_word:
             raise DataError(
                 f"{file.source.place(doubt.line, self.columns.names[column])}: {doubt.text!r} could have a decimal "

@@ -1,5 +1,6 @@
 """Arrow's typed columns as batches of cells: for Parquet, Feather and DataFrames."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pla_flow import DataError
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.formats.row_source import cell_text
-from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, Stored, Want
+from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, StoredAs, Want
 
 _BATCH_CELLS = 1 << 20
 _TICKS_IN_AN_HOUR = {"s": 3600, "ms": 3600e3, "us": 3600e6, "ns": 3600e9}
@@ -36,6 +38,8 @@ def file_source(name: str, schema: Any, record_batches: Callable[[list[str], int
     # pandas stores its index last. It moves to the front, so that it is not taken for the label.
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     types = dict(zip(schema.names, schema.types, strict=True))
+    if repeated := [column for column, count in Counter(schema.names).items() if count > 1]:
+        raise DataError(f"{name} has several columns with the name {repeated[0]!r}. Give each its own name.")
     names = sorted(types, key=lambda column: column not in index)
 
     def arrays(used: list[int]) -> Iterator[tuple[int, list[Any]]]:
@@ -48,17 +52,16 @@ def file_source(name: str, schema: Any, record_batches: Callable[[list[str], int
     return ArrowSource(name=name, header=names, width=len(names), sample=[], unit="row", stored=stored, arrays=arrays)
 
 
-def stored_as(kind: Any) -> Stored:
+def stored_as(kind: Any) -> StoredAs:
     types = pa.types
     if types.is_dictionary(kind) or types.is_boolean(kind):
-        return Stored.CATEGORIES
-    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
-        return Stored.NUMBERS
-    if types.is_duration(kind):
-        return Stored.NUMBERS
+        return StoredAs.CATEGORIES
+    tests = types.is_integer, types.is_floating, types.is_decimal, types.is_duration, types.is_null
+    if any(test(kind) for test in tests):
+        return StoredAs.NUMBERS
     if types.is_string(kind) or types.is_large_string(kind) or str(kind) == "string_view":
-        return Stored.TEXT
-    return Stored.DATES if types.is_temporal(kind) else Stored.OTHER
+        return StoredAs.TEXT
+    return StoredAs.DATES if types.is_temporal(kind) else StoredAs.OTHER
 
 
 def _batch(first: int, count: int, arrays: dict[int, Any], wants: Sequence[Want]) -> Batch:
@@ -70,7 +73,7 @@ def _cells(array: Any, want: Want) -> Cells:
     if want != Want.TEXT and pa.types.is_duration(array.type):
         ticks = arrow.as_numpy(array.cast(pa.int64()).cast(pa.float64(), safe=False), np.float64, np.nan)
         return Cells(None, ticks / _TICKS_IN_AN_HOUR[array.type.unit])
-    if want != Want.TEXT and stored_as(array.type) == Stored.NUMBERS:
+    if want != Want.TEXT and stored_as(array.type) == StoredAs.NUMBERS:
         exact = array.cast(pa.string()) if pa.types.is_decimal(array.type) else array  # so that it rounds as text does
         return Cells(None, arrow.as_numpy(exact.cast(pa.float64(), safe=False), np.float64, np.nan))
     if pa.types.is_dictionary(array.type) and want == Want.TEXT:

@@ -21,7 +21,7 @@ from pla_flow_plugins.loaders.tabular.layout.grid import Grid
 from pla_flow_plugins.loaders.tabular.layout.non_data import NonData
 from pla_flow_plugins.loaders.tabular.layout.records import Records
 from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS, split_lines
-from pla_flow_plugins.loaders.tabular.options import GridOptions
+from pla_flow_plugins.loaders.tabular.loader import GridOptions
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, LastRow, ReadAgain, Want
 
 BLOCK_BYTES = 1 << 22
@@ -39,43 +39,38 @@ class DelimitedSource(CellSource):
             text, skip_rows=options.skip_rows, separator=separator, quotes=quotes, like=context.like
         )
         self._text = text
-        self._options = options
         self._dialect = dialect
         self._quotes_given = quotes is not None
         self._delimiter = "\t" if dialect.separator == BLANKS else dialect.separator
         if not self._delimiter.isascii():  # the parser takes only one byte
             self._delimiter = _UNIT_SEPARATOR
-        self._layout = layout = Grid(options, f"{text.file.name}, line", context)
         # Each skipped line is split alone, so that a stray quote in it cannot affect the next line.
         skipped = (cells for line in above for _, cells in split_lines([line], dialect.separator))
-        all_quoted = all(line.lstrip().startswith('"') for line in dialect.lines[-5:] if line.strip())
-        layout.find(dialect.rows(), skipped, quoted_names=all_quoted)
-        shape = layout.shape
+        starts_are_quoted = all(line.lstrip().startswith('"') for line in dialect.lines[-5:] if line.strip())
+        if starts_are_quoted and options.row_names is None:  # R puts its row names in quotes
+            options = options.model_copy(update={"row_names": True})
+        rows = split_lines(dialect.lines, dialect.separator, dialect.first_line, quotes=dialect.quotes)
+        self._grid = grid = Grid(rows, skipped, options, context, f"{text.file.name}, line")
+        shape = grid.shape
         shown = "tab" if dialect.separator == "\t" else dialect.separator
         super().__init__(
             name=text.file.name,
             header=shape.header,
             width=shape.width,
-            sample=layout.sample,
-            separator=dialect.separator,
+            sample=grid.sample,
+            text_file=text,
+            layout=Layout(separator=dialect.separator, skipped=grid.remembered),
             can_skip=True,
             read_as={"encoding": "utf_8", "separator": shown, "header": shape.header is not None},
         )
 
-    def share_read(self) -> float:
-        return self._text.share_read
-
     def notes(self) -> list[str]:
-        notes = [*self._layout.notes(self.last_row.line), *self._text.notes()]
+        notes = [*self._grid.notes(self.last_row.line), *self._text.notes()]
         if not self._dialect.quotes and not self._quotes_given:
             notes.append("Quotes are read as text, since some enclose no cell.")
         if self._dialect.padding:
             notes.append(f"Passed over the {self._dialect.padding!r} that pads the ends of lines.")
         return notes
-
-    def layout(self) -> Layout:
-        found = self._layout.layout()
-        return replace(found, encoding=self._text.code_page, separator=self.separator, quotes=self._dialect.quotes)
 
     def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
         last = None
@@ -84,6 +79,7 @@ class DelimitedSource(CellSource):
                 last = block
                 yield partial(self._batch, block, tuple(wants), mark)
         self.read_as["encoding"] = self._text.encoding or "utf_8"
+        self.layout = replace(self.layout, encoding=self._text.code_page)
         if last:
             self.last_row = LastRow(int(last.lines[-1]), self._cells(last.text(len(last.lines) - 1)))
 
@@ -93,20 +89,20 @@ class DelimitedSource(CellSource):
 
     def _data_records(self) -> Iterator[Records]:
         dialect = self._dialect
-        shape = self._layout.shape
+        shape = self._grid.shape
         size = min(max(BLOCK_BYTES, BYTES_PER_COLUMN * self.width), records.LONGEST_RECORD)
         chunks = self._text.chunks(size, first=max(BLOCK_BYTES // 32 + 4, BYTES_PER_COLUMN * self.width // 4))
         chunks = dialect.cleaned(chunks)
         separator = BLANKS if dialect.separator == BLANKS else self._delimiter
         if separator != dialect.separator:
             chunks = (chunk.replace(dialect.separator.encode(), separator.encode()) for chunk in chunks)
-        non_data = NonData(self._layout, self._delimiter, self._cells)
+        non_data = NonData(self._grid, self._delimiter, self._cells)
         try:
             for block in records.cut(chunks, shape.header_line or shape.first_line, separator, quotes=dialect.quotes):
                 dropped = non_data.among(block)
                 if not self._quotes_given:
                     non_data.check_long_records(block, dropped)
-                self._layout.leave_out(block.lines[dropped][:1000].tolist())
+                self._grid.leave_out(block.lines[dropped][:1000].tolist())
                 yield block.take(np.flatnonzero(~dropped)) if dropped.any() else block
         except records.TooLong as fault:
             raise DataError(f"{self.place(fault.line)} is longer than the limit, 256 MB. Is it a table?") from None
@@ -121,7 +117,7 @@ class DelimitedSource(CellSource):
         non_data.check_whole_file()
 
     def _without_last_rows(self, blocks: Iterator[Records]) -> Iterator[Records]:
-        from_end = [line for line in self._options.skip_lines if line < 0]
+        from_end = [line for line in self._grid.options.skip_lines if line < 0]
         reach = -min(from_end, default=0)
         held: deque[Records] = deque()  # blocks wait here while they may hold some of the last rows
         for block in blocks:
@@ -132,7 +128,7 @@ class DelimitedSource(CellSource):
         for block in held:
             dropped = np.isin(np.arange(len(block.lines)) - left, from_end)
             for at in np.flatnonzero(dropped).tolist():
-                self._layout.remember(self._cells(block.text(at)), always=True)
+                self._grid.remember(self._cells(block.text(at)), always=True)
             left -= len(block.lines)
             yield block.take(np.flatnonzero(~dropped))
 
@@ -160,11 +156,11 @@ class DelimitedSource(CellSource):
 
     def _parsed(self, block: Records, types: dict[int, Any], mark: str, length: int = 0) -> dict[int, Any]:
         """Give the columns. Rows may differ in length, by empty cells at their ends."""
-        shape = self._layout.shape
+        shape = self._grid.shape
         others: defaultdict[int, list[int]] = defaultdict(list)  # the rows of each other length
         length = length or shape.row_length
         if length < shape.named_width:
-            raise self._layout.wrong_width(block.lines[0], self._cells(block.text(0)))
+            raise self._grid.wrong_width(block.lines[0], self._cells(block.text(0)))
 
         def set_aside(row: Any) -> str:
             others[row.actual_columns].append(row.number - 1)
@@ -199,7 +195,7 @@ class DelimitedSource(CellSource):
         for at in beyond:
             if (filled := arrow.as_bools(pc.match_substring_regex(columns.pop(at), r"\S"))).any():
                 row = usual[filled.argmax()]
-                raise self._layout.wrong_width(block.lines[row], self._cells(block.text(row)))
+                raise self._grid.wrong_width(block.lines[row], self._cells(block.text(row)))
         if not others:
             return columns
         parts = [self._parsed(block.take(np.array(rows)), types, mark, other) for other, rows in others.items()]

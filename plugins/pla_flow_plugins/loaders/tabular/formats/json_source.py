@@ -5,41 +5,43 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import json
 
-from pla_flow import Schema
+from pla_flow import Context, DataError
 from pla_flow.toolkit import other_spellings, text_of
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.formats.json_syntax import rows_of
+from pla_flow_plugins.loaders.tabular.formats.json_syntax import SHAPE, rows_of
 from pla_flow_plugins.loaders.tabular.formats.row_source import LARGEST_EXACT, RowSource, ValueRow, cell_text
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
-from pla_flow_plugins.loaders.tabular.source import Batch, Cells, ReadAgain, Stored, Want
+from pla_flow_plugins.loaders.tabular.source import Batch, Cells, NotPlain, ReadAgain, StoredAs, Want
 
 BLOCK_BYTES = 3 << 18  # a block becomes one JSON value, and newer versions of Arrow take none over 1 MB
+_SAMPLE_ROWS = 200
 _ARROW_TYPES = {int: pa.float64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 _UP_TO_LAST_OBJECT = re.compile(rb'.*\}(?=[\s,]*\{\s*")', re.DOTALL)
 _BLANKS = b" \t\r\n"
 
 
-class _NotPlain(Exception):
-    """Arrow might read this text in another way than Python does."""
-
-
 class JsonSource(RowSource):
     """A key that first comes in a late row is a column like any other, so the file is then read again."""
 
-    def __init__(self, text: TextFile, sample: list[dict[str, Any]], like: Schema | None) -> None:
+    def __init__(self, text: TextFile, context: Context) -> None:
+        sample = [record for _, record in islice(rows_of(text), _SAMPLE_ROWS)]
+        if not sample and not any(line.strip() for line in text.lines()):
+            raise DataError(f"{text.file.name} is empty. For a batch with no rows, write [].")
+        if not any(sample) and (sample or context.labelled):
+            raise DataError(f"{text.file.name} has no rows. {SHAPE}")
         super().__init__(
             name=text.file.name, header=[], width=0, sample=[], unit="row", has_nulls=True, rows=self._rows
         )
-        self._text = text
+        self._text = self.text_file = text
         self._first_records = sample
-        self._features = like.features if like else ()
+        self._features = context.like.features if context.like else ()
         self._learn_keys(sample or [dict.fromkeys(self._features)])
         self._row_type = None if self._respelt else _row_type(self._keys, sample)
 
@@ -59,7 +61,7 @@ class JsonSource(RowSource):
         self.width = len(self._keys)
         self.set_sample([[cell_text(record.get(key)) for key in self._keys] for record in sample])
         lists = {key for record in sample for key, value in record.items() if isinstance(value, list)}
-        self.stored = {at: Stored.OTHER for at, key in enumerate(self._keys) if key in lists}
+        self.stored = {at: StoredAs.OTHER for at, key in enumerate(self._keys) if key in lists}
 
     def _usual(self, record: dict[str, Any]) -> dict[str, Any]:
         return {self._respelt.get(key, key): value for key, value in record.items()} if self._respelt else record
@@ -72,9 +74,6 @@ class JsonSource(RowSource):
                 raise ReadAgain
             yield number, list(map(usual.get, self._keys))
 
-    def share_read(self) -> float:
-        return self._text.share_read
-
     def batches(self, wants: Sequence[Want], mark: str) -> Iterator[Callable[[], Batch]]:
         if self._row_type is None:
             yield from super().batches(wants, mark)
@@ -85,7 +84,7 @@ class JsonSource(RowSource):
                 rows = _parsed(objects, self._row_type)
                 yield partial(_batch, first, rows, tuple(wants))
                 first += len(rows)
-        except (_NotPlain, pa.ArrowException):
+        except (NotPlain, pa.ArrowException):
             self._row_type = None  # Python reads it, or names the line that is wrong
             raise ReadAgain from None
 
@@ -132,10 +131,10 @@ def _blocks(text: TextFile) -> Iterator[bytes]:
             yield whole[0] if in_array else _with_commas(whole[0])
             rest = rest[whole.end() :].lstrip(_BLANKS + b",")
         elif len(rest) > 2 * BLOCK_BYTES:
-            raise _NotPlain
+            raise NotPlain
     rest = rest.rstrip(_BLANKS)
     if in_array and not rest.endswith(b"]"):
-        raise _NotPlain
+        raise NotPlain
     yield rest[:-1] if in_array else _with_commas(rest)
 
 
@@ -158,10 +157,10 @@ def _parsed(objects: bytes, row_type: Any) -> Any:
     table.validate(full=True)  # half a surrogate pair gives text that is not UTF-8
     rows = arrow.whole(table["rows"]).flatten()
     if len(table) != 1 or rows.null_count or not len(rows):
-        raise _NotPlain
+        raise NotPlain
     for column in rows.flatten():
         if pa.types.is_floating(column.type) and (np.abs(arrow.as_numpy(column, np.float64, 0)) >= LARGEST_EXACT).any():
-            raise _NotPlain  # a long code would lose digits
+            raise NotPlain  # a long code would lose digits
     return rows
 
 

@@ -6,17 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from pla_flow.toolkit import Layout, listing, match_names
+from pla_flow.toolkit import listing, match_names
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.files import InputFile
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, LastRow, Want
 
 
-def with_partitions(source: CellSource, file: InputFile) -> CellSource:
-    return _Partitioned(source, file.partitions) if file.partitions else source
-
-
-class _Partitioned(CellSource):
+class Partitioned(CellSource):
     """The folders' columns come first, because the last column is the usual label."""
 
     def __init__(self, inner: CellSource, partitions: dict[str, str]) -> None:
@@ -54,12 +49,6 @@ class _Partitioned(CellSource):
         lines, columns = make()
         repeats = arrow.as_arrow(np.zeros(len(lines), np.int32))
         return Batch(lines, [*(Cells(arrow.from_texts([value]).take(repeats)) for value in self._values), *columns])
-
-    def share_read(self) -> float:
-        return self._inner.share_read()
-
-    def layout(self) -> Layout:
-        return self._inner.layout()
 
     def notes(self) -> list[str]:
         lost = f"The folders give no column ({listing(self._partitions)}), because the files have no header."

@@ -1,7 +1,6 @@
 """Rows of Python values as batches of cells: for worksheets, JSON, SQLite and ARFF."""
 
 import json
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -49,15 +48,9 @@ def cell_text(value: object) -> str:
 
 def as_typed(cells: Cells) -> Array:
     """Give each cell as text, with "" for a missing one."""
-    if cells.numbers is None:
-        assert cells.text is not None
-        return np.array([text or "" for text in cells.text.to_pylist()], dtype=object)
-    numbers = ["" if math.isnan(number) else text_of(number) for number in cells.numbers.tolist()]
-    if cells.text is None:
-        return np.array(numbers, dtype=object)
-    return np.array(
-        [text or number for text, number in zip(cells.text.to_pylist(), numbers, strict=True)], dtype=object
-    )
+    texts = [] if cells.text is None else cells.text.to_pylist()
+    numbers = [] if cells.numbers is None else map(text_of, cells.numbers.tolist())
+    return np.array([text or number or "" for text, number in zip_longest(texts, numbers)], dtype=object)
 
 
 def batch_of(rows: list[ValueRow], wants: Sequence[Want]) -> Batch:

@@ -12,23 +12,21 @@ from pla_flow_plugins.loaders.tabular.formats.workbooks import Area, Sheet, read
 from pla_flow_plugins.loaders.tabular.layout.grid import SAMPLE_ROWS, Grid
 from pla_flow_plugins.loaders.tabular.layout.header import trimmed
 from pla_flow_plugins.loaders.tabular.layout.separators import Row
-from pla_flow_plugins.loaders.tabular.options import GridOptions
+from pla_flow_plugins.loaders.tabular.loader import GridOptions
 
 
 class SheetSource(RowSource):
     def __init__(self, name: str, sheet: Sheet, options: GridOptions, context: Context, notes: list[str]) -> None:
         self.name = name
         self._sheet = sheet
-        self._options = options
         self._notes = notes
         with reading_workbook(name):
             extras = sheet.extras()
         self._merged = extras.merged
         first = self._first_rows(SAMPLE_ROWS + options.skip_rows)
         above = [cells for line, cells in first if line <= options.skip_rows]
-        self._layout = layout = Grid(options, f"{name}, row", context)
-        layout.find(first[len(above) :], above)
-        shape = layout.shape
+        self._grid = grid = Grid(first[len(above) :], above, options, context, f"{name}, row")
+        shape = grid.shape
         hidden = [line for line in extras.hidden if line >= shape.first_line and line not in options.skip_lines]
         if hidden:
             notes.append(
@@ -43,8 +41,9 @@ class SheetSource(RowSource):
             name=name,
             header=shape.header,
             width=shape.width,
-            sample=layout.sample,
+            sample=grid.sample,
             unit="row",
+            layout=Layout(skipped=grid.remembered),
             can_skip=True,
             unsaved=unsaved,
             read_as={"header": shape.header is not None, "sheet": sheet.title},
@@ -59,10 +58,7 @@ class SheetSource(RowSource):
         return [(line, (cells + [""] * width)[:width]) for line, cells in first]
 
     def notes(self) -> list[str]:
-        return [*self._layout.notes(self.last_row.line), *self._notes]
-
-    def layout(self) -> Layout:
-        return self._layout.layout()
+        return [*self._grid.notes(self.last_row.line), *self._notes]
 
     def _all_rows(self, merged: Sequence[Area]) -> Iterator[tuple[int, list[Any]]]:
         """A value that is merged downwards stands in each of its rows."""
@@ -85,37 +81,37 @@ class SheetSource(RowSource):
             yield number + 1, values
 
     def _data_rows(self) -> Iterator[ValueRow]:
-        layout = self._layout
-        shape = layout.shape
-        from_end = [line for line in self._options.skip_lines if line < 0]
+        grid = self._grid
+        shape = grid.shape
+        from_end = [line for line in grid.options.skip_lines if line < 0]
         reach = -min(from_end, default=0)
         held: deque[ValueRow] = deque()  # rows wait here until it is known that they are not among the last
         for line, values in self._all_rows([area for area in self._merged if area.top + 1 >= shape.first_line]):
             if line < shape.first_line:
                 continue
             cells = list(map(text_of, values)) + [""] * (shape.width - len(values))
-            if line in self._options.skip_lines:
-                layout.remember(cells)
+            if line in grid.options.skip_lines:
+                grid.remember(cells)
             if (
-                line in layout.unwanted_lines
+                line in grid.unwanted_lines
                 or not trimmed(cells)
-                or layout.repeats_heading(line, cells)
-                or layout.is_comment(cells)
-                or layout.was_skipped(cells)
+                or grid.repeats_heading(line, cells)
+                or grid.is_comment(cells)
+                or grid.was_skipped(cells)
             ):
-                layout.leave_out([line])
+                grid.leave_out([line])
                 continue
             held.append((line, values))
             if len(held) > reach:
                 yield self._checked(held.popleft())
         for at, row in enumerate(held, -len(held)):
             if at in from_end:
-                layout.remember(list(map(text_of, row[1])), always=True)
+                grid.remember(list(map(text_of, row[1])), always=True)
             else:
                 yield self._checked(row)
 
     def _checked(self, row: ValueRow) -> ValueRow:
         line, values = row
         if any(text_of(value).strip() for value in values[self.width :]):
-            raise self._layout.wrong_width(line, list(map(text_of, values)))
+            raise self._grid.wrong_width(line, list(map(text_of, values)))
         return row

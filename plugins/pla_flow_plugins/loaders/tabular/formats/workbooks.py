@@ -91,9 +91,7 @@ def _new_sheets(content: bytes, name: str) -> list[Sheet]:
 
     def value(cell: Any) -> Any:
         held = cell.value
-        if held is None or type(held) is str:
-            return held
-        return _value(held, cell.number_format)
+        return held if held is None or type(held) is str else _value(held, cell.number_format)
 
     def area(reference: bytes) -> Area:
         left, top, _, bottom = (int(edge or 1) - 1 for edge in range_boundaries(reference.decode()))

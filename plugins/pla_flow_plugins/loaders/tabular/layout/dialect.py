@@ -11,7 +11,7 @@ from pla_flow.toolkit import is_quantity, read_number
 from pla_flow_plugins.loaders.tabular.layout import records
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile, whole_lines
 from pla_flow_plugins.loaders.tabular.layout.other_formats import refuse_other_text
-from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS, Row, choose_separator, split_lines
+from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS, choose_separator
 
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 15, 10
 _ROW_NAME = re.compile(r'"[^"]*"[,;\t ]|\d+[,;\t]')
@@ -27,9 +27,6 @@ class Dialect:
     padding: str  # another separator that lines end in, or ""
     lines: list[str]  # the first lines, from `first_line` on
     first_line: int
-
-    def rows(self) -> list[Row]:
-        return list(split_lines(self.lines, self.separator, self.first_line, quotes=self.quotes))
 
     def cleaned(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         """Take away the wrapping quotes and the padding."""

@@ -3,14 +3,14 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import islice, pairwise, zip_longest
 
 from pla_flow import Context, DataError
-from pla_flow.toolkit import Layout, counted, is_quantity, is_word, listing
-from pla_flow_plugins.loaders.tabular.layout.header import Shape, contents, find_shape, trimmed
+from pla_flow.toolkit import counted, is_quantity, is_word, listing
+from pla_flow_plugins.loaders.tabular.layout.header import contents, find_shape, trimmed
 from pla_flow_plugins.loaders.tabular.layout.separators import Row
-from pla_flow_plugins.loaders.tabular.options import GridOptions
+from pla_flow_plugins.loaders.tabular.loader import GridOptions
 
 SAMPLE_ROWS = 200
 
@@ -20,50 +20,39 @@ _ORANGE_TYPES = frozenset({"d", "c", "s", "t", "discrete", "continuous", "string
 _ORANGE_ROLES = frozenset({"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"})
 
 
-@dataclass
 class Grid:
     """Says which rows are not data, and remembers those that the options name.
 
     A later file may have real rows on those lines, so there the skipped rows are known by their text.
     """
 
-    options: GridOptions
-    place: str  # such as `a.csv, line`
-    context: Context
-    shape: Shape = field(init=False)
-    sample: list[list[str]] = field(init=False)
-    unwanted_lines: set[int] = field(init=False)
-    remembered: dict[str, str] = field(default_factory=dict)  # digest -> its longest cell
-    # The header, its titles and the rule under it. Joined exports and paged reports repeat these rows.
-    heading: set[tuple[str, ...]] = field(default_factory=set)
-    _repeats: set[int] = field(default_factory=set)
-    _left_out: list[int] = field(default_factory=list)
-
-    def find(self, rows: Iterable[Row], above: Iterable[list[str]] = (), *, quoted_names: bool = False) -> None:
-        """`rows` are the file's first rows. `above` are the rows that `skip_rows` passes over."""
-        options = self.options
+    def __init__(
+        self, rows: Iterable[Row], above: Iterable[list[str]], options: GridOptions, context: Context, place: str
+    ) -> None:
+        """`rows` are the file's first rows, and `above` those that `skip_rows` passes over."""
+        self.options = options
+        self.context = context
+        self.place = place  # such as `a.csv, line`
+        # Each of these has the digests of some rows, with a piece of each row's text.
+        self.skipped_in_training = context.like.layout.skipped if context.like else {}
+        self.remembered: dict[str, str] = {}
+        # The header, its titles and the rule under it. Joined exports and paged reports repeat these rows.
+        self.heading: set[tuple[str, ...]] = set()
+        self._repeats: set[int] = set()
+        self._left_out: list[int] = []
         filled = [(line, cells) for line, cells in rows if "".join(cells).strip()]
         rules = {line for line, cells in filled[:6] if _is_rule("".join(cells))}
         self.unwanted_lines = rules | {line for line in options.skip_lines if line > 0}
         wanted = self._wanted(filled)
         _refuse_orange_header(wanted, self.place)
-        row_names = True if quoted_names and options.row_names is None else options.row_names
         gaps = {line for (top, cells), (line, _) in pairwise(filled) if line > top + 1 + "".join(cells).count("\n")}
-        shape = find_shape(
-            wanted,
-            gaps | {line + 1 for line in rules},
-            self.place,
-            header=options.header,
-            row_names=row_names,
-            like=self.context.like,
-        )
-        self.shape = shape
+        gaps |= {line + 1 for line in rules}
+        self.shape = shape = find_shape(wanted, gaps, place, options, context.like)
         # A header of numbers alone could be the same as a row of data.
         if shape.header and any(map(is_word, shape.header)):
             self.heading = {contents(cells) for line, cells in filled if line < shape.first_line or line in rules}
         data = [cells for line, cells in wanted if line >= shape.first_line]
         self.sample = [cells for cells in data if not self.is_comment(cells) and not self._is_heading(cells)]
-        self._numeric = [at for at in range(min(shape.width, 200)) if self._is_numeric(at)]
         skipped = [cells for line, cells in filled if line in options.skip_lines]
         for cells in [*above, *skipped]:
             self.remember(cells)
@@ -90,9 +79,10 @@ class Grid:
         self._repeats.add(line)
         return True
 
-    def _is_numeric(self, at: int) -> bool:
-        cells = [row[at] for row in self.sample[:20] if at < len(row)]
-        return sum(map(is_quantity, cells)) > sum(map(is_word, cells))
+    @cached_property
+    def _numeric(self) -> list[int]:
+        columns = islice(zip_longest(*self.sample[:20], fillvalue=""), min(self.shape.width, 200))
+        return [at for at, cells in enumerate(columns) if sum(map(is_quantity, cells)) > sum(map(is_word, cells))]
 
     def is_comment(self, cells: list[str]) -> bool:
         """Among the data, a comment has a blank after its mark, or is a single cell. It does not fill the columns."""
@@ -117,13 +107,8 @@ class Grid:
             return not any(is_word(cells[at]) for at in self._numeric if at < len(cells))
         return any(cells[:1] == row[:1] for row in self.sample)
 
-    @property
-    def known(self) -> dict[str, str]:
-        """The digests of the rows that training skipped, each with a piece of the row's text."""
-        return dict(self.context.like.layout.skipped) if self.context.like else {}
-
     def was_skipped(self, cells: list[str]) -> bool:
-        return bool(self.context.like) and _digest(cells) in self.known
+        return bool(self.skipped_in_training) and _digest(cells) in self.skipped_in_training
 
     def leave_out(self, lines: Iterable[int]) -> None:
         self._left_out = sorted({*self._left_out, *lines})[:1000]
@@ -142,9 +127,6 @@ class Grid:
         if gaps and not self.context.labelled:
             notes.append(f"No row starts at {unit} {listing(gaps, 5)}, so there is no prediction for it.")
         return notes
-
-    def layout(self) -> Layout:
-        return Layout(header_line=self.shape.header_line, skipped=self.remembered)
 
     def wrong_width(self, line: int, cells: list[str]) -> DataError:
         count = trimmed(cells) if len(cells) > self.shape.width else len(cells)

@@ -13,6 +13,7 @@ from pla_flow import DataError, Schema
 from pla_flow.toolkit import is_bare_number, is_quantity, is_word, normalised, read_number
 from pla_flow_plugins.loaders.tabular.layout import surveys
 from pla_flow_plugins.loaders.tabular.layout.separators import Row, is_comment
+from pla_flow_plugins.loaders.tabular.loader import GridOptions
 
 _COLUMNS_LOOKED_AT = 200
 
@@ -42,16 +43,9 @@ def contents(cells: list[str]) -> tuple[str, ...]:
     return tuple(cell.strip() for cell in cells[: trimmed(cells)])
 
 
-def find_shape(
-    rows: list[Row],
-    gaps: Collection[int],
-    place: str,
-    *,
-    header: bool | None,
-    row_names: bool | None,
-    like: Schema | None,
-) -> Shape:
+def find_shape(rows: list[Row], gaps: Collection[int], place: str, options: GridOptions, like: Schema | None) -> Shape:
     """`rows` are the first rows that are not empty. `gaps` are the lines of those that follow an empty row."""
+    header = options.header
     sample = _Sample(rows, gaps)
     survey = surveys.header_rows(sample.rows)
     top = None if header is False else sample.clear_header(like, survey)
@@ -71,8 +65,8 @@ def find_shape(
     names = _names(rows[top][1])
     is_one_short = len(names) == sample.length - 1 and any(cells[-1] for cells in data)
     if is_one_short and (like or len(names) > 1):
-        if row_names is not None:
-            names = ["", *names] if row_names else [*names, ""]
+        if options.row_names is not None:
+            names = ["", *names] if options.row_names else [*names, ""]
         elif _are_row_names([cells[0] for cells in data]):
             raise DataError(
                 f"{place} {line} has {len(names)} names, and the rows have {sample.length} cells. Name the "
@@ -266,11 +260,11 @@ class _Sample:
         return verdict
 
     def _heads(self, at: int, like: Schema | None) -> bool | None:
-        """Give None if it could be either."""
+        """Say whether the row is a header. Give None if it could be either names or data."""
         return self._heads_numbers(at) if self.numeric else self._heads_text(at, like)
 
     def _may_be_repeated_header(self, at: int) -> bool:
-        """Whether the row has copies below, as in joined exports, and is the header once they are left out."""
+        """Joined exports repeat their header. Say whether this row has copies, and is the header without them."""
         cells = self.rows[at]
         copies = self.rows[at:].count(cells)
         different = set(map(tuple, self.rows[at:]))
@@ -280,7 +274,7 @@ class _Sample:
         return not rest._text_cells(at).familiar and rest._heads(at, None) is True
 
     def _is_repeated_header(self, at: int) -> bool:
-        """A row of data has copies too, if whole rows repeat. A header's copies are fewer than such rows."""
+        """Rows of data can have copies too. So a row counts as a repeated header only if its copies are few."""
         others = [tuple(cells) for cells in self._without_copies(at).rows[at + 1 :]]
         different = set(others)
         copies = self.rows[at + 1 :].count(self.rows[at])

@@ -20,8 +20,8 @@ _SPACE = ord(" ")
 
 
 class NonData:
-    def __init__(self, layout: Grid, delimiter: str, split: Callable[[str], list[str]]) -> None:
-        self._layout = layout
+    def __init__(self, grid: Grid, delimiter: str, split: Callable[[str], list[str]]) -> None:
+        self._grid = grid
         self._delimiter = delimiter
         self._split = split
         self._blanks = f' \t\r\n"\0\x1a{delimiter}{_NO_BREAK_SPACE}'
@@ -32,15 +32,15 @@ class NonData:
 
     def among(self, block: Records) -> Array:
         """Mark the header and its copies, empty rows, comments, and what the options or the model say to skip."""
-        layout = self._layout
+        grid = self._grid
         data = np.frombuffer(block.data, np.uint8)
         starts = block.offsets[:-1]
         first = data[starts]
         second = data[np.minimum(starts + 1, len(data) - 1)]
 
-        dropped: Array = (block.lines < layout.shape.first_line) | np.isin(block.lines, list(layout.unwanted_lines))
-        for at in np.flatnonzero(np.isin(block.lines, layout.options.skip_lines)).tolist():
-            layout.remember(self._split(block.text(at)))
+        dropped: Array = (block.lines < grid.shape.first_line) | np.isin(block.lines, list(grid.unwanted_lines))
+        for at in np.flatnonzero(np.isin(block.lines, grid.options.skip_lines)).tolist():
+            grid.remember(self._split(block.text(at)))
         self._mark_empty(block, first, second, dropped)
         self._mark_headings(block, first, dropped)
         self._mark_comments(block, first, second, dropped)
@@ -55,7 +55,7 @@ class NonData:
     def _mark_headings(self, block: Records, first: Array, dropped: Array) -> None:
         gaps = self._blanks + _PAGE_STARTS
         gap = _any_of(gaps)
-        for cells in self._layout.heading:
+        for cells in self._grid.heading:
             beginning = " ".join(cells[:40])[:80]
             words = [word for word in re.split(f"[{re.escape(gaps)}]", beginning) if word]
             if not words:
@@ -63,28 +63,28 @@ class NonData:
             suspects = _starts_one_of(first, gaps + words[0][0]) & ~dropped
             for at in _matching(block, suspects, f"^{gap}*" + f"{gap}+".join(map(re.escape, words))).tolist():
                 row = self._split(block.text(at).lstrip(_PAGE_STARTS))
-                dropped[at] = self._layout.repeats_heading(int(block.lines[at]), row)
+                dropped[at] = self._grid.repeats_heading(int(block.lines[at]), row)
 
     def _mark_comments(self, block: Records, first: Array, second: Array, dropped: Array) -> None:
         suspects = _starts_one_of(first, "#%/`") | ((first == _SPACE) & _starts_one_of(second, " #"))
         pattern = rf"^\s*(#+|%+|//|```)(\s|[^\d\x{ord(self._delimiter):02x}]*$)"
         for at in _matching(block, suspects & ~dropped, pattern):
             cells = self._split(block.text(at))
-            if self._layout.is_comment(cells):
+            if self._grid.is_comment(cells):
                 dropped[at] = True
                 self._comments.setdefault(int(first[at]), (int(block.lines[at]), cells))
         self._marks_in_data.update(np.unique(first[suspects & ~dropped & (first != _SPACE)]).tolist())
 
     def _mark_skipped_in_training(self, block: Records, dropped: Array) -> None:
-        for hint in set(self._layout.known.values()):
+        for hint in set(self._grid.skipped_in_training.values()):
             if hint.encode() in block.data:
                 for at in np.flatnonzero(arrow.as_bools(pc.match_substring(block.strings(), hint))).tolist():
-                    dropped[at] |= self._layout.was_skipped(self._split(block.text(at)))
+                    dropped[at] |= self._grid.was_skipped(self._split(block.text(at)))
 
     def check_long_records(self, block: Records, dropped: Array) -> None:
         """Two stray quotes join the rows between them into one cell. Each line of that cell then looks like a row."""
         self._quoted_cells += block.quoted_cells
-        length = self._layout.shape.row_length
+        length = self._grid.shape.row_length
         if length == 1:
             return
         for at in block.long[~dropped[block.long]]:
@@ -99,11 +99,11 @@ class NonData:
         if len(self._two_line_cells) == self._quoted_cells > 0:  # no other cell of the file is in quotes
             raise self._stray_quote(self._two_line_cells[0])
         for mark in self._marks_in_data & set(self._comments):  # the "comment" may be a row that is too short
-            raise self._layout.wrong_width(*self._comments[mark])
+            raise self._grid.wrong_width(*self._comments[mark])
 
     def _stray_quote(self, line: int) -> DataError:
         return DataError(
-            f'{self._layout.place} {line}: a quote (") opens a cell that goes on over lines that look like rows. '
+            f'{self._grid.place} {line}: a quote (") opens a cell that goes on over lines that look like rows. '
             "Remove it, or set `quotes: false` if quotes are just text. If it is one cell, set `quotes: true`."
         )
 

@@ -1,6 +1,7 @@
 """Cuts text into records, each with the line on which it starts. A record ends at a line end outside quotes."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -64,8 +65,9 @@ def cut(chunks: Iterable[bytes], first_line: int, separator: str, *, quotes: boo
     """Give the records from `first_line` on. If blanks are the separator, each run of them becomes one tab."""
     rest = b""
     line = 1
-    for chunk, is_last in _flag_last(chunks):
-        data = rest + chunk
+    for chunk, following in pairwise(chain(chunks, [None])):
+        is_last = following is None
+        data = rest + (chunk or b"")
         if is_last and not data.endswith(b"\n"):
             data += b"\n"
         ends = _line_ends(data)
@@ -91,16 +93,6 @@ def cut(chunks: Iterable[bytes], first_line: int, separator: str, *, quotes: boo
             long = np.flatnonzero(last_lines > first_lines)
             yield Records(data, offsets, lines=first_lines + line, long=long, quoted_cells=count)
             line += int(last_lines[-1]) + 1
-
-
-def _flag_last(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
-    held = None
-    for chunk in chunks:
-        if held is not None:
-            yield held, False
-        held = chunk
-    if held is not None:
-        yield held, True
 
 
 def _line_ends(data: bytes) -> Array:

@@ -1,1 +1,0 @@
-"""The loaders that draw random points."""
