@@ -130,3 +130,9 @@ def test_a_float_among_objects_has_no_thousands_mark(other):
     cells = np.array([[1.234], [other]] * 100, dtype=object)
     assert model.decision_function(cells)[0] == model.decision_function({"price": "1,234"})[0]
     assert cells[1, 0] is other
+
+
+def test_a_numpy_duration_in_one_dict_is_its_hours():
+    model = pla_flow.fit("logistic", FRAME, Y).model
+    row = {"b": 1.5, "c": 0.5}
+    assert model.decision_function(row | {"a": np.timedelta64(90, "m")}) == model.decision_function(row | {"a": 1.5})

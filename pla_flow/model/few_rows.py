@@ -28,7 +28,7 @@ class FewRows:
         """Give None if the reader of whole tables is needed. It also words each error, so there is only one wording."""
         try:
             read = list(map(self._reader.read, rows))
-        except (KeyError, ValueError, ArithmeticError):
+        except (KeyError, ValueError, TypeError, ArithmeticError):
             return None
         unseen: dict[str, set[str]] = {}
         for values in read:
