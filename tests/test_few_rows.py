@@ -136,3 +136,9 @@ def test_a_numpy_duration_in_one_dict_is_its_hours():
     model = pla_flow.fit("logistic", FRAME, Y).model
     row = {"b": 1.5, "c": 0.5}
     assert model.decision_function(row | {"a": np.timedelta64(90, "m")}) == model.decision_function(row | {"a": 1.5})
+
+
+def test_an_array_has_the_columns_of_any_loader():
+    load = {"use": pla_flow.Dataset(A[:, :2], Y.astype(int)), "features": [1, 0]}
+    model = pla_flow.run({"load": load, "train": "logistic"}).models["logistic"]
+    assert (model.predict(A[:, :2]) == Y).mean() > 0.97

@@ -31,6 +31,8 @@ def load(loader: Loader, context: Context) -> Table:
     if carried or (loader.features and not loader.picks_features):
         wanted = table.names if loader.picks_features else loader.features or table.names
         positions = dict.fromkeys(find_column(name, table.names, "features") for name in wanted)
+        if loader.features and not table.source.columns:  # an array of new rows has the loader's order
+            table = replace(table, info=replace(table.info, source=replace(table.source, columns=table.names)))
         table = table.select([at for at in positions if at not in carried])
     if not table.names:
         raise DataError(f"{info.source.name} has no features")

@@ -62,6 +62,8 @@ class FileReading:
     places: Sequence[int | None] = ()
     mark: str = "."  # of the columns that have none in `marks`
     marks: dict[int, str] = field(default_factory=dict)
+    # A proof is kept for the next reading, in which a cell such as -999,0 may be missing and so prove nothing.
+    proved: dict[int, str] = field(default_factory=dict)
     evidence: dict[int, Evidence] = field(default_factory=dict)  # by place in the file
 
     def evidence_of(self, column: int) -> Evidence:
@@ -243,7 +245,8 @@ class Reading:
     def _revise_marks_of(self, file: FileReading) -> bool:
         """A column's own cells prove its mark. If they do not, the file's other columns do, and then training."""
         numeric = {at: file.evidence_of(at) for at in self.numeric()}
-        proved = {at: mark for at, evidence in numeric.items() if (mark := numbers.proved_mark(evidence))}
+        file.proved |= {at: mark for at, evidence in numeric.items() if (mark := numbers.proved_mark(evidence))}
+        proved = {at: mark for at, mark in file.proved.items() if at in numeric}
         shared = set(proved.values())
         usual = shared.pop() if len(shared) == 1 else None
         is_as_in_training = bool(proved) and all(self.number_spec(at).decimal == mark for at, mark in proved.items())
