@@ -142,3 +142,10 @@ def test_an_array_has_the_columns_of_any_loader():
     load = {"use": pla_flow.Dataset(A[:, :2], Y.astype(int)), "features": [1, 0]}
     model = pla_flow.run({"load": load, "train": "logistic"}).models["logistic"]
     assert (model.predict(A[:, :2]) == Y).mean() > 0.97
+
+
+def test_a_model_of_chosen_columns_is_continued_with_the_same_options():
+    first = pla_flow.fit("logistic", A, Y, load={"features": [0, 2]})
+    pla_flow.save_model(first.model, "first.json")
+    second = pla_flow.fit("logistic", A, Y, load={"features": [0, 2]}, init={"model": "first.json"})
+    assert second.model.predict(A).tolist() == second.model.predict(A[:, [0, 2]]).tolist()

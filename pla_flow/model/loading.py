@@ -28,8 +28,9 @@ def load(loader: Loader, context: Context) -> Table:
         raise DataError(f"{info.source.name} has no rows")
     table = replace(loaded, info=info) if isinstance(loaded, Table) else Table.of(loaded, info, context.labelled)
     table, carried = _with_carried_cells(table, context)
-    if carried or (loader.features and not loader.picks_features):
-        wanted = table.names if loader.picks_features else loader.features or table.names
+    is_picked = loader.picks_features or (context.like is not None and table.names == tuple(context.like.features))
+    if carried or (loader.features and not is_picked):
+        wanted = table.names if is_picked else loader.features or table.names
         positions = dict.fromkeys(find_column(name, table.names, "features") for name in wanted)
         if loader.features and not table.source.columns:  # an array of new rows has the loader's order
             table = replace(table, info=replace(table.info, source=replace(table.source, columns=table.names)))
