@@ -25,6 +25,7 @@ try:
 except ImportError as error:
     raise ImportError("pla_flow.sklearn needs scikit-learn: install plaflow with its `sklearn` extra") from error
 
+_Steps = tuple[Trainer, list[Transform]]
 _SET_BY_Y = frozenset({"label", "positive", "negative", "classes"})
 
 
@@ -69,7 +70,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = self._checked(X, y, reset=True)
-        return self._train(*self._steps(), X, y, sample_weight, None, None)
+        return self._train(self._steps(), X, y, sample_weight, unique_labels(y), None)
 
     @available_if(lambda self: self._steps()[0].can_continue())  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -84,7 +85,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not any(key.startswith("max_") for key in self.options or {}) and "max_epochs" in type(trainer).model_fields:
             trainer = trainer.model_copy(update={"max_epochs": 1})
         classes = self.classes_ if start else unique_labels(classes)
-        return self._train(trainer, transforms, X, y, sample_weight, classes, start)
+        return self._train((trainer, transforms), X, y, sample_weight, classes, start)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "fit_" in vars(self)
@@ -103,20 +104,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         finite = "allow-nan" if self.transform_steps else True
         return {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": finite}
 
-    def _steps(self) -> tuple[Trainer, list[Transform]]:
+    def _steps(self) -> _Steps:
         return steps_from(self.trainer, self.options or {}, self.transform_steps, registry_with(self.plugins))
 
-    def _train(
-        self,
-        trainer: Trainer,
-        transforms: list[Transform],
-        X: Any,
-        y: Array,
-        weights: Any,
-        classes: Any,
-        start: Predictor | None,
-    ) -> Self:
-        classes = unique_labels(y) if classes is None else classes
+    def _train(self, steps: _Steps, X: Any, y: Array, weights: Any, classes: Any, start: Predictor | None) -> Self:
         if len(classes) < 2:
             raise ValueError("y has one class, and training needs two")
         if not (known := np.isin(y, classes)).all():
@@ -135,7 +126,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         indices = list(range(len(classes)))
         given = GivenRows(X, np.searchsorted(classes, y), weights, self.load or {})
         context = Context(seed, self.calls_, resume=self.fit_.checkpoint if start else None)
-        fit = fit_in_memory(trainer, transforms, given, context, indices, start and replace(start, classes=indices))
+        fit = fit_in_memory(*steps, given, context, indices, start and replace(start, classes=indices))
         self.fit_ = replace(fit, model=_answering_in(classes.tolist(), fit.model))
         self.classes_, self.n_iter_ = classes, fit.epochs
         return self
@@ -200,7 +191,7 @@ def _has_one_feature_for_each_column(preparation: Preparation) -> bool:
         origins = FeatureMap(preparation).feature_origins()
     except DataError:
         return False
-    return [origin.name for origin in origins.values()] == list(preparation.schema.features)
+    return [origin.name for origin in origins] == list(preparation.schema.features)
 
 
 def _answering_in(classes: list[Any], model: Predictor) -> Predictor:

@@ -18,7 +18,6 @@ from pla_flow.cells.spelling import NO_NUMBER as NO_NUMBER
 from pla_flow.cells.spelling import PADDING as PADDING
 from pla_flow.cells.spelling import TRUTHS as TRUTHS
 from pla_flow.cells.spelling import choices_of as choices_of
-from pla_flow.cells.spelling import column_key as column_key
 from pla_flow.cells.spelling import is_number as is_number
 from pla_flow.cells.spelling import label_text as label_text
 from pla_flow.cells.spelling import normalised as normalised

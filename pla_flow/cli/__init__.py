@@ -20,7 +20,7 @@ _COMMANDS = {
     "validate": ("workflows:validate", "Check a workflow without running it."),
     "inspect": ("inspect:command", "Show how a data file is read."),
     "predict": ("models:predict", "Apply a saved model to a data file."),
-    "explain": ("explain:command", "Rank a model's columns by their effect."),
+    "explain": ("models:explain_model", "Rank a model's columns by their effect."),
     "export": ("models:export", "Write a model as Python, SQL or ONNX."),
     "new": ("new:command", "Write examples, a workflow for your data, or a plugin."),
     "play": ("play:command", "Move points on a page, and watch a trainer learn."),

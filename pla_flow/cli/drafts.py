@@ -15,6 +15,7 @@ from pla_flow.components.context import Context
 from pla_flow.data.arrays import Array
 from pla_flow.data.describe import describe, kind_of
 from pla_flow.data.table import DateColumn, Table
+from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.experiment.predict.files import training_rows
 from pla_flow.text.names import listing
@@ -65,7 +66,7 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
     time = next((date for date in data.dates if _can_split_by(date, data.y)), None)
     paragraphs = [
         _heading_lines(file, Path(options["path"]).name, found["rows"]),
-        _plugin_lines(file, plugins),
+        [f"plugins: {_value([_relative(plugin, file) for plugin in plugins])}"] if plugins else [],
         _load_lines(loader, options, found),
         _split_lines(data, found["classes"], time),
         _transform_lines(data),
@@ -92,14 +93,13 @@ def _heading_lines(file: Path, data_name: str, rows: int) -> list[str]:
     ]
 
 
-def _plugin_lines(file: Path, plugins: Sequence[Path]) -> list[str]:
-    return [f"plugins: {_value([_relative(plugin, file) for plugin in plugins])}"] if plugins else []
-
-
 def _load_lines(loader: Loader, options: dict[str, Any], found: dict[str, Any]) -> list[str]:
     unwritten = dict(options)
     lines = ["load:", f"  use: {loader.name}", f"  path: {_value(unwritten.pop('path'))}"]
-    lines += [f"  {_comment(remark)}" for remark in _reading_remarks(unwritten, found)]
+    if guessed := [f"{key}: {_value(value)}" for key, value in found["read_as"].items() if key not in unwritten]:
+        lines.append("  " + _comment(f"Guessed in each run, unless you set them: {', '.join(guessed)}"))
+    lines += ["  " + _comment(note) for note in found["notes"]]
+    lines.append("  " + _comment("Classes: " + listing(f"{name} ({n:,})" for name, n in found["classes"].items())))
     if "label" in type(loader).model_fields:
         unwritten.pop("label", None)
         lines.append(f"  label: {_value(found['label'])}")
@@ -110,13 +110,6 @@ def _load_lines(loader: Loader, options: dict[str, Any], found: dict[str, Any]) 
         lines += ["  features:", *map(_feature_line, found["features"])]
     lines += ["  " + _comment(f"Left out: {column['name']} ({column['why']})") for column in found["ignored"]]
     return lines + [f"  {key}: {_value(value)}" for key, value in unwritten.items()]
-
-
-def _reading_remarks(options: dict[str, Any], found: dict[str, Any]) -> Iterator[str]:
-    if read_as := [f"{key}: {_value(value)}" for key, value in found["read_as"].items() if key not in options]:
-        yield f"Guessed in each run, unless you set them: {', '.join(read_as)}"
-    yield from found["notes"]
-    yield "Classes: " + listing(f"{name} ({size:,})" for name, size in found["classes"].items())
 
 
 def _class_lines(sizes: dict[str, int]) -> Iterator[str]:
@@ -148,7 +141,10 @@ def _split_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) ->
 
 
 def _can_split_by(date: DateColumn, y: Array) -> bool:
-    """The rows must be in its order, with no date missing. Each side needs two classes, and each inner fold a time."""
+    """The rows must be in this date's order, with none missing.
+
+    The early and the late rows each need two classes. The early rows need more times than `select` has folds.
+    """
     steps = np.diff(date.seconds)
     if not ((steps >= 0).all() or (steps <= 0).all()) or np.count_nonzero(steps) + 1 < _FEWEST_TIMES:
         return False
@@ -164,8 +160,8 @@ def _transform_lines(data: Table) -> list[str]:
     if data.number_names:
         steps.append(_remarked("  - {use: impute, flag: true}", "fill missing numbers with their mean, and mark them"))
         steps.append(_numbers_line(data))
-    if data.texts:
-        steps.append(_words_line(data))
+    if texts := [text for text in data.texts if not text.is_list]:  # `words` would cut up the choices of a list
+        steps.append(_words_line(texts))
     return ["transform:", *steps] if steps else []
 
 
@@ -177,10 +173,10 @@ def _numbers_line(data: Table) -> str:
     return _remarked("  - minmax" if data.numbers.sparse else "  - standardize", "put the numbers on one scale")
 
 
-def _words_line(data: Table) -> str:
-    names = ", ".join(_value(text.name) for text in data.texts)
+def _words_line(texts: list[TextColumn]) -> str:
+    names = ", ".join(_value(text.name) for text in texts)
     # In scripts without spaces a word is one character, which says little alone.
-    is_unspaced = any(sum(len(word) == 1 for word in text.words) > len(text.words) / 2 for text in data.texts)
+    is_unspaced = any(sum(len(word) == 1 for word in text.words) > len(text.words) / 2 for text in texts)
     ngrams = ", ngrams: 2" if is_unspaced else ""
     return _remarked(f"  - {{use: words, columns: [{names}]{ngrams}}}", "a feature for each word")
 

@@ -16,25 +16,23 @@ _MOST_FEATURES = 200
 
 
 @click.command("inspect")
-@click.argument("paths", metavar="DATA...", type=options.PATH, nargs=-1, required=True)
+@options.data
 @options.loader_settings
 @options.plugin
 @options.as_json
 def command(paths: tuple[Path, ...], settings: tuple[str, ...], plugins: tuple[Path, ...], as_json: bool) -> None:
     """Show how a data file is read: its label, classes and features, and what is left out."""
-    with data_file(paths) as given, progress_bar() as progress:
-        loader, data = read_labelled(
-            given.paths, options_from(settings), Registry(plugins), lambda share: progress(share, 0)
-        )
+    with data_file(paths) as (files, shown), progress_bar() as progress:
+        loader, data = read_labelled(files, options_from(settings), Registry(plugins), progress)
     found = describe(data)
     if as_json:
         show_json(found | {"loader": loader.name})
         return
-    show(given.shown("\n".join(about_reading(data))))
+    show(shown("\n".join(about_reading(data))))
     if later := data.source.prose:
         show(f"  `plaflow new workflow` uses the words of {listing(map(repr, later))}.")
     if later := tuple(name for name, spec in data.source.specs.items() if spec.holds == "date"):
-        show(f"  `plaflow new workflow` uses the dates in {listing(map(repr, later))}, if their format is plain.")
+        show(f"  `plaflow new workflow` uses the dates in {listing(map(repr, later))}, if their format is clear.")
     how = [f"use: {loader.name}", *(f"{key}: {json_line(value)}" for key, value in found["read_as"].items())]
     show(f"  Read as {{{', '.join(how)}}}\n")
     rows = [["feature", "kind", "known by", "missing", "mean"]]

@@ -1,4 +1,4 @@
-"""The commands that use a saved model: `predict` and `export`."""
+"""The commands that use a saved model: `predict`, `export` and `explain`."""
 
 import hashlib
 import io
@@ -13,12 +13,13 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.data_argument import data_file
-from pla_flow.cli.terminal import progress_bar, tell
+from pla_flow.cli.terminal import progress_bar, show, show_json, show_table, tell
 from pla_flow.components.bases import exported
 from pla_flow.components.registry import Registry
 from pla_flow.errors import DataError, PlaflowError, WorkflowError
 from pla_flow.experiment.predict.files import options_from, stream_new_rows
-from pla_flow.experiment.predict.lines import Predictions
+from pla_flow.experiment.predict.lines import PredictionWriter
+from pla_flow.model.scorecard import Scorecard
 from pla_flow.store.files import replacing
 from pla_flow.store.model_files import model_file, open_model
 from pla_flow.store.protected import belongs_to_a_run, sources_of
@@ -28,11 +29,13 @@ from pla_flow.text.names import counted, listing
 from pla_flow.workflow.steps import component_from
 
 _FEWEST_TO_JUDGE = 20  # drift in fewer rows is only a note
+_MOST_COLUMNS = 30
+_MOST_CLASSES = 12
 
 
 @click.command()
 @options.model_source
-@click.argument("paths", metavar="DATA...", type=options.PATH, nargs=-1, required=True)
+@options.data
 @options.model_id
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Copy a column, such as an id, into the output.")
 @click.option("--explain", metavar="N", type=click.IntRange(min=0), default=0, help="Add each row's N largest reasons.")
@@ -55,10 +58,10 @@ def predict(
     registry = Registry(plugins)
     file = model_file(source, id)
     _refuse_overwriting(output, file, [*plugins, *(found for path in paths for found in files_of(path))])
-    predictions = Predictions(open_model(file, None, registry), keep, explain)
-    with data_file(paths) as data, progress_bar() as progress, predictions.file:
-        origin = stream_new_rows(data.paths, options_from(settings), predictions, registry, progress)
-        name = data.shown(origin.name)
+    predictions = PredictionWriter(open_model(file, None, registry), keep, explain)
+    with data_file(paths) as (files, shown), progress_bar() as progress, predictions.file:
+        origin = stream_new_rows(files, options_from(settings), predictions, registry, progress)
+        name = shown(origin.name)
         drift = list(predictions.drift.findings())
         if drift and predictions.rows >= _FEWEST_TO_JUDGE and not allow_drift:
             raise DataError(
@@ -136,3 +139,37 @@ def _deliver(content: IO[bytes], output: Path | None) -> None:
     is_special = output.exists() and not output.is_file()  # a pipe or a device cannot be replaced
     with output.open("wb") if is_special else replacing(output.resolve()) as target:
         shutil.copyfileobj(content, target)
+
+
+@click.command("explain")
+@options.model_source
+@options.model_id
+@options.plugin
+@options.as_json
+def explain_model(source: Path, id: str | None, plugins: tuple[Path, ...], as_json: bool) -> None:
+    """Rank a model's columns by their effect on its scores, in the data's own units."""
+    model = open_model(source, id, Registry(plugins))
+    names = model.class_names
+    scorecards = model.scorecards()
+    cards = list(zip(names[1:] if len(scorecards) == 1 else names, scorecards, strict=True))
+    if as_json:
+        parts = [{"class": name} | card.as_json() for name, card in cards]
+        show_json({"classes": names, **parts[0]} if len(parts) == 1 else {"classes": names, "scorecards": parts})
+        return
+    show("A row's score is the constant plus one effect for each column. Importance is how much that effect varies.")
+    if not model.ranges:
+        show("This model has no summary of its training rows, so importance takes each number to be 0 or 1.")
+    for name, card in cards[:_MOST_CLASSES]:
+        _show_card(card, name)
+    if len(cards) > _MOST_CLASSES or len(scorecards[0].terms) > _MOST_COLUMNS:
+        show(f"\nAt most {_MOST_COLUMNS} columns and {_MOST_CLASSES} classes are shown. --json has them all.")
+
+
+def _show_card(card: Scorecard, class_name: str) -> None:
+    show(f"\nA positive effect speaks for {class_name!r}. The constant is {card.typical:.3g}.\n")
+    terms = card.ranked()[:_MOST_COLUMNS]
+    rows = [[term.column, f"{term.spread:.3g}", term.description()] for term in terms]
+    show_table([["column", "importance", "effect"], *rows], left=3)
+    for term in terms:
+        for line in term.details(class_name):
+            show(f"\n{line}")

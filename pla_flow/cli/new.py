@@ -86,13 +86,6 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
 @click.option("--package", is_flag=True, help="Write an installable project with a test, not a single file.")
 def plugin(name: str, kind: str, package: bool) -> None:
     """Write a plugin called NAME, and a workflow that uses it."""
-    files, next_step = _plugin_files(name, kind, package=package)
-    _create({path: text.encode() for path, text in files.items()})
-    show(f"Next: {next_step}")
-
-
-def _plugin_files(name: str, kind: str, *, package: bool) -> tuple[dict[Path, str], str]:
-    """Give the files by path, and the command to try next."""
     from pla_flow.components.registry import Registry
     from pla_flow.workflow.sections import is_device
 
@@ -120,15 +113,18 @@ def _plugin_files(name: str, kind: str, *, package: bool) -> tuple[dict[Path, st
         try_it += f" && plaflow export runs/{name}/latest --to {name}"
     if not package:
         files = {Path(f"{module}.py"): code, Path(f"{name}.yaml"): f"plugins: [{module}.py]\n{steps}"}
-        return files, f"{try_it} --plugin {module}.py" if kind == "exporter" else try_it
-    folder = Path(f"plaflow-{name}")
-    files = {
-        folder / "pyproject.toml": filled(_template("pyproject")),
-        folder / f"{module}.py": code,
-        folder / f"{name}.yaml": steps,
-        folder / "tests" / f"test_{module}.py": filled(_template("test")),
-    }
-    return files, f'cd {folder} && pip install -e ".[test]" && pytest && {try_it}'
+        try_it += f" --plugin {module}.py" if kind == "exporter" else ""
+    else:
+        folder = Path(f"plaflow-{name}")
+        files = {
+            folder / "pyproject.toml": filled(_template("pyproject")),
+            folder / f"{module}.py": code,
+            folder / f"{name}.yaml": steps,
+            folder / "tests" / f"test_{module}.py": filled(_template("test")),
+        }
+        try_it = f'cd {folder} && pip install -e ".[test]" && pytest && {try_it}'
+    _create({path: text.encode() for path, text in files.items()})
+    show(f"Next: {try_it}")
 
 
 def _template(name: str) -> str:

@@ -7,6 +7,7 @@ import click
 PATH = click.Path(path_type=Path)
 
 workflow = click.argument("file", metavar="WORKFLOW", type=PATH)
+data = click.argument("paths", metavar="DATA...", type=PATH, nargs=-1, required=True)
 out = click.option("--out", type=PATH, default="runs", show_default=True, help="The folder of runs.")
 model_source = click.argument("source", metavar="MODEL_OR_RUN", type=PATH)
 model_id = click.option("--model", "id", metavar="ID", help="Which of the run's models to use.")

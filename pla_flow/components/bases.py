@@ -106,7 +106,7 @@ class Loader(Component):
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
         promiser = next(base for base in cls.__mro__ if "self_contained" in vars(base))
-        # One package cannot promise what another's subclass reads.
+        # A subclass in another package may read more than its base does, so it must make the promise itself.
         if promiser.__module__.partition(".")[0] != cls.__module__.partition(".")[0]:
             cls.self_contained = False
 
@@ -190,7 +190,7 @@ class Trainer(Component):
         return None
 
     def returned_name(self) -> str:
-        """What figures call the model that an update has beside its own."""
+        """What figures call the model that the trainer would return, as opposed to its current one."""
         return "returned"
 
     def advice(self, result: Result, steps: set[str]) -> str | None:

@@ -31,7 +31,7 @@ class Context:
     labelled: bool = True  # False when rows are loaded to be predicted: drop none, and read no labels
     as_text: tuple[str, ...] = ()  # for a loader: columns that a transform will cut into words
     as_dates: tuple[str, ...] = ()  # for a loader: columns that a transform needs as dates
-    carried: tuple[str, ...] = ()  # for a loader: columns to give as typed in RowInfo.cells, and not to train on
+    carried: tuple[str, ...] = ()  # for a loader: columns whose text goes to RowInfo.cells, and that are no features
     start: Model | None = None  # for a trainer that continues: the model to continue from
     resume: Any = None  # and, in `partial_fit`, the `checkpoint` of the Fit that made it
     used_rows: Array | None = None  # marks the training rows that a trainer gets, if some have weight 0

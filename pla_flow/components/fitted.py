@@ -39,7 +39,7 @@ class FittedTransform(Stored):
         return None
 
     def curves(self, width: int) -> list[tuple[int, Curve]] | None:
-        """It takes `width` number columns. For each output column, give its input's position and the curve from it.
+        """For each output column, say which of the `width` input columns it comes from, and by which curve.
 
         Give None if it mixes columns, or turns categories into numbers. Its model then cannot be explained.
         """

@@ -83,7 +83,7 @@ def map_blocks(function: Callable[[slice], Value], rows: int, width: int) -> lis
 
 
 def counts_of(indices: Array, size: int, lowest: int = 0) -> Array:
-    """`np.bincount` of indices that start at `lowest`, without its copy of them all."""
+    """Count indices that start at `lowest`. It works in blocks, since `np.bincount` copies its whole input."""
     counts = np.zeros(size, np.int64)
     for part in row_blocks(len(indices), 1, max(1 << 18, 4 * size)):
         block = indices[part] - lowest if lowest else indices[part]
@@ -95,22 +95,18 @@ def take_rows(array: Array, rows: slice | Array) -> Array:
     """Give `array[rows]`, within the memory budget."""
     if isinstance(rows, slice):
         return np.asarray(array[rows])
+    width = math.prod(array.shape[1:])
     if not (array.flags.c_contiguous and array.flags.aligned):
-        return filled_by_blocks((len(rows), *array.shape[1:]), array.dtype, lambda part: array[rows[part]])
-    if len(rows) < _BLOCK_CELLS // max(1, math.prod(array.shape[1:])):
+        taken = allocate((len(rows), *array.shape[1:]), array.dtype)
+        for part in row_blocks(len(rows), width):
+            taken[part] = array[rows[part]]
+        return taken
+    if len(rows) < _BLOCK_CELLS // max(1, width):
         return np.asarray(array).take(rows, axis=0)  # several times quicker than indexing
     taken = allocate((len(rows), *array.shape[1:]), array.dtype)
     take = np.asarray(array).take
-    map_blocks(lambda part: take(rows[part], 0, taken[part], "wrap"), len(rows), math.prod(array.shape[1:]))
+    map_blocks(lambda part: take(rows[part], 0, taken[part], "wrap"), len(rows), width)
     return taken
-
-
-def filled_by_blocks(shape: tuple[int, ...], dtype: Any, block: Callable[[slice], Array]) -> Array:
-    """Build a large array from blocks of rows, within the memory budget."""
-    whole = allocate(shape, dtype)
-    for rows in row_blocks(shape[0], math.prod(shape[1:])):
-        whole[rows] = block(rows)
-    return whole
 
 
 def distinct(labels: Array) -> tuple[Array, Array]:

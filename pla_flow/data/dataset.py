@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, Matrix, dense, read_only, row_blocks
+from pla_flow.data.arrays import Array, Matrix, dense, read_only
 from pla_flow.data.features import Features, Selection, features_of
 from pla_flow.data.frames import framed, is_arrow_table, is_frame
 from pla_flow.data.rows import Boundary, RowInfo, Source
@@ -48,12 +48,12 @@ class Dataset:
             feature_names = list(X.columns) if X.columns.is_unique and X.columns.inferred_type == "string" else None
         features = features_of(X)
         count, width = features.shape
-        numbers = None if rows is None else one_per_row(rows, count, "row numbers")
-        weights = None if row_weights is None else one_per_row(row_weights, count, "weights", float)
+        numbers = None if rows is None else _one_per_row(rows, count, "row numbers")
+        weights = None if row_weights is None else _one_per_row(row_weights, count, "weights", float)
         vars(self).update(
             features=features,
             feature_names=_names(feature_names, width),
-            y=np.zeros(0, np.int64) if y is None else one_per_row(y, count, "labels"),
+            y=np.zeros(0, np.int64) if y is None else _one_per_row(y, count, "labels"),
             class_names=tuple(class_names),
             info=RowInfo(count, source or Source(), numbers, weights, boundary),
             categories={name: tuple(values) for name, values in (categories or {}).items()},
@@ -128,11 +128,6 @@ class Dataset:
         vars(other)["categories"] = self.categories
         return other
 
-    def blocks(self, width: int) -> Iterator[Self]:
-        """Cut it into parts for which `width` numbers a row take little memory."""
-        parts = list(row_blocks(len(self), width, 1 << 22))
-        return iter([self]) if len(parts) == 1 else map(self.take, parts)
-
     def densified(self) -> Self:
         return self.of(features_of(dense(self.X)), self.feature_names, self.y, self.class_names, self.info)
 
@@ -146,18 +141,15 @@ class Dataset:
 class ClassDataset(Dataset):
     """Its `y` holds class indices. Transforms, reporters and multiclass trainers get this."""
 
-    def against_rest(self, index: int) -> BinaryDataset:
+    def against_rest(self, index: int) -> Dataset:
+        """Give the rows as a two-class trainer gets them: `y` is +1 for this class, and -1 for the others."""
         name = self.class_names[index]
         names = self.class_names if len(self.class_names) == 2 else (f"not {name}", name)
         signs = (self.y == index).view(np.int8) * 2 - 1
-        return BinaryDataset.of(self.features, self.feature_names, signs.astype(np.int64), names, self.info)
+        return Dataset.of(self.features, self.feature_names, signs.astype(np.int64), names, self.info)
 
 
-class BinaryDataset(Dataset):
-    """Its `y` holds -1 and +1. Two-class trainers get this."""
-
-
-def one_per_row(values: Any, count: int, what: str, dtype: type | None = None) -> Array:
+def _one_per_row(values: Any, count: int, what: str, dtype: type | None = None) -> Array:
     array: Array = np.asarray(values, dtype=dtype)
     if array.shape != (count,):
         raise DataError(f"{count:,} rows need a flat list of {count:,} {what}, but its shape is {array.shape}")

@@ -155,7 +155,7 @@ def _number_formats(text: str) -> Iterator[str]:
 
 
 def _one_for_each_day_and_clock(texts: Sequence[str]) -> list[str]:
-    """A format that reads these few cells reads them all."""
+    """Keep one cell for each different day and time of day. A format that reads these cells reads all the others."""
     days, clocks = {}, {}
     for text in texts:
         day, clock = day_and_clock(text)
@@ -173,13 +173,13 @@ def _could_be_a_number(format: str) -> bool:
 
 
 def _has_likely_years(seconds: Array, format: str) -> Array:
-    """Say it of each date that was read. 3.1415 is not March 1415."""
+    """Check each date that was read, since 3.1415 is a number and not March 1415."""
     years = _years(seconds)
     return (years >= 1850) & (years <= 2150) if _could_be_a_number(format) else np.ones(len(years), bool)
 
 
 def _are_short_years(years: Array, format: str) -> bool:
-    """A field with many different values is the day of the month, or the end of a plain number."""
+    """Two digits with many different values are no year: they are the day of the month, or part of a number."""
     could_be_days = years.min() >= 1 and years.max() <= 31
     return len(years) < _DAYS_IN_A_MONTH or not (could_be_days or _could_be_a_number(format))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -29,6 +29,8 @@ _MAPPED_CELLS = 1 << 21
 
 
 class Features(ABC):
+    sparse: ClassVar[bool] = False  # whether the data came as a sparse matrix
+
     @property
     @abstractmethod
     def shape(self) -> tuple[int, int]: ...
@@ -48,10 +50,6 @@ class Features(ABC):
     @abstractmethod
     def first_gap(self) -> Cell | None:
         """Give the first cell that is missing or infinite."""
-
-    @property
-    def sparse(self) -> bool:
-        return False
 
     @property
     def stored_width(self) -> int:
@@ -120,15 +118,13 @@ class DenseFeatures(Features):
 
 @dataclass(frozen=True)
 class SparseFeatures(Features):
+    sparse: ClassVar[bool] = True
+
     matrix: Matrix  # CSR
 
     @property
     def shape(self) -> tuple[int, int]:
         return int(self.matrix.shape[0]), int(self.matrix.shape[1])
-
-    @property
-    def sparse(self) -> bool:
-        return True
 
     @property
     def stored_width(self) -> int:
@@ -167,8 +163,8 @@ class CodedFeatures(Features):
 
     numbers: Array
     codes: Array  # for each category column, the feature that is 1; `width` if none is
-    # Each row is a run of number columns and then of category columns, in the features' order:
-    # the feature of its first number, and where it ends in `numbers` and in `codes`.
+    # A run is some number columns and the category columns that follow them. Each row here describes one run:
+    # the feature of its first number, where it ends in `numbers`, and where it ends in `codes`.
     runs: Array
     width: int
 

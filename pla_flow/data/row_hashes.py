@@ -1,7 +1,5 @@
 """A number for each row that is the same for equal rows, within one process."""
 
-from __future__ import annotations
-
 from itertools import chain
 
 import numpy as np
@@ -14,7 +12,7 @@ from pla_flow.data.text_column import TextColumn
 _WORDS_HASHED = 12
 
 
-def row_hashes(table: Table, mixer: np.random.Generator | None = None) -> Array:
+def row_hashes(table: Table, mixer: "np.random.Generator | None" = None) -> Array:
     """With a `mixer`, each column is first shuffled by itself."""
     hashes = _of_numbers(_shuffled(table.numbers, mixer) if mixer else table.numbers)
     dates = (column.seconds.view(np.uint64) for column in table.dates)
@@ -23,7 +21,7 @@ def row_hashes(table: Table, mixer: np.random.Generator | None = None) -> Array:
     return hashes
 
 
-def _shuffled(numbers: Features, mixer: np.random.Generator) -> Features:
+def _shuffled(numbers: Features, mixer: "np.random.Generator") -> Features:
     if not numbers.sparse:
         return DenseFeatures(mixer.permuted(dense(numbers.whole()), axis=0))
     X = numbers.whole().tocsc()
@@ -50,7 +48,7 @@ def _of_categories(column: CategoryColumn) -> Array:
 
 
 def _of_text(column: TextColumn) -> Array:
-    """A row's first words and its length stand for it."""
+    """For speed, hash only each row's length and its first words."""
     values = np.array([*map(hash, column.words), 0]).view(np.uint64)
     lengths = np.diff(column.starts)
     hashes = lengths.astype(np.uint64)

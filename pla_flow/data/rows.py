@@ -1,4 +1,4 @@
-"""What is known of rows beside their features and labels."""
+"""Where rows came from, and what else is known of them apart from their features and labels."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from pla_flow.data.arrays import Array, read_only, take_rows
 from pla_flow.data.features import Selection
 
 Boundary: TypeAlias = Any  # a Model, which is defined a layer above
-LabelType = Literal["bool", "text"]  # of labels that would otherwise be given back as words, or as numbers
+LabelType = Literal["bool", "text"]  # without it, True would be answered as text, and the text "1" as a number
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Source:
     label_type: LabelType | None = None
     layout: Layout = field(default_factory=Layout)
     files: tuple[str, ...] = ()  # if there are several
-    repeated_ids: tuple[str, ...] = ()  # left-out ids that stand in several rows each
+    repeated_ids: tuple[str, ...] = ()  # left-out id columns whose values occur in several rows
 
     @property
     def ignored(self) -> dict[str, str]:
@@ -91,19 +91,17 @@ class RowInfo:
 
         if (positions := part(self.given_positions)) is None:
             positions = np.arange(*rows.indices(self.count)) if isinstance(rows, slice) else rows
-        return RowInfo(
+        return replace(
+            self,
             count=len(positions),
-            source=self.source,
             given_numbers=part(self.given_numbers),
             weights=part(self.weights),
-            boundary=self.boundary,
             given_positions=positions,
             files=part(self.files),
             cells={name: values[rows] for name, values in self.cells.items()},
             keys=part(self.keys),
-            keys_are_times=self.keys_are_times,
         )
 
     def counted_afresh(self) -> RowInfo:
-        """Make these rows the loaded data, from which positions count."""
+        """Count the positions from 0 again, as if the loader had given only these rows."""
         return replace(self, given_numbers=self.numbers, given_positions=None)

@@ -6,8 +6,8 @@ from pla_flow.data.arrays import Array
 from pla_flow.data.rows import RowInfo
 
 
-def hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
-    """Mark `count` rows. If stratified, each class gives its share but keeps one row, so there may be fewer."""
+def _hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool) -> Array:
+    """Mark `count` rows, in proportion to the classes if stratified. Each class then keeps a row to train on."""
     held = np.zeros(len(y), dtype=bool)
     if not stratify:
         held[rng.permutation(len(y))[:count]] = True
@@ -26,7 +26,7 @@ def hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: bool
     return held
 
 
-def deal_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
+def _deal_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bool) -> Array:
     """Give each row its fold. If stratified, the only row of a class gets -1, so that it always trains."""
     order = rng.permutation(len(y))
     if stratify:
@@ -40,7 +40,7 @@ def deal_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bo
 def held_rows(y: Array, info: RowInfo, count: int, rng: "np.random.Generator", *, stratify: bool = True) -> Array:
     """Mark about `count` rows: the latest ones if rows have times, whole groups if they have groups, or else any."""
     if info.keys is None:
-        return hold_out(y, count, rng, stratify=stratify)
+        return _hold_out(y, count, rng, stratify=stratify)
     if info.keys_are_times:
         times = np.sort(info.keys)
         return np.asarray((info.keys >= times[len(y) - count]) & (info.keys > times[0]))  # the first time always trains
@@ -56,7 +56,7 @@ def fold_rows(
     With times, there is one more period than folds, and each fold trains on all the periods before its own.
     """
     if info.keys is None:
-        fold_of = deal_folds(y, folds, rng, stratify=stratify)
+        fold_of = _deal_folds(y, folds, rng, stratify=stratify)
     elif info.keys_are_times:
         times, sizes = np.unique(info.keys, return_counts=True)
         fold_of = (_even_parts(sizes, folds + 1) - 1)[np.searchsorted(times, info.keys)]

@@ -135,4 +135,4 @@ def _as_categories(table: Table, position: int) -> CategoryColumn:
     cells = dense(table.numbers.whole()[:, [position]])[:, 0]
     numbers = np.unique(cells[~np.isnan(cells)])
     indices = np.where(np.isnan(cells), np.nan, np.searchsorted(numbers, cells))
-    return CategoryColumn.of_indices("", indices, [label_text(number) for number in numbers], 0)
+    return CategoryColumn.of_indices("", indices, [label_text(number) for number in numbers])

@@ -32,7 +32,7 @@ def with_groups(info: RowInfo, column: str) -> RowInfo:
 def with_times(info: RowInfo, column: str, *, needs_dates: bool = False) -> RowInfo:
     """Dates become `datetime64` in UTC, and numbers stay numbers. Refuse a column whose order is in doubt."""
     times = _TimeColumn(info, column)
-    if not (times.is_numbers and not needs_dates and times.orders_as_numbers()):
+    if needs_dates or not times.is_numbers or not times.orders_as_numbers():
         return times.as_dates(exactly=needs_dates)
     return replace(info, cells={}, keys=times.numbers()[times.codes], keys_are_times=True)
 
@@ -66,7 +66,7 @@ class _TimeColumn:
         return numbers
 
     def orders_as_numbers(self) -> bool:
-        """Years, counters and 20240131 do. 12.2022 and 01.2023 do not, even with a few wrong dates among them."""
+        """Whether sorting the cells as numbers puts them in time order. It does for 20240131, but not for 12.2022."""
         if len(self.texts) > _MOST_DAYS:
             return True
         specs = date_specs(self.texts, self.spec, packed=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,10 +32,10 @@ class CategoryColumn:
     after: int = 0  # how many number columns stand before it
 
     @classmethod
-    def of_indices(cls, name: str, cells: Array, values: Sequence[str], after: int) -> CategoryColumn:
+    def of_indices(cls, name: str, cells: Array, values: Sequence[str]) -> CategoryColumn:
         """`cells` are indices as floats, with NaN where one is missing."""
         codes = np.nan_to_num(cells, nan=len(values)).astype(code_type(len(values) + 1))
-        return cls(name, codes, (*values, MISSING), after)
+        return cls(name, codes, (*values, MISSING))
 
     def counts(self) -> Array:
         """How many rows have each value."""
@@ -53,7 +54,7 @@ class CategoryColumn:
         return TextColumn.of(self.name, [(self.values, self.codes)])
 
     def recoded(self, places: Sequence[int], values: Sequence[str]) -> CategoryColumn:
-        """`places` has each present value's index among the new `values`, or -1."""
+        """For each of its old values, `places` has the index among the new `values`, or -1."""
         lookup = np.array([*places, -1], code_type(len(values)))
         return replace(self, codes=take_rows(lookup, self.codes), values=tuple(values))
 
@@ -88,7 +89,7 @@ class Table:
     labels: Labels | None
     info: RowInfo
     texts: tuple[TextColumn, ...] = ()  # these come after the other columns
-    words: tuple[WordFeatures, ...] = ()  # what texts have become; no longer columns
+    words: tuple[WordFeatures, ...] = ()  # the features made from texts; they are not among the `columns`
     dates: tuple[DateColumn, ...] = ()  # these come before the texts
 
     @classmethod
@@ -98,15 +99,11 @@ class Table:
         if not data.categories:
             return cls(data.features, data.feature_names, (), labels, info)
         X = dense(data.X)
-        numbers = list[int]()
-        categories = []
-        for position, name in enumerate(data.feature_names):
-            if name in data.categories:
-                categories.append(CategoryColumn.of_indices(name, X[:, position], data.categories[name], len(numbers)))
-            else:
-                numbers.append(position)
-        names = tuple(data.feature_names[position] for position in numbers)
-        return cls(features_of(X[:, numbers]), names, tuple(categories), labels, info)
+        columns: dict[str, Column] = {
+            name: CategoryColumn.of_indices(name, X[:, at], data.categories[name]) if name in data.categories else at
+            for at, name in enumerate(data.feature_names)
+        }
+        return replace(cls(features_of(X), data.feature_names, (), labels, info).with_columns(columns), info=info)
 
     def __len__(self) -> int:
         return self.info.count
@@ -225,36 +222,26 @@ class Table:
     def features(self) -> Features:
         """Give all the columns as features. Categories are one-hot coded, with no dense block."""
         if self.words:
-            return self._with_words(replace(self, words=()).features())
+            from scipy.sparse import csr_array, hstack
+
+            rest = replace(self, words=()).features()
+            blocks = [csr_array(rest.compact())] if rest.shape[1] else []
+            blocks += [block.matrix for block in self.words]
+            return features_of(hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
         if not self.categories:
             return self.numbers
-        runs, firsts, start, width = list[list[int]](), [], 0, 0
-        for number, column in enumerate(self.categories, 1):
-            if not runs or column.after > start:
-                runs.append([width, column.after, number])
-            runs[-1][2] = number
-            firsts.append(width + column.after - start)
-            width = firsts[-1] + len(column.values)
-            start = column.after
-        if start < len(self.number_names):
-            runs.append([width, len(self.number_names), len(self.categories)])
-            width += len(self.number_names) - start
+        places, firsts, _ = self.feature_places()
+        width = len(self.number_names) + sum(len(column.values) for column in self.categories)
+        # For each run, where its numbers end and where its categories end.
+        ends = {column.after: count for count, column in enumerate(self.categories, 1)}
+        ends[len(self.number_names)] = len(self.categories)
+        runs = [[places[start] if start < end else 0, end, ends[end]] for start, end in pairwise([0, *ends])]
         numbers = read_only(np.ascontiguousarray(dense(self.numbers.whole())))
         return CodedFeatures(numbers, self._codes(firsts, width), np.array(runs, np.uint32), width)
 
-    def _with_words(self, rest: Features) -> Features:
-        from scipy.sparse import csr_array, hstack
-
-        blocks = [block.matrix for block in self.words]
-        if rest.shape[1]:
-            blocks.insert(0, csr_array(rest.compact()))
-        return features_of(hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
-
     def feature_places(self) -> tuple[list[int], list[int], list[int]]:
-        """Give where in `dataset()` each number is, and where each category's and each text's features start."""
-        numbers = list[int]()
-        categories = list[int]()
-        words = []
+        """Give three lists of positions in `dataset()`: the numbers, each category's start, and each text's start."""
+        numbers, categories, words = [], [], []
         place = 0
         for column in self.columns:
             if isinstance(column, CategoryColumn):

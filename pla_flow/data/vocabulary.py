@@ -35,11 +35,10 @@ class Vocabulary:
         return {term: place for place, term in enumerate(self.terms)}
 
     def features(self, column: TextColumn) -> WordFeatures:
-        terms, matrix = term_counts(column, self.ngrams, self._places)
-        return self.valued(terms, matrix)
+        return self.valued(*term_counts(column, self.ngrams, self._places))
 
     def valued(self, terms: list[str], counts: Matrix) -> WordFeatures:
-        """Take the counts of some terms, in the vocabulary's order, to this vocabulary's features."""
+        """Turn counts into features. `terms` names the columns of `counts`, which are in the vocabulary's order."""
         places = np.array([self._places[term] for term in terms], counts.indices.dtype)
         indices = counts.indices if len(terms) == len(self.terms) else places.take(counts.indices)
         values = np.ones(counts.nnz) if self.value == "presence" else counts.data.astype(np.float64)
@@ -57,7 +56,7 @@ class WordFeatures(NamedTuple):
 
 
 def term_counts(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> tuple[list[str], Matrix]:
-    """Give terms in sorted order, and their counts in each row: those `wanted`, or those found that many times."""
+    """Give sorted terms, and their counts in each row. `wanted` is the terms to count, or the least count to keep."""
     parts = list(_phrases(column, ngrams, wanted))
     terms = sorted(term for names, _, _ in parts for term in names if term)
     place_of = {term: place for place, term in enumerate(terms)}
@@ -71,7 +70,7 @@ def term_counts(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -
 def _count_by_row(codes: Array, starts: Array, places: Array, width: int) -> Matrix:
     """`places` has each code's column, or `width` to drop it.
 
-    NumPy sorts many rows at once, under keys that keep them apart, several times as fast as SciPy sorts each.
+    Each word gets a key made of its row and its column. One sort of those keys is much faster than one for each row.
     """
     from scipy.sparse import csr_array
 

@@ -17,7 +17,7 @@ from pla_flow.data.ranges import DeferredRanges
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, WorkflowError, warn_once
 from pla_flow.model.classes import chosen, for_training
-from pla_flow.model.loading import load, remembered_options
+from pla_flow.model.loading import load, loading_context, remembered_options
 from pla_flow.model.pipeline import fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.python_rows import loader_for_rows
@@ -87,11 +87,8 @@ def fit_in_memory(
         start = open_model(saved, None, installed_registry())
     classes = start.classes if start else classes
     transforms = list(transforms)
-    reading = Context(context.seed, stage="load", like=start.preparation.schema if start else None)
-    reading.as_text = tuple(name for transform in transforms for name in transform.text_columns())
-    reading.as_dates = tuple(name for transform in transforms for name in transform.date_columns())
     loader = loader_for_rows(*given)
-    loaded = load(loader, reading)
+    loaded = load(loader, loading_context(transforms, start.preparation.schema if start else None, context.seed))
     for column, why in loaded.source.ignored.items():
         if not loader.features and column not in given.load.get("ignore", ()):
             warn_once(f"The column {column!r} is left out ({why}). To use it, name it under `features` in `load`.")

@@ -1,4 +1,4 @@
-"""Which classes are trained on: `positive`, `negative`, and labels that are no classes."""
+"""Chooses the classes to train on, by `positive` and `negative`, and refuses labels that are not classes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from pla_flow.text.names import in_order, listing, match_names, suggestion
 _MOST_CLASSES = 1000
 
 
-def require_classes(table: Table, loader: Loader) -> None:
+def _require_classes(table: Table, loader: Loader) -> None:
     """Refuse labels that are all the same, or that look like measurements."""
     names, source = table.class_names, table.source
     labels = f"the label column {source.label!r}" if source.label else "the label"
@@ -110,7 +110,7 @@ def for_training(table: Table, loader: Loader, known: Sequence[str] | None) -> T
                 f"{table.source.name} has only one class, {table.class_names[table.y[0]]!r}, and training needs two."
             )
     if known is None:
-        require_classes(table, loader)
+        _require_classes(table, loader)
     elif loader.positive is None and loader.negative is None:
         return relabelled(table, known)
     return table

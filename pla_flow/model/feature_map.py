@@ -24,7 +24,13 @@ class FeatureMap:
 
     def __init__(self, preparation: Preparation) -> None:
         schema = preparation.schema
-        table, self.date_parts, transforms = _past_dates(_example_rows(schema), preparation.transforms)
+        table, transforms = _example_rows(schema), preparation.transforms
+        self.date_parts: dict[Origin, ColumnRange] = {}
+        while table.dates:  # the first transforms replace them with their parts
+            if (parts := transforms[0].date_parts()) is None:
+                raise _mixing(transforms[0])
+            self.date_parts |= parts
+            table, transforms = transformed(table, transforms[0]), transforms[1:]
         order = {name: at for at, name in enumerate(schema.features)}
         origins = [*(Origin((name,)) for name in table.names if name in order), *self.date_parts]
         self.origins = {origin.name: origin for origin in sorted(origins, key=lambda origin: order[origin.columns[0]])}
@@ -49,12 +55,12 @@ class FeatureMap:
             for (vocabulary, _), start in zip(table.words, word_starts, strict=True)
         ]
 
-    def feature_origins(self) -> dict[int, Origin]:
-        """Give the origin of the feature at each place."""
+    def feature_origins(self) -> list[Origin]:
+        """Give the origin of each feature, in the features' order."""
         names = {place: self.inputs[at][0] for place, (at, _) in zip(self.number_places, self.curves, strict=True)}
         names |= {place: name for name, places in self.category_places.items() for place in places.values()}
         names |= {place: vocabulary.column for vocabulary, places in self.word_places for place in places}
-        return {place: self.origins[name] for place, name in sorted(names.items())}
+        return [self.origins[names[place]] for place in sorted(names)]
 
 
 def _example_rows(schema: Schema) -> Table:
@@ -71,19 +77,6 @@ def _example_rows(schema: Schema) -> Table:
     X = features_of(np.zeros((count, len(numbers))))
     dates = tuple(DateColumn(name, np.zeros(count)) for name in schema.dates)
     return Table(X, tuple(numbers), tuple(categories), None, RowInfo(count), texts, dates=dates)
-
-
-def _past_dates(
-    table: Table, transforms: Sequence[FittedTransform]
-) -> tuple[Table, dict[Origin, ColumnRange], Sequence[FittedTransform]]:
-    """Apply the first transforms, which replace the dates. Give the table, its new columns and the other transforms."""
-    parts: dict[Origin, ColumnRange] = {}
-    while table.dates:
-        if (own := transforms[0].date_parts()) is None:
-            raise _mixing(transforms[0])
-        parts |= own
-        table, transforms = transformed(table, transforms[0]), transforms[1:]
-    return table, parts, transforms
 
 
 def _with_each_value(table: Table) -> Table:

@@ -1,18 +1,28 @@
 """Calls a loader, and checks what it gives."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pla_flow.components.bases import Loader, TableSink
+from pla_flow.components.bases import Loader, TableSink, Transform
 from pla_flow.components.context import Context
-from pla_flow.data.arrays import dense
+from pla_flow.data.arrays import Array, dense
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.rows import Source
-from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.data.schema import Schema
+from pla_flow.data.split_keys import as_datetimes
+from pla_flow.data.table import CategoryColumn, DateColumn, Table
 from pla_flow.errors import DataError, StepError, blame
 from pla_flow.text.names import find_column
+
+
+def loading_context(transforms: Sequence[Transform], like: Schema | None, seed: int, repeat: int = 0) -> Context:
+    """Tell a loader of training rows which columns the transforms need as text, and which as dates."""
+    as_text = tuple(name for transform in transforms for name in transform.text_columns())
+    as_dates = tuple(name for transform in transforms for name in transform.date_columns())
+    return Context(seed, repeat, "load", like=like, as_text=as_text, as_dates=as_dates)
 
 
 def load(loader: Loader, context: Context) -> Table:
@@ -27,7 +37,13 @@ def load(loader: Loader, context: Context) -> Table:
     if not info.count:
         raise DataError(f"{info.source.name} has no rows")
     table = replace(loaded, info=info) if isinstance(loaded, Table) else Table.of(loaded, info, context.labelled)
-    table, carried = _with_carried_cells(table, context)
+    # If the loader did not carry a column itself, its cells are taken from the features.
+    option = "split" if context.labelled else "--keep"
+    found = {name: find_column(name, table.names, option) for name in context.carried if name not in info.cells}
+    if found:
+        cells = {name: _cells_as_text(table, at, option) for name, at in found.items()}
+        table = replace(table, info=replace(info, cells={**info.cells, **cells}))
+    carried = set(found.values()) if context.labelled else set()
     is_picked = loader.picks_features or (context.like is not None and table.names == tuple(context.like.features))
     if carried or (loader.features and not is_picked):
         wanted = table.names if is_picked else loader.features or table.names
@@ -46,20 +62,16 @@ def load(loader: Loader, context: Context) -> Table:
     return table
 
 
-def _with_carried_cells(table: Table, context: Context) -> tuple[Table, set[int]]:
-    """Take from the features those that the loader did not carry itself. Say too which not to train on."""
-    cells, positions = dict(table.info.cells), set()
-    for name in context.carried:
-        if name not in cells:
-            positions.add(at := find_column(name, table.names, "split" if context.labelled else "--keep"))
-            if isinstance(column := table.columns[at], int):
-                numbers = dense(table.numbers.whole()[:, [column]])[:, 0].tolist()
-                cells[name] = np.array([repr(number).removesuffix(".0") for number in numbers], dtype=object)
-            elif isinstance(column, CategoryColumn):
-                cells[name] = np.array(column.values, dtype=object)[column.codes]
-    if not positions:
-        return table, positions
-    return replace(table, info=replace(table.info, cells=cells)), positions if context.labelled else set()
+def _cells_as_text(table: Table, position: int, option: str) -> Array:
+    if isinstance(column := table.columns[position], int):
+        numbers = dense(table.numbers.whole()[:, [column]])[:, 0].tolist()
+        return np.array([repr(number).removesuffix(".0") for number in numbers], dtype=object)
+    if isinstance(column, CategoryColumn):
+        return np.asarray(np.array(column.values, dtype=object)[column.codes])
+    if isinstance(column, DateColumn):
+        texts = np.datetime_as_string(as_datetimes(column.seconds), unit="auto")
+        return np.where(np.isnan(column.seconds), "", texts).astype(object)
+    raise DataError(f"{option}: {column.name!r} is free text, and its loader keeps only the words. Name another.")
 
 
 def stream(loader: Loader, context: Context, sink: TableSink) -> Source:

@@ -19,14 +19,14 @@ _MOST_CLASSES_IN_FULL = 100  # a larger confusion matrix is mostly zeros, so onl
 
 
 class ClassCounts(NamedTuple):
-    """For each class, the number of rows: predicted rightly as it, truly in it, and predicted as it."""
+    """Each list has a number of rows for each class. The `right` rows are in the class and are predicted as it."""
 
     right: list[int]
     actual: list[int]
     predicted: list[int]
 
 
-def confusion_of(y: Array, predicted: Array, classes: int) -> StoredConfusion:
+def _confusion_of(y: Array, predicted: Array, classes: int) -> StoredConfusion:
     if classes > _MOST_CLASSES_IN_FULL:
         pairs, counts = np.unique(y.astype(np.int64) * classes + predicted, return_counts=True)
         cells = np.column_stack([pairs // classes, pairs % classes, counts])
@@ -66,19 +66,18 @@ def class_counts(parts: list[StoredConfusion], classes: int) -> ClassCounts:
 
 def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:
     """Give the model's class indices, and its scores unless there are too many to hold."""
-    count, start = len(data.class_names), 0
-    for block in data.blocks(count):
+    count = len(data.class_names)
+    for rows in row_blocks(len(data), count, 1 << 22):
+        block = data if rows == slice(0, len(data)) else data.take(rows)
         predicted, scores = classify(model, block)
         if (scores.shape[1] if scores.ndim == 2 else 2) != count:
             raise StepError(f"{type(model).__name__} must give a column of scores for each of the {count} classes")
         if block is data:
             return predicted, scores
-        if not start:
+        if not rows.start:
             fits = count == 2 or len(data) * count <= _MOST_RANKED_SCORES
             indices = allocate(len(data), np.int32)
             all_scores = allocate((len(data), *scores.shape[1:]), np.float64) if fits else None
-        rows = slice(start, start + len(block))
-        start = rows.stop
         indices[rows] = predicted
         if all_scores is not None:
             all_scores[rows] = scores
@@ -97,7 +96,7 @@ def scores_of(
     When scoring test rows, `majority` is the commonest class in training.
     """
     predicted = by_model if scores is None else decision.indices(by_model, scores)
-    confusion = confusion_of(y, predicted, count)
+    confusion = _confusion_of(y, predicted, count)
     hits, actual, called = class_counts([confusion], count)
     present = [1] if count == 2 else [index for index in range(count) if actual[index] or called[index]]
 

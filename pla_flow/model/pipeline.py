@@ -16,10 +16,10 @@ from pla_flow.components.registry import installed_registry
 from pla_flow.components.report import KeptModel
 from pla_flow.components.results import Result
 from pla_flow.data.dataset import ClassDataset
+from pla_flow.data.labels import class_values
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, StepError, blame
-from pla_flow.model.class_values import class_values
 from pla_flow.model.predictor import Predictor, require_finite
 from pla_flow.model.training import train
 from pla_flow.text.names import listing
@@ -54,14 +54,17 @@ def prepare(
     context_for: Callable[[str], Context],
 ) -> Prepared:
     """`how` is the transforms to fit on the training rows, or a saved model whose preparation is reused."""
-    weights = raw_train.info.weights
+    weights, data = raw_train.info.weights, None
     if isinstance(how, Predictor):
-        _require_same_classes(how, raw_train)
-        preparation, data = how.preparation, None
+        if how.class_names != raw_train.class_names:
+            raise DataError(
+                f"init.model: the saved model has the classes {listing(how.class_names)}, and {raw_train.source.name} "
+                f"has {listing(raw_train.class_names)}. Use the `positive` and `negative` that it was trained with."
+            )
+        preparation = how.preparation
     elif weights is not None and weights.any() and not weights.all():
         # A row of weight 0 is not trained on, so it must not shape a transform either.
         preparation = _fit_preparation(raw_train.take(np.flatnonzero(weights)), how, context_for)[0]
-        data = None
     else:
         preparation, table = _fit_preparation(raw_train, how, context_for)
         data = table.dataset()
@@ -80,30 +83,28 @@ def _fit_preparation(
         fitted.append(fit_transform(transform, table, context))
         return transformed(table, fitted[-1])
 
+    def fit_default(name: str) -> Table:
+        return fit_next(installed_registry().find("transform", name).cls(), Context())
+
     steps = [(transform, context_for(f"transform {position}")) for position, transform in enumerate(transforms)]
     # Dates go first, so that the numbers that are made from them are filled, binned and scaled as any others are.
     for transform, context in steps:
         if _takes_dates(transform):
             table = fit_next(transform, context)
     if table.dates:
-        table = fit_next(_with_defaults("calendar"), Context())
+        table = fit_default("calendar")
     for transform, context in steps:
         if table.texts and not (transform.numbers_only or isinstance(transform, TableTransform)):
-            table = fit_next(_with_defaults("words"), Context())
+            table = fit_default("words")
         if not _takes_dates(transform):
             table = fit_next(transform, context)
     if table.texts:
-        table = fit_next(_with_defaults("words"), Context())
+        table = fit_default("words")
     return Preparation(schema, fitted), table
 
 
 def _takes_dates(transform: Transform) -> bool:
     return type(transform).date_columns is not Transform.date_columns
-
-
-def _with_defaults(name: str) -> Transform:
-    transform: Transform = installed_registry().find("transform", name).cls()
-    return transform
 
 
 def fit_transform(transform: Transform, table: Table, context: Context) -> FittedTransform:
@@ -114,14 +115,6 @@ def fit_transform(transform: Transform, table: Table, context: Context) -> Fitte
             f"{transform} returned {type(fitted).__name__}. Its `{transform.method}` must return a FittedTransform."
         )
     return fitted
-
-
-def _require_same_classes(start: Predictor, table: Table) -> None:
-    if (classes := start.class_names) != table.class_names:
-        raise DataError(
-            f"init.model: the saved model has the classes {listing(classes)}, and {table.source.name} has "
-            f"{listing(table.class_names)}. Use the `positive` and `negative` that it was trained with."
-        )
 
 
 def fit_predictor(

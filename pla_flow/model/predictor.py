@@ -21,9 +21,8 @@ from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
-from pla_flow.model.plain_data import plain_terms
 from pla_flow.model.python_rows import loader_for_rows, named_if_needed, with_typed_numbers
-from pla_flow.model.scorecard import Scorecard, scorecards
+from pla_flow.model.scorecard import Scorecard, plain_terms, scorecards
 
 _BLOCK_CELLS = 1 << 22
 # The options of any table's loader that say what a cell means, and so hold for a DataFrame too.

@@ -13,14 +13,14 @@ from pla_flow.components.fitted import FittedTransform, Preparation
 from pla_flow.components.model import Model
 from pla_flow.components.registry import Registry
 from pla_flow.components.stored import Stored
+from pla_flow.data.labels import class_values, label_type_of
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.rows import Layout
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import StepError, WorkflowError, describe_crash
-from pla_flow.model.class_values import class_values, label_type_of
-from pla_flow.model.one_vs_rest import OneVsRest
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.training import OneVsRest
 from pla_flow.text.formats import json_line
 
 MODEL_FORMAT = 3
@@ -155,21 +155,15 @@ def same_model(one: Model, other: Model) -> bool:
 
 def check_saving(predictor: Predictor, raw: Table) -> None:
     """Make sure, on some of the training rows, that a model will predict the same once it is saved and loaded."""
-    model = predictor.model
-    schema = predictor.preparation.schema
-    transforms = predictor.preparation.transforms
     rows = raw.sample(50)
     before = predictor.classify(rows)[1]
-
-    def scores_with(model: Model, transforms: list[FittedTransform]) -> Any:
-        return Predictor(model, Preparation(schema, transforms), predictor.classes).classify(rows)[1]
-
-    parts: list[Any] = [*transforms, model]
+    parts: list[Any] = [*predictor.preparation.transforms, predictor.model]
     for position, part in enumerate(parts):
         name = type(part.models[0] if isinstance(part, OneVsRest) else part).__name__
         try:
             parts[position] = part.through_json()
-            after = scores_with(parts[-1], parts[:-1])
+            preparation = Preparation(predictor.preparation.schema, parts[:-1])
+            after = Predictor(parts[-1], preparation, predictor.classes).classify(rows)[1]
         except Exception as error:
             raise StepError(f"{name} cannot be saved and loaded. {_WAY_OUT}\n{describe_crash(error)}") from error
         if before.shape != after.shape or not np.allclose(before, after, rtol=1e-5, atol=1e-9 * np.abs(before).max()):

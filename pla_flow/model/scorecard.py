@@ -1,8 +1,8 @@
 """A linear model as a constant plus one effect for each of the user's own columns."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,12 @@ from pla_flow.data.origin import cells_by_column
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
+from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.model.feature_map import FeatureMap
 from pla_flow.model.terms import CategoryTerm, NumberTerm, Term, WordsTerm
+
+PlainTerm = tuple[str, dict[str, Any]]  # its kind and its fields
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Scorecard:
 
 
 def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, ColumnRange]) -> list[Scorecard]:
-    """Give one for two classes, or one for each class."""
+    """A model of two classes has one scorecard. Any other has one for each class."""
     if (plane := hyperplane_of(model)) is None:
         raise DataError(
             f"the model {model.name!r} is no hyperplane, so its score is not a sum over the columns. "
@@ -106,3 +109,31 @@ def reasons(cards: list[Scorecard], table: Table, indices: Array, count: int) ->
     for at in range(count):
         yield from (texts[:, at], effects[:, at])
     yield from effects[:, count:].T
+
+
+def plain_terms(cards: Sequence[Scorecard], schema: Schema) -> list[PlainTerm]:
+    """Give the terms as lists and dicts, for a `RowScorer`. Each has the effects of all the classes side by side."""
+    return [_plain_term(terms, schema) for terms in zip(*(card.terms for card in cards), strict=True)]
+
+
+def _plain_term(by_class: Sequence[Any], schema: Schema) -> PlainTerm:
+    first = by_class[0]
+    column = first.columns[0]
+    if isinstance(first, NumberTerm):
+        curves = [{key: np.asarray(part).tolist() for key, part in asdict(term.curve).items()} for term in by_class]
+        return "number", {"columns": list(first.columns), "curves": curves}
+    if isinstance(first, CategoryTerm):
+        effects = {value: [term.effects[value] for term in by_class] for value in first.effects}
+        return "category", {"column": column, "part": first.origin.part, "effects": effects}
+    known = first.vocabulary
+    weights = np.column_stack([term.weights for term in by_class])
+    if values := schema.categories.get(column):  # a plugin's loader gave categories, and `words` cut them up
+        sums = known.features(TextColumn.of(column, [(values, np.arange(len(values)))])).matrix @ weights
+        return "category", {"column": column, "part": "", "effects": dict(zip(values, sums.tolist(), strict=True))}
+    return "words", {
+        "column": column,
+        "ngrams": known.ngrams,
+        "value": known.value,
+        "weights": dict(zip(known.terms, weights.tolist(), strict=True)),
+        "idf": dict(zip(known.terms, known.idf.tolist(), strict=True)) if known.value == "tfidf" else {},
+    }

@@ -256,7 +256,7 @@ class WordsTerm(Term):
         return RowEffects(totals, reason)
 
     def in_training(self) -> tuple[Array, Array]:
-        """Give two effects with the right mean and spread, if the words are independent of each other."""
+        """Make up two effects that have the term's mean and spread. This assumes that words occur independently."""
         mean = (self.weights * self._shares).sum() * self.vocabulary.typical
         spread = np.sqrt((self.spreads**2).sum())
         return np.array([mean - spread, mean + spread]), np.array([0.5, 0.5])
@@ -282,7 +282,7 @@ class WordsTerm(Term):
             yield f"{self._noun.title()}s of {self.column!r} {side} {class_name!r}: {', '.join(words) or 'none'}"
 
     def levels(self) -> Levels:
-        return Levels(self.vocabulary.terms, self.weights, self.spreads)
+        return Levels(list(map(self._word, range(len(self.weights)))), self.weights, self.spreads)
 
     @property
     def _noun(self) -> str:

@@ -10,14 +10,35 @@ import numpy as np
 from pla_flow.components.bases import Trainer
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
-from pla_flow.components.model import Model, classify, hyperplane_of
+from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
 from pla_flow.components.results import Outcome
-from pla_flow.data.arrays import Array
+from pla_flow.data.arrays import Array, Matrix
 from pla_flow.data.dataset import ClassDataset, Dataset
+from pla_flow.data.features import Features
 from pla_flow.errors import DataError, StepError, blame
-from pla_flow.model.one_vs_rest import OneVsRest
 
 _CLASSES_WITH_HISTORY = 12  # no figure shows more classes than this
+
+
+class OneVsRest(Model, name="one_vs_rest"):
+    """One two-class model for each class; the highest score wins."""
+
+    models: list[Model]
+
+    def decision_function(self, X: Matrix) -> Array:
+        return np.column_stack([model.decision_function(X) for model in self.models])
+
+    def score_features(self, features: Features) -> Array:
+        return np.column_stack([model.score_features(features) for model in self.models])
+
+    def as_linear(self) -> LinearModel | None:
+        planes = [plane for model in self.models if (plane := hyperplane_of(model))]
+        if len(planes) < len(self.models):
+            return None
+        return LinearModel(np.array([plane.weights for plane in planes]), np.array([plane.bias for plane in planes]))
+
+    def through_json(self) -> "OneVsRest":
+        return OneVsRest([model.through_json() for model in self.models])
 
 
 class _Abandoned(BaseException):
@@ -42,8 +63,7 @@ def train(trainer: Trainer, data: ClassDataset, context: Context, threads: int =
 
 
 def _renumbered(fit: Fit[Model], rows: Array) -> Fit[Model]:
-    history = fit.history.among(rows)
-    return replace(fit, history=history, parts=tuple(_renumbered(part, rows) for part in fit.parts))
+    return replace(fit, history=fit.history.among(rows), parts=tuple(_renumbered(part, rows) for part in fit.parts))
 
 
 def _fit(trainer: Trainer, data: Dataset, context: Context) -> Fit[Model]:
@@ -69,21 +89,15 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
     abandoned = Event()
 
     def fit_class(index: int) -> Fit[Model]:
-        def note_progress(share: float) -> None:
+        def progress(share: float) -> None:
             if abandoned.is_set():
                 raise _Abandoned
             shares[index] = share
-
-        def report_progress(share: float) -> None:
-            context.progress((index + share) / count)
+            if threads == 1:  # otherwise the main thread reports it, below
+                context.progress((index + share) / count)
 
         start = context.start.models[index] if isinstance(context.start, OneVsRest) else context.start
-        own = replace(
-            context,
-            start=start,
-            resume=context.resume and context.resume[index],
-            progress=note_progress if threads > 1 else report_progress,
-        )
+        own = replace(context, start=start, resume=context.resume and context.resume[index], progress=progress)
         own.history = "none" if own.history == "sample" and index >= _CLASSES_WITH_HISTORY else own.history
         fit = _fit(trainer, data.against_rest(index), own)
         shares[index] = 1

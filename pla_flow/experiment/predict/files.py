@@ -12,7 +12,7 @@ from pla_flow.components.registry import Registry
 from pla_flow.data.rows import Source
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.experiment.predict.lines import Predictions
+from pla_flow.experiment.predict.lines import PredictionWriter
 from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.loading import load, stream
 from pla_flow.system.paths import files_of
@@ -47,10 +47,8 @@ def loader_for(path: Path, registry: Registry) -> type[Loader]:
     offers: list[tuple[float, Any]] = []
     for name in registry.names("loader"):
         cls = registry.entries["loader", name][0].cls
-        try:
+        with suppress(Exception):  # a faulty plugin must not stop the other loaders from reading the file
             offers.append((float(cls.recognises(path, head)), cls))
-        except Exception:  # a faulty plugin must not stop the other loaders from reading the file
-            continue
     sureness, best = max(offers, key=lambda offer: offer[0])
     if sureness <= 0:
         known = [cls.name for _, cls in offers if "path" in cls.model_fields]
@@ -83,11 +81,11 @@ def training_rows(loader: Loader, context: Context) -> Table:
 def stream_new_rows(
     paths: Sequence[Path],
     options: dict[str, Node],
-    sink: Predictions,
+    sink: PredictionWriter,
     registry: Registry,
     progress: Callable[[float], None],
 ) -> Source:
-    """Read files as the training file was read or, failing that, as they read by themselves."""
+    """Read files with the training file's options. If that fails, keep only the options that say what cells mean."""
     remembered = dict(sink.predictor.loader)
     trained_with = remembered.pop("use", None)
     name = _loader_name(paths[0], options, registry)
@@ -95,8 +93,8 @@ def stream_new_rows(
         name = _plugin_without_recognises(trained_with, registry) or name
     cls = registry.find("loader", name).cls
     remembered = {key: value for key, value in remembered.items() if key in cls.model_fields}
-    context = Context(stage="test", like=sink.predictor.preparation.schema, labelled=False, progress=progress)
-    context.carried = sink.kept
+    schema = sink.predictor.preparation.schema
+    context = Context(stage="test", like=schema, labelled=False, carried=sink.kept, progress=progress)
     try:
         return stream(_loader(name, paths, remembered | options, registry), context, sink)
     except DataError:
@@ -108,7 +106,7 @@ def stream_new_rows(
 
 
 def _plugin_without_recognises(name: str | None, registry: Registry) -> str | None:
-    """A plugin's loader that cannot say which files are its own would otherwise lose them to `csv`."""
+    """Give the name if that loader has no `recognises`. Otherwise `csv` would be chosen for its files."""
     if name is None or name not in registry.names("loader"):
         return None
     cls = registry.find("loader", name).cls

@@ -20,8 +20,8 @@ _MOST_UNSEEN = 1000
 
 
 @dataclass
-class Predictions:
-    """A loader's sink. `file` has the CSV text."""
+class PredictionWriter:
+    """Takes batches of rows from a loader, and writes their predictions to `file` as CSV."""
 
     predictor: Predictor
     kept: tuple[str, ...] = ()  # columns to copy
@@ -52,10 +52,11 @@ class Predictions:
             yield from ("other_effects", "constant")
 
     def add(self, table: Table) -> None:
-        for name, values in self.predictor.preparation.schema.unseen(table).items():
+        schema = self.predictor.preparation.schema
+        for name, values in schema.unseen(table).items():
             known = self.unseen.setdefault(name, {})
             known |= dict.fromkeys(values[: max(0, _MOST_UNSEEN - len(known))])
-        aligned = self.predictor.preparation.schema.align(table)
+        aligned = schema.align(table)
         self.drift.add(aligned, table)
         blocks = self.predictor.classify_aligned(aligned)
         start = 0

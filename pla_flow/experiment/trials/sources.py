@@ -10,7 +10,7 @@ from pla_flow.data.schema import Schema
 from pla_flow.data.split_keys import with_groups, with_times
 from pla_flow.data.table import Table
 from pla_flow.model.classes import chosen, for_training, relabelled
-from pla_flow.model.loading import load
+from pla_flow.model.loading import load, loading_context
 from pla_flow.model.predictor import Predictor
 from pla_flow.workflow.plan import Plan
 from pla_flow.workflow.sections import Split
@@ -27,16 +27,14 @@ class Sources:
         """Give a setup's rows, its test loader's rows, and whether they differ between repeats."""
         setup, (key, test_key) = self.plan.setups[number], self._keys[number]
         start = self.warm_starts[setup.start] if setup.start else None
-        key, test_key = f"{key} {setup.start}", f"{key} {setup.start} {test_key}"
         like = start.preparation.schema if start else None
-        context = Context(self.plan.seed, repeat, "load", like=like)
-        context.as_text = tuple(name for transform in setup.transforms for name in transform.text_columns())
-        context.as_dates = tuple(name for transform in setup.transforms for name in transform.date_columns())
-        wanted = f"{context.as_text} {context.as_dates}"
-        key, test_key = f"{key} {wanted}", f"{test_key} {wanted}"
+        context = loading_context(setup.transforms, like, self.plan.seed, repeat)
+        # Two setups share a table only if all that shapes it is the same.
+        key += f" {setup.start} {context.as_text} {context.as_dates}"
         if setup.split and (column := setup.split.group or setup.split.time):
-            key = f"{key} {setup.split.group} {setup.split.time} {isinstance(setup.split.test_from, str)}"
+            key += f" {setup.split.group} {setup.split.time} {isinstance(setup.split.test_from, str)}"
             context.carried = (column,)
+        test_key = f"{key} {test_key}"
         data = self._load(key, setup.load, context, setup.split)
         data = for_training(data, setup.load, start.class_names if start else None)
         test = None

@@ -10,20 +10,6 @@ from pla_flow_plugins.transforms.words import WordCoding, Words
 
 @hookimpl
 def plaflow_components() -> list[type]:
-    return [
-        Standardize,
-        MinMax,
-        Impute,
-        Polynomial,
-        OneHot,
-        Bins,
-        Words,
-        Calendar,
-        CalendarColumns,
-        WordCoding,
-        Ramps,
-        Grouping,
-        Scaling,
-        Filling,
-        Products,
-    ]
+    transforms = [Standardize, MinMax, Impute, Polynomial, OneHot, Bins, Words, Calendar]
+    fitted = [CalendarColumns, WordCoding, Ramps, Grouping, Scaling, Filling, Products]
+    return [*transforms, *fitted]

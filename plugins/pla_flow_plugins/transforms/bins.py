@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -60,12 +60,6 @@ def _names(column: str, knots: Array) -> list[str]:
     return [f"{column} from {low} to {high}" for low, high in pairwise(texts)]
 
 
-class _ColumnRamps(NamedTuple):
-    knots: Array
-    heights: Array
-    means: Array
-
-
 class Bins(Transform, name="bins"):
     """Let each number's effect be a curve: straight between knots at its quantiles, and level beyond its range.
 
@@ -78,17 +72,14 @@ class Bins(Transform, name="bins"):
 
     def fit(self, data: Dataset, context: Context) -> Ramps:
         X = dense(data.part(slice(None, None, 1 + len(data) // _MOST_SAMPLED)))
-        columns = [self._ramps_of(column) for column in np.sort(X.T, axis=1)]
-        return Ramps(
-            knots=[column.knots for column in columns],
-            heights=[column.heights for column in columns],
-            means=[column.means for column in columns],
-        )
+        knots, heights, means = map(list, zip(*map(self._ramps_of, np.sort(X.T, axis=1)), strict=True))
+        return Ramps(knots, heights, means)
 
-    def _ramps_of(self, ordered: Array) -> _ColumnRamps:
+    def _ramps_of(self, ordered: Array) -> tuple[Array, Array, Array]:
+        """Give the knots, heights and means for one sorted column."""
         ordered = ordered[np.isfinite(ordered)]
         if not len(ordered) or ordered[0] == ordered[-1]:
-            return _ColumnRamps(knots=np.array([0.0, 1.0]), heights=np.zeros(1), means=np.zeros(1))
+            return np.array([0.0, 1.0]), np.zeros(1), np.zeros(1)
         firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
         values, counts = ordered[firsts], np.diff(firsts, append=len(ordered))
         # Half of a value's share ignores how often it occurs, so that a very common value does not take most knots.
@@ -103,4 +94,4 @@ class Bins(Transform, name="bins"):
         means = (ramps * counts[:, None]).sum(axis=0) / len(ordered)
         if not self.knots:
             heights = 1 / np.sqrt((np.square(ramps - means) * counts[:, None]).sum(axis=0) / len(ordered))
-        return _ColumnRamps(knots, heights, means * heights)
+        return knots, heights, means * heights

@@ -141,7 +141,7 @@ def _date_name(wanted: str, table: Table) -> str:
 
 
 def _default_parts(column: DateColumn) -> Iterator[str]:
-    """Later rows would have values that training never saw, unless training spans the part's whole cycle."""
+    """Use a part only if training spans its whole cycle. Otherwise later rows would have values that it never saw."""
     if not column.filled():
         return
     ends = np.floor([np.nanmin(column.seconds), np.nanmax(column.seconds)]).astype(np.int64).astype("M8[s]")

@@ -66,16 +66,13 @@ class Words(TableTransform, name="words"):
         return coding
 
     def _features_of(self, column: TextColumn) -> WordFeatures:
-        if column.is_list:  # each choice is a feature, whatever the options for words are
-            terms, X = term_counts(column, 1, 1)
-            counts = counts_of(X.indices, len(terms))
-            return Vocabulary(column.name, terms, counts.tolist(), len(column), 1, "presence").valued(terms, X)
-        terms, X = term_counts(column, self.ngrams, self.min_count)
+        how = Words(min_count=1) if column.is_list else self  # each choice is a feature, whatever the options are
+        terms, X = term_counts(column, how.ngrams, how.min_count)
         counts = counts_of(X.indices, len(terms))
-        if len(common := np.flatnonzero(counts >= self.min_count)) < len(terms):
+        if len(common := np.flatnonzero(counts >= how.min_count)) < len(terms):
             terms = [terms[at] for at in common]
             X = X[:, common]
             counts = counts[common]
-        vocabulary = Vocabulary(column.name, terms, counts.tolist(), len(column), self.ngrams, self.value)
+        vocabulary = Vocabulary(column.name, terms, counts.tolist(), len(column), how.ngrams, how.value)
         X = vocabulary.valued(terms, X).matrix
         return WordFeatures(replace(vocabulary, typical=float(X.data.mean()) if X.nnz else 1.0), X)
