@@ -1,22 +1,17 @@
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-import numpy as np
 from pydantic import Field
 
-from pla_flow import Array, Context, DataError, Loader, Matrix, Source, Table
+from pla_flow import Array, Context, DataError, Loader, Source, Table
 from pla_flow.toolkit import Labels, RowInfo, features_of, require_memory
 from pla_flow_plugins.loaders.tabular.files import first_head, input_files, name_of
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
 from pla_flow_plugins.loaders.tabular.loader import PATH_HELP, Paths
 
-if TYPE_CHECKING:
-    from pla_flow_plugins.loaders.libsvm_parser import SparseRows
-
 # An optional label, and then pairs. Only the file's first bytes are matched, so the last pair may be cut short.
 _ROW = re.compile(rb"(?:(?:[^\s:,;]+|[\d,]+)\s+)?(?:(?:\d+|qid):[-+.\deE]+\s*)++[\d:]*")
-_BYTES_PER_FEATURE = 400  # its name and weight, in memory and as JSON
 
 
 class Libsvm(Loader, name="libsvm"):
@@ -36,7 +31,7 @@ class Libsvm(Loader, name="libsvm"):
         return 0.8 if len(fitting) > len(lines) / 2 else 0
 
     def load(self, context: Context) -> Table:
-        from pla_flow_plugins.loaders.libsvm_parser import parse_files
+        from pla_flow_plugins.loaders.libsvm_parser import BYTES_PER_FEATURE, parse_files
 
         files = input_files(self.path)
         name = name_of(self.path)
@@ -44,7 +39,7 @@ class Libsvm(Loader, name="libsvm"):
         if not len(rows.lines):
             raise DataError(f"{name} is empty")
         lowest, highest = int(rows.indices.min(initial=1)), int(rows.indices.max(initial=1))
-        require_memory(highest * _BYTES_PER_FEATURE, f"{name}: the index {highest:,}")
+        require_memory(highest * BYTES_PER_FEATURE, f"{name}: the index {highest:,}")
         known = _indices_in_training(context)
         first, last = (known[0], known[-1]) if known else (min(1, lowest), highest)
         if lowest < first:
@@ -64,7 +59,7 @@ class Libsvm(Loader, name="libsvm"):
             files=tuple(file.name for file in files) if several else (),
         )
         info = RowInfo(len(rows.lines), source, rows.lines, files=rows.files if several else None)
-        X = _matrix(rows, info, first=first, last=max(highest, last))
+        X = rows.matrix(info, first=first, last=max(highest, last))
         if highest > last:
             X = X[:, : len(names)]
         labels = _labels(rows.label_codes, rows.labels, info) if context.labelled else None
@@ -75,19 +70,6 @@ def _indices_in_training(context: Context) -> list[int]:
     if context.like is None:
         return []
     return [int(found[1]) for column in context.like.columns if (found := re.fullmatch(r"f(\d+)", column))]
-
-
-def _matrix(rows: "SparseRows", info: RowInfo, *, first: int, last: int) -> Matrix:
-    from scipy.sparse import csr_array
-
-    indices, starts = rows.indices, rows.starts
-    indices -= first
-    index_type = indices.dtype if starts[-1] < 2**31 else np.dtype(np.int64)
-    X = csr_array((rows.values, indices, starts.astype(index_type)), shape=(len(starts) - 1, last + 1 - first))
-    X.sum_duplicates()
-    if X.nnz < starts[-1]:
-        raise DataError(f"{info.place(int(np.argmax(X.indptr != starts)) - 1)}: an index is given twice. Keep one.")
-    return X
 
 
 def _labels(codes: Array, labels: list[str], info: RowInfo) -> Labels:

@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
+from scipy.sparse import csr_array
 
-from pla_flow import Array, Context, DataError
-from pla_flow.toolkit import Spool, require_memory
+from pla_flow import Array, Context, DataError, Matrix
+from pla_flow.toolkit import RowInfo, Spool, require_memory
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.layout import records
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile, whole_lines
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 
+BYTES_PER_FEATURE = 400  # its name and weight, in memory and as JSON
 _BLOCK_BYTES = 1 << 22
 _REMARKS = re.compile(rb"[ \t]qid:\S+|#[^\r\n]*")
 _ONE_TO_A_LINE = bytes.maketrans(b" \t\r", b"\n\n\n")
@@ -30,6 +32,17 @@ class SparseRows(NamedTuple):
     files: Array
     label_codes: Array
     labels: list[str]
+
+    def matrix(self, info: RowInfo, *, first: int, last: int) -> Matrix:
+        """Give the columns of the indices from `first` to `last`. It changes the arrays, so call it only once."""
+        indices, starts = self.indices, self.starts
+        indices -= first
+        index_type = indices.dtype if starts[-1] < 2**31 else np.dtype(np.int64)
+        X = csr_array((self.values, indices, starts.astype(index_type)), shape=(len(starts) - 1, last + 1 - first))
+        X.sum_duplicates()
+        if X.nnz < starts[-1]:
+            raise DataError(f"{info.place(int(np.argmax(X.indptr != starts)) - 1)}: an index is given twice. Keep one.")
+        return X
 
 
 class _Block(NamedTuple):
@@ -129,5 +142,5 @@ def _fault(block: records.Records, name: str, error: Exception) -> DataError:
             _parsed(block.take(half), name)
     place = f"{name}, line {block.lines[0]}"
     if isinstance(error, OverflowError):
-        require_memory(400 * error.args[0], f"{place}: the index {error.args[0]:,}")
+        require_memory(BYTES_PER_FEATURE * error.args[0], f"{place}: the index {error.args[0]:,}")
     return DataError(f"{place}: expected index:value pairs of numbers, not {block.text(0)[:60].strip()!r}")

@@ -100,7 +100,7 @@ def with_labels(table: Table, at: int, spec: ColumnSpec, reading: Reading, cells
         row, typed = found
         ways_out = _ways_out(reading, table.info, row, typed.strip())
         raise DataError(f"{table.info.place(row)}, column {label.name!r}: the label is missing.{ways_out}")
-    lacking = _is_missing(label) | _lacks_a_cell(table) if drop is True else _is_missing(label)
+    lacking = missing_rows(label) | _lacks_a_cell(table) if drop is True else missing_rows(label)
     if not lacking.any():
         return replace(table, labels=_as_labels(label)), []
     if lacking.all():
@@ -124,7 +124,7 @@ def _as_labels(column: CategoryColumn) -> Labels:
     return Labels(take_rows(lookup, column.codes), tuple(classes))
 
 
-def _is_missing(column: CategoryColumn) -> Array:
+def missing_rows(column: CategoryColumn) -> Array:
     if "" not in column.values:
         return np.zeros(len(column.codes), bool)
     return np.asarray(column.codes == column.values.index(""))
@@ -135,7 +135,7 @@ def _lacks_a_cell(table: Table) -> Array:
     if table.info.weights is not None:
         lacking |= np.isnan(table.info.weights)
     for column in table.categories:
-        lacking |= _is_missing(column)
+        lacking |= missing_rows(column)
     for dates in table.dates:
         lacking |= np.isnan(dates.seconds)
     return lacking

@@ -30,11 +30,9 @@ def check_numbers(reading: Reading) -> dict[int, str]:
 
 
 def _shared_unit(reading: Reading, at: int) -> str:
-    file_by_unit: dict[str, FileReading] = {}
-    for file in reading.files:
-        evidence = file.evidence_of(at)
-        if any(spelling.unit is not None for spelling in evidence.numbers):  # zeros have no unit
-            file_by_unit[numbers.usual_unit(evidence)] = file
+    file_by_unit = {
+        unit: file for file in reading.files if (unit := numbers.usual_unit(file.evidence_of(at))) is not None
+    }
     if len(file_by_unit) > 1:
         (one, first), (other, second), *_ = file_by_unit.items()
         raise DataError(

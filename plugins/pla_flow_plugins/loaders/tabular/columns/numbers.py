@@ -14,9 +14,13 @@ from pla_flow_plugins.loaders.tabular.columns.evidence import Evidence, Example
 from pla_flow_plugins.loaders.tabular.source import CellSource, StoredAs, Want
 
 _MARKS = {".": r"\.", ",": ","}
-_WHOLE = re.compile(r" *-?(0|[1-9]\d*) *", re.ASCII)
 _CODE = re.compile(r"0\d+")
-_PLAIN = {mark: re.compile(rf" *(-?\d*{m}?\d+([eE][-+]?\d+)?)? *", re.ASCII) for mark, m in _MARKS.items()}
+# Cells that a parser can read by itself: they are plain numbers, or missing.
+_MISSING = "(?i:{})".format("|".join(map(re.escape, sorted(MISSING_WORDS))))
+_WHOLE = re.compile(rf" *(?:-?(?:0|[1-9]\d*)|{_MISSING}) *", re.ASCII)
+_PLAIN = {
+    mark: re.compile(rf" *(?:-?\d*{m}?\d+(?:[eE][-+]?\d+)?|{_MISSING}) *", re.ASCII) for mark, m in _MARKS.items()
+}
 # A number in which the mark cannot be one for thousands.
 _PROVES = {
     mark: re.compile(rf" *-?(0{m}\d+|\d+{m}(\d\d?|\d{{4,}})|\d{{4,}}{m}\d+)([eE][-+]?\d+)? *", re.ASCII)
@@ -63,11 +67,11 @@ def sample_mark(source: CellSource, places: list[int]) -> str | None:
 
 def number_want(source: CellSource, at: int, mark: str) -> Want:
     """Say how much of the work the parser may do by itself."""
-    numbers = [cell for cell in source.sample_cells(at) if cell.strip().lower() not in MISSING_WORDS]
-    if all(map(_WHOLE.fullmatch, numbers)):
+    cells = source.sample_cells(at)
+    if all(map(_WHOLE.fullmatch, cells)):
         return Want.WHOLE_NUMBERS
-    is_proved = mark == source.decimal or any(map(_PROVES[mark].fullmatch, numbers))
-    return Want.FRACTIONS if is_proved and all(map(_PLAIN[mark].fullmatch, numbers)) else Want.NUMBERS
+    is_proved = mark == source.decimal or any(map(_PROVES[mark].fullmatch, cells))
+    return Want.FRACTIONS if is_proved and all(map(_PLAIN[mark].fullmatch, cells)) else Want.NUMBERS
 
 
 def holds_numbers(evidence: Evidence, stored: StoredAs | None, different: int | None) -> bool:
@@ -153,14 +157,13 @@ def doubtful_cell(evidence: Evidence, separator: str | None, in_training: str | 
     return min((example for spelling, example in evidence.examples.items() if spelling.mark in doubtful), default=None)
 
 
-def usual_unit(evidence: Evidence) -> str:
-    if not any(spelling.unit for spelling in evidence.numbers):
-        return ""
-    units: Counter[str] = Counter()
+def usual_unit(evidence: Evidence) -> str | None:
+    """Give None if the column has only zeros, which need no unit."""
+    units: dict[str, int] = {}
     for spelling, count in evidence.numbers.items():
         if spelling.unit is not None:
-            units[spelling.unit] += count
-    return max(sorted(units), key=lambda unit: units[unit], default="")
+            units[spelling.unit] = units.get(spelling.unit, 0) + count
+    return max(sorted(units), key=units.__getitem__, default=None)
 
 
 def faults(evidence: Evidence, mark: str) -> Iterator[Fault]:

@@ -11,7 +11,13 @@ import numpy as np
 from pla_flow import Array, Context, DataError, PlaflowError, Source, Table, TableSink
 from pla_flow.toolkit import ColumnSpec, RowInfo, allocate, listing
 from pla_flow_plugins.loaders.tabular.columns.batches import Batches
-from pla_flow_plugins.loaders.tabular.columns.building import first_row_with, specs_for_new_rows, table_of, with_labels
+from pla_flow_plugins.loaders.tabular.columns.building import (
+    first_row_with,
+    missing_rows,
+    specs_for_new_rows,
+    table_of,
+    with_labels,
+)
 from pla_flow_plugins.loaders.tabular.columns.checks import check_numbers, condensed, refuse_totals
 from pla_flow_plugins.loaders.tabular.columns.kinds import Inference
 from pla_flow_plugins.loaders.tabular.columns.reading import ReadBatch, Reading
@@ -173,10 +179,8 @@ def _first_blank_row(table: Table) -> int | None:
         blank &= np.diff(text.starts) == 0
     for dates in table.dates:
         blank &= np.isnan(dates.seconds)
-    if not blank.any():
-        return None
     for column in table.categories:
-        blank &= np.array([not value for value in column.values])[column.codes]
+        blank &= missing_rows(column)
     return int(blank.argmax()) if blank.any() else None
 
 

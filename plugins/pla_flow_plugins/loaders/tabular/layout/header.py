@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 from pla_flow import DataError, Schema
@@ -126,7 +126,7 @@ class _Sample:
     def __init__(self, rows: list[Row], gaps: Collection[int] = ()) -> None:
         self._gaps = gaps
         self.lines = [line for line, _ in rows]
-        self.rows = [[cell.strip() for cell in cells] for _, cells in rows]
+        self.rows = [list(map(str.strip, cells)) for _, cells in rows]
         later = [cells for cells in self.rows if not is_comment(cells)] or self.rows
         later = later[len(later) // 2 :]
         self.length = Counter(map(len, reversed(later))).most_common(1)[0][0]
@@ -136,7 +136,8 @@ class _Sample:
     @cached_property
     def numeric(self) -> list[int]:
         def mostly_numbers(cells: list[str]) -> bool:
-            return sum(map(is_quantity, cells)) >= max(1, sum(map(is_word, cells)))
+            others = list(filterfalse(is_quantity, cells))
+            return len(cells) - len(others) >= max(1, sum(map(is_word, others)))
 
         return [at for at in self.used[:_COLUMNS_LOOKED_AT] if mostly_numbers([row[at] for row in self.body[:20]])]
 

@@ -4,12 +4,13 @@ import re
 
 from pla_flow import DataError
 
+NEW_WORKBOOK, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SAVE = "Save its table as CSV or Parquet"
 _WEB_PAGE = "a web page. If a download gave it, download the data file itself. If it shows a table, save that as CSV"
 # The pattern of a file's first bytes, and what to say.
 _SIGNATURES = {
-    rb"PK\x03\x04": "a workbook. Set `use: excel`",
-    rb"\xd0\xcf\x11\xe0": "an old Office file. For a workbook, set `use: excel`",
+    NEW_WORKBOOK: "a workbook. Set `use: excel`",
+    OLD_WORKBOOK: "an old Office file. For a workbook, set `use: excel`",
     rb"PAR1": "Parquet. Set `use: parquet`",
     rb"ARROW1\0|\xff{4}": "Feather. Set `use: feather`",
     rb"\x93NUMPY": "a NumPy array. Set `use: npy`",
