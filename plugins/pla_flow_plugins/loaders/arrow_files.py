@@ -10,7 +10,8 @@ from pydantic import Field
 
 from pla_flow import Context, DataError
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
-from pla_flow_plugins.loaders.tabular.loader import PATH_HELP, Paths, TableLoader
+from pla_flow_plugins.loaders.tabular.loader import TableLoader
+from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
 _FEATHER_START, _STREAM_START = b"ARROW1", b"\xff\xff\xff\xff"

@@ -7,7 +7,8 @@ from pla_flow import Context
 from pla_flow_plugins.loaders.tabular.files import InputFile
 from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile
 from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS
-from pla_flow_plugins.loaders.tabular.loader import GridOptions, TableLoader
+from pla_flow_plugins.loaders.tabular.loader import TableLoader
+from pla_flow_plugins.loaders.tabular.options import GridOptions
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(

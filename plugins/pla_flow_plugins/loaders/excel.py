@@ -6,7 +6,8 @@ from pydantic import Field
 from pla_flow import Context
 from pla_flow_plugins.loaders.tabular.files import InputFile, first_head
 from pla_flow_plugins.loaders.tabular.layout.other_formats import NEW_WORKBOOK, OLD_WORKBOOK
-from pla_flow_plugins.loaders.tabular.loader import PATH_HELP, GridOptions, Paths, TableLoader
+from pla_flow_plugins.loaders.tabular.loader import TableLoader
+from pla_flow_plugins.loaders.tabular.options import PATH_HELP, GridOptions, Paths
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
 

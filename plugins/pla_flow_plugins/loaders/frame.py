@@ -9,7 +9,7 @@ import numpy as np
 
 from pla_flow import Array, Context, DataError, Schema, Table, hookimpl
 from pla_flow.toolkit import is_frame, listing, row_blocks
-from pla_flow_plugins.loaders.tabular.loader import ColumnOptions
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import StoredAs
 
 _BATCH_CELLS = 1 << 21

@@ -8,7 +8,7 @@ from pla_flow import Array, Context, DataError, Loader, Source, Table
 from pla_flow.toolkit import Labels, RowInfo, features_of, require_memory
 from pla_flow_plugins.loaders.tabular.files import first_head, input_files, name_of
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
-from pla_flow_plugins.loaders.tabular.loader import PATH_HELP, Paths
+from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
 
 # An optional label, and then pairs. Only the file's first bytes are matched, so the last pair may be cut short.
 _ROW = re.compile(rb"(?:(?:[^\s:,;]+|[\d,]+)\s+)?(?:(?:\d+|qid):[-+.\deE]+\s*)++[\d:]*")

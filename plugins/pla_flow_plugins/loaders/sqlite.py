@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from pla_flow import Context, DataError
 from pla_flow.toolkit import counted, listing, text_of
 from pla_flow_plugins.loaders.tabular.files import InputFile
-from pla_flow_plugins.loaders.tabular.loader import Paths, TableLoader
+from pla_flow_plugins.loaders.tabular.loader import TableLoader
+from pla_flow_plugins.loaders.tabular.options import Paths
 from pla_flow_plugins.loaders.tabular.source import CellSource, StoredAs
 
 

@@ -1,66 +1,13 @@
-"""The base of the loaders of tables, and their options. Arrow is imported only when a file is read."""
+"""The base of the loaders of tables. It imports Arrow only when a file is read."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from pla_flow import Context, Loader, Source, Table, TableSink
-from pla_flow.toolkit import ColumnSpec
+from pla_flow import Context, Source, Table, TableSink
 from pla_flow_plugins.loaders.tabular.files import InputFile, input_files, name_of
+from pla_flow_plugins.loaders.tabular.options import PATH_HELP, ColumnOptions, Paths
 from pla_flow_plugins.loaders.tabular.source import CellSource
-
-_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-Columns = Annotated[list[int | str], _one_or_more]
-Words = Annotated[list[str], _one_or_more]
-Paths = Path | Annotated[list[Path], Field(min_length=1)]
-
-PATH_HELP = "A file, a folder, a pattern such as `data/*.csv`, or a list. Each may be compressed."
-
-
-class ColumnOptions(Loader):
-    picks_features: ClassVar[bool] = True
-    shared_with_test: ClassVar[tuple[str, ...]] = ("drop_missing", "missing", "not_missing", "match_case")
-    format_options: ClassVar[tuple[str, ...]] = ("missing", "not_missing", "match_case")
-
-    label: int | str | None = Field(None, description="The label column. Default: the last.")
-    ignore: Columns = Field([], description="Columns to leave out.")
-    text: Columns = Field([], description="Columns that hold categories, though they look like numbers.")
-    numbers: Columns = Field([], description="Columns that hold numbers, though they look like codes such as 007.")
-    dates: dict[str, str] | Columns = Field(
-        [], description="Columns that hold dates, or a mapping from each to its format, such as `%d.%m.%Y`."
-    )
-    lists: Columns = Field([], description="Columns whose cells hold several choices, such as `1,3` or `Music, Sport`.")
-    weight: int | str | None = Field(None, description="A column of row weights.")
-    missing: Words = Field([], description="More spellings of a missing cell, such as -999.")
-    not_missing: Words = Field([], description="Usual spellings of a missing cell that are values here, such as NA.")
-    drop_missing: bool | Literal["label"] = Field(
-        False, description="Leave out rows that lack the label or a feature. With `label`, only those with no label."
-    )
-    match_case: bool | None = Field(
-        None, description="Whether `Yes` and `yes` differ, or the labels `yes` and `yes.`. Default: they do not."
-    )
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. The other marks thousands.")
-
-    def with_missing(self, spec: ColumnSpec) -> ColumnSpec:
-        """Add to a spec what `missing` and `not_missing` say."""
-        missing = tuple(dict.fromkeys([*spec.missing, *self.missing]))
-        not_missing = tuple(dict.fromkeys([*spec.not_missing, *self.not_missing]))
-        is_known = (missing, not_missing) == (spec.missing, spec.not_missing)
-        return spec if is_known else replace(spec, missing=missing, not_missing=not_missing)
-
-
-class GridOptions(ColumnOptions):
-    format_options: ClassVar[tuple[str, ...]] = (*ColumnOptions.format_options, "header", "row_names")
-
-    header: bool | None = Field(None, description="Whether a row names the columns. Without: `c0`, `c1`, ...")
-    row_names: bool | None = Field(
-        None, description="If the header is one name short: whether the first column has none, as in R's files."
-    )
-    skip_rows: int = Field(0, ge=0, description="How many lines to pass over at the top.")
-    skip_lines: list[int] = Field([], description="Lines that are not data, from 1. The last row is -1.")
-    last_row_is_data: bool = Field(False, description="Keep a last row that looks like totals.")
 
 
 class TableLoader(ColumnOptions):

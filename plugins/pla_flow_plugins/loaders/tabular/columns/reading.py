@@ -14,7 +14,7 @@ from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, C
 from pla_flow_plugins.loaders.tabular.columns.hints import is_postcode
 from pla_flow_plugins.loaders.tabular.columns.roles import assign_roles, name_columns, places_in
 from pla_flow_plugins.loaders.tabular.formats.row_source import as_typed
-from pla_flow_plugins.loaders.tabular.loader import ColumnOptions, GridOptions
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions, GridOptions
 from pla_flow_plugins.loaders.tabular.source import Batch, CellSource, ReadAgain, StoredAs, Want
 from pla_flow_plugins.loaders.tabular.threads import in_order_of_tasks
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pla_flow import Context, DataError, Schema
 from pla_flow.toolkit import ColumnSpec, Kind, find_column, listing, match_names
 from pla_flow_plugins.loaders.tabular.columns.left_out import DATES_OR_TIMES, are_sentences
-from pla_flow_plugins.loaders.tabular.loader import ColumnOptions
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import CellSource, StoredAs
 
 SPLIT_KEY = "`split` goes by it"

@@ -21,7 +21,7 @@ from pla_flow_plugins.loaders.tabular.columns.building import (
 from pla_flow_plugins.loaders.tabular.columns.checks import check_numbers, condensed, refuse_totals
 from pla_flow_plugins.loaders.tabular.columns.kinds import Inference
 from pla_flow_plugins.loaders.tabular.columns.reading import ReadBatch, Reading
-from pla_flow_plugins.loaders.tabular.loader import ColumnOptions
+from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
 _MOST_NOTES = 20

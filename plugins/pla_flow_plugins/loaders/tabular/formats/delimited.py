@@ -21,7 +21,7 @@ from pla_flow_plugins.loaders.tabular.layout.grid import Grid
 from pla_flow_plugins.loaders.tabular.layout.non_data import NonData
 from pla_flow_plugins.loaders.tabular.layout.records import Records
 from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS, split_lines
-from pla_flow_plugins.loaders.tabular.loader import GridOptions
+from pla_flow_plugins.loaders.tabular.options import GridOptions
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, LastRow, ReadAgain, Want
 
 BLOCK_BYTES = 1 << 22

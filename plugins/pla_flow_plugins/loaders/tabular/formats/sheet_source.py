@@ -21,7 +21,7 @@ from pla_flow_plugins.loaders.tabular.layout.grid import SAMPLE_ROWS, Grid
 from pla_flow_plugins.loaders.tabular.layout.header import trimmed
 from pla_flow_plugins.loaders.tabular.layout.other_formats import NEW_WORKBOOK, OLD_WORKBOOK, refuse_by_signature
 from pla_flow_plugins.loaders.tabular.layout.separators import Row
-from pla_flow_plugins.loaders.tabular.loader import GridOptions
+from pla_flow_plugins.loaders.tabular.options import GridOptions
 
 _MOST_UNPACKED_BYTES = 2 << 30
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -184,7 +184,7 @@ class SheetSource(RowSource):
         self.name = name = file.name
         sheets = _sheets_of(file)
         self._sheet = sheet = _chosen(sheets, wanted, name)
-        self._notes = notes = []
+        self._notes = notes = list[str]()
         if wanted is None and (others := [repr(other.title) for other in sheets if other is not sheet]):
             notes.append(f"Read the sheet {sheet.title!r}, not {listing(others)}. Set `sheet` to read another.")
         with _reading(name):

@@ -10,7 +10,7 @@ from pla_flow import Context, DataError
 from pla_flow.toolkit import counted, is_quantity, is_word, listing
 from pla_flow_plugins.loaders.tabular.layout.header import contents, find_shape, trimmed
 from pla_flow_plugins.loaders.tabular.layout.separators import Row
-from pla_flow_plugins.loaders.tabular.loader import GridOptions
+from pla_flow_plugins.loaders.tabular.options import GridOptions
 
 SAMPLE_ROWS = 200
 

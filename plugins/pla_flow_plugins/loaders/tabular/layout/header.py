@@ -13,7 +13,7 @@ from pla_flow import DataError, Schema
 from pla_flow.toolkit import is_bare_number, is_quantity, is_word, normalised, read_number
 from pla_flow_plugins.loaders.tabular.layout import surveys
 from pla_flow_plugins.loaders.tabular.layout.separators import Row, is_comment
-from pla_flow_plugins.loaders.tabular.loader import GridOptions
+from pla_flow_plugins.loaders.tabular.options import GridOptions
 
 _COLUMNS_LOOKED_AT = 200
 
