@@ -42,5 +42,6 @@ SAVE = {
     "arff": save_arff,
     "npy": save_npy,
     "parquet": lambda name: FRAME.sample(frac=1, random_state=0).sort_index().to_parquet(name, index=True),
+    "feather": FRAME.to_feather,
     "excel": lambda name: FRAME.to_excel(name, index=False, engine="openpyxl"),
 }

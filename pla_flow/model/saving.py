@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -44,11 +45,12 @@ class DenseOneHot(FittedTransform, name="dense_one_hot"):
 
 def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
     schema = predictor.preparation.schema
+    settings_of = cache(ColumnSpec.settings)  # a wide table's columns share a few specs
     return {
         "format": MODEL_FORMAT,
         "classes": list(predictor.class_names),
         **{key: getattr(schema, key) for key in _SCHEMA},
-        "specs": {name: spec.settings() for name, spec in schema.specs.items()},
+        "specs": {name: settings_of(spec) for name, spec in schema.specs.items()},
         "label_spec": schema.label_spec and schema.label_spec.settings(),
         "label_type": label_type_of(predictor.classes) or schema.label_type,
         "layout": asdict(schema.layout),

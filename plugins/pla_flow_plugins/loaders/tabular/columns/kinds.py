@@ -87,10 +87,10 @@ class Inference:
                 cells = list(map(text_of, np.unique(self._batches.numbers(at)).tolist()))
                 return self._left_out_dates(why, left_out.spread(cells), packed=True)
             return ColumnSpec("left out", why)
-        if at not in self._roles.given:
-            self._refuse_lists(at)
+        if at in self._list_like and at not in self._roles.given:
+            raise self._list_or_number(at)
         reason = "`numbers`" if at in self._roles.given else _BY_TYPE if reading.stored(at) else "its cells"
-        decimal = reading.options.decimal or (reading.files[0].mark_of(at) if self._proved_marks else None)
+        decimal = reading.options.decimal or (reading.files[0].mark_of(at) if self._has_proved_mark else None)
         evidence = reading.evidence_of(at)
         return self._number_spec(reason, decimal, self._units[at], evidence.is_flag and not evidence.is_empty)
 
@@ -98,9 +98,8 @@ class Inference:
         return replace(self._spec("number", reason), decimal=decimal, unit=unit, is_flag=is_flag)
 
     @cached_property
-    def _proved_marks(self) -> dict[int, str]:
-        first = self._reading.files[0]
-        return {at: mark for at in self._reading.numeric() if (mark := numbers.proved_mark(first.evidence_of(at)))}
+    def _has_proved_mark(self) -> bool:
+        return any(numbers.proved_mark(self._reading.files[0].evidence_of(at)) for at in self._reading.numeric())
 
     @cached_property
     def _with_different_numbers(self) -> set[int]:
@@ -121,19 +120,20 @@ class Inference:
             return left_out.why_not_unique_numbers(read_values(), first=first)
         return None
 
-    def _refuse_lists(self, at: int) -> None:
-        """Another column with a decimal comma shows that this one has it too."""
-        if self._proved_marks.get(at) != "," or self._reading.options.decimal:
-            return
-        source = self._reading.first
-        places = [self._reading.columns.places[column] for column, mark in self._proved_marks.items() if mark == ","]
-        columns = ([row[place] for row in source.sample if place < len(row)] for place in places)
-        if all(map(numbers.could_be_lists, columns)):
-            line, cell = self._reading.evidence_of(at).first_proving(",")
-            raise DataError(
-                f"{source.place(line, self._name(at))}: {cell!r} could be a list of choices, or a number with a "
-                f'decimal comma. Set `lists: [{self._name(at)!r}]` or `decimal: ","`.'
-            )
+    @cached_property
+    def _list_like(self) -> set[int]:
+        """The columns whose commas could stand between choices. One with a plain decimal comma clears them all."""
+        file = self._reading.files[0]
+        places = {at: file.place_of(at) for at, mark in file.proved.items() if mark == ","}
+        columns = ([row[place] for row in file.source.sample if place < len(row)] for place in places.values())
+        return set(places) if all(map(numbers.could_be_lists, columns)) else set()
+
+    def _list_or_number(self, at: int) -> DataError:
+        line, cell = self._reading.evidence_of(at).first_proving(",")
+        return DataError(
+            f"{self._reading.first.place(line, self._name(at))}: {cell!r} could be a list of choices, or a number "
+            f'with a decimal comma. Set `lists: [{self._name(at)!r}]` or `decimal: ","`.'
+        )
 
     def _as_given(self, at: int, spec: ColumnSpec) -> ColumnSpec:
         if spec.kind == "category":
