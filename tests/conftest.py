@@ -1,8 +1,7 @@
-import shutil
-
 import pytest
 from hypothesis import HealthCheck, settings
 
+from browsers import installed, page, shared_page  # noqa: F401 - fixtures
 from exported import engine, postgres  # noqa: F401 - fixtures
 from support import DATA
 
@@ -34,8 +33,7 @@ def either_way(request, monkeypatch, caplog):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
+    program = installed("chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
