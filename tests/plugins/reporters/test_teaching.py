@@ -57,7 +57,7 @@ def test_the_margin_the_witness_and_the_bound_are_drawn():
     assert {"margin", "support rows"} <= set(
         words({"use": "boundary"}, "boundary-max_margin", load=LI_HANG, train="max_margin")
     )
-    assert "why no line" in " ".join(words({"use": "separability"}, "witness-pla", load="iris", train="pla"))
+    assert "why no hyperplane" in " ".join(words({"use": "separability"}, "witness-pla", load="iris", train="pla"))
     steps = {"load": "hyperplane", "train": "pla", "sweep": {"load.margin": [0.01, 0.1, 0.5]}}
     assert "Novikoff" in " ".join(words({"use": "comparison"}, "comparison-load.margin", **steps))
 

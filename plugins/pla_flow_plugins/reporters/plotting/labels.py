@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
+from pla_flow import KeptModel
+
 
 def short(text: str, most: int = 32) -> str:
     text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
@@ -30,6 +32,15 @@ def _where_they_differ(texts: list[str], most: int) -> list[str]:
     start = max(0, len(shared) - most // 3)
     opening = "…" if start else ""
     return [f"{opening}{short(text[start : start + most - 2], most)}…" for text in texts]
+
+
+def axis_name(kept: KeptModel, feature: str) -> str:
+    """A file without names has the columns `c0`, `c1` and so on. A picture calls them "column 1" and "column 2"."""
+    schema = kept.preparation.schema
+    columns = list(schema.columns or schema.features)
+    if not schema.named and feature in columns and feature == f"c{columns.index(feature)}":
+        return f"column {columns.index(feature) + 1}"
+    return feature
 
 
 def problem_name(class_names: Sequence[str]) -> str:

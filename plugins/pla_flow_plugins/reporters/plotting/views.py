@@ -10,7 +10,7 @@ import numpy as np
 
 from pla_flow import Array, LinearModel, Model, Table, dense
 from pla_flow.toolkit import RowInfo, features_of
-from pla_flow_plugins.reporters.plotting.labels import paragraph, short
+from pla_flow_plugins.reporters.plotting.labels import axis_name, paragraph, short
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 
 Range = tuple[float, float]
@@ -174,11 +174,12 @@ def _direct(sample: PlotSample) -> View:
 
     flat = not raw or all(transform.as_scaling() for transform in kept.preparation.transforms)
     note = TRANSFORMED_AXES if not raw and kept.preparation.transforms else ""
+    labels = [axis_name(kept, name) for name in names]
     if len(names) == 2:
-        return View(X, (names[0], names[1]), scores_at, note, fixed=True, flat=flat)
+        return View(X, (labels[0], labels[1]), scores_at, note, fixed=True, flat=flat)
     note = f"There is one feature. The height only keeps the rows apart. {note}"
     xy = np.column_stack([X[:, 0], _lanes(sample)])
-    return View(xy, (names[0], ""), scores_at, note, fixed=True, flat=flat, lanes=len(sample.class_names))
+    return View(xy, (labels[0], ""), scores_at, note, fixed=True, flat=flat, lanes=len(sample.class_names))
 
 
 def _across_hyperplane(sample: PlotSample, model: LinearModel, beside: LinearModel | None) -> View:

@@ -60,6 +60,12 @@ def _notes(sample: PlotSample, view: View) -> list[str]:
     notes = [view.note, sample.note, outliers_note([view])]
     if remark := why_no_line(sample, view, sample.kept.fit.model):
         notes.append(f"{remark.capitalize()}.")
+    if (margin := sample.kept.fit.details.get("margin")) is not None and sample.kept.fit.details.get("widest"):
+        space = "the features after the transforms" if sample.kept.preparation.transforms else "the features"
+        notes.append(
+            f"The margin is {margin:.4g}: the distance from the boundary to the nearest training rows. "
+            f"It is measured in the space of {space}, without the constant input 1."
+        )
     if (threshold := sample.kept.decision.threshold) is not None:
         notes.append(f"The line is where the score is 0. The model's threshold is {threshold:.3g}.")
     return notes

@@ -64,7 +64,7 @@ class Finding:
             margin = f"at least {margin} (scale the features to find the widest margin)"
         return (
             f"{separable}, with a margin of {margin} and a radius of {verdict.radius:.6g}. "
-            f"Starting from zero weights, the perceptron needs at most {_whole(verdict.mistake_bound)} updates."
+            f"Starting from zero weights, the perceptron needs at most {whole_bound(verdict.mistake_bound)} updates."
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -107,5 +107,6 @@ def _finite(number: float | None) -> float | None:
     return number if number is not None and math.isfinite(number) else None
 
 
-def _whole(bound: float | None) -> str:
+def whole_bound(bound: float | None) -> str:
+    """Round the bound down, because the number of updates is whole."""
     return f"{math.floor(bound + 1e-6):,}" if bound and bound < 1e15 else f"{bound:.3g}"

@@ -4,19 +4,21 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from pla_flow import Array, Dataset, Detail, Fit, History, KeptModel, Model, Report
-from pla_flow.toolkit import json_text
+from pla_flow.toolkit import counted, json_text
 from pla_flow_plugins.reporters.fits import THE_REST
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter, user_words
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, count_axis, line_key, log_scale, small_multiples
-from pla_flow_plugins.reporters.plotting.labels import problem_name, short
+from pla_flow_plugins.reporters.plotting.labels import axis_name, first_shown, problem_name, short
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, INK, ORANGE, colour_of, marker_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import TRANSFORMED_AXES
-from pla_flow_plugins.reporters.training.findings import Finding, TrainerOutcome, outcome_of
+from pla_flow_plugins.reporters.training.findings import Finding, TrainerOutcome, outcome_of, whole_bound
 from pla_flow_plugins.separability.verdict import Verdict
 
 _MOST_SAID = 12
 _MOST_PANELS = 9
+_RING: Any = {"marker": "o", "markersize": 14, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
+_STAR: Any = {"marker": "*", "markersize": 15, "color": INK, "linestyle": ""}
 
 
 class _Examined(NamedTuple):
@@ -104,19 +106,33 @@ def _write_and_say(run: Report, entries: list[_Examined]) -> None:
 
 def _proof_figure(kept: KeptModel, proofs: Sequence[_Proof]) -> Figure:
     title = "why it must converge"
-    notes = ["Each update raises a lower bound on the cosine. A cosine is at most 1, so the updates must end."]
+    notes = [
+        "R is the length of the longest row. The margin γ is the distance from the best separator to the nearest row.",
+        _space_of_proof(kept),
+        "After t updates, the cosine is at least √t·γ/R. A cosine is at most 1, so there are at most (R/γ)² updates.",
+        first_shown(_MOST_PANELS, len(proofs), "classes"),
+    ]
+    if not all(proof.verdict.widest for proof in proofs):
+        notes.append("Where it says γ ≥, a wider margin may exist. Scale the features to find it.")
     if outside := proofs[0].outside_theorem:
         title = "the weights beside the best separator"
-        notes.append(f"The theorem does not cover {outside}, so the cosine may fall below the bound.")
+        notes.append(f"The theorem does not cover {outside}, so the cosine may fall below the dashed curve.")
     key = [
         line_key("cosine of weights and separator", color=BLUE),
-        line_key("floor: √t × margin / radius", color=ORANGE, linestyle="--"),
+        line_key("its lower bound, √t·γ/R", color=ORANGE, linestyle="--"),
     ]
     shown = proofs[:_MOST_PANELS]
     figure, panels = small_multiples(f"{short(kept.title, 40)}: {title}", len(shown), notes=notes, key=key)
     for axes, proof in zip(panels, shown, strict=True):
         _draw_proof(axes, proof)
     return figure
+
+
+def _space_of_proof(kept: KeptModel) -> str:
+    features = "the features after the transforms" if kept.preparation.transforms else "the features"
+    if not kept.trainer.has_bias():
+        return f"Both are measured in the space of {features}. There is no bias, so the separator meets the origin."
+    return f"Both are measured in the space of {features} and the constant input 1, so the bias counts as a weight."
 
 
 def _draw_proof(axes: Axes, proof: _Proof) -> None:
@@ -129,7 +145,11 @@ def _draw_proof(axes: Axes, proof: _Proof) -> None:
     axes.axhline(1, color=GREY, linewidth=0.8)
     axes.plot(steps, np.sqrt(steps) * verdict.margin / verdict.radius, color=ORANGE, linestyle="--")
     axes.plot(numbers, cosines, color=BLUE, marker="o" if len(numbers) <= 40 else "", markersize=4)
-    title = f"{problem_name(proof.class_names)}\n{numbers[-1]:,} updates; the bound is {verdict.mistake_bound:,.6g}"
+    title = (
+        f"{problem_name(proof.class_names)}\n"
+        f"R = {verdict.radius:.4g}, γ {'=' if verdict.widest else '≥'} {verdict.margin:.4g}\n"
+        f"{counted(numbers[-1], 'update')}; the bound is {whole_bound(bound)}"
+    )
     axes.set(title=title, xlabel="update t", ylabel="cosine", ylim=(min(0, *cosines) - 0.04, 1.06))
     if bound > 20 * numbers[-1]:  # so that both the updates and the bound can be seen
         log_scale(axes, "x", "{x:,.8g}")
@@ -148,20 +168,27 @@ def _cosine(model: Model, separator: Array) -> float:
 def _witness_figure(kept: KeptModel, findings: Sequence[Finding]) -> Figure:
     """Show why no hyperplane separates the rows: the convex hulls of a few rows of each class overlap."""
     width = kept.train.width
-    notes = ["The star lies between the large points of both classes, so it would have to be on both sides of a line."]
+    boundary = "line" if width <= 2 else "hyperplane"
+    notes = [
+        "The ringed rows are the proof. The star lies between the ringed rows of one class, and also between those "
+        f"of the other class. So a {boundary} that separates the classes would need the star on both of its sides.",
+        first_shown(_MOST_PANELS, len(findings), "classes"),
+    ]
     if width > 2:
         basis = np.column_stack(PlotSample(kept).spread)
         labels = ["main direction", "second direction"]
         notes.append(f"{width:,} features are shown along their two main directions.")
     else:
         basis = np.eye(width, 2)
-        labels = [*kept.train.feature_names, ""]
+        labels = [*(axis_name(kept, name) for name in kept.train.feature_names), ""]
         if kept.preparation.transforms:
             notes.append(TRANSFORMED_AXES)
     shown = findings[:_MOST_PANELS]
     names = shown[0].data.class_names if len(shown) == 1 else (THE_REST, "the class")
     key = [line_key(name, color=colour_of(at), marker=marker_of(at), linestyle="") for at, name in enumerate(names)]
-    title = f"{short(kept.title, 40)}: why no line separates them"
+    key.append(line_key("rows of the proof", **_RING))
+    key.append(line_key("where the classes overlap", **_STAR))
+    title = f"{short(kept.title, 40)}: why no {boundary} separates the classes"
     figure, panels = small_multiples(title, len(shown), notes=notes, key=key)
     for axes, finding in zip(panels, shown, strict=True):
         _draw_witness(axes, finding, basis)
@@ -181,9 +208,12 @@ def _draw_witness(axes: Axes, finding: Finding, basis: Array) -> None:
         own = xy[y == label]
         axes.plot(*others_xy[data.y[others] == label].T, marker, color=colour, markersize=4, alpha=0.3)
         axes.fill(*_hull(own).T, facecolor=(colour, 0.15), edgecolor=colour, linewidth=2)
-        axes.plot(*own.T, marker, color=colour, markersize=10)
+        axes.plot(*own.T, marker, color=colour, markersize=8)
+    axes.plot(*xy.T, **_RING)
     common_mean = witness.shares[y > 0] @ xy[y > 0]
-    axes.plot(*common_mean, "*", color=INK, markersize=15)
+    axes.plot(*common_mean, **_STAR)
+    if data.width == 1:
+        axes.set_yticks([])
 
 
 def _hull(xy: Array) -> Array:
