@@ -45,6 +45,8 @@ class History:
         self.start: Model | None = None  # the model before any update
         # With `detail="all"`, a rule also lists the rows that it visited, in parts. None if there were too many.
         self.visits: list[Array] | None = None
+        self.gains: list[Update] = []  # the updates at which a pocket took weights with fewer errors
+        self.rows: Array | None = None  # the positions of the rows that the trainer saw, if it did not see them all
         self._halvings, self._last_is_spare = 0, False
         if detail == "all":
             self._room = max(18, min(_MOST_UPDATES, _MOST_NUMBERS // size))
@@ -90,10 +92,17 @@ class History:
         stretch = (update.number - 1) >> self._halvings
         self.next_wanted = self._pick(stretch + (self._pick(stretch) <= update.number))
 
+    def add_gain(self, update: Update) -> None:
+        self.gains.append(update)
+        if len(self.gains) > 2 * self._room:
+            del self.gains[1:-1:2]
+
     def among(self, rows: Array) -> "History":
         """Give a copy in which each row's position is replaced by its entry in `rows`."""
         other = copy.copy(self)
         other._updates = [replace(update, row=int(rows[update.row])) for update in self._updates]
+        other.gains = [replace(gain, row=int(rows[gain.row])) for gain in self.gains]
+        other.rows = rows if self.rows is None else rows[self.rows]
         other.visits = self.visits and [rows[run] for run in self.visits]
         return other
 

@@ -1,7 +1,7 @@
 """The models that training can return: the last weights, their mean, a vote, or the pocket."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,17 @@ _LOG_LINES = 2048
 _BYTES_PER_STORED_NUMBER = 80  # while it is written as JSON
 
 
+class Gain(NamedTuple):
+    """An update at which the pocket took weights with fewer errors."""
+
+    line: int  # in the log
+    step: int
+    place: int  # where the row that caused the update is stored
+    before: Array
+    after: Array
+    pocket: Array  # the same as `after`, except with the ratchet
+
+
 class LastWeights:
     """Returns the last weights. Its subclasses follow the updates, to return something else."""
 
@@ -26,6 +37,8 @@ class LastWeights:
     def __init__(self, state: TrainingState) -> None:
         self.state = state
         self.log = self._log(0, weights=False)
+        self.lists_gains = False
+        self.gains: list[Gain] = []  # among the updates that `follow` read last
 
     def _log(self, lines: int, *, weights: bool) -> UpdateLog:
         if weights:
@@ -109,6 +122,7 @@ class PocketWeights(LastWeights):
     def follow(self, updates: int) -> None:
         steps = self.log.steps_and_rows[:updates, 0]
         vectors = self.log.weights[:updates]
+        self.gains = []
         if self._ratchet:
             self._consider_runs(np.vstack([self._newest, vectors[:-1]]), np.diff(steps, prepend=self._last_step) - 1)
         else:
@@ -130,9 +144,25 @@ class PocketWeights(LastWeights):
     def _consider(self, candidates: Array) -> None:
         errors = self._counter.errors_of_the_best(candidates, self._fewest)
         at = np.flatnonzero(errors == errors.min())[-1 if self._prefers_last else 0]
+        if self.lists_gains:
+            self._list_gains(candidates, errors)
         if self._is_better(errors[at]):
             self._best = candidates[at].copy()
             self._fewest = float(errors[at])
+
+    def _list_gains(self, candidates: Array, errors: Array) -> None:
+        """The best candidate is the last gain. The best of those before it is the gain before that, and so on."""
+        while errors.min() < self._fewest:
+            line = int(errors.argmin())
+            self.gains.insert(0, self._gain(line, candidates[line]))
+            if not line:
+                return
+            errors = self._counter.errors_of_the_best(candidates[:line], self._fewest)
+
+    def _gain(self, line: int, pocket: Array) -> Gain:
+        step, place = self.log.steps_and_rows[line].tolist()
+        before = self.log.weights[line - 1] if line else self._newest
+        return Gain(line, step, place, before, self.log.weights[line], pocket)
 
     def _consider_runs(self, candidates: Array, runs: Array) -> None:
         """With the ratchet, the errors of some weights are counted when their run of correct visits ends."""
@@ -140,6 +170,8 @@ class PocketWeights(LastWeights):
         for number, errors in zip(numbers, self._counter.errors_of(candidates[numbers], self._fewest), strict=True):
             first_weights = self._followed + number == 0  # these are in the pocket already
             if runs[number] > self._best_run and (self._is_better(errors) or first_weights):
+                if self.lists_gains and errors < self._fewest:
+                    self.gains.append(self._gain(int(number), candidates[number]))
                 self._best = candidates[number].copy()
                 self._fewest = float(errors)
                 self._best_run = int(runs[number])

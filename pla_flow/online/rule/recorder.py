@@ -6,6 +6,7 @@ from pla_flow.components.history import Detail, History, Update
 from pla_flow.components.model import Model
 from pla_flow.data.arrays import Array
 from pla_flow.online.loop.state import TrainingState
+from pla_flow.online.returns.choices import Gain
 
 _MOST_LISTED_VISITS = 1_000_000
 
@@ -47,9 +48,15 @@ class Recorder:
             model, before = recorded.model, recorded.before
         else:
             model, before = self._current_model(), self._before.get(number)
-        details = state.details(state.vector()) if self.history.detail == "all" else {}
+        details = state.details(state.vector())
         row = int(state.stored.positions_of(place))
         self.history.add(Update(number, epoch, row, model, returned, details, before, step))
+
+    def add_gain(self, number: int, epoch: int, gain: Gain) -> None:
+        state = self._state
+        before, model, pocket = map(state.model_of, (gain.before, gain.after, gain.pocket))
+        row = int(state.stored.positions_of(gain.place))
+        self.history.add_gain(Update(number, epoch, row, model, pocket, state.details(gain.after), before, gain.step))
 
     def _recorded(self, number: int) -> Update | None:
         if len(self.history) and self.history[-1].number == number:

@@ -108,6 +108,7 @@ class Training:
         if resumed:
             self._go_on_from(resumed)
         self.recorder = Recorder(context.history, self.state)
+        self.returns.lists_gains = context.history != "none"
         self.watch = self._new_watch()
 
         self.limits = options.limits()
@@ -245,8 +246,10 @@ class Training:
         self.recorder.add_visits(self.order.visits[start : start + steps - self.steps], steps)
         self.steps = steps
         if made := int(self.counters[train.UPDATES]) - self.updates:
-            self.updates += made
             self.returns.follow(made)
+            for gain in self.returns.gains:
+                self.recorder.add_gain(self.updates + gain.line + 1, self._epoch_of(gain.step), gain)
+            self.updates += made
             if self.updates == self.recorder.history.next_wanted:
                 self._record()
             self.recorder.prepare_next(self.updates)

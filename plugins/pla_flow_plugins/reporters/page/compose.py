@@ -103,7 +103,9 @@ def _playbacks(models: list[KeptModel]) -> _Budget:
 def _drop_frames_to_fit(playback: dict[str, Any]) -> None:
     while _size_of(playback) > _PLAYER_BYTES / 2 and len(playback["frames"]) > 2:
         *earlier, last = playback["frames"]
-        playback["frames"] = [*earlier[::2], last]
+        others = [frame for frame in earlier[1:] if not frame["gain"]]
+        dropped = {frame["number"] for frame in (others or earlier[1:])[::2]}  # a pocket's gains are dropped last
+        playback["frames"] = [*(frame for frame in earlier if frame["number"] not in dropped), last]
 
 
 def _verdicts(run: Report, notes: list[str]) -> list[tuple[str, list[str]]]:

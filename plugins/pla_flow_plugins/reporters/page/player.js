@@ -50,13 +50,18 @@ function drawPlot(playback, frame) {
   plot.setAttribute("height", height);
   plot.replaceChildren();
   const field = shape(plot, "g", { transform: `translate(${left} ${top + up}) scale(${across / 1000} ${-up / 1000})` });
-  for (const [fill, d] of frame.regions) shape(field, "path", { d, fill, opacity: 0.13, "fill-rule": "evenodd" });
+  for (const [fill, d, opacity] of frame.regions) shape(field, "path", { d, fill, "fill-opacity": opacity, "fill-rule": "evenodd" });
   for (const line of [...frame.lines].reverse()) {
     shape(field, "path", { d: line.path, class: line.role, ...stroke(line), "vector-effect": "non-scaling-stroke" });
   }
   playback.labels.forEach((index, row) => inView(row) && mark(plot, ...place(row), index, playback.classes[index].colour));
   for (const row of frame.wrong.filter(inView)) box(plot, ...place(row));
   if (frame.ringed !== null && inView(frame.ringed)) ring(plot, ...place(frame.ringed), 11);
+  for (const { point, value } of frame.alphas ?? []) {
+    if (point === null || !inView(point)) continue;
+    const [across, up] = place(point), side = points[2 * point] < 500 ? 1 : -1;
+    shape(plot, "text", { x: across + 13 * side, y: up + 4, "text-anchor": side > 0 ? "start" : "end", class: "alpha" }, `α=${value}`);
+  }
   shape(plot, "rect", { x: left, y: top, width: across, height: up, fill: "none", stroke: "#888" });
   const longest = Math.max(...ticks[0].map(([, text]) => text.length));
   const every = Math.ceil((ticks[0].length * 8 * longest) / across);
@@ -81,19 +86,30 @@ function drawKey(playback, frame) {
   if (playback.classes.length > 20) element(key, "span", `and ${playback.classes.length - 20} more classes`);
   for (const line of frame.lines) shape(entry(line.name), "path", { d: "M0 7H22", ...stroke(line) });
   if (frame.ringed !== null) ring(entry("caused the update"), 13, 7, 6);
-  if (frame.wrong.length) box(entry("wrong"), 13, 7);
+  if (frame.wrong.length) box(entry("predicted wrongly"), 13, 7);
+}
+
+// The names and values that are listed beside the plot.
+function factsOf(playback, frame) {
+  const facts = [...frame.facts], { returned } = frame;
+  frame.weights.forEach((weight, column) => facts.push([`weight of ${playback.features[column]}`, weight]));
+  if (frame.weights.length && playback.more) facts.push(["…", `and ${playback.more} more`]);
+  if (frame.bias !== null) facts.push(["bias", frame.bias]);
+  if (returned?.weights.length) {
+    facts.push([`${returned.name}: weights`, `(${returned.weights.join(", ")}${playback.more ? ", …" : ""})`]);
+    facts.push([`${returned.name}: bias`, returned.bias]);
+  }
+  for (const { row, value } of frame.alphas ?? []) facts.push([`α of row ${row}`, value]);
+  if (frame.more_alphas) facts.push(["…", `and ${frame.more_alphas} more`]);
+  return facts;
 }
 
 function show() {
   const { playback } = player, state = byId("state");
   if (!playback) return;
   const frame = playback.frames[Math.min(slider.value, playback.frames.length - 1)];
-  const facts = [...frame.facts];
-  frame.weights.forEach((weight, column) => facts.push([`weight of ${playback.features[column]}`, weight]));
-  if (frame.weights.length && playback.more) facts.push(["…", `and ${playback.more} more`]);
-  if (frame.bias !== null) facts.push(["bias", frame.bias]);
   state.replaceChildren();
-  for (const [name, value] of facts) {
+  for (const [name, value] of factsOf(playback, frame)) {
     element(state, "dt", name);
     element(state, "dd", value);
   }
@@ -105,7 +121,7 @@ function show() {
 }
 
 function pause() {
-  clearInterval(player.timer);
+  clearTimeout(player.timer);
   player.timer = null;
   byId("play").textContent = "Play";
 }
@@ -125,7 +141,17 @@ function play() {
   if (slider.value === slider.max) slider.value = 0;
   byId("play").textContent = "Pause";
   show();
-  player.timer = setInterval(() => (slider.value === slider.max ? pause() : step(1)), slider.max > 30 ? 150 : 600);
+  playOn();
+}
+
+// A pocket's gain stays in view for longer than the other updates.
+function playOn() {
+  if (slider.value === slider.max) return pause();
+  const usual = slider.max > 30 ? 150 : 600;
+  player.timer = setTimeout(() => {
+    step(1);
+    playOn();
+  }, player.playback.frames[slider.value]?.gain ? 1000 : usual);
 }
 
 function load(playback, atEnd = false) {

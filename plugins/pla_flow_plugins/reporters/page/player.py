@@ -3,27 +3,31 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from pla_flow import KeptModel
+from pla_flow import Array, KeptModel, Model
 from pla_flow_plugins.reporters.fits import fits_of
-from pla_flow_plugins.reporters.page.regions import paths_of
-from pla_flow_plugins.reporters.plotting.grid import shade_of
-from pla_flow_plugins.reporters.plotting.labels import short, told_apart
-from pla_flow_plugins.reporters.plotting.palette import colour_of
+from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_apart
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED
+from pla_flow_plugins.reporters.plotting.regions import regions_of
 from pla_flow_plugins.reporters.plotting.views import Range
+from pla_flow_plugins.reporters.training.arithmetic import is_spelt_out, update_in_words
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, note_for
 
+_GRID = 60
 _MOST_POINTS = 500
 _MOST_WEIGHTS = 10
+_MOST_ALPHAS = 12
 _MOST_FRAMES = 128
 _MOST_PRODUCTS = 40_000_000  # limits the multiplications needed to count the errors of all frames
 
 
 def playbacks_of(kept: KeptModel) -> list[dict[str, Any]]:
+    fits = fits_of(kept)
     affordable = _MOST_PRODUCTS // (len(kept.train) * (kept.train.width + 8))
-    count = max(9, min(_MOST_FRAMES, affordable) // len(fits_of(kept)))
+    gains = max(len(fit.history.gains) for fit in fits)
+    count = max(9, gains + 2, min(_MOST_FRAMES, affordable) // len(fits))
     return [playback_of(kept, frames) for frames in frames_of(kept, count, most_points=_MOST_POINTS)]
 
 
@@ -33,9 +37,9 @@ def playback_of(kept: KeptModel, frames: list[PlaybackFrame]) -> dict[str, Any]:
     names = told_apart(sample.class_names)
     return {
         "title": f"{kept.title}: {first.problem}" if first.problem else kept.title,
-        "note": note_for(frames),
-        "updates": fits_of(kept)[sample.against_rest or 0].updates,
-        "classes": [{"name": name, "colour": colour_of(index)} for index, name in enumerate(names)],
+        "note": paragraph([note_for(frames), *_notes_on_numbers(first)]),
+        "updates": first.fit.updates,
+        "classes": [{"name": name, "colour": sample.colour_of(index)} for index, name in enumerate(names)],
         "labels": sample.points.y.tolist(),
         "axes": [short(label, 44) for label in first.view.labels],
         "features": told_apart(kept.train.feature_names[:_MOST_WEIGHTS]),
@@ -44,57 +48,112 @@ def playback_of(kept: KeptModel, frames: list[PlaybackFrame]) -> dict[str, Any]:
     }
 
 
+def _notes_on_numbers(frame: PlaybackFrame) -> list[str]:
+    kept = frame.sample.kept
+    notes = []
+    if kept.preparation.transforms:
+        notes.append("The numbers refer to the features after the transforms.")
+    if frame.before and is_spelt_out(frame.before, kept.train.width):
+        notes.append("Each sum is (weights, bias) + eta·y·(x, 1).")
+    return notes
+
+
 def _frame(frame: PlaybackFrame, *, with_scene: bool) -> dict[str, Any]:
     """A scene is the points and the ticks. A frame without a scene uses that of the first frame."""
-    bias = frame.model.constant_term()
+    sample, update = frame.sample, frame.update
+    regions = regions_of(sample, frame.view, frame.model, _GRID)
+    why = update_in_words(sample, update, frame.before) if update and frame.before else []
     return {
+        "number": update.number if update else None,
+        "errors": frame.errors,
+        "gain": frame.is_gain,
         "caption": frame.caption,
-        "why": frame.explanation,
+        "why": list(filter(None, [*why, regions.why_no_line])),
         "facts": _facts(frame),
         "ringed": frame.ringed,
         "wrong": frame.wrong.tolist() if len(frame.wrong) <= MOST_BOXED else [],
-        "weights": _weights(frame),
-        "bias": f"{bias:.6g}" if isinstance(bias, float) else None,
-        **_regions_and_lines(frame),
+        # The weights of the model returned are shown as they are saved. Its threshold is among the facts.
+        **_weights(update.model if update else frame.fit.model, sample.kept),
+        "returned": _returned(frame),
+        **_alphas(frame),
+        "regions": [[band.colour, _path(band.outlines), band.opacity] for band in regions.bands],
+        "lines": _lines(frame, regions.boundary),
         **(_scene(frame) if with_scene else {}),
     }
 
 
 def _facts(frame: PlaybackFrame) -> list[list[str]]:
     """`row` and `line` mean the same as in the `trace` reporter's file."""
+    kept = frame.sample.kept
     if not (update := frame.update):
-        return []
-    train = frame.sample.kept.train
-    cause = f"row {train.positions[update.row]}"
-    if train.source.unit == "line":
-        cause += f" (line {train.rows[update.row]})"
+        threshold = kept.decision.threshold
+        return [] if threshold is None else [["threshold", f"{threshold:.6g}"]]
+    cause = f"row {kept.train.positions[update.row]}"
+    if kept.train.source.unit == "line":
+        cause += f" (line {kept.train.rows[update.row]})"
     return [["epoch", str(update.epoch)], ["caused by", cause]]
 
 
-def _weights(frame: PlaybackFrame) -> list[str]:
-    linear = frame.model.as_linear()
-    if not linear or linear.weights.size != frame.sample.kept.train.width:
-        return []
-    return [f"{weight:.6g}" for weight in linear.weights.ravel()[:_MOST_WEIGHTS]]
+def _weights(model: Model, kept: KeptModel) -> dict[str, Any]:
+    linear, bias = model.as_linear(), model.constant_term()
+    weights = linear.weights.ravel()[:_MOST_WEIGHTS] if linear and linear.weights.size == kept.train.width else []
+    return {
+        "weights": [f"{weight:.6g}" for weight in weights],
+        "bias": f"{bias:.6g}" if isinstance(bias, float) else None,
+    }
 
 
-def _regions_and_lines(frame: PlaybackFrame) -> dict[str, Any]:
-    regions, lines = [], []
-    for line in frame.lines:
-        paths = paths_of(frame.sample, frame.view, line.model)
-        lines.append(
-            {
-                "name": line.label,
-                "colour": line.colour,
-                "dashed": line.style == "--",
-                "width": line.width,
-                "path": paths.boundary,
-                "role": "before" if line.model is frame.before else "boundary",
-            }
-        )
-        if line.model is frame.shaded:
-            regions = [[shade, path] for index, path in paths.regions.items() if (shade := shade_of(frame.view, index))]
-    return {"regions": regions, "lines": lines}
+def _returned(frame: PlaybackFrame) -> dict[str, Any] | None:
+    """The weights of the pocket or the mean."""
+    if not frame.update or frame.update.returned is None:
+        return None
+    kept = frame.sample.kept
+    return {"name": kept.trainer.returned_name(), **_weights(frame.update.returned, kept)}
+
+
+def _alphas(frame: PlaybackFrame) -> dict[str, Any]:
+    """List the largest alphas, and always that of the row that caused the update. `point` is None if not drawn."""
+    alphas, sample = frame.alphas, frame.sample
+    cause = frame.update.row if frame.update else None
+    largest = sorted(alphas, key=lambda row: (row != cause, -abs(alphas[row])))[:_MOST_ALPHAS]
+    listed = [
+        {
+            "row": int(sample.kept.train.positions[row]),
+            "point": sample.position_of(row) if row in sample.points.rows else None,
+            "value": f"{alphas[row]:.6g}",
+        }
+        for row in sorted(largest)
+    ]
+    return {"alphas": listed, "more_alphas": len(alphas) - len(listed)}
+
+
+def _lines(frame: PlaybackFrame, boundary: list[Array]) -> list[dict[str, Any]]:
+    others = [regions_of(frame.sample, frame.view, line.model, _GRID, shaded=False) for line in frame.lines[1:]]
+    return [
+        {
+            "name": line.label,
+            "colour": line.colour,
+            "dashed": line.style == "--",
+            "width": line.width,
+            "path": _path(parts),
+            "role": "before" if line.model is frame.before else "boundary",
+        }
+        for line, parts in zip(frame.lines, [boundary, *(other.boundary for other in others)], strict=True)
+    ]
+
+
+def _path(parts: list[Array]) -> str:
+    numbers = (np.round(_simplified(part), 1).ravel().tolist() for part in parts)
+    return "".join("M" + " ".join(f"{number:g}" for number in part) for part in numbers)
+
+
+def _simplified(points: Array) -> Array:
+    """Leave out the points of a curve that make no visible difference, to keep the page small."""
+    if len(points) < 10:
+        return points
+    path = Path(points)
+    path.simplify_threshold = 0.8
+    return np.asarray(path.cleaned(simplify=True).vertices)[:-1]
 
 
 def _scene(frame: PlaybackFrame) -> dict[str, Any]:

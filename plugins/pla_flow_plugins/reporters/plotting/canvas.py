@@ -77,7 +77,6 @@ def blank_figure(
 ) -> tuple[Figure, float, float]:
     """Start a figure without axes. Also return the bottom and top of the free space, as fractions of the height."""
     from matplotlib.figure import Figure
-    from matplotlib.lines import Line2D
 
     width, height = size
     lines = textwrap.wrap(paragraph(notes), int(width * 13.5))
@@ -90,9 +89,14 @@ def blank_figure(
     figure.text(0.5, 1 - 0.12 / total, short(title, int(width * 9.5)), ha="center", va="top", size=13)
     figure.text(0.5, 1 - 0.42 / total, "\n".join(lines), ha="center", va="top", size=9.5, color="#555555")
     if key:
-        handles = [Line2D([], [], **entry.look) for entry in key]
-        figure.legend(handles, labels, loc="lower center", ncols=key_columns, columnspacing=1.4)
+        add_key(figure, key, labels, loc="lower center", ncols=key_columns, columnspacing=1.4)
     return figure, below / total, 1 - above / total
+
+
+def add_key(figure: Figure, key: Sequence[KeyEntry], labels: Sequence[str], **layout: Any) -> None:
+    from matplotlib.lines import Line2D
+
+    figure.legend([Line2D([], [], **entry.look) for entry in key], labels, **layout)
 
 
 def _key_columns(labels: list[str], width: float) -> int:

@@ -5,11 +5,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pla_flow import Model
+from pla_flow import Array, Model
 from pla_flow_plugins.reporters.plotting.canvas import ROUND_STEPS, Axes, KeyEntry, limit_ticks, line_key
-from pla_flow_plugins.reporters.plotting.grid import grid_of, shade_of
 from pla_flow_plugins.reporters.plotting.labels import short
-from pla_flow_plugins.reporters.plotting.palette import GREEN, GREY, INK, colour_of, marker_of
+from pla_flow_plugins.reporters.plotting.palette import GREEN, GREY, INK
+from pla_flow_plugins.reporters.plotting.regions import Regions, regions_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane
 
@@ -31,11 +31,11 @@ class BoundaryLine(NamedTuple):
 def lines_for(sample: PlotSample, model: Model, label: str, returned: Model | None = None) -> list[BoundaryLine]:
     """List the lines of the model, of the pocket or mean (`returned`), and of the true boundary if it is known."""
     truth = _true_boundary(sample, model, returned)
-    lines = [BoundaryLine(model, label, style="--" if truth else "-")]
+    lines = [BoundaryLine(model, label, width=2.0)]
     if returned and (not sample.needs_projection or are_hyperplanes(model, returned)):
         lines.append(BoundaryLine(returned, sample.kept.trainer.returned_name(), GREEN, width=4.0))
     if truth:
-        lines.append(BoundaryLine(truth, "true boundary", GREY))
+        lines.append(BoundaryLine(truth, "true boundary", GREY, width=1.2))
     return lines
 
 
@@ -64,18 +64,29 @@ def draw_panel(
     shaded: Model,
     ringed: Sequence[int] = (),
     boxed: Sequence[int] = (),
-) -> None:
-    """`shaded` is the model of one of the lines. `ringed` and `boxed` are indices into the sample's points."""
-    for number, line in enumerate(lines):
-        grid = grid_of(sample, view, line.model, _GRID)
-        look: Any = {"colors": line.colour, "linestyles": line.style, "linewidths": line.width}
-        for index, lead in enumerate(grid.leads()):
-            if line.model is shaded and lead.max() > 0 and (shade := shade_of(view, index)):
-                axes.contourf(grid.x, grid.y, lead, [0, lead.max()], colors=[shade], alpha=0.13)
-            if lead.min() < 0 < lead.max() and grid.is_outlined(index):
-                axes.contour(grid.x, grid.y, lead, [0], zorder=3 - number / 10, **look)
-    _draw_rows(axes, sample, view, ringed, boxed)
+) -> Regions:
+    """Return the regions of `shaded`, the model of one of the lines. `ringed` and `boxed` index the sample's points."""
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
     _set_axes(axes, sample, view)
+    low, high = np.transpose(view.ranges)
+
+    def placed(points: Array) -> Array:
+        return np.asarray(low + points / 1000 * (high - low))
+
+    regions = regions_of(sample, view, shaded, _GRID)
+    for band in regions.bands:
+        outlines = [Path(placed(np.vstack([outline, outline[:1]])), closed=True) for outline in band.outlines]
+        path = Path.make_compound_path(*outlines)
+        axes.add_artist(PathPatch(path, facecolor=band.colour, alpha=band.opacity, linewidth=0))
+    for number, line in enumerate(lines):
+        own = regions if line.model is shaded else regions_of(sample, view, line.model, _GRID, shaded=False)
+        look: Any = {"color": line.colour, "linestyle": line.style, "linewidth": line.width, "label": line.label}
+        for part in own.boundary:
+            axes.plot(*placed(part).T, zorder=3 - number / 10, **look)
+    _draw_rows(axes, sample, view, ringed, boxed)
+    return regions
 
 
 def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int], boxed: Sequence[int]) -> None:
@@ -85,24 +96,24 @@ def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int]
         for held_out in (False, True):
             rows = (points.y == index) & (points.held_out == held_out)
             if rows.any():
-                look = _look_of(index, size, held_out=held_out)
+                look = _look_of(sample, index, size, held_out=held_out)
                 axes.plot(*view.xy[rows].T, **look, alpha=1 if size > 4 else 0.65)
     if 0 < len(boxed) <= MOST_BOXED:
         box = _BOX | {"markersize": size + 3}
-        axes.plot(*view.xy[list(boxed)].T, **box, markeredgewidth=0.5, alpha=0.5, zorder=3.5)
+        axes.plot(*view.xy[list(boxed)].T, **box, markeredgewidth=0.7, alpha=0.6, zorder=3.5, label="boxed")
     if ringed:
-        axes.plot(*view.xy[list(ringed)].T, **_RING, markeredgewidth=1.8, zorder=4)
+        axes.plot(*view.xy[list(ringed)].T, **_RING, markeredgewidth=1.8, zorder=4, label="ringed")
 
 
 def _set_axes(axes: Axes, sample: PlotSample, view: View) -> None:
     across, up = view.ranges
     axes.set(xlim=across, ylim=up)
-    limit_ticks(axes.xaxis, 6, steps=ROUND_STEPS)
+    limit_ticks(axes.xaxis, 6 if axes.bbox.width > 3 * axes.figure.dpi else 4, steps=ROUND_STEPS)
     if view.lanes:
         lanes = range(0, view.lanes, 1 + view.lanes // 30)
         axes.set_yticks(lanes, [short(sample.class_names[lane], 10) for lane in lanes])
     else:
-        limit_ticks(axes.yaxis, 6, steps=ROUND_STEPS)
+        limit_ticks(axes.yaxis, 6 if axes.bbox.height > 2.5 * axes.figure.dpi else 4, steps=ROUND_STEPS)
 
 
 def _marker_size(row_count: int) -> float:
@@ -111,15 +122,17 @@ def _marker_size(row_count: int) -> float:
     return 5.5 if row_count <= 300 else 3.5
 
 
-def _look_of(index: int, size: float, *, held_out: bool = False) -> dict[str, Any]:
-    if index == 0:  # a cross looks smaller than the other markers
+def _look_of(sample: PlotSample, index: int, size: float, *, held_out: bool = False) -> dict[str, Any]:
+    marker = sample.marker_of(index)
+    if marker in "X.":  # these look smaller than the other markers
         size += 3 if held_out else 1
     inside = {"markerfacecolor": "white", "markeredgewidth": 1.0} if held_out else {"markeredgewidth": 0}
-    return {"marker": marker_of(index), "markersize": size, "color": colour_of(index), "linestyle": "", **inside}
+    return {"marker": marker, "markersize": size, "color": sample.colour_of(index), "linestyle": "", **inside}
 
 
 def key_for(sample: PlotSample, lines: Sequence[BoundaryLine], *, ringed: str = "", boxed: str = "") -> list[KeyEntry]:
-    key = [line_key(name, **_look_of(index, 7)) for index, name in enumerate(sample.class_names[:_MOST_IN_KEY])]
+    names = sample.class_names[:_MOST_IN_KEY]
+    key = [line_key(name, **_look_of(sample, index, 7)) for index, name in enumerate(names)]
     if (more := len(sample.class_names) - _MOST_IN_KEY) > 0:
         key.append(line_key(f"and {more:,} more classes", linestyle=""))
     if sample.points.held_out.any():

@@ -9,6 +9,7 @@ import numpy as np
 from pla_flow import Array, Dataset, KeptModel, Matrix, Model, Table, dense, is_sparse
 from pla_flow_plugins.reporters.fits import THE_REST
 from pla_flow_plugins.reporters.plotting.labels import paragraph
+from pla_flow_plugins.reporters.plotting.palette import GREY, colour_of, marker_of
 
 MOST_POINTS = 2000
 _MOST_CELLS = 4_000_000
@@ -70,6 +71,17 @@ class PlotSample:
 
     def labels(self, data: Dataset) -> Array:
         return data.y if self.against_rest is None else (data.y == self.against_rest).astype(int)
+
+    def colour_of(self, index: int) -> str:
+        """A class keeps its own colour against the rest, and the rest are grey."""
+        if self.against_rest is None:
+            return colour_of(index)
+        return colour_of(self.against_rest) if index else GREY
+
+    def marker_of(self, index: int) -> str:
+        if self.against_rest is None:
+            return marker_of(index)
+        return marker_of(self.against_rest) if index else "."
 
     def errors(self, model: Model, data: Dataset) -> int:
         """Count a model's errors on all the rows, including those that are not shown."""

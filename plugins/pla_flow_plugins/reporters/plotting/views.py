@@ -10,6 +10,7 @@ import numpy as np
 
 from pla_flow import Array, LinearModel, Model, Table, dense
 from pla_flow.toolkit import RowInfo, features_of
+from pla_flow_plugins.reporters.fits import single_score as single_score
 from pla_flow_plugins.reporters.plotting.labels import axis_name, paragraph, short
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 
@@ -17,7 +18,7 @@ Range = tuple[float, float]
 Limits = tuple[Range, Range]
 
 TRANSFORMED_AXES = "The axes show the features after the transforms."
-_MOST_WIDENING = 2  # to show a line, each side of a view may grow by this many times the range of the rows
+_MOST_WIDENING = 0.15  # to show a line, each side of a view may grow by this share of its size
 _GOLDEN_ANGLE = 2.39996
 _TAIL = 0.05  # without this fraction at each end, the rest of a class is its usual range
 _REACH = 0.5  # a value is an outlier if it lies outside the usual range by this fraction of that range
@@ -55,10 +56,12 @@ class View(NamedTuple):
 
 
 def widened(view: View, models: Sequence[Model]) -> Limits:
-    """Widen the view's limits until a part of each model's line is seen, unless that line is far away."""
+    """Widen the view's limits a little, if that shows a line which passes just outside them."""
     low, high = np.transpose(view.ranges)
     middle, span = (low + high) / 2, high - low
-    places = [low - 0.08 * span, high + 0.08 * span]  # room for a ring
+    places = [low - 0.04 * span, high + 0.04 * span]  # room for a ring
+    # A feature such as a length is never negative, so the view does not grow below 0 for a line.
+    lowest = np.where(view.xy.min(axis=0) >= 0, np.minimum(places[0], 0), -np.inf)
     for model in models:
         if not view.flat or model.as_linear() is None:
             continue
@@ -66,9 +69,11 @@ def widened(view: View, models: Sequence[Model]) -> Limits:
         slope = np.array(moved) - at_middle
         if not slope.any():
             continue
-        nearest = -at_middle * slope / (slope @ slope)  # the line's nearest point to the middle, in units of `span`
-        if np.abs(nearest).max() < _MOST_WIDENING + 0.5:
-            places.append(middle + span * (nearest + 0.12 * np.sign(nearest)))
+        # The line first touches a growing view at this corner. It is measured from the middle, in units of `span`.
+        corner = -at_middle * np.sign(slope) / np.abs(slope).sum()
+        if np.abs(corner).max() < 0.5 + _MOST_WIDENING:
+            reach = np.minimum(np.abs(corner) + 0.05, 0.5 + _MOST_WIDENING)
+            places.append(np.maximum(middle + span * reach * np.sign(corner), lowest))
     left, bottom = np.min(places, axis=0).tolist()
     right, top = np.max(places, axis=0).tolist()
     return (left, right), (bottom, top)
@@ -153,11 +158,6 @@ def _projected(sample: PlotSample, model: Model, beside: Model | None = None) ->
 def one_hyperplane(model: Model) -> LinearModel | None:
     linear = model.as_linear()
     return linear if linear and linear.weights.ndim == 1 else None
-
-
-def single_score(scores: Array) -> Array:
-    """If each of two classes has its own score, return their difference."""
-    return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
 
 
 def _direct(sample: PlotSample) -> View:

@@ -16,7 +16,7 @@ _PAUSE_AT_END = 2000  # milliseconds
 class Animation(StepsReporter, name="animation"):
     """Play the updates as a GIF. With one-vs-rest, it shows one class after another."""
 
-    frames: int = Field(40, ge=2, le=256, description="The most updates to show, evenly spaced.")
+    frames: int = Field(40, ge=2, le=256, description="The most frames to show. The last is the model returned.")
     seconds: float = Field(0.4, ge=0.02, le=60, description="How long each update is shown.")
 
     def report(self, run: Report) -> None:
@@ -34,16 +34,16 @@ class Animation(StepsReporter, name="animation"):
         from PIL import Image
 
         frames = [frame for sequence in sequences for frame in sequence]
-        figure, bottom, top = blank_figure(title, (7.2, 5.4), notes=[note_for(frames)], key=key_of(frames[0]))
+        figure, bottom, top = blank_figure(title, (7.2, 5.4), notes=[note_for(frames)], key=key_of(frames))
         figure.set_dpi(90)
         canvas = FigureCanvasAgg(figure)
         inch = 1 / figure.get_figheight()
-        axes = figure.add_axes((0.14, bottom + 0.6 * inch, 0.83, top - bottom - 1.6 * inch))
+        axes = figure.add_axes((0.14, bottom + 0.6 * inch, 0.83, top - bottom - 1.15 * inch))
         pictures, durations = [], []
         for frame in frames:
-            for artist in [*axes.collections, *axes.lines, *axes.texts]:
+            for artist in [*axes.patches, *axes.lines, *axes.texts]:
                 artist.remove()
-            draw_frame(axes, frame, font_size=10)
+            draw_frame(axes, frame, f"{frame.problem}\n{frame.caption}".strip(), size=12)
             axes.set(xlabel=short(frame.view.labels[0], 60), ylabel=short(frame.view.labels[1], 44))
             canvas.draw()
             picture = Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")

@@ -2,12 +2,13 @@ import numpy as np
 
 from pla_flow import KeptModel, LinearModel
 from pla_flow.toolkit import counted
+from pla_flow_plugins.reporters.fits import returned_model
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter
 from pla_flow_plugins.reporters.plotting.canvas import Figure, blank_figure
-from pla_flow_plugins.reporters.plotting.grid import why_no_line
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import GREY
 from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for, lines_for
+from pla_flow_plugins.reporters.plotting.regions import regions_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outliers_note, view_of
 
@@ -16,9 +17,11 @@ class Boundary(FigureReporter, name="boundary"):
     """Draw the final model with the training and test rows. If the true boundary is known, draw that too."""
 
     def draw(self, kept: KeptModel) -> Figure:
-        model = kept.fit.model
+        model = returned_model(kept)
         sample = PlotSample(kept, with_test=True)
         lines = lines_for(sample, model, "learned boundary")
+        if len(lines) > 1:  # dashed, so that the true boundary is seen where the two lines meet
+            lines[0] = lines[0]._replace(style="--")
         margins = _margins(kept)
         support = _support_rows(sample) if margins else []
         view = view_of(sample, [line.model for line in lines], ringed=support)
@@ -51,14 +54,14 @@ def _title(sample: PlotSample) -> str:
     counts = []
     for part, data in (("training", kept.train), ("test", kept.test)):
         if data:
-            errors = counted(sample.errors(kept.fit.model, data), f"{part} error")
+            errors = counted(sample.errors(returned_model(kept), data), f"{part} error")
             counts.append(f"{errors} in {len(data):,}")
     return f"{short(kept.title, 40)}: {', '.join(counts)}"
 
 
 def _notes(sample: PlotSample, view: View) -> list[str]:
     notes = [view.note, sample.note, outliers_note([view])]
-    if remark := why_no_line(sample, view, sample.kept.fit.model):
+    if remark := regions_of(sample, view, returned_model(sample.kept), 40, shaded=False).why_no_line:
         notes.append(f"{remark.capitalize()}.")
     if (margin := sample.kept.fit.details.get("margin")) is not None and sample.kept.fit.details.get("widest"):
         space = "the features after the transforms" if sample.kept.preparation.transforms else "the features"
@@ -67,5 +70,5 @@ def _notes(sample: PlotSample, view: View) -> list[str]:
             f"It is measured in the space of {space}, without the constant input 1."
         )
     if (threshold := sample.kept.decision.threshold) is not None:
-        notes.append(f"The line is where the score is 0. The model's threshold is {threshold:.3g}.")
+        notes.append(f"The line is at the model's threshold, a score of {threshold:.3g}.")
     return notes

@@ -1,24 +1,37 @@
+import math
+import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 from pla_flow import KeptModel, Report
 from pla_flow.toolkit import counted
-from pla_flow_plugins.reporters.fits import ending_of
+from pla_flow_plugins.reporters.fits import THE_REST, ending_of
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
-from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, GridSpec, KeyEntry, blank_figure, panels_across
-from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, KeyEntry, add_key, panels_across
+from pla_flow_plugins.reporters.plotting.labels import paragraph, short, short_number, told_apart
 from pla_flow_plugins.reporters.plotting.panel import draw_panel, key_for
+from pla_flow_plugins.reporters.plotting.views import one_hyperplane
 from pla_flow_plugins.reporters.training.boundary import Boundary
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, note_for
 
 _POINTS_A_PANEL = 800
-_CHARACTERS_A_PANEL = 48  # a longer sum gets a smaller font, so that it does not touch the next panel
-# In inches, by the number of panels across.
-_FIGURE_WIDTH = {1: 7.5, 2: 8.6, 3: 10.8}
-_PANEL_HEIGHT = {1: 4.2, 2: 3.2, 3: 2.4}
+_MOST_ROWS_WITH_ALPHAS = 12  # with more, the numbers would hide the rows
+_MOST_WEIGHTS_IN_NOTE = 4
+_TYPE_SIZE = 13  # of all text, in points
+_DOTS_AN_INCH = 120
+# The other lengths are in inches.
+_SLIDE_WIDTH, _SLIDE_HEIGHT = 40 / 3, 7.5
+_LINE_HEIGHT = 0.225
+_LETTER_WIDTH = 0.1
+_KEY_WIDTH = 2.3
+_LEAST_PANEL_HEIGHT = 1.15  # the figure grows taller than a slide if its panels would be lower than this
+_LABEL_ROOM = 0.3
+_TICKS_HEIGHT = 0.3
+_GAP = 0.14
 
 
 class Playback(StepsReporter, FigureReporter, name="playback"):
-    """Draw nine updates, each with its sum and the line before and after. With one-vs-rest, draw three per class."""
+    """Draw nine moments of training on one slide, ending with the model returned. With one-vs-rest, three per class."""
 
     def report(self, run: Report) -> None:
         super().report(run)
@@ -29,71 +42,138 @@ class Playback(StepsReporter, FigureReporter, name="playback"):
     def draw(self, kept: KeptModel) -> Figure:
         count = 3 if kept.fit.parts else 9
         sequences = frames_of(kept, count, most_points=_POINTS_A_PANEL, limits=self.limits, numbers=self.updates)
-        return _grid_figure(kept, sequences) if sequences else Boundary().draw(kept)
+        return _Slide(kept, sequences).draw() if sequences else Boundary().draw(kept)
 
 
-def draw_frame(axes: Axes, frame: PlaybackFrame, font_size: float) -> None:
+def draw_frame(axes: Axes, frame: PlaybackFrame, heading: str, size: float) -> None:
     ringed = [] if frame.ringed is None else [frame.ringed]
     wrong = frame.wrong.tolist()
-    draw_panel(axes, frame.sample, frame.view, frame.lines, shaded=frame.shaded, ringed=ringed, boxed=wrong)
-    said = frame.explanation
-    title_size = font_size + 1.5 if len(frame.caption) < 40 else font_size
-    axes.set_title(f"{frame.problem}\n{frame.caption}".strip(), size=title_size, pad=6 + 1.3 * font_size * len(said))
-    longest = max(map(len, said), default=1)
-    size = font_size * min(1, _CHARACTERS_A_PANEL / longest)
-    place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center", "va": "bottom"}
-    axes.annotate("\n".join(said), (0.5, 1), (0, 2), size=size, **place)
+    regions = draw_panel(axes, frame.sample, frame.view, frame.lines, shaded=frame.model, ringed=ringed, boxed=wrong)
+    axes.set_title(heading, size=size, pad=4)
+    if regions.why_no_line:
+        place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
+        axes.annotate(regions.why_no_line, (0, 1), (5, -5), size=size, color="#444444", **place)
+    if len(frame.sample.points.y) <= _MOST_ROWS_WITH_ALPHAS:
+        for row, alpha in frame.alphas.items():
+            x, y = frame.view.xy[frame.sample.position_of(row)]
+            side = 1 if x < sum(frame.view.ranges[0]) / 2 else -1
+            place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
+            axes.annotate(f"α={short_number(alpha)}", (x, y), (11 * side, 0), size=size, **place)
 
 
-def key_of(frame: PlaybackFrame) -> list[KeyEntry]:
-    boxed = "wrong before it" if frame.before else "wrong"
-    key = key_for(frame.sample, frame.lines, ringed="caused the update", boxed=boxed)
-    if frame.problem:
-        key[1] = key[1]._replace(label="the class")
-    return key
+def key_of(frames: Sequence[PlaybackFrame]) -> list[KeyEntry]:
+    """Name each class and each kind of line that any of the frames has."""
+    lines = {(line.colour, line.style): line for frame in reversed(frames) for line in frame.lines}
+    samples = list({frame.sample: None for frame in frames})
+    key = key_for(samples[-1], list(lines.values()), ringed="caused the update", boxed="predicted wrongly")
+    if len(samples) == 1:
+        return key
+    classes = {entry.label: entry for sample in samples for entry in key_for(sample, [])}
+    names = sorted(classes, key=lambda name: name == THE_REST)
+    return [classes[name] for name in names] + key[len(key_for(samples[-1], [])) :]
 
 
-def _grid_figure(kept: KeptModel, sequences: list[list[PlaybackFrame]]) -> Figure:
-    across = panels_across(max(map(len, sequences)))
-    rows = [sequence[start : start + across] for sequence in sequences for start in range(0, len(sequence), across)]
-    figure, grid = _laid_out(kept, rows, across)
-    for row, frames in enumerate(rows):
-        panels_below = len(rows[row + 1]) if row + 1 < len(rows) else 0
-        for column, frame in enumerate(frames):
-            axes = figure.add_subplot(grid[row, column])
-            draw_frame(axes, frame, font_size=8)
-            # Ticks are slow to draw. Panels that share one scale need them only at the left and the bottom.
-            if frame.view.fixed and column > 0:
-                axes.set_yticks([])
-            if frame.view.fixed and column < panels_below:
-                axes.set_xticks([])
-    return figure
+class _Slide:
+    """The panels in rows, with the key at the right. One-vs-rest has one more column, for all classes together."""
+
+    def __init__(self, kept: KeptModel, sequences: list[list[PlaybackFrame]]) -> None:
+        self.kept = kept
+        self.frames = [frame for sequence in sequences for frame in sequence]
+        self.together = sequences.pop()[0] if self.frames[-1].fit.parts else None
+        self.across = across = panels_across(max(map(len, sequences)))
+        self.rows = [frames[at : at + across] for frames in sequences for at in range(0, len(frames), across)]
+        self.view = self.frames[0].view
+        self.ticks_width = max(map(_ticks_width, self.frames))
+        self.left = _LABEL_ROOM + 0.1 + self.ticks_width
+        self.gap = _GAP if self.view.fixed else _GAP + self.ticks_width
+        self.aside = 0.0 if self.view.fixed or not self.together else _LABEL_ROOM  # for that column's own label
+        columns = across + bool(self.together)
+        self.width = (_SLIDE_WIDTH - _KEY_WIDTH - self.left - self.aside + self.gap) / columns - self.gap
+
+    def draw(self) -> Figure:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        key = key_of(self.frames)
+        labels = [textwrap.fill(label, 17) for label in told_apart([entry.label for entry in key])]
+        note = textwrap.wrap(paragraph([note_for(self.frames), self._weights_note()]), 132)
+        above = 0.1 + _LINE_HEIGHT * max(len(self._heading(frame)) for row in self.rows for frame in row)
+        below = 0 if self.view.fixed else _TICKS_HEIGHT
+        bottom = 0.1 + _LINE_HEIGHT * len(note) + _LABEL_ROOM + _TICKS_HEIGHT
+        margins = 0.45 + bottom - below
+        key_height = 1 + bottom + sum(0.13 + _LINE_HEIGHT * (1 + label.count("\n")) for label in labels)
+        height = max(_SLIDE_HEIGHT, key_height, margins + len(self.rows) * (_LEAST_PANEL_HEIGHT + above + below))
+        pitch = (height - margins) / len(self.rows)
+        top = height - 0.45 - above
+
+        sizes: Any = dict.fromkeys(["font.size", "legend.fontsize", "axes.labelsize"], _TYPE_SIZE)
+        with rc_context(sizes):
+            figure = Figure((_SLIDE_WIDTH, height), dpi=_DOTS_AN_INCH)
+            self._draw_panels(figure, top, pitch, pitch - above - below)
+            inches: Any = {"transform": figure.dpi_scale_trans}
+            middle = self.left + (self.across * (self.width + self.gap) - self.gap) / 2
+            figure.text(0.15, height - 0.12, self._title(), va="top", weight="bold", **inches)
+            figure.text(0.15, 0.1, "\n".join(note), va="bottom", color="#555555", **inches)
+            x_label, y_label = (short(label, 56) for label in self.view.labels)
+            figure.text(middle, bottom - _TICKS_HEIGHT, x_label, ha="center", va="top", **inches)
+            figure.text(0.12, (bottom + top) / 2, y_label, rotation=90, va="center", **inches)
+            corner = (1 - _KEY_WIDTH / _SLIDE_WIDTH, top / height)
+            add_key(figure, key, labels, loc="upper left", bbox_to_anchor=corner, labelspacing=0.8, handlelength=1.6)
+        return figure
+
+    def _draw_panels(self, figure: Figure, top: float, pitch: float, height: float) -> None:
+        for row, frames in enumerate(self.rows):
+            panels_below = len(self.rows[row + 1]) if row + 1 < len(self.rows) else 0
+            for column, frame in enumerate(frames):
+                left = self.left + column * (self.width + self.gap)
+                axes = self._panel(figure, frame, left, top - row * pitch, height)
+                # Panels that share one scale need ticks only at the left and the bottom.
+                axes.yaxis.set_visible(not frame.view.fixed or column == 0)
+                axes.xaxis.set_visible(not frame.view.fixed or column >= panels_below)
+        if frame_of_all := self.together:
+            left = self.left + self.across * (self.width + self.gap) + self.aside
+            spanned = min(len(self.rows), 2) - 1
+            highest = top - (len(self.rows) - 1 - spanned) * pitch
+            axes = self._panel(figure, frame_of_all, left, highest, height + spanned * pitch)
+            axes.yaxis.set_visible(not self.view.fixed)
+            if not self.view.fixed:
+                axes.set(xlabel=short(frame_of_all.view.labels[0], 44), ylabel=short(frame_of_all.view.labels[1], 44))
+
+    def _panel(self, figure: Figure, frame: PlaybackFrame, left: float, top: float, height: float) -> Axes:
+        across, up = figure.get_size_inches()
+        axes = figure.add_axes((left / across, (top - height) / up, self.width / across, height / up))
+        axes.tick_params(labelsize=_TYPE_SIZE)
+        draw_frame(axes, frame, "\n".join(self._heading(frame)), _TYPE_SIZE)
+        return axes
+
+    def _heading(self, frame: PlaybackFrame) -> list[str]:
+        """Break a caption that is wider than its panel, if possible between two of its parts."""
+        letters = int((self.width + self.gap) / _LETTER_WIDTH)
+        parts = frame.caption.replace(" ", "\0").replace(",\0", ", ").replace(":\0", ": ")
+        lines = [line.replace("\0", " ") for line in textwrap.wrap(parts, letters, break_long_words=False)]
+        return [*textwrap.wrap(frame.problem, letters), *lines]
+
+    def _title(self) -> str:
+        fit = self.kept.fit
+        totals = f"{counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}"
+        return f"{short(self.kept.title, 50)}: {totals}, {ending_of(fit)}"
+
+    def _weights_note(self) -> str:
+        plane = one_hyperplane(self.kept.fit.model)
+        if not plane or len(plane.weights) > _MOST_WEIGHTS_IN_NOTE:
+            return ""
+        weights = ", ".join(map(short_number, plane.weights + 0.0))
+        numbers = f"the weights ({weights}) and the bias {short_number(plane.bias + 0.0)}".replace("-", "−")
+        scaled = ", for the features after the transforms" if self.kept.preparation.transforms else ""
+        return f"The model returned has {numbers}{scaled}."
 
 
-def _laid_out(kept: KeptModel, rows: list[list[PlaybackFrame]], across: int) -> tuple[Figure, GridSpec]:
-    """Return the figure with its title, notes and key, and the empty grid for its panels."""
-    frames = [frame for row in rows for frame in row]
-    view = frames[0].view
-    above = 0.32 + 0.15 * max(len(frame.explanation) for frame in frames)  # inches of text over each panel
-    if kept.fit.parts:
-        above += 0.17
-    below = 0 if view.fixed else 0.25  # inches under each panel for its ticks
-    width = _FIGURE_WIDTH[across]
-    height = (_PANEL_HEIGHT[across] + above) * len(rows) + 0.55
-    totals = f"{counted(kept.fit.updates, 'update')} in {counted(kept.fit.epochs, 'epoch')}"
-    title = f"{short(kept.title, 44)}: {totals}, {ending_of(kept.fit)}"
-    figure, bottom, top = blank_figure(title, (width, height), notes=[note_for(frames)], key=key_of(frames[0]))
-    inch = 1 / figure.get_figheight()
-    grid = figure.add_gridspec(
-        len(rows),
-        across,
-        left=1.0 / width,
-        right=1 - 0.15 / width,
-        bottom=bottom + 0.58 * inch,
-        top=top - above * inch,
-        wspace=0.05 if view.fixed else 0.24,
-        hspace=(above + below) / _PANEL_HEIGHT[across],
-    )
-    figure.text(0.5 + 0.4 / width, bottom + 0.1 * inch, short(view.labels[0], 70), ha="center", va="bottom")
-    figure.text(0.15 / width, (bottom + top) / 2, short(view.labels[1], 48), rotation=90, va="center")
-    return figure, grid
+def _ticks_width(frame: PlaybackFrame) -> float:
+    """Estimate the room that the numbers or names on the y axis need."""
+    low, high = frame.view.ranges[1]
+    whole_digits = min(7, len(f"{max(abs(low), abs(high)):.0f}"))
+    decimals = min(7, max(0, -math.floor(math.log10((high - low) / 4))))
+    letters = (low < 0) + whole_digits + (decimals and decimals + 0.5)
+    if frame.view.lanes:
+        letters = min(10, max(map(len, frame.sample.class_names)))
+    return 0.12 + 0.12 * letters
