@@ -1,14 +1,18 @@
 """Serves the playground on 127.0.0.1, and answers only requests from its own page."""
 
 import secrets
+import sys
 import threading
-from collections.abc import Callable
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from pla_flow.errors import PlaflowError, WorkflowError, describe_crash
+from pla_flow.errors import WorkflowError
+from pla_flow.play.session import Session
 from pla_flow.text.formats import json_line
 
+# A browser keeps a drawing for one address. So the same port is used each time, if it is free.
+USUAL_PORT = 8765
 _MOST_BYTES = 100_000
 _POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
@@ -16,8 +20,13 @@ _POLICY = (
 )
 
 
-def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[str, Any]]) -> ThreadingHTTPServer:
-    """Another web site can send a request here. But it cannot read our page, so it does not know the `token`."""
+class _Server(ThreadingHTTPServer):
+    allow_reuse_address = sys.platform != "win32"  # on Windows, this would let two servers share a port
+
+
+def server_for(port: int | None, session: Session) -> ThreadingHTTPServer:
+    # Another web site can send a request here. But it cannot read our page, so it does not know the token.
+    token = secrets.token_urlsafe()
     one_at_a_time = threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -25,7 +34,7 @@ def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[
 
         def do_GET(self) -> None:
             if self._is_ours() and self.path == "/":
-                self._send(200, "text/html", page)
+                self._send(200, "text/html", session.page(token))
             else:
                 self._send(404 if self._is_ours() else 403, "text/plain", "Open the address that plaflow printed.")
 
@@ -40,17 +49,15 @@ def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[
                 self._answer(self.rfile.read(int(size)))
 
         def _answer(self, body: bytes) -> None:
-            try:
-                with one_at_a_time:
-                    text = json_line(answer(body))
-            except Exception as error:  # a student's own rule may fail in any way, and the page should say how
-                text = json_line({"error": str(error) if isinstance(error, PlaflowError) else describe_crash(error)})
-            self._send(200, "application/json", text)
+            with one_at_a_time:
+                answer = session.answer(body)
+            self._send(200, "application/json", json_line(answer))
 
         def _is_ours(self) -> bool:
             """Another site can point its own name at 127.0.0.1 (DNS rebinding). The Host header then has that name."""
             host = self.headers.get("Host")
-            is_local = host in [f"{name}:{server.server_port}" for name in ("127.0.0.1", "localhost")]
+            _, own_port = self.connection.getsockname()
+            is_local = host in (f"127.0.0.1:{own_port}", f"localhost:{own_port}")
             return is_local and self.headers.get("Origin") in (None, f"http://{host}")
 
         def _refuse(self, status: int, why: str) -> None:
@@ -64,13 +71,16 @@ def server_for(port: int, page: str, token: str, answer: Callable[[bytes], dict[
             self.send_header("Content-Security-Policy", _POLICY)
             self.send_header("Cache-Control", "no-store")
             self.end_headers()
-            self.wfile.write(content)
+            with suppress(ConnectionError):  # the page was closed while it waited
+                self.wfile.write(content)
 
         def log_message(self, format: str, *arguments: Any) -> None:
             pass
 
+    if port is None:
+        with suppress(OSError):
+            return _Server(("127.0.0.1", USUAL_PORT), Handler)
     try:
-        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+        return _Server(("127.0.0.1", port or 0), Handler)
     except OSError as error:
         raise WorkflowError(f"cannot listen on port {port}: {error.strerror}. Choose another with --port.") from error
-    return server

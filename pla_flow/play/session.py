@@ -1,97 +1,210 @@
-"""Trains on a page's points. A request can set points and plain options, and nothing else."""
+"""Trains on a page's points, as `run` does. A request can set points and plain options, and nothing else."""
 
-import time
-from typing import Annotated, Any, Literal
+import hashlib
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Annotated, Any, Literal, NamedTuple
 
-import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
 from pla_flow.components.bases import Options, Trainer
-from pla_flow.components.context import Context
-from pla_flow.components.fit import Fit
+from pla_flow.components.history import Detail
 from pla_flow.components.registry import Registry
 from pla_flow.components.report import KeptModel
-from pla_flow.errors import DataError, WorkflowError
-from pla_flow.model.loading import load
-from pla_flow.model.pipeline import fit_predictor, kept_model, prepare
-from pla_flow.play.controls import controls_of
-from pla_flow.text.names import counted
+from pla_flow.components.results import Result, TrialKey
+from pla_flow.errors import DataError, PlaflowError, WorkflowError, describe_crash
+from pla_flow.experiment.trials.runner import Trial, TrialRunner, result_of
+from pla_flow.model.pipeline import kept_model
+from pla_flow.play.controls import LARGEST_COUNT, all_controls, controls_for
+from pla_flow.play.shapes import Point, decimals_for, limits_around, shapes_within
+from pla_flow.play.start import MOST_POINTS, Start, Step
+from pla_flow.play.time_limit import time_limit
+from pla_flow.workflow.plan import Plan, Setup, Variant
 from pla_flow.workflow.steps import component_from
 from pla_flow.workflow.yaml_text import yaml_text
 
-MOST_POINTS = 500
-_MOST_SECONDS = 5
-_LARGEST_COUNT = 10_000
+_SHOWN_RESULTS = ("updates", "epochs", "converged", "weights", "bias")
 
-Limits = tuple[tuple[float, float], tuple[float, float]]
-Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
+Coordinate = Annotated[float, Field(ge=-1e100, le=1e100)]
 
 
 class Request(Options):
-    points: list[tuple[Coordinate, Coordinate, Literal[-1, 1]]] = Field(max_length=MOST_POINTS)
+    points: tuple[tuple[Coordinate, Coordinate, Literal[-1, 1]], ...] = Field(max_length=MOST_POINTS)
     trainer: str
-    options: dict[str, bool | int | float | str | None]
-    steps: bool = True  # whether to send each update, or only the result
+    options: dict[str, JsonValue]
+    update: int | None = Field(None, ge=1)  # the update to show; None is the model that was returned
+    quick: bool = False  # True during a drag, when no history is needed
+
+
+class Job(NamedTuple):
+    """All that decides a training, as a key for the cache."""
+
+    points: tuple[Point, ...]
+    trainer: str
+    options: str  # as JSON
+    history: Detail
 
 
 class Session:
-    def __init__(self, registry: Registry, display: Any, limits: Limits) -> None:
-        self._registry, self._display, self._limits = registry, display, limits
-        self.controls = {name: controls_of(registry.find("trainer", name).cls) for name in registry.names("trainer")}
+    def __init__(self, registry: Registry, start: Start) -> None:
+        self._start = start
+        self._limits = limits_around(start.points)
+        own = {"workflow": start.points} if start.points else {}
+        self.shapes = own | shapes_within(self._limits, registry)
+        self._use(registry)
+
+    def _use(self, registry: Registry) -> None:
+        self._registry = registry
+        self._display = registry.playground()
+        others = sorted(registry.names("trainer"), key=lambda name: name != "pla")
+        own = {id: step for id, step in self._start.trainers.items() if step.use in others}
+        self.trainers = own | {name: Step(name, {}) for name in others if name not in own}
+        # A step through the updates must not train again, and a drag must not work out the controls again.
+        self._shown: Callable[[Job], tuple[Result, Any]] = lru_cache(2)(self._show)
+        self._controls = lru_cache(16)(self._find_controls)
+        self._offer = lru_cache(16)(self._try_offer)
+
+    def _reload_edited_plugins(self) -> bool:
+        plugins = self._registry.local
+        sources = [source for plugin in plugins for source in plugin.sources.items()]
+        if all(file.is_file() and file.read_bytes() == text for file, text in sources):
+            return False
+        self._use(Registry(plugin.path for plugin in plugins))
+        return True
+
+    def page(self, token: str) -> str:
+        start = self._start
+        identity = repr((start.title, start.columns, start.classes, start.points, start.trainers))
+        setup = {
+            "token": token,
+            "key": f"plaflow-{hashlib.sha256(identity.encode()).hexdigest()[:16]}",
+            "title": start.title,
+            "notes": start.notes,
+            "axes": start.columns[:2],
+            "classes": start.classes,
+            "limits": self._limits,
+            "decimals": [decimals_for(*axis) for axis in self._limits],
+            "most_points": MOST_POINTS,
+            "shapes": [{"name": name, "points": points} for name, points in self.shapes.items()],
+            "trainers": self._described_trainers(),
+            "download": self._download(),
+        }
+        return str(self._display.page(setup))
+
+    def _described_trainers(self) -> list[dict[str, Any]]:
+        described = []
+        for id, step in self.trainers.items():
+            cls = self._registry.entries["trainer", step.use][0].cls
+            about = inspect.cleandoc(cls.__doc__ or "").partition("\n")[0]
+            described.append({"id": id, **step._asdict(), "about": about, "in_workflow": id in self._start.trainers})
+        return described
+
+    def _download(self) -> dict[str, Any]:
+        """The page adds `train` and the rows itself, so that a download needs no engine."""
+        start = self._start
+        keys = {
+            "plugins": [str(plugin.path) for plugin in self._registry.local],
+            "transform": [{"use": step.use, **step.options} for step in start.transforms],
+        }
+        document = {key: value for key, value in keys.items() if value}
+        document |= {"seed": start.seed, "report": ["metrics", "playback", "separability"]}
+        document["load"] = {"use": "inline", **self._load_options()}
+        return {
+            "name": "play.yaml",
+            "head": f"{yaml_text(document)}  rows:\n",
+            "labels": [json.dumps(name, ensure_ascii=False) for name in start.classes],
+        }
+
+    def _load_options(self) -> dict[str, Any]:
+        return {"columns": list(self._start.columns), "positive": self._start.classes[1]}
 
     def answer(self, body: bytes) -> dict[str, Any]:
+        """An answer keeps what was known before an error, so that the page can still show the controls."""
+        answer: dict[str, Any] = {}
         try:
-            request = Request.model_validate_json(body)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise WorkflowError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-        if len({label for _, _, label in request.points}) < 2:
-            raise DataError("Add a point of each label.")
-        inline = {"columns": ["x", "y", "label"], "rows": list(map(list, request.points))}
-        kept = self._trained(request, inline)
-        plugins = {"plugins": [str(plugin.path) for plugin in self._registry.local]} if self._registry.local else {}
-        steps = {"load": {"use": "inline", **inline}, "train": {"use": request.trainer, **request.options}}
-        workflow = yaml_text(plugins | steps | {"report": ["metrics", "playback", "separability"]})
-        return {"outcome": _outcome(kept.fit), "workflow": workflow, **self._display.view(kept, self._limits)}
+            request = _parsed(body)
+            if self._reload_edited_plugins():
+                answer["trainers"] = self._described_trainers()
+            if request.trainer not in self.trainers:
+                raise WorkflowError(f"There is no trainer {request.trainer!r}. Choose another.")
+            options = json.dumps(request.options)
+            answer["controls"] = self._controls(request.trainer, options)
+            self._check_options(request)
+            job = Job(request.points, request.trainer, options, "none" if request.quick else "sample")
+            return answer | self._view(job, request)
+        except PlaflowError as error:
+            return answer | {"error": str(error)}
+        except Exception as error:  # a student's own rule may fail in any way, and the page should say how
+            return answer | {"error": describe_crash(error)}
 
-    def _trainer(self, request: Request) -> Trainer:
-        if request.trainer not in self.controls:
-            raise WorkflowError(f"there is no trainer {request.trainer!r}")
-        offered = {control.name: control for control in self.controls[request.trainer]}
+    def _class_of(self, id: str) -> type[Trainer]:
+        cls: type[Trainer] = self._registry.find("trainer", self.trainers[id].use).cls
+        return cls
+
+    def _find_controls(self, id: str, options: str) -> list[dict[str, Any]]:
+        return list(map(asdict, controls_for(self._class_of(id), json.loads(options))))
+
+    def _check_options(self, request: Request) -> None:
+        """Allow what a control can set, and whatever the workflow has."""
+        controls = all_controls(self._class_of(request.trainer))
         for name, value in request.options.items():
-            if name not in offered or not offered[name].takes(value):
-                raise WorkflowError(f"{name} cannot be set to {value!r} here")
-            if offered[name].is_count and isinstance(value, int | float) and value > _LARGEST_COUNT:
-                raise WorkflowError(f"{name} is at most {_LARGEST_COUNT:,} here. For more, download the workflow.")
-        trainer: Trainer = component_from(self._registry, "trainer", request.trainer, dict(request.options))
-        return trainer
+            if (name, value) in self.trainers[request.trainer].options.items():
+                continue
+            if name not in controls or not controls[name].takes(value):
+                raise WorkflowError(f"`{name}` cannot be set to {value!r} here.")
+            if controls[name].integer and isinstance(value, int | float) and value > LARGEST_COUNT:
+                raise WorkflowError(f"`{name}` is at most {LARGEST_COUNT:,} here. For more, download the workflow.")
 
-    def _trained(self, request: Request, inline: dict[str, Any]) -> KeptModel:
-        trainer = self._trainer(request)
-        deadline = time.monotonic() + _MOST_SECONDS
+    def _view(self, job: Job, request: Request) -> dict[str, Any]:
+        result, shown = self._shown(job)
+        view: dict[str, Any] = shown.view(request.update)
+        if request.quick:
+            view["curve"] = None
+        offers = () if request.quick else shown.offers()
+        working = (self._offer(job.points, label, use, json.dumps(options)) for label, use, options in offers)
+        view["verdict"]["offer"] = next(filter(None, working), None)
+        view["result"] = {key: value for key, value in result.items() if key in _SHOWN_RESULTS}
+        view["result"]["errors"] = result["train"]["errors"]
+        return view
 
-        def progress(share: float) -> None:
-            if time.monotonic() > deadline:
-                raise WorkflowError(f"Training took over {_MOST_SECONDS} s. Lower the trainer's limits, or try again.")
+    def _show(self, job: Job) -> tuple[Result, Any]:
+        kept = self._train(job)
+        return kept.results[0], self._display.training(kept, self._limits)
 
-        table = load(component_from(self._registry, "loader", "inline", inline), Context(stage="load"))
-        rows = prepare(table, None, [], lambda stage: Context(stage=stage))
-        context = Context(history="sample" if request.steps else "none", progress=progress)
-        return kept_model(trainer, fit_predictor(trainer, rows, context, {}), rows, [])
+    def _try_offer(self, points: tuple[Point, ...], label: str, use: str, options: str) -> dict[str, Any] | None:
+        """Give the offer as the page needs it, if it gets every point right."""
+        id = next(id for id, step in self.trainers.items() if step.use == use)
+        try:
+            [result] = self._train(Job(points, id, options, "none")).results
+        except PlaflowError:
+            return None
+        return {"label": label, "trainer": id, "options": json.loads(options)} if result["converged"] else None
+
+    def _train(self, job: Job) -> KeptModel:
+        """Run the one trial of the workflow that the page would download."""
+        registry, start = self._registry, self._start
+        trainer = component_from(registry, "trainer", self._class_of(job.trainer), json.loads(job.options))
+        labels = {label for _, _, label in job.points}
+        if missing := [name for label, name in zip((-1, 1), start.classes, strict=True) if label not in labels]:
+            raise DataError(f"Add a point of {'each class' if len(missing) == 2 else f'the class {missing[0]}'}.")
+        rows = [[x, y, start.classes[label > 0]] for x, y, label in job.points]
+        loader = registry.find("loader", "inline").cls(rows=rows, **self._load_options())
+        transforms = tuple(component_from(registry, "transform", *step) for step in start.transforms)
+        variant = Variant(job.trainer, job.trainer, {}, trainer, 0)
+        runner = TrialRunner(Plan(start.seed, 1, (Setup(loader, None, None, transforms),), (variant,), job.history), {})
+        prepared = runner.first_rows(0)
+        with time_limit() as progress:
+            fit = runner.fit(Trial(0, 0, None), prepared, progress, threads=1)
+        result = result_of(TrialKey(trainer=job.trainer, params={}, repeat=0, fold=None), fit, prepared, trainer)
+        return kept_model(trainer, fit, prepared, [result])
 
 
-def _outcome(fit: Fit[Any]) -> str:
-    text = f"{'Converged' if fit.converged else 'Did not converge'}: "
-    text += f"{counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}."
-    cycle = fit.details.get("cycle")
-    return (
-        f"{text} It cycles every {counted(cycle['updates'], 'update')}, so it will never converge." if cycle else text
-    )
-
-
-def limits_around(points: list[list[float]]) -> Limits:
-    low, high = np.min(points, axis=0)[:2], np.max(points, axis=0)[:2]
-    pad = np.where(high > low, 0.3 * (high - low), 1)
-    (left, bottom) = (low - pad).tolist()
-    (right, top) = (high + pad).tolist()
-    return (left, right), (bottom, top)
+def _parsed(body: bytes) -> Request:
+    try:
+        return Request.model_validate_json(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise WorkflowError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
