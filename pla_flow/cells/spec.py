@@ -170,15 +170,16 @@ class ColumnSpec:
     def keys(self, spelt: str) -> list[str | Decimal | Moment]:
         """Give what a value shares with its other spellings: first its small letters, and then its meaning."""
         folded = normalised(spelt)
-        if self.is_label:  # some programs end each line with a full stop
-            return [folded, label_text(folded.rstrip(".")) or folded]
+        stem = folded.rstrip(".") or folded  # a final full stop does not count
+        if self.is_label:
+            return [folded, label_text(stem)]
         if self._is_true_or_false and folded in TRUTHS:
             return [folded, Decimal(TRUTHS[folded])]
         if folded[4:8:3] == "--":  # programs write one date as 2024-12-31, or as 2024-12-31 00:00:00.000
             with suppress(ValueError):
                 return [folded, read_date(spelt, ISO, self.last_year)]
         number = folded.replace(",", ".")  # the new file may have the other decimal mark
-        return [folded, Decimal(number)] if is_number(number) else [folded]
+        return [folded, Decimal(number)] if is_number(number) else [folded, stem]
 
     @cached_property
     def _is_true_or_false(self) -> bool:

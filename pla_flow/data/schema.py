@@ -92,7 +92,7 @@ class Schema:
         return [position for position in found if position is not None]
 
     def unseen(self, table: Table) -> dict[str, list[str]]:
-        """Give each category column's values that training did not have."""
+        """Give each column's categories or choices that training did not have."""
         found = {}
         for column in table.categories:
             if column.name not in self.categories or column.values is (spec := self.spec_of(column.name)).values:
@@ -100,6 +100,10 @@ class Schema:
             strange = [code for code, value in enumerate(column.values) if value and spec.place(value) is None]
             counts = column.counts().tolist() if strange else []
             found[column.name] = [column.values[code] for code in strange if counts[code]]
+        for text in table.texts:
+            if text.is_list:
+                choices = (text.words[code] for code in np.unique(text.codes))
+                found[text.name] = [choice for choice in choices if self.spec_of(text.name).place(choice) is None]
         return {name: values for name, values in found.items() if values}
 
     def align(self, table: Table) -> Table:

@@ -23,6 +23,7 @@ class FewRows:
     def __init__(self, schema: Schema) -> None:
         self._reader = RowReader({name: schema.spec_of(name) for name in schema.features})
         self._codes = {name: {value: at for at, value in enumerate(known)} for name, known in schema.categories.items()}
+        self._choices = {name: set(spec.values) for name, spec in self._reader.specs.items() if spec.kind == "list"}
 
     def read(self, rows: list[Row]) -> list[Values] | None:
         """Give None if the reader of whole tables is needed. It also words each error, so there is only one wording."""
@@ -35,6 +36,9 @@ class FewRows:
             for column, codes in self._codes.items():
                 if values[column] not in codes and values[column]:
                     unseen.setdefault(column, set()).add(values[column])
+            for column, choices in self._choices.items():
+                if strange := set(values[column]) - choices:
+                    unseen.setdefault(column, set()).update(strange)
         for column, strange in unseen.items():
             warn_of_unseen(column, in_order(strange))
         return read

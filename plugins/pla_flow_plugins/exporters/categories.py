@@ -24,7 +24,8 @@ def known_value(spec: ColumnSpec, cell: str) -> str | None:
 def known_words(spec: ColumnSpec) -> list[str]:
     """Give one spelling of everything that is not unseen."""
     truths = [word for word in TRUTHS if known_value(spec, word)]
-    return [*spec.values, *sorted(spec.missing_words), *truths]
+    stems = [value.rstrip(".") for value in spec.values if value.endswith(".")]
+    return [*spec.values, *stems, *sorted(spec.missing_words), *truths]
 
 
 def usual_spellings(spec: ColumnSpec) -> list[str]:

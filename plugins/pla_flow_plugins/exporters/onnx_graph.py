@@ -150,7 +150,7 @@ def _of_categories(graph: _Graph, spec: ColumnSpec, cells: str, terms: Sequence[
     patterns = [" +".join(map(re.escape, normalised(word).split())) for word in categories.known_words(spec)]
     patterns += [*map(_number_pattern, numbers), r"[+-]?[\d.,]+e[+-]?\d+"] if numbers else []
     for start in range(0, len(patterns), _MOST_PATTERNS):
-        known = f"(?i) *(?:{'|'.join(patterns[start : start + _MOST_PATTERNS])}) *"
+        known = f"(?i) *(?:{'|'.join(patterns[start : start + _MOST_PATTERNS])})[.]* *"
         is_unseen = graph.add("And", is_unseen, graph.add("Not", graph.add("RegexFullMatch", cells, pattern=known)))
     is_listed = graph.add("Unsqueeze", graph.add("Less", places, len(spellings)), np.array([1]))
     return graph.add("Where", graph.add("Or", is_listed, is_unseen), effects, np.nan)

@@ -169,7 +169,7 @@ def _is_plain(text: str, letters: str) -> str:
     first, last = map(sql.text, categories.IDEOGRAPHS)
     # 'B' < 'a' is true where text is sorted by its characters' codes. Only there does the range mean what it says.
     is_plain = f"substr({rest} || {first}, 1, 1) BETWEEN {first} AND CASE WHEN 'B' < 'a' THEN {last} ELSE {first} END"
-    return f"{text} NOT LIKE '%  %' AND {is_plain}"
+    return f"{text} NOT LIKE '%  %' AND {text} NOT LIKE '%.' AND {is_plain}"
 
 
 def list_steps(spec: ColumnSpec, column: str, at: int) -> list[Step]:
@@ -187,7 +187,7 @@ def list_steps(spec: ColumnSpec, column: str, at: int) -> list[Step]:
     lengths = [f"CASE WHEN {_has(folded, word)} THEN {len(word)} ELSE 0 END" for word in listed]
     is_sure = {f"length(replace({folded}, ',', '')) = {sql.total(lengths)}": folded}
     # An unlisted choice could be another spelling of a known number, so then it must have no digits.
-    unsure = "\"'[]{}" + (string.digits if categories.known_numbers(spec) else "")
+    unsure = "\"'[]{}." + (string.digits if categories.known_numbers(spec) else "")
     letters = "".join(char for char in categories.plain_letters(spec) if char not in unsure)
     is_plain = f"trim({folded}, {sql.text(letters)}) = '' AND {sql.replaced(folded, spaces | {'  ': ''})} = {folded}"
     return [{cell: as_text(column)}, {folded: _folded(choices)}, {f"x{at}": sql.case({is_plain: folded} | is_sure)}]

@@ -130,6 +130,8 @@ def test_new_dates_may_have_another_format_if_it_is_plain_or_stated():
 
     assert len({row["score"] for row in scores(20, "%Y-%m-%d")}) > 5
     assert scores(20, "%m/%d/%Y") == scores(20, "%d %b %Y") == scores(20, "%Y-%m-%d")
+    serials = write("serials.csv", "at\n44928\n44929\n")
+    assert predictions(model, serials) == scores(2, "%Y-%m-%d")
     assert scores(5, "%Y-%m-%d") == scores(5, "%m/%d/%Y", "--set", "dates={at: '%m/%d/%Y'}")
     assert "is not a date in the format" in plaflow("predict", model, "new.csv", code=2).stderr
 
@@ -150,7 +152,7 @@ def test_plain_decimal_commas_are_not_taken_for_lists(cells):
     assert spec_of("x")["decimal"] == ","
 
 
-def test_each_choice_of_a_list_is_a_feature():
+def test_each_choice_of_a_list_is_a_feature(caplog):
     frame = pd.DataFrame(
         {"likes": ["Music, Sport", "sport;Film noir", None, "Music", "Sport,Sport"], "y": list("ababb")}
     )
@@ -158,7 +160,8 @@ def test_each_choice_of_a_list_is_a_feature():
     plain = pd.DataFrame({"Film noir": [0, 1, 0, 0, 0], "Music": [1, 0, 0, 1, 0], "Sport": [1, 1, 0, 0, 1]})
     same = pla_flow.fit("logistic", plain, frame["y"])
     assert fit.model.weights == pytest.approx(same.model.weights)
-    new = fit.model.decision_function([{"likes": "SPORT | music | Chess"}, {"likes": "NA"}])
+    new = fit.model.decision_function([{"likes": "SPORT | music. | Chess"}, {"likes": "NA"}])
+    assert "training never saw 'Chess'" in caplog.text
     assert new == pytest.approx(same.model.decision_function([[0, 1, 1], [0, 0, 0]]))
 
 
@@ -201,3 +204,15 @@ def test_a_date_that_is_a_category_is_found_in_any_programs_spelling():
     pd.DataFrame({"at": pd.to_datetime(["2024-12-30 00:00", "2024-12-31 08:30"] * 2)}).to_parquet("new.parquet")
     assert predictions(model, "new.parquet") == predictions(model, "rows.csv")
     assert predictions(model, write("new.csv", "at\n2024-12-30\n")) == predictions(model, "rows.csv")[:1]
+
+
+def test_a_final_full_stop_does_not_make_another_category_or_choice():
+    table(town=["Bonn", "bonn.", "St.", "Bonn"], likes=["a1|b1", "b1.", "a1", "b1"])
+    found = inspect("rows.csv", lists="likes")
+    assert found["features"][0]["values"] == ["Bonn", "St."] and found["features"][1]["words"] == 2
+    assert "In 'town', 'bonn.' is read as 'Bonn'" in found["notes"][0]
+    assert len(inspect("rows.csv", match_case=True)["features"][0]["values"]) == 3
+    model = run_dir(load={"use": "csv", "path": "rows.csv", "lists": "likes"}, train="logistic")
+    plain = predictions(model, write("new.csv", "town,likes\nBonn,a1\nSt.,b1\n"))
+    assert predictions(model, write("new.csv", "town,likes\nBonn.,a1.\nSt,b1\n")) == plain
+    assert "never saw 'c1'" in plaflow("predict", model, write("new.csv", "town,likes\nBonn,a1|c1\n")).stderr

@@ -36,9 +36,7 @@ class ColumnOptions(Loader):
     drop_missing: bool | Literal["label"] = Field(
         False, description="Leave out rows that lack the label or a feature. With `label`, only those with no label."
     )
-    match_case: bool | None = Field(
-        None, description="Whether `Yes` and `yes` differ, or the labels `yes` and `yes.`. Default: they do not."
-    )
+    match_case: bool | None = Field(None, description="Whether `Yes`, `yes` and `yes.` differ. Default: they do not.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. The other marks thousands.")
 
     def with_missing(self, spec: ColumnSpec) -> ColumnSpec:

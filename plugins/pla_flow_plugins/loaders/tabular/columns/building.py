@@ -86,10 +86,15 @@ def specs_for_new_rows(cells: ReadCells, roles: Roles) -> dict[int, ColumnSpec]:
         if at in roles.date_formats:
             specs[at] = with_date_format(cells.different(at), spec, roles.date_formats[at])
         elif np.isnan(read_dates(cells.different(at), spec).seconds).all():
-            others = date_specs(cells.different(at), spec)
-            if len(others) == 1 and ("%d" in others[0].date_format or "%d" not in spec.date_format):
+            others = date_specs(cells.different(at), spec, packed=True)
+            if len(others) == 1 and (_has_days(others[0]) or not _has_days(spec)):
                 specs[at] = others[0]
     return specs
+
+
+def _has_days(spec: ColumnSpec) -> bool:
+    """A format with no % counts days or seconds."""
+    return "%d" in spec.date_format or "%" not in spec.date_format
 
 
 def with_labels(table: Table, at: int, spec: ColumnSpec, reading: Reading, cells: ReadCells) -> tuple[Table, list[str]]:

@@ -17,7 +17,6 @@ from pla_flow.toolkit import (
     closest_spec,
     date_specs,
     in_order,
-    label_text,
     normalised,
     text_of,
     with_date_format,
@@ -55,21 +54,11 @@ class Inference:
         return self._of_optional_text(at)
 
     def label_spec(self, at: int) -> ColumnSpec:
-        """`yes.` beside `yes` is one class, because some programs end each line with a full stop."""
         like = self._reading.context.like
         known = like.label_spec if like else None
         spec = self._reading.options.with_missing(known or ColumnSpec("category", "the label", is_label=True))
         spec = self._checked(at, self._categories(at, spec)[0])
-        if like or self._reading.options.match_case:
-            return spec
-        classes = {normalised(value): value for value in spec.values if value.strip(".")}
-        stems = {value: normalised(label_text(value.rstrip("."))) for value in spec.values if value.endswith(".")}
-        strays = {value: classes[stem] for value, stem in stems.items() if stem in classes}
-        for stray, usual in list(strays.items())[:1]:
-            self.notes.append(
-                f"The label {stray!r} is read as {usual!r}. If a full stop counts, set `match_case: true`."
-            )
-        return replace(spec, values=tuple(in_order(set(spec.values) - strays.keys() - {""})))
+        return replace(spec, values=tuple(in_order(set(spec.values) - {""})))
 
     def _spec(self, kind: Kind, reason: str) -> ColumnSpec:
         return self._reading.options.with_missing(ColumnSpec(kind, reason))
@@ -228,7 +217,21 @@ class Inference:
         for value in sorted(totals, key=lambda value: (-totals[value], value)):
             usual = value if is_exact else commonest.setdefault(normalised(value), value)
             rows_by_value[usual] += totals[value]
+        if not match_case:
+            self._merge_full_stops(at, rows_by_value)
         return replace(spec, values=tuple(rows_by_value)), rows_by_value
+
+    def _merge_full_stops(self, at: int, rows_by_value: Counter[str]) -> None:
+        """`yes.` beside `yes` is one value. Some programs end each line with a full stop, and some people do."""
+        stems = {value: normalised(value.rstrip(".")) for value in rows_by_value if value.endswith(".")}
+        usual = {normalised(value): value for value in rows_by_value if value.strip(".")} if stems else {}
+        strays = {value: usual[stem] for value, stem in stems.items() if stem in usual}
+        for stray, value in strays.items():
+            rows_by_value[value] += rows_by_value.pop(stray)
+        if strays:
+            self.notes.append(
+                f"In {self._name(at)!r}, {stray!r} is read as {value!r}. If a full stop counts, set `match_case: true`."
+            )
 
     def _why_categories(self, at: int) -> str:
         evidence = self._reading.evidence_of(at)
