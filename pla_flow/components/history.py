@@ -10,9 +10,10 @@ from pla_flow.components.model import Model
 from pla_flow.data.arrays import Array
 from pla_flow.errors import StepError
 
-Detail: TypeAlias = Literal["none", "sample", "all"]
+Detail: TypeAlias = Literal["none", "sample", "first", "all"]
 
 _SAMPLE_SIZE = 256
+_FIRST_UPDATES = 1000
 _MOST_UPDATES = 200_000
 _MOST_NUMBERS = 50_000_000
 
@@ -34,6 +35,8 @@ class Update:
 class History:
     """Holds no updates, all of them, or an even sample that always has the first and the last.
 
+    With the detail "first", it holds each of the first 1,000 updates as well as the sample.
+
     Pass every update to `add`. Or, to save time, pass only the update numbered `next_wanted` each time, and then the
     last one. `size` is how many numbers one update holds. It limits how many updates are kept.
     """
@@ -52,6 +55,8 @@ class History:
             self._room = max(18, min(_MOST_UPDATES, _MOST_NUMBERS // size))
         else:
             self._room = max(18, min(_SAMPLE_SIZE, _MOST_NUMBERS // 10 // size))
+        self._always_kept = min(_FIRST_UPDATES, _MOST_NUMBERS // size) if detail == "first" else 0
+        self._room += self._always_kept
 
     def __len__(self) -> int:
         return len(self._updates)
@@ -72,7 +77,7 @@ class History:
         return stretch + 1
 
     def _is_picked(self, update: Update) -> bool:
-        return update.number == self._pick((update.number - 1) >> self._halvings)
+        return update.number <= self._always_kept or update.number == self._pick((update.number - 1) >> self._halvings)
 
     def add(self, update: Update) -> None:
         if self.detail == "none":

@@ -21,7 +21,7 @@ def plaflow_loader_for(rows: Any, labels: Any, weights: Any, options: dict[str, 
 
 @hookspec(firstresult=True)
 def plaflow_playground() -> Any:
-    """Return what draws `plaflow play`: an object with `page(setup)` and `training(kept, limits)`."""
+    """Return what draws `plaflow play`: an object with the methods `page`, `training` and `refusal`."""
 
 
 @hookspec

@@ -98,7 +98,7 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
 
         start = context.start.models[index] if isinstance(context.start, OneVsRest) else context.start
         own = replace(context, start=start, resume=context.resume and context.resume[index], progress=progress)
-        own.history = "none" if own.history == "sample" and index >= _CLASSES_WITH_HISTORY else own.history
+        own.history = "none" if own.history != "all" and index >= _CLASSES_WITH_HISTORY else own.history
         fit = _fit(trainer, data.against_rest(index), own)
         shares[index] = 1
         return fit

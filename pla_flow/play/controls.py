@@ -107,7 +107,7 @@ def _is_any_number(form: dict[str, Any]) -> bool:
 def _fixed_values(forms: list[dict[str, Any]]) -> list[Any]:
     values = [value for form in forms for value in form.get("enum", [])]
     values += [form["const"] for form in forms if "const" in form]
-    if {"type": "boolean"} in forms or (forms[0].get("type") == "boolean" and not values):
+    if any(form.get("type") == "boolean" and "const" not in form for form in forms):
         values += [False, True]
     if values and {"type": "null"} in forms:
         values.insert(0, None)
@@ -156,9 +156,9 @@ def _is_unused(cls: type[Trainer], name: str, options: dict[str, Any]) -> bool:
 
 def _default(cls: type[Trainer], control: Control, options: dict[str, Any]) -> Any:
     """A rule's own limit applies only while no limit is set."""
-    if issubclass(cls, OnlineOptions) and control.name == cls.default_limit[0]:
-        if all(options.get(name) is None for name in ("max_epochs", "max_updates", "max_steps")):
-            return control.default or cls.default_limit[1]
+    has_limit = any(options.get(name) is not None for name in ("max_epochs", "max_updates", "max_steps"))
+    if issubclass(cls, OnlineOptions) and control.name == cls.default_limit[0] and not has_limit:
+        return control.default or cls.default_limit[1]
     return control.default
 
 
@@ -188,9 +188,9 @@ def _accepts(cls: type[Trainer], options: dict[str, Any]) -> bool:
 def _main_names(cls: type[Trainer], controls: list[Control]) -> list[str]:
     """A trainer's own numbers come first, because they are what a student who wrote it wants to try."""
     names = [control.name for control in controls if control.choices is None and control.name not in _LABELS]
-    values = {control.name: control.value for control in controls}
+    offered = {control.name for control in controls}
     for name in _MAIN_LABELS:
         is_spare_limit = name.startswith("max_") and issubclass(cls, OnlineOptions) and name != cls.default_limit[0]
-        if name in values and not is_spare_limit:
+        if name in offered and not is_spare_limit:
             names.append(name)
     return names[:_MOST_MAIN]

@@ -17,7 +17,7 @@ from pla_flow.components.report import KeptModel
 from pla_flow.components.results import Result, TrialKey
 from pla_flow.errors import DataError, PlaflowError, WorkflowError, describe_crash
 from pla_flow.experiment.trials.runner import Trial, TrialRunner, result_of
-from pla_flow.model.pipeline import kept_model
+from pla_flow.model.pipeline import Prepared, kept_model
 from pla_flow.play.controls import LARGEST_COUNT, all_controls, controls_for
 from pla_flow.play.shapes import Point, decimals_for, limits_around, shapes_within
 from pla_flow.play.start import MOST_POINTS, Start, Step
@@ -48,6 +48,14 @@ class Job(NamedTuple):
     history: Detail
 
 
+class _Refused(DataError):
+    """A trainer cannot train on these points."""
+
+    def __init__(self, error: DataError, trainer: Trainer, rows: Prepared) -> None:
+        super().__init__(str(error))
+        self.trainer, self.rows = trainer, rows
+
+
 class Session:
     def __init__(self, registry: Registry, start: Start) -> None:
         self._start = start
@@ -65,7 +73,7 @@ class Session:
         # A step through the updates must not train again, and a drag must not work out the controls again.
         self._shown: Callable[[Job], tuple[Result, Any]] = lru_cache(2)(self._show)
         self._controls = lru_cache(16)(self._find_controls)
-        self._offer = lru_cache(16)(self._try_offer)
+        self._offer = lru_cache(32)(self._try_offer)
 
     def _reload_edited_plugins(self) -> bool:
         plugins = self._registry.local
@@ -133,7 +141,7 @@ class Session:
             options = json.dumps(request.options)
             answer["controls"] = self._controls(request.trainer, options)
             self._check_options(request)
-            job = Job(request.points, request.trainer, options, "none" if request.quick else "sample")
+            job = Job(request.points, request.trainer, options, "none" if request.quick else "first")
             return answer | self._view(job, request)
         except PlaflowError as error:
             return answer | {"error": str(error)}
@@ -159,15 +167,22 @@ class Session:
                 raise WorkflowError(f"`{name}` is at most {LARGEST_COUNT:,} here. For more, download the workflow.")
 
     def _view(self, job: Job, request: Request) -> dict[str, Any]:
-        result, shown = self._shown(job)
-        view: dict[str, Any] = shown.view(request.update)
+        try:
+            result, shown = self._shown(job)
+        except _Refused as refused:
+            rows = refused.rows
+            verdict = self._display.refusal(refused.trainer, rows.train.against_rest(1), rows.preparation.transforms)
+            view: dict[str, Any] = {"error": str(refused), "verdict": verdict}
+        else:
+            view = shown.view(request.update)
+            view["result"] = {key: value for key, value in result.items() if key in _SHOWN_RESULTS}
+            view["result"]["errors"] = result["train"]["errors"]
         if request.quick:
             view["curve"] = None
-        offers = () if request.quick else shown.offers()
-        working = (self._offer(job.points, label, use, json.dumps(options)) for label, use, options in offers)
-        view["verdict"]["offer"] = next(filter(None, working), None)
-        view["result"] = {key: value for key, value in result.items() if key in _SHOWN_RESULTS}
-        view["result"]["errors"] = result["train"]["errors"]
+        if verdict := view["verdict"]:
+            offers = verdict.pop("offers")
+            tried = (self._offer(job.points, label, use, json.dumps(options)) for label, use, options in offers)
+            verdict["offer"] = None if request.quick else next(filter(None, tried), None)
         return view
 
     def _show(self, job: Job) -> tuple[Result, Any]:
@@ -196,8 +211,11 @@ class Session:
         variant = Variant(job.trainer, job.trainer, {}, trainer, 0)
         runner = TrialRunner(Plan(start.seed, 1, (Setup(loader, None, None, transforms),), (variant,), job.history), {})
         prepared = runner.first_rows(0)
-        with time_limit() as progress:
-            fit = runner.fit(Trial(0, 0, None), prepared, progress, threads=1)
+        try:
+            with time_limit() as progress:
+                fit = runner.fit(Trial(0, 0, None), prepared, progress, threads=1)
+        except DataError as error:
+            raise _Refused(error, trainer, prepared) from error
         result = result_of(TrialKey(trainer=job.trainer, params={}, repeat=0, fold=None), fit, prepared, trainer)
         return kept_model(trainer, fit, prepared, [result])
 

@@ -118,6 +118,5 @@ class Workflow:
 
 def history_for(reporters: tuple[Reporter, ...]) -> Detail:
     wanted = {reporter.history for reporter in reporters}
-    if "all" in wanted:
-        return "all"
-    return "sample" if "sample" in wanted else "none"
+    most_first: tuple[Detail, ...] = ("all", "first", "sample")
+    return next((detail for detail in most_first if detail in wanted), "none")

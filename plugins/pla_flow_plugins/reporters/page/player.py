@@ -160,10 +160,10 @@ def _scene(frame: PlaybackFrame) -> dict[str, Any]:
     across, up = frame.view.ranges
     low, high = np.transpose([across, up])
     points = np.round(1000 * (frame.view.xy - low) / (high - low), 1)
-    return {"points": points.ravel().tolist(), "ticks": [_ticks(across), [] if frame.view.lanes else _ticks(up)]}
+    return {"points": points.ravel().tolist(), "ticks": [ticks_of(across), [] if frame.view.lanes else ticks_of(up)]}
 
 
-def _ticks(limits: Range) -> list[tuple[int, str]]:
+def ticks_of(limits: Range) -> list[tuple[int, str]]:
     """Return each tick's place and text."""
     low, high = limits
     decimals = 12 - int(np.log10(max(abs(low), abs(high))))

@@ -1,28 +1,33 @@
 """What `plaflow play` shows."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pla_flow import KeptModel
-from pla_flow_plugins.reporters.page.player import _ticks, playback_of
-from pla_flow_plugins.reporters.page.playground_verdict import Offer, Verdicts, outcome_of
+from pla_flow import Dataset, FittedTransform, KeptModel, Trainer
+from pla_flow_plugins.reporters.page.player import playback_of, ticks_of
+from pla_flow_plugins.reporters.page.playground_verdict import Judge, outcome_of
 from pla_flow_plugins.reporters.page.templates import filled
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import Limits
-from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of
+from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, recorded_updates
 
 _SHADING_GRID = 25
 
 
 class Playground:
     def page(self, setup: dict[str, Any]) -> str:
-        return filled("playground.html", setup=setup | {"ticks": list(map(_ticks, setup["limits"]))})
+        return filled("playground.html", setup=setup | {"ticks": list(map(ticks_of, setup["limits"]))})
 
     def training(self, kept: KeptModel, limits: Limits) -> "ShownTraining":
         return ShownTraining(kept, limits)
+
+    def refusal(self, trainer: Trainer, data: Dataset, transforms: Sequence[FittedTransform]) -> dict[str, Any] | None:
+        """Give a verdict on points that the trainer refused, if no line can separate them."""
+        said = Judge(trainer, data, transforms).why_impossible(is_linear=True)
+        return said._replace(text=f"{trainer.name} found no model. {said.text}")._asdict() if said else None
 
 
 class ShownTraining:
@@ -31,7 +36,8 @@ class ShownTraining:
     def __init__(self, kept: KeptModel, limits: Limits) -> None:
         self._kept, self._limits = kept, limits
         self._final = PlaybackFrame.final(PlotSample(kept), limits)
-        self._verdicts = Verdicts(self._final)
+        self._judge = Judge(kept.trainer, kept.train.against_rest(1), kept.preparation.transforms)
+        self._updates = dict(sorted(recorded_updates(kept.fit).items()))
 
     def view(self, update: int | None) -> dict[str, Any]:
         """Show the nearest update that was kept. None shows the model that was returned."""
@@ -43,25 +49,21 @@ class ShownTraining:
             "updates": self._kept.fit.updates,
             "curve": self._curve,
             "outcome": outcome_of(self._kept),
-            "verdict": self._verdicts.about(frame)._asdict(),
+            "verdict": self._judge.about(self._kept, frame)._asdict(),
         }
 
-    def offers(self) -> Iterator[Offer]:
-        return self._verdicts.offers()
-
     def _frame(self, update: int | None) -> PlaybackFrame:
-        numbers = [kept.number for kept in self._kept.fit.history]
-        if update is None or not numbers:
+        if update is None or not self._updates:
             return self._final
-        nearest = min(numbers, key=lambda number: abs(number - update))
+        nearest = min(self._updates, key=lambda number: abs(number - update))
         return frames_of(self._kept, 1, limits=self._limits, numbers=[nearest])[0][0]
 
     @cached_property
     def _curve(self) -> dict[str, list[int]]:
-        history, train = self._kept.fit.history, self._kept.train
+        sample, train = self._final.sample, self._kept.train
         return {
-            "updates": [update.number for update in history],
-            "errors": [self._final.sample.errors(update.model, train) for update in history],
+            "updates": list(self._updates),
+            "errors": [sample.errors(update.model, train) for update in self._updates.values()],
         }
 
     def _scores(self, frame: PlaybackFrame) -> list[list[float]]:

@@ -1,25 +1,20 @@
 """What the playground says about a training, and about the model in view."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pla_flow import KeptModel, dense
+from pla_flow import Dataset, FittedTransform, KeptModel, Trainer, dense
 from pla_flow.toolkit import counted
+from pla_flow_plugins.reporters.plotting.views import single_score
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame
 from pla_flow_plugins.separability.verdict import Verdict, decide_separability, decide_through_origin
 
 _HOPELESS_UPDATES = 1e7  # above this bound on the updates, a higher limit is not good advice
-_MOST_KERNELS = 12
-
-
-class Said(NamedTuple):
-    kind: Literal["separated", "training", "stopped", "impossible", "wrong"]
-    text: str
-    rows: tuple[int, ...] = ()  # the points that prove it
+_MOST_GAMMAS = 16
 
 
 class Offer(NamedTuple):
@@ -28,6 +23,13 @@ class Offer(NamedTuple):
     label: str
     use: str
     options: dict[str, Any]
+
+
+class Said(NamedTuple):
+    kind: Literal["separated", "training", "stopped", "impossible", "wrong"]
+    text: str
+    rows: tuple[int, ...] = ()  # the points that prove it
+    offers: tuple[Offer, ...] = ()
 
 
 def outcome_of(kept: KeptModel) -> str:
@@ -44,84 +46,80 @@ def outcome_of(kept: KeptModel) -> str:
     return f"Stopped after {work}."
 
 
-class Verdicts:
-    def __init__(self, final: PlaybackFrame) -> None:
-        self._final = final
-        self._kept = kept = final.sample.kept
-        self._through_origin = not kept.trainer.has_bias()
-        # A kernel or a vote can bend the boundary, so what is true of lines says nothing about it.
-        self._is_linear = kept.fit.model.as_linear() is not None
-        self._line = "straight line" if final.view.flat else "boundary from these transforms"
-        if self._through_origin and final.view.flat:
+class Judge:
+    """Gives verdicts on the models of one set of points. `data` is after the transforms, with labels -1 and +1."""
+
+    def __init__(self, trainer: Trainer, data: Dataset, transforms: Sequence[FittedTransform]) -> None:
+        self._trainer, self._data = trainer, data
+        self._is_flat = all(transform.as_scaling() for transform in transforms)
+        self._line = "straight line" if self._is_flat else "boundary from these transforms"
+        if self._is_flat and not trainer.has_bias():
             self._line += " through the origin"
 
     @cached_property
     def _separability(self) -> Verdict:
-        decide = decide_through_origin if self._through_origin else decide_separability
-        return decide(self._kept.train.against_rest(1))
+        decide = decide_separability if self._trainer.has_bias() else decide_through_origin
+        return decide(self._data)
 
     @cached_property
-    def _twins(self) -> tuple[int, ...]:
-        """Two points of different classes at the same place, if there are any."""
-        points = self._final.sample.points
+    def _coinciding(self) -> tuple[int, ...]:
+        """Two points of different classes with the same features, if there are any."""
+        classes = self._data.y.tolist()
         first_at: dict[tuple[float, ...], int] = {}
-        for row, place in enumerate(dense(points.raw).tolist()):
-            first = first_at.setdefault(tuple(place), row)
-            if points.y[first] != points.y[row]:
+        for row, features in enumerate(dense(self._data.X).tolist()):
+            first = first_at.setdefault(tuple(features), row)
+            if classes[first] != classes[row]:
                 return first, row
         return ()
 
-    def about(self, frame: PlaybackFrame) -> Said:
-        train = self._kept.train
-        indices, scores = self._kept.classify(train, frame.model)
-        if not (errors := int(np.count_nonzero(indices != train.y))):
-            return Said("separated", self._all_right(frame, ties=int(np.count_nonzero(scores == 0))))
-        wrong = f"{errors} of the {len(train)} points {'is' if errors == 1 else 'are'} wrong."
+    def why_impossible(self, *, is_linear: bool) -> Said | None:
+        """A kernel or a vote can bend the boundary. So what is true of lines matters only for a linear model."""
+        if self._coinciding:
+            text = "The 2 marked points have the same values but different classes, so no boundary separates them."
+            return Said("impossible", text, self._coinciding)
+        if not is_linear or not (witness := self._separability.witness):
+            return None
+        rows = tuple(witness.rows.tolist())
+        task = "get the marked point right" if len(rows) == 1 else f"separate the {len(rows)} marked points"
+        return Said("impossible", f"No {self._line} can {task}, so more training cannot help.", rows, self._kernels)
+
+    def about(self, kept: KeptModel, frame: PlaybackFrame) -> Said:
+        count = len(self._data)
+        is_linear = frame.model.as_linear() is not None
+        if not (errors := frame.errors):
+            scores = single_score(kept.classify(kept.train, frame.model)[1])
+            if ties := int(np.count_nonzero(scores == 0)):
+                return Said("separated", f"No point is wrong, but the boundary touches {counted(ties, 'point')}.")
+            everything = "Both" if count == 2 else f"All {count}"
+            shape = "straight line" if is_linear and self._is_flat else "boundary"
+            return Said("separated", f"{everything} points are right. This {shape} separates the two classes.")
+
+        wrong = f"{errors} of the {count} points {'is' if errors == 1 else 'are'} wrong."
         if frame.update:
             wrong = f"After update {frame.update.number:,}, {wrong}"
-        if self._twins:
-            why = "The 2 marked points are in the same place but in different classes, so no boundary separates them."
-            return Said("impossible", f"{wrong} {why}", self._twins)
-        if self._is_linear and (witness := self._separability.witness):
-            rows = tuple(witness.rows.tolist())
-            marked = "get the marked point right" if len(rows) == 1 else f"separate the {len(rows)} marked points"
-            return Said("impossible", f"{wrong} No {self._line} can {marked}, so more training cannot help.", rows)
+        if impossible := self.why_impossible(is_linear=is_linear):
+            return impossible._replace(text=f"{wrong} {impossible.text}")
         if frame.update:
             return Said("training", wrong)
-        if self._is_linear and self._separability.separable:
-            return Said("stopped", f"{wrong} A {self._line} can separate them all, but {self._why_not_found()}")
-        return Said("wrong", f"{wrong} Longer training, or a boundary that bends more, may get them all right.")
+        if is_linear and self._separability.separable:
+            text = f"{wrong} A {self._line} can separate them all, but {self._why_not_found(kept)}"
+            return Said("stopped", text, offers=(Offer("Find it with max_margin", "max_margin", {}),))
+        text = f"{wrong} Longer training, or a boundary that bends more, may get them all right."
+        return Said("wrong", text, offers=self._kernels)
 
-    def _all_right(self, frame: PlaybackFrame, ties: int) -> str:
-        count = len(self._kept.train)
-        if ties:
-            return f"No point is wrong, but {ties} of the {count} {'lies' if ties == 1 else 'lie'} on the boundary."
-        shape = "straight line" if frame.view.flat and frame.model.as_linear() else "curved boundary"
-        return f"{'Both' if count == 2 else f'All {count}'} points are right. This {shape} separates the two classes."
-
-    def _why_not_found(self) -> str:
-        kept = self._kept
-        if not kept.trainer.finds_any_separator() or kept.trainer.returned_name() == "mean":
+    def _why_not_found(self, kept: KeptModel) -> str:
+        if not self._trainer.finds_any_separator() or self._trainer.returned_name() == "mean":
             return "this trainer does not promise to find one."
         stopped = "training stopped before it found one."
         if (self._separability.mistake_bound or math.inf) > _HOPELESS_UPDATES:
-            return f"{stopped} It needs very long when the gap is narrow, or the points are far from (0, 0)."
+            return f"{stopped} That takes very long if the gap is narrow, or the points are far from (0, 0)."
         limit = str(kept.fit.stop)
         return f"{stopped} Allow more {limit.removeprefix('max_')}." if limit.startswith("max_") else stopped
 
-    def offers(self) -> Iterator[Offer]:
-        """Suggest settings that may get every point right, the simplest first."""
-        kind = self.about(self._final).kind
-        if kind == "stopped":
-            yield Offer("Find it with max_margin", "max_margin", {})
-        elif kind != "separated" and not self._twins:
-            for options in self._kernels():
-                yield Offer("Try a curved boundary", "dual", options | {"max_epochs": 200})
-
-    def _kernels(self) -> Iterator[dict[str, Any]]:
-        """A larger `gamma` lets `rbf` bend more. The first suits the spread of the points, whatever their units."""
-        yield {"kernel": "poly"}
-        if not (spread := float(dense(self._kept.train.X).var(axis=0).sum())):
-            return
-        for power in range(_MOST_KERNELS):
-            yield {"kernel": "rbf", "gamma": float(f"{2 * 4**power / spread:.1g}")}
+    @cached_property
+    def _kernels(self) -> tuple[Offer, ...]:
+        """The simplest comes first. A larger `gamma` bends more, and the smallest suits the spread of the points."""
+        spread = float(dense(self._data.X).var(axis=0).sum()) or 1
+        gammas = [float(f"{2 * 4**power / spread:.1g}") for power in range(_MOST_GAMMAS)]
+        kernels: list[dict[str, Any]] = [{"kernel": "poly"}, *({"kernel": "rbf", "gamma": gamma} for gamma in gammas)]
+        return tuple(Offer("Try a curved boundary", "dual", kernel | {"max_epochs": 200}) for kernel in kernels)
