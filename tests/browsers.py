@@ -88,12 +88,12 @@ class Page:
         assert box["width"], f"{selector} is not shown"
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
-    def drag(self, *places, pointer="mouse", button=0):
+    def drag(self, *places, pointer="mouse", button=0, hold=0):
         """Press at the first place, move through the others and let go. With one place, this is a click or a tap."""
         first, *others = [{"type": "pointerMove", "x": round(x), "y": round(y)} for x, y in places]
         down, up = ({"type": name, "button": button} for name in ("pointerDown", "pointerUp"))
         source = {"type": "pointer", "id": pointer, "parameters": {"pointerType": pointer}}
-        self._perform(source | {"actions": [first, down, *others, up]})
+        self._perform(source | {"actions": [first, down, {"type": "pause", "duration": hold}, *others, up]})
 
     def click(self, selector, pointer="mouse"):
         self.drag(self.centre(selector), pointer=pointer)
