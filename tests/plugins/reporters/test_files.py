@@ -72,8 +72,8 @@ def test_a_figure_says_when_the_returned_model_is_not_the_last_one_shown():
     steps = {"load": {"use": "line", "noise": 0.2}, "train": {"use": "rcd", "max_updates": 3, "searches": 50}}
     folder = run_dir(report=[svg("playback"), svg("learning_curve"), "metrics"], **steps)
     errors = stored(folder / "metrics.json")["results"][0]["train"]["errors"]
-    for name in ("playback", "learning_curve"):
-        assert f"makes {errors} training errors" in " ".join(words_in(folder / f"{name}-rcd.svg"))
+    assert f"makes {errors} training errors" in " ".join(words_in(folder / "learning_curve-rcd.svg"))
+    assert f"the model returned: {errors} errors" in words_in(folder / "playback-rcd.svg")
 
 
 def test_a_vertical_boundary_is_drawn_and_zero_weights_draw_none():

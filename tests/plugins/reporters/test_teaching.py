@@ -18,23 +18,24 @@ def words(reporter, stem="playback-pla", file=None, **steps):
     return list(map(html.unescape, re.findall(r"<!-- (.*?) -->", (folder / f"{stem}.svg").read_text(encoding="utf-8"))))
 
 
-def test_a_frame_has_the_books_arithmetic():
+def test_the_playback_shows_the_updates_that_are_asked_for():
     said = words({"use": "playback", "updates": [1, 2]}, load=LI_HANG, train={"use": "pla", "order": "restart"})
-    assert {"(3, 3) is +1, and scored 0", "(0, 0, 0) + 1·(3, 3, 1) = (3, 3, 1)"} <= set(said)
-    assert {"(1, 1) is −1, and scored 7", "(3, 3, 1) − 1·(1, 1, 1) = (2, 2, 0)"} <= set(said)
-    assert sum(text.startswith("update ") for text in said) == 2
+    assert [text for text in said if text.startswith("update ")] == ["update 1: 1 error", "update 2: 1 error"]
 
 
-def test_every_iris_panel_has_a_line_unless_the_limits_hide_it():
-    assert "the line is out of view" not in words({"use": "playback"}, file=EXAMPLES / "iris.yaml")
-    assert "the line is out of view" in words(
-        {"use": "playback", "limits": [[6, 7], [6, 7]]}, file=EXAMPLES / "iris.yaml"
-    )
+def test_a_panel_says_when_its_line_is_out_of_view():
+    def panels_without_a_line(limits):
+        return words({"use": "playback", "limits": limits}, file=EXAMPLES / "iris.yaml").count(
+            "the line is out of view"
+        )
+
+    assert panels_without_a_line([[0, 8], [-5, 8]]) == 0 and panels_without_a_line([[7, 8], [2.5, 3]]) == 9
 
 
 def test_xor_shows_its_whole_cycle_and_and_counts_the_points_on_the_line():
     said = words({"use": "playback"}, load=inline(CORNERS, [-1, 1, 1, -1]), train="pla")
-    assert len({text for text in said if " = " in text}) == 4 and "cycles every 4 updates" in " ".join(said)
+    numbers = [int(text.split()[1].strip(":").replace(",", "")) for text in said if text.startswith("update ")]
+    assert {number % 4 for number in numbers} == {0, 1, 2, 3} and "cycles every 4 updates" in " ".join(said)
     said = words({"use": "playback"}, load=inline(CORNERS, [-1, -1, -1, 1]), train="pla")
     clean = [text for text in said if ": 0 errors" in text]
     assert len(clean) > 1 and all("on the line" in text for text in clean[:-1])
@@ -77,11 +78,3 @@ def test_the_witness_names_the_classes():
 def test_the_witness_says_when_its_axes_are_transformed():
     steps = {"load": inline(CORNERS, [-1, 1, 1, -1]), "transform": "standardize", "train": "pla"}
     assert "after the transforms" in " ".join(words({"use": "separability"}, "witness-pla", **steps))
-
-
-def test_the_note_names_a_frame_that_is_shaded_after_its_update():
-    steps = {"load": {"use": "line", "noise": 0.2}, "train": {"use": "pla", "max_epochs": 100}}
-    said = words({"use": "playback"}, **steps)
-    assert sum(", and scored" in text for text in said) == 8
-    assert f"(after it, for update {result(**steps)['updates']:,})" in " ".join(said)
-    assert "(after it" not in " ".join(words({"use": "playback"}, load=LI_HANG, train="pla"))

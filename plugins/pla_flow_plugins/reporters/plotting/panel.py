@@ -113,7 +113,7 @@ def _set_axes(axes: Axes, sample: PlotSample, view: View) -> None:
         lanes = range(0, view.lanes, 1 + view.lanes // 30)
         axes.set_yticks(lanes, [short(sample.class_names[lane], 10) for lane in lanes])
     else:
-        limit_ticks(axes.yaxis, 6 if axes.bbox.height > 2.5 * axes.figure.dpi else 4, steps=ROUND_STEPS)
+        limit_ticks(axes.yaxis, 6 if axes.bbox.height > 1.5 * axes.figure.dpi else 4, steps=ROUND_STEPS)
 
 
 def _marker_size(row_count: int) -> float:

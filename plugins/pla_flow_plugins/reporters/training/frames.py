@@ -3,6 +3,7 @@
 Its line, shading, boxes and count all describe that model. The playback, the animation and the players draw frames.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -111,10 +112,15 @@ class PlaybackFrame:
         if scores.ndim == 1 and (ties := int(np.count_nonzero(scores == 0))):
             caption += f", {ties:,} on the line"
         if self.update and self.update.returned is not None:
-            kept = self.sample.kept
-            returned = f"{'new ' if self.is_gain else ''}{kept.trainer.returned_name()}"
-            caption += f", {returned} {self.sample.errors(self.update.returned, kept.train):,}"
+            caption += f", {self._about_returned(self.update.returned)}"
         return caption
+
+    def _about_returned(self, returned: Model) -> str:
+        kept = self.sample.kept
+        name = kept.trainer.returned_name()
+        if self.is_gain and _are_same(returned, self.model, kept):
+            return f"new {name}"
+        return f"{'new ' if self.is_gain else ''}{name} {self.sample.errors(returned, kept.train):,}"
 
 
 def frames_of(
@@ -242,9 +248,11 @@ def note_for(frames: Sequence[PlaybackFrame]) -> str:
 def _returned_note(frames: Sequence[PlaybackFrame]) -> str:
     first, kept = frames[0], frames[0].sample.kept
     notes = []
-    if first.update and first.update.returned is not None:
-        name = kept.trainer.returned_name()
-        notes.append(f"The number after “{name}” counts the errors of the {name}.")
+    name = kept.trainer.returned_name()
+    if any(frame.is_gain for frame in frames):
+        notes.append(f"“New {name}” means the fewest errors so far.")
+    if first.update and any(re.search(rf"{re.escape(name)} \d", frame.caption) for frame in frames):
+        notes.append(f"A number after “{name}” counts the errors of the {name}.")
     shown = sum(frame.is_gain for frame in frames)
     if not kept.fit.parts and shown < (gains := len(kept.fit.history.gains)):
         notes.append(f"The pocket improved {counted(gains, 'time')}, and {shown} of these are shown.")

@@ -3,13 +3,15 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from pla_flow import KeptModel, Report
+import numpy as np
+
+from pla_flow import KeptModel, LinearModel, Report
 from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.fits import THE_REST, ending_of
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, KeyEntry, add_key, panels_across
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, short_number, told_apart
-from pla_flow_plugins.reporters.plotting.panel import draw_panel, key_for
+from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for
 from pla_flow_plugins.reporters.plotting.views import one_hyperplane
 from pla_flow_plugins.reporters.training.boundary import Boundary
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, note_for
@@ -23,11 +25,13 @@ _DOTS_AN_INCH = 120
 _SLIDE_WIDTH, _SLIDE_HEIGHT = 40 / 3, 7.5
 _LINE_HEIGHT = 0.225
 _LETTER_WIDTH = 0.1
-_KEY_WIDTH = 2.3
+_KEY_WIDTH = 2.4
 _LEAST_PANEL_HEIGHT = 1.15  # the figure grows taller than a slide if its panels would be lower than this
 _LABEL_ROOM = 0.3
 _TICKS_HEIGHT = 0.3
 _GAP = 0.14
+_KEY_LAYOUT = {"labelspacing": 0.75, "handlelength": 1.5, "handletextpad": 0.5, "borderpad": 0, "borderaxespad": 0}
+_ON_WHITE: Any = {"bbox": {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5}, "zorder": 3.2}
 
 
 class Playback(StepsReporter, FigureReporter, name="playback"):
@@ -51,19 +55,34 @@ def draw_frame(axes: Axes, frame: PlaybackFrame, heading: str, size: float) -> N
     regions = draw_panel(axes, frame.sample, frame.view, frame.lines, shaded=frame.model, ringed=ringed, boxed=wrong)
     axes.set_title(heading, size=size, pad=4)
     if regions.why_no_line:
-        place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
-        axes.annotate(regions.why_no_line, (0, 1), (5, -5), size=size, color="#444444", **place)
+        _write_in_emptiest_corner(axes, frame, regions.why_no_line, size)
     if len(frame.sample.points.y) <= _MOST_ROWS_WITH_ALPHAS:
         for row, alpha in frame.alphas.items():
             x, y = frame.view.xy[frame.sample.position_of(row)]
             side = 1 if x < sum(frame.view.ranges[0]) / 2 else -1
-            place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
-            axes.annotate(f"α={short_number(alpha)}", (x, y), (11 * side, 0), size=size, **place)
+            place: Any = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
+            axes.annotate(f"α={short_number(alpha)}", (x, y), (11 * side, 0), size=size, **place, **_ON_WHITE)
+
+
+def _write_in_emptiest_corner(axes: Axes, frame: PlaybackFrame, text: str, size: float) -> None:
+    low, high = np.transpose(frame.view.ranges)
+    places = (frame.view.xy - low) / (high - low)
+
+    def rows_near(corner: tuple[int, int]) -> int:
+        return int(np.count_nonzero((np.abs(places - corner) < (0.6, 0.2)).all(axis=1)))
+
+    x, y = min([(0, 1), (1, 1), (0, 0), (1, 0)], key=rows_near)
+    place: Any = {"ha": "right" if x else "left", "va": "top" if y else "bottom", "textcoords": "offset points"}
+    text = textwrap.fill(text, int(axes.bbox.width / axes.figure.dpi / _LETTER_WIDTH))
+    axes.annotate(text, (x, y), (4 - 8 * x, 4 - 8 * y), "axes fraction", size=size, color="#444444", **place)
 
 
 def key_of(frames: Sequence[PlaybackFrame]) -> list[KeyEntry]:
     """Name each class and each kind of line that any of the frames has."""
-    lines = {(line.colour, line.style): line for frame in reversed(frames) for line in frame.lines}
+    lines: dict[tuple[str, str], BoundaryLine] = {}
+    for frame in sorted(frames, key=lambda frame: -len(frame.lines)):
+        for line in frame.lines:
+            lines.setdefault((line.colour, line.style), line)
     samples = list({frame.sample: None for frame in frames})
     key = key_for(samples[-1], list(lines.values()), ringed="caused the update", boxed="predicted wrongly")
     if len(samples) == 1:
@@ -96,13 +115,17 @@ class _Slide:
 
         key = key_of(self.frames)
         labels = [textwrap.fill(label, 17) for label in told_apart([entry.label for entry in key])]
-        note = textwrap.wrap(paragraph([note_for(self.frames), self._weights_note()]), 132)
+        key_height = 0.8 + sum(0.11 + _LINE_HEIGHT * (1 + label.count("\n")) for label in labels)
+        note = paragraph([note_for(self.frames), self._weights_note()])
+        beside, under = textwrap.wrap(note, 22), list[str]()
+        if key_height + 0.3 + _LINE_HEIGHT * len(beside) > _SLIDE_HEIGHT:  # the note does not fit below the key
+            beside, under = [], textwrap.wrap(note, 132)
         above = 0.1 + _LINE_HEIGHT * max(len(self._heading(frame)) for row in self.rows for frame in row)
         below = 0 if self.view.fixed else _TICKS_HEIGHT
-        bottom = 0.1 + _LINE_HEIGHT * len(note) + _LABEL_ROOM + _TICKS_HEIGHT
+        bottom = 0.1 + _LINE_HEIGHT * len(under) + _LABEL_ROOM + _TICKS_HEIGHT
         margins = 0.45 + bottom - below
-        key_height = 1 + bottom + sum(0.13 + _LINE_HEIGHT * (1 + label.count("\n")) for label in labels)
-        height = max(_SLIDE_HEIGHT, key_height, margins + len(self.rows) * (_LEAST_PANEL_HEIGHT + above + below))
+        least_height = margins + len(self.rows) * (_LEAST_PANEL_HEIGHT + above + below)
+        height = max(_SLIDE_HEIGHT, key_height + bottom, least_height)
         pitch = (height - margins) / len(self.rows)
         top = height - 0.45 - above
 
@@ -113,12 +136,14 @@ class _Slide:
             inches: Any = {"transform": figure.dpi_scale_trans}
             middle = self.left + (self.across * (self.width + self.gap) - self.gap) / 2
             figure.text(0.15, height - 0.12, self._title(), va="top", weight="bold", **inches)
-            figure.text(0.15, 0.1, "\n".join(note), va="bottom", color="#555555", **inches)
+            figure.text(0.15, 0.1, "\n".join(under), va="bottom", color="#555555", **inches)
+            key_left = _SLIDE_WIDTH - _KEY_WIDTH + 0.17
+            figure.text(key_left, height - key_height - 0.2, "\n".join(beside), va="top", color="#555555", **inches)
             x_label, y_label = (short(label, 56) for label in self.view.labels)
             figure.text(middle, bottom - _TICKS_HEIGHT, x_label, ha="center", va="top", **inches)
             figure.text(0.12, (bottom + top) / 2, y_label, rotation=90, va="center", **inches)
-            corner = (1 - _KEY_WIDTH / _SLIDE_WIDTH, top / height)
-            add_key(figure, key, labels, loc="upper left", bbox_to_anchor=corner, labelspacing=0.8, handlelength=1.6)
+            corner = (key_left / _SLIDE_WIDTH, 1 - 0.75 / height)
+            add_key(figure, key, labels, loc="upper left", bbox_to_anchor=corner, **_KEY_LAYOUT)
         return figure
 
     def _draw_panels(self, figure: Figure, top: float, pitch: float, height: float) -> None:
@@ -151,6 +176,9 @@ class _Slide:
         letters = int((self.width + self.gap) / _LETTER_WIDTH)
         parts = frame.caption.replace(" ", "\0").replace(",\0", ", ").replace(":\0", ": ")
         lines = [line.replace("\0", " ") for line in textwrap.wrap(parts, letters, break_long_words=False)]
+        pocket = frame.update.returned if frame.update and frame.fit.history.gains and not frame.problem else None
+        if pocket and (plane := one_hyperplane(pocket)) and len(plane.weights) <= 2:
+            lines += textwrap.wrap(f"pocket {_in_numbers(plane)}", letters + 2)
         return [*textwrap.wrap(frame.problem, letters), *lines]
 
     def _title(self) -> str:
@@ -162,10 +190,13 @@ class _Slide:
         plane = one_hyperplane(self.kept.fit.model)
         if not plane or len(plane.weights) > _MOST_WEIGHTS_IN_NOTE:
             return ""
-        weights = ", ".join(map(short_number, plane.weights + 0.0))
-        numbers = f"the weights ({weights}) and the bias {short_number(plane.bias + 0.0)}".replace("-", "−")
         scaled = ", for the features after the transforms" if self.kept.preparation.transforms else ""
-        return f"The model returned has {numbers}{scaled}."
+        return f"The model returned has the weights {_in_numbers(plane)}{scaled}."
+
+
+def _in_numbers(plane: LinearModel) -> str:
+    weights = ", ".join(map(short_number, plane.weights + 0.0))
+    return f"({weights}), bias {short_number(plane.bias + 0.0)}".replace("-", "−")
 
 
 def _ticks_width(frame: PlaybackFrame) -> float:
