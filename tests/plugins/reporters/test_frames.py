@@ -1,6 +1,7 @@
 """Each frame describes one model. These tests recount what the figures and the page are given, with NumPy alone."""
 
 import json
+import pkgutil
 import re
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ from matplotlib.path import Path as Outline
 from matplotlib.text import Text
 
 import pla_flow
+from pla_flow_plugins import trainers
 from pla_flow_plugins.reporters.plotting.palette import colour_of
 from pla_flow_plugins.reporters.training import animation
 from pla_flow_plugins.reporters.training.playback import Playback
-from support import EXAMPLES, inline, plaflow, run_dir, stored
+from support import EXAMPLES, inline, run_dir, stored
 
 GREY = "#888888"
 
@@ -102,9 +104,8 @@ def show(monkeypatch):
             "player": [of_page(playback, frame) for playback in playbacks for frame in playback["frames"]],
             **({"animation": film} if animated else {}),
         }
-        return Shown(
-            kept, figure, playbacks, pictures, stored(folder / "metrics.json")["results"][0]["train"]["errors"]
-        )
+        [result] = stored(folder / "metrics.json")["results"]
+        return Shown(kept, figure, playbacks, pictures, result["train"]["errors"])
 
     return show
 
@@ -177,7 +178,7 @@ def recount(picture, kept):
     colours = [colour_of(index).lower() for index in range(len(names))]
     colours = colours if own is None else [GREY, colours[own]]
     expected = [{colours[call]} for call in calls]
-    if len(colours) > 3 and kept.raw_train.width > 2:  # this view shades the errors, and not the classes
+    if len(colours) > 3 and X.shape[1] > 2:  # this view shades the errors, and not the classes
         expected = [{GREY} if is_wrong else set() for is_wrong in calls != y]
     # A curve is traced on a grid, so a row right beside it may fall on either side. So may a tie.
     scores = scores_by_numpy(model, X)
@@ -245,10 +246,8 @@ def test_boxes_shading_and_caption_follow_from_the_frames_weights(show, seed):
 
 
 def test_every_trainer_that_makes_updates_is_recounted():
-    trainers = {
-        entry["name"] for entry in json.loads(plaflow("plugins", "--json").stdout) if entry["kind"] == "trainer"
-    }
-    assert {name for name in trainers if len(fitted(name).history)} == set(RULES)
+    names = [module.name for module in pkgutil.iter_modules(trainers.__path__)]
+    assert {name for name in names if len(fitted(name).history)} == set(RULES)
 
 
 def fitted(name):
