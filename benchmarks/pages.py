@@ -8,14 +8,32 @@ from files import at_most
 from harness import PLAFLOW, plaflow, race
 from inputs import workflow
 
-DRAG = """async () => {
-  dragging = true;
-  state.points[0][0] += 0.02;
-  const began = performance.now();
-  await train();
-  await new Promise(requestAnimationFrame);
-  return performance.now() - began;
+# From the moment that the page hears of the move, until the browser is ready to paint the engine's answer.
+STOPWATCH = """() => {
+  let began;
+  addEventListener("pointermove", () => (began = performance.now()), { capture: true });
+  addEventListener("pointermove", async (event) => {
+    if (!event.buttons) return;
+    await engine.running;
+    await new Promise(requestAnimationFrame);
+    times.push(performance.now() - began);
+  });
 }"""
+SETTLED = "#plot[aria-busy=false]"
+
+
+def drag_milliseconds(page):
+    box = page.locator("#plot .mark").first.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.evaluate("times = []")
+    page.mouse.down()
+    for move in range(1, 42):
+        page.mouse.move(x + 5 + move / 2, y + 4 * (move % 2))
+        page.wait_for_function("(count) => times.length >= count", arg=move)
+    page.mouse.up()
+    page.wait_for_selector(SETTLED)
+    return statistics.median(page.evaluate("times"))
 
 
 def pages():
@@ -27,12 +45,13 @@ def pages():
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
                 page.goto(server.stdout.readline())
-                for what, flip in (("separable", ""), ("not separable", "state.points[1][2] *= -1")):
-                    page.select_option("#shape", "blobs")
-                    page.locator("#plot[aria-busy=false]").wait_for()
-                    page.evaluate(flip or "0")
-                    milliseconds = statistics.median(page.evaluate(DRAG) for _ in range(21))
-                    at_most(f"moving a point among 100, {what}: ms to redraw", milliseconds, 100)
+                page.evaluate(STOPWATCH)
+                page.click("#shapes [value=blobs]")
+                for what, keys in (("separable", ""), ("not separable", "nnf")):  # the keys flip the second point
+                    page.locator("#plot").press_sequentially(keys)
+                    page.wait_for_selector(SETTLED)
+                    assert page.evaluate("lastAnswer.result.converged") == (what == "separable")
+                    at_most(f"dragging a point among 100, {what}: ms to redraw", drag_milliseconds(page), 30)
         finally:
             server.terminate()
     load = {"use": "blobs", "n": 5000, "centres": [[at % 10, at // 10 % 10, at // 100] for at in range(1000)]}

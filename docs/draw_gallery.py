@@ -1,4 +1,4 @@
-"""Draws the gallery's pictures again, by the commands in gallery.md. The page's picture needs Chromium."""
+"""Draws the gallery's pictures again, by the commands in gallery.md. The pages' pictures need Chromium."""
 
 import json
 import re
@@ -26,6 +26,27 @@ def photograph(page_file, picture):
         page.screenshot(path=picture)
 
 
+def photograph_playground(picture):
+    command = [sys.executable, "-m", "pla_flow", "play", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1280, "height": 650})
+            page.goto(server.stdout.readline())
+            for selector in ("#shapes [value=circles]", "#offer", "#back"):
+                page.click(selector)
+                page.wait_for_selector("#plot[aria-busy=false]")
+            page.screenshot(path=picture)
+        finally:
+            server.terminate()
+
+
+def shrink(picture):
+    Image.open(picture).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
+
+
+photograph_playground(picture := DOCS / "pictures" / "playground.png")
+shrink(picture)
 with tempfile.TemporaryDirectory() as out:
     for arguments, stem, target in ENTRIES:
         command = [sys.executable, "-m", "pla_flow", *shlex.split(arguments), "--out", out, "--json"]
@@ -33,4 +54,4 @@ with tempfile.TemporaryDirectory() as out:
         [made] = (file for file in folder.glob(f"{stem}.*") if file.suffix not in (".json", ".csv"))
         (photograph if made.suffix == ".html" else shutil.copy)(made, picture := DOCS / target)
         if picture.suffix == ".png":
-            Image.open(picture).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
+            shrink(picture)

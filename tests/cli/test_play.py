@@ -326,3 +326,26 @@ def test_years_against_prices_can_be_dragged_and_names_stay_text(page):
         assert "<b>year</b>" in page.each("#plot text", "node.textContent") and not page.each("b, i", "1")
         assert "<i>no</i>" in page.text("#tools") and "</script>" in page.text("#key")
         assert not out_of_view(page)
+
+
+def test_max_margin_shows_its_margin_and_logistic_offers_no_kernel(page, address):
+    page.open(address)
+    assert page.each("[name=kernel]", "1")
+    choose(page, "#trainer", "logistic")
+    assert page.each("#options label", "1") and not page.each("[name=kernel]", "1")
+    choose(page, "#trainer", "max_margin")
+    assert "margin is" in page.text("#outcome") and "0 updates" not in page.text("main")
+    assert page.each("#play, #back, #forward", "node.ariaDisabled") == ["true"] * 3
+
+
+def test_an_edited_plugin_trains_and_what_cannot_be_shown_is_said_at_the_top(page):
+    plugin = write("timid.py", RULE)
+    load = {"use": "inline", "columns": ["a", "b", "label"], "rows": [[a, a % 3, int(a > 4)] for a in range(10)]}
+    steps = {"plugins": ["timid.py"], "load": load, "split": {"test": 0.2}, "train": {"use": "timid"}}
+    with playing(write("mine.yaml", yaml.safe_dump(steps))) as address:
+        page.open(address)
+        assert "without the 2 test rows" in page.text("#notes") and not out_of_view(page)
+        weights = page.evaluate("lastAnswer.result.weights")
+        write(plugin, RULE.replace("return self.size", "return 2 * self.size"))
+        use(page, "#last")
+        assert page.evaluate("lastAnswer.result.weights") == [2 * weight for weight in weights]

@@ -29,11 +29,10 @@ function drawBoard() {
     const [cx, cy] = pixels[editor.selected];
     shape(plot, "circle", { cx, cy, r: 19, fill: "none", stroke: "#183d54", "stroke-width": 2, "stroke-dasharray": "3 3", class: "selected" });
   }
-  drawKey(CLASSES, frame);
+  const lines = frame.lines.filter((line) => line.path);
+  drawKey(CLASSES, { ...frame, lines });
   if (proof.length) shape(keyEntry("marked"), "circle", { cx: 13, cy: 7, r: 6.5, ...PROOF });
-  if (new Set(frame.regions.map(([, , opacity]) => opacity)).size > 1) {
-    element(byId("key"), "span", "darker: score further from 0");
-  }
+  if (lines.length) element(byId("key"), "span", "darker: score further from 0");
 }
 
 function say(text) {

@@ -1,5 +1,6 @@
 // The controls beside the plot: ready-made points, tools, the trainer and its options.
 let builtControls = ""; // the options that are on the page, without their values
+let controlledTrainer = null;
 
 function button(parent, text, onClick) {
   const node = element(parent, "button", text);
@@ -81,7 +82,11 @@ function buildControl(control) {
   }
 }
 
+// An answer with an error may have no controls. Those on the page then stay, unless they are another trainer's.
 function showControls(controls) {
+  if (!controls && controlledTrainer === state.trainer) return;
+  controls ??= [];
+  controlledTrainer = state.trainer;
   const fieldOf = (name) => byId("learner").querySelector(`[name="${CSS.escape(name)}"]`);
   const wanted = JSON.stringify(controls.map((control) => ({ ...control, value: null })));
   if (wanted !== builtControls) {

@@ -3,20 +3,20 @@
 function changed() {
   pause();
   timeline.place = null;
-  showChoices();
+  ask(); // first, so that the engine trains while the page draws
+  if (!isDragging()) showChoices();
   drawBoard();
-  ask();
 }
 
 function showAnswer() {
-  const { error, outcome, verdict, controls, trainers, playback, curve } = lastAnswer;
+  const { error, outcome, verdict, controls, trainers, playback, curve, update } = lastAnswer;
   const frame = playback?.frames[0];
   if (trainers) {
     setup.trainers = trainers;
     buildTrainers();
     showChoices();
   }
-  if (controls && !engine.isStale) showControls(controls);
+  if (!engine.isStale) showControls(controls);
   byId("result").dataset.kind = error ? "error" : verdict.kind;
   setText("outcome", error ?? outcome);
   setText("verdict", verdict?.text ?? "");
@@ -33,8 +33,9 @@ function showAnswer() {
   }
   // An answer during a drag has no curve. The old one stays, but pale.
   timeline.curve = error ? NO_CURVE : (curve ?? timeline.curve);
+  if (curve && !engine.isStale) timeline.place = update === null ? null : curve.updates.indexOf(update);
   byId("curve").style.opacity = error || curve ? 1 : 0.3;
-  drawTimeline();
+  if (error || curve) drawTimeline();
   drawBoard();
 }
 

@@ -6,7 +6,7 @@ const timeline = { curve: NO_CURVE, place: null, playing: null };
 
 const updateInView = () => timeline.curve.updates[timeline.place] ?? null;
 const lastPlace = () => timeline.curve.updates.length;
-const placeInView = () => timeline.place ?? lastPlace();
+const placeInView = () => Math.min(timeline.place ?? Infinity, lastPlace());
 
 function goTo(place) {
   timeline.place = place >= lastPlace() ? null : Math.max(0, place);
@@ -29,7 +29,7 @@ async function play() {
   if (timeline.playing) return pause();
   if (!lastPlace()) return;
   const run = (timeline.playing = Symbol());
-  const milliseconds = Math.min(700, Math.max(40, 12000 / lastPlace()));
+  const milliseconds = Math.min(700, Math.max(250, 12000 / lastPlace())); // any faster, and the shading would flash
   byId("play").textContent = "Pause";
   byId("judgement").setAttribute("aria-live", "off"); // a screen reader could not keep up
   for (let place = timeline.place === null ? 0 : timeline.place + 1; timeline.playing === run; place++) {
@@ -58,14 +58,17 @@ function drawCurve() {
   const line = errors.map((count, place) => `${x(place)} ${y(count)}`).join("L"), now = placeInView();
   shape(svg, "path", { d: `M${left} ${bottom}L${line}V${bottom}z`, fill: "#dde5eb" });
   shape(svg, "path", { d: `M${left} ${top}V${bottom}H${right}`, fill: "none", stroke: "#8d99a3" });
-  shape(svg, "path", { d: `M${line}`, fill: "none", stroke: "#183d54", "stroke-width": updates.length > 200 ? 0.6 : 1.5 });
+  shape(svg, "path", { d: `M${line}`, fill: "none", stroke: "#183d54", "stroke-width": updates.length > 200 ? 0.4 : 1.5 });
   shape(svg, "path", { d: `M${x(now)} ${top - 6}V${bottom + 4}`, stroke: "#0072b2", "stroke-width": 2 });
   shape(svg, "circle", { cx: x(now), cy: y(errors[now]), r: 6, fill: "#0072b2", stroke: "#fff", "stroke-width": 2 });
   label(left - 8, top + 4, "end", most);
   label(left - 8, bottom + 4, "end", 0);
   label(left, height - 5, "start", `update ${updates[0]}`);
-  label((left + right) / 2 + 10, height - 5, "middle", "drag to look back");
-  label(right + 4, height - 5, "end", updates.at(-1).toLocaleString("en"));
+  // A long training keeps only a sample of its later updates. A dashed line shows where the scale changes.
+  const lastInRow = updates.findIndex((number, place) => updates[place + 1] > number + 1);
+  if (lastInRow < 0) return label(right + 4, height - 5, "end", updates.at(-1).toLocaleString("en"));
+  shape(svg, "path", { d: `M${x(lastInRow)} ${top - 6}V${bottom + 4}`, stroke: "#555", "stroke-dasharray": "3 2" });
+  label(right + 4, height - 5, "end", [updates[lastInRow], updates.at(-1)].map((number) => number.toLocaleString("en")).join(" … "));
 }
 
 byId("play").addEventListener("click", play);
