@@ -17,4 +17,8 @@ train:
   - {use: pocket, init: ones, max_steps: 100000, keep: last}
   - dual                        # starts from zero: 74 updates, to the same weights
 
-report: [metrics, playback, boundary]
+report:
+  - metrics
+  - playback
+  - boundary
+  - {use: steps, format: pdf, slides: 2}    # slides for a class, with each update's sum: steps-pla.pdf

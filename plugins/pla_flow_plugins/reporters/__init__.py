@@ -12,6 +12,7 @@ from pla_flow_plugins.reporters.training.boundary import Boundary
 from pla_flow_plugins.reporters.training.learning_curve import LearningCurve
 from pla_flow_plugins.reporters.training.playback import Playback
 from pla_flow_plugins.reporters.training.separability import Separability
+from pla_flow_plugins.reporters.training.steps import Steps
 from pla_flow_plugins.reporters.training.trace import Trace
 
 
@@ -36,6 +37,7 @@ def plaflow_components() -> list[type]:
         Playback,
         PredictionsReporter,
         Separability,
+        Steps,
         Thresholds,
         Trace,
         WeightsReporter,
