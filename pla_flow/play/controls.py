@@ -46,6 +46,7 @@ _CHOICE_LABELS: dict[str, dict[Any, str]] = {
         "random": "picked at random",
     },
 }
+_POCKET_OPTIONS = ("keep", "ratchet")
 _KERNELS_THAT_USE = {"degree": ("poly",), "coef0": ("poly",), "gamma": ("poly", "rbf")}
 
 
@@ -81,7 +82,7 @@ def all_controls(cls: type[Trainer]) -> dict[str, Control]:
     controls = {}
     for name, about in cls.model_json_schema()["properties"].items():
         forms = about.get("anyOf", [about])
-        number = next((form for form in forms if _is_any_number(form)), {})
+        number: dict[str, Any] = next((form for form in forms if _is_any_number(form)), {})
         choices = [Choice(value, _choice_label(name, value)) for value in _fixed_values(forms)]
         if not choices and not number:
             continue
@@ -90,7 +91,7 @@ def all_controls(cls: type[Trainer]) -> dict[str, Control]:
         controls[name] = Control(
             name=name,
             label=cls.model_fields[name].title or _LABELS.get(name) or name.replace("_", " ").capitalize(),
-            help=f"`{name}`: {about['description']}" if "description" in about else "",
+            help=f"{name}: {about['description']}" if "description" in about else "",
             default=about.get("default"),
             choices=choices or None,
             integer=is_integer,
@@ -149,9 +150,12 @@ def _is_bad_number(cls: type[Trainer], name: str, value: Any) -> bool:
 
 
 def _is_unused(cls: type[Trainer], name: str, options: dict[str, Any]) -> bool:
-    if not issubclass(cls, OnlineOptions) or name not in _KERNELS_THAT_USE:
+    if not issubclass(cls, OnlineOptions):
         return False
-    return options.get("kernel", cls.model_fields["kernel"].default) not in _KERNELS_THAT_USE[name]
+    kernel, returns = (options.get(key, cls.model_fields[key].default) for key in ("kernel", "returns"))
+    if name in _POCKET_OPTIONS and cls.pocket_rules is not OnlineOptions.pocket_rules:
+        return bool(returns != "pocket")
+    return name in _KERNELS_THAT_USE and kernel not in _KERNELS_THAT_USE[name]
 
 
 def _default(cls: type[Trainer], control: Control, options: dict[str, Any]) -> Any:

@@ -22,6 +22,7 @@ from pla_flow.play.controls import LARGEST_COUNT, all_controls, controls_for
 from pla_flow.play.shapes import Point, decimals_for, limits_around, shapes_within
 from pla_flow.play.start import MOST_POINTS, Start, Step
 from pla_flow.play.time_limit import time_limit
+from pla_flow.text.names import listing
 from pla_flow.workflow.plan import Plan, Setup, Variant
 from pla_flow.workflow.steps import component_from
 from pla_flow.workflow.yaml_text import yaml_text
@@ -85,7 +86,7 @@ class Session:
 
     def page(self, token: str) -> str:
         start = self._start
-        identity = repr((start.title, start.columns, start.classes, start.points, start.trainers))
+        identity = repr((start.title, start.columns, start.classes))
         setup = {
             "token": token,
             "key": f"plaflow-{hashlib.sha256(identity.encode()).hexdigest()[:16]}",
@@ -140,6 +141,8 @@ class Session:
                 raise WorkflowError(f"There is no trainer {request.trainer!r}. Choose another.")
             options = json.dumps(request.options)
             answer["controls"] = self._controls(request.trainer, options)
+            if refusal := self._unknown_options(request):
+                return answer | refusal
             self._check_options(request)
             job = Job(request.points, request.trainer, options, "none" if request.quick else "first")
             return answer | self._view(job, request)
@@ -155,6 +158,16 @@ class Session:
     def _find_controls(self, id: str, options: str) -> list[dict[str, Any]]:
         return list(map(asdict, controls_for(self._class_of(id), json.loads(options))))
 
+    def _unknown_options(self, request: Request) -> dict[str, Any] | None:
+        """An edit of a plugin may remove an option that the page still has. No control shows it, so offer a button."""
+        fields = self._class_of(request.trainer).model_fields
+        if not (unknown := [name for name in request.options if name not in fields]):
+            return None
+        text = f"{request.trainer} has no option {listing(unknown)}."
+        known = {name: value for name, value in request.options.items() if name in fields}
+        offer = {"label": "Train without it", "trainer": request.trainer, "options": known}
+        return {"error": text, "verdict": {"kind": "wrong", "text": text, "rows": [], "offer": offer}}
+
     def _check_options(self, request: Request) -> None:
         """Allow what a control can set, and whatever the workflow has."""
         controls = all_controls(self._class_of(request.trainer))
@@ -162,24 +175,24 @@ class Session:
             if (name, value) in self.trainers[request.trainer].options.items():
                 continue
             if name not in controls or not controls[name].takes(value):
-                raise WorkflowError(f"`{name}` cannot be set to {value!r} here.")
+                raise WorkflowError(f"{name} cannot be set to {value!r} here.")
             if controls[name].integer and isinstance(value, int | float) and value > LARGEST_COUNT:
-                raise WorkflowError(f"`{name}` is at most {LARGEST_COUNT:,} here. For more, download the workflow.")
+                raise WorkflowError(f"{name} is at most {LARGEST_COUNT:,} here. For more, download the workflow.")
 
     def _view(self, job: Job, request: Request) -> dict[str, Any]:
         try:
             result, shown = self._shown(job)
         except _Refused as refused:
             rows = refused.rows
-            verdict = self._display.refusal(refused.trainer, rows.train.against_rest(1), rows.preparation.transforms)
-            view: dict[str, Any] = {"error": str(refused), "verdict": verdict}
+            explained = self._display.refusal(refused.trainer, rows.train.against_rest(1), rows.preparation.transforms)
+            view: dict[str, Any] = explained or {"error": str(refused)}
         else:
             view = shown.view(request.update)
             view["result"] = {key: value for key, value in result.items() if key in _SHOWN_RESULTS}
             view["result"]["errors"] = result["train"]["errors"]
         if request.quick:
             view["curve"] = None
-        if verdict := view["verdict"]:
+        if verdict := view.get("verdict"):
             offers = verdict.pop("offers")
             tried = (self._offer(job.points, label, use, json.dumps(options)) for label, use, options in offers)
             verdict["offer"] = None if request.quick else next(filter(None, tried), None)
@@ -191,7 +204,8 @@ class Session:
 
     def _try_offer(self, points: tuple[Point, ...], label: str, use: str, options: str) -> dict[str, Any] | None:
         """Give the offer as the page needs it, if it gets every point right."""
-        id = next(id for id, step in self.trainers.items() if step.use == use)
+        if (id := next((id for id, step in self.trainers.items() if step.use == use), None)) is None:
+            return None
         try:
             [result] = self._train(Job(points, id, options, "none")).results
         except PlaflowError:

@@ -60,11 +60,14 @@ def start_from(workflow: Workflow) -> Start:
     changes: list[str] = []  # each of these makes the numbers differ from those of `run`
     table = _drawable(table, changes)
     transforms = _usable_transforms(setup, table, changes)
+    if transforms:
+        names = listing(step.use for step in transforms)
+        notes.append(f"The weights are for the features after the transforms ({names}).")
     trainers = _trainers(plan, changes)
     if plan.threshold is not None:
-        changes.append("The `threshold` is not used: the boundary is where the score is 0.")
+        changes.append("The threshold is not used: the boundary is where the score is 0.")
     if changes:
-        changes.append("So the numbers differ from those of `plaflow run`.")
+        changes.append("So the numbers differ from those of the workflow's run.")
 
     x, y = table.names
     label = table.source.label or "label"
@@ -119,7 +122,7 @@ def _usable_transforms(setup: Setup, table: Table, changes: list[str]) -> list[S
         try:
             prepare(table, None, [*usable, transform], lambda stage: Context(stage=stage))
         except PlaflowError:
-            changes.append(f"The transform `{transform.name}` is left out, because it fails on these two columns.")
+            changes.append(f"The transform {transform.name} is left out, because it fails on these two columns.")
         else:
             usable.append(transform)
     return list(map(Step.of, usable))
@@ -154,7 +157,7 @@ def _notes_on_trials(plan: Plan, setup: Setup, test_rows: int) -> list[str]:
         values = listing(f"{path} = {value}" for path, value in firsts.items())
         notes.append(f"Only the start of the sweep is shown: {values}.")
     if plan.select:
-        notes.append("`select` is not used: you choose the trainer.")
+        notes.append("The best trainer is not selected for you.")
     if plan.calibrate:
-        notes.append("`calibrate` is not used: the page shows scores, not probabilities.")
+        notes.append("The scores are not calibrated.")
     return notes

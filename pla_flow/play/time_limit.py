@@ -46,7 +46,7 @@ def time_limit() -> Iterator[Callable[[float], None]]:
         if stopwatch.seconds > _MOST_SECONDS or time.monotonic() > deadline:
             raise WorkflowError(
                 f"Training took more than {_MOST_SECONDS} seconds. Allow fewer epochs or updates. "
-                "Or download the workflow, and train it with `plaflow run`."
+                "Or download the workflow, and run it."
             )
 
     with event.install_listener("numba:compiler_lock", stopwatch):

@@ -102,7 +102,10 @@ def test_a_workflow_keeps_its_names_seed_transforms_and_options_on_the_page_and_
     with served(file) as client:
         setup, id = client.setup, train.get("id", train["use"])
         assert setup["axes"] == load["features"] and setup["classes"] == ["virginica", "not virginica"]
-        assert setup["notes"] == ["The points are the training rows, without the 60 test rows."]
+        assert setup["notes"] == [
+            "The points are the training rows, without the 60 test rows.",
+            "The weights are for the features after the transforms (standardize, polynomial).",
+        ]
         assert client.ask()["result"] == numbers(result(file))
         edited = [*client.shapes["workflow"][1:], [1e-7, 5.25, -1]]
         shown = client.ask(edited)["result"]
@@ -124,7 +127,7 @@ def test_names_stay_text_in_the_page_and_the_download():
         ({"repeat": 3}, "first of 3 repeats", False),
         ({"split": {"folds": 3}}, "3 folds", False),
         ({"sweep": {"train.pla.eta": [0.5, 2]}}, "train.pla.eta = 0.5", False),
-        ({"threshold": 0.3, "calibrate": True}, "`threshold` is not used", True),
+        ({"threshold": 0.3, "calibrate": True}, "threshold is not used", True),
         ({"load": {"use": "iris", "positive": "setosa"}}, "without petal_length, petal_width", True),
         ({"load": {"use": "iris", "features": [0, 1]}}, "setosa against the rest", False),
         ({"load": {"use": "blobs", "n": 900}}, "400 of the 900 rows", True),
@@ -156,6 +159,8 @@ def test_an_edited_plugin_is_loaded_again():
         answer = client.ask()
         assert answer["result"]["weights"] == [2 * weight for weight in weights] and "trainers" in answer
         assert "trainers" not in client.ask()
+        offer = client.ask(options={"removed": 1, "max_epochs": 9})["verdict"]["offer"]
+        assert (offer["trainer"], offer["options"]) == ("timid", {"max_epochs": 9})
         assert answer["result"] == numbers(result(client.download(client.shapes["workflow"], "timid")))
 
 
@@ -168,6 +173,7 @@ def test_only_options_that_apply_are_offered(client):
     assert offered("pla") & of_kernels == offered("dual") & of_kernels == {"kernel"}
     assert offered("pla", kernel="rbf") & (of_kernels | {"init"}) == {"kernel", "gamma"}
     assert offered("pla", kernel="poly") >= of_kernels
+    assert offered("pocket") - offered("pocket", returns="last") == {"keep", "ratchet"}
     assert offered("pla", eta=-1) == offered("pla")  # while a number is being typed
     main = [(c["label"], c["value"]) for c in client.ask(XOR, "pla", {})["controls"] if c["main"]]
     assert main == [("Boundary", None), ("Step size", 1), ("Order of the points", "cyclic"), ("Most epochs", 1000)]
@@ -294,6 +300,19 @@ def test_only_work_counts_against_the_time_limit(by, monkeypatch):
         assert ("Training took more than" in client.ask(quick=True).get("error", "")) == (by == "working")
 
 
+def test_a_second_playground_takes_another_port():
+    session = Session(Registry(), Start())
+    with server_for(0, session) as first, pytest.MonkeyPatch.context() as patch:
+        port = first.server_port
+        patch.setattr("pla_flow.play.server.USUAL_PORT", port)
+        with server_for(None, session) as second:
+            assert second.server_port != port
+        assert "--port" in plaflow("play", "--no-browser", "--port", port, code=2).stderr
+        first.server_close()
+        with server_for(None, session) as restarted:
+            assert restarted.server_port == port
+
+
 def test_only_its_own_page_may_ask_and_only_for_bounded_training():
     with playing() as address:
         client = Client(address)
@@ -307,7 +326,6 @@ def test_only_its_own_page_may_ask_and_only_for_bounded_training():
             {"options": {"init": "runs/latest"}},
             {"options": {"order": {"file": "order.txt"}}},
             {"options": {"max_epochs": 10**9}},
-            {"options": {"colour": 1}},
             {"trainer": "none"},
             {"plugins": ["timid.py"]},
             {"points": good["points"] * 251},

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from pla_flow import Dataset, FittedTransform, KeptModel, Trainer
 from pla_flow_plugins.reporters.page.player import playback_of, ticks_of
 from pla_flow_plugins.reporters.page.playground_verdict import Judge, outcome_of
@@ -13,8 +11,6 @@ from pla_flow_plugins.reporters.page.templates import filled
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import Limits
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, recorded_updates
-
-_SHADING_GRID = 25
 
 
 class Playground:
@@ -25,9 +21,11 @@ class Playground:
         return ShownTraining(kept, limits)
 
     def refusal(self, trainer: Trainer, data: Dataset, transforms: Sequence[FittedTransform]) -> dict[str, Any] | None:
-        """Give a verdict on points that the trainer refused, if no line can separate them."""
+        """Give a plainer error and a verdict, if `max_margin` refused the points because no line separates them."""
         said = Judge(trainer, data, transforms).why_impossible(is_linear=True)
-        return said._replace(text=f"{trainer.name} found no model. {said.text}")._asdict() if said else None
+        if trainer.name != "max_margin" or not said:
+            return None
+        return {"error": "So max_margin has no model to show.", "verdict": said._asdict()}
 
 
 class ShownTraining:
@@ -44,7 +42,6 @@ class ShownTraining:
         frame = self._frame(update)
         return {
             "playback": playback_of(self._kept, [frame]),
-            "scores": self._scores(frame),
             "update": frame.update.number if frame.update else None,
             "updates": self._kept.fit.updates,
             "curve": self._curve,
@@ -65,11 +62,3 @@ class ShownTraining:
             "updates": list(self._updates),
             "errors": [sample.errors(update.model, train) for update in self._updates.values()],
         }
-
-    def _scores(self, frame: PlaybackFrame) -> list[list[float]]:
-        """Give the scores on a grid, in rows from the bottom up, as shares of the largest."""
-        x, y = np.meshgrid(*(np.linspace(*axis, _SHADING_GRID) for axis in self._limits))
-        with np.errstate(all="ignore"):
-            scores = np.nan_to_num(frame.view.scores_at(frame.model, np.column_stack([x.ravel(), y.ravel()])))
-        shares = scores.reshape(x.shape) / (np.abs(scores).max() or 1)
-        return list(np.round(shares, 2).tolist())

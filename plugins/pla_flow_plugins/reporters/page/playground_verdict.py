@@ -81,7 +81,7 @@ class Judge:
             return None
         rows = tuple(witness.rows.tolist())
         task = "get the marked point right" if len(rows) == 1 else f"separate the {len(rows)} marked points"
-        return Said("impossible", f"No {self._line} can {task}, so more training cannot help.", rows, self._kernels)
+        return Said("impossible", f"No {self._line} can {task}.", rows, self._kernels)
 
     def about(self, kept: KeptModel, frame: PlaybackFrame) -> Said:
         count = len(self._data)
