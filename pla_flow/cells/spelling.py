@@ -1,10 +1,12 @@
 """How text is spelt and compared: names, labels, missing cells, choices and words."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 PADDING = " \t\r\n\0\xa0\u3000"
 # The spellings of a missing cell, in small letters. Among numbers and dates, a few more mean the same.
@@ -49,12 +51,16 @@ def is_number(label: str) -> bool:
     return PLAIN_NUMBER.fullmatch(label) is not None
 
 
-def text_of(value: object) -> str:
-    """Give a Python value as a file would have it."""
+def text_of(value: Any) -> str:
+    """Give a Python value as a file would have it. A list becomes JSON, such as ["a", "b"]."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, (list, tuple, set, frozenset)) or getattr(value, "ndim", 0):  # the last is a NumPy array
+        items = value.tolist() if hasattr(value, "tolist") else value
+        items = sorted(items, key=str) if isinstance(items, (set, frozenset)) else items
+        return json.dumps(items, ensure_ascii=False, default=str)
     text = str(value)
     if value is None or text in ("nan", "NaN", "NaT", "<NA>"):
         return ""

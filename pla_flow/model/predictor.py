@@ -15,13 +15,12 @@ from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.dataset import Dataset
-from pla_flow.data.frames import framed, is_frame
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
-from pla_flow.model.python_rows import loader_for_rows, named_if_needed, with_typed_numbers
+from pla_flow.model.python_rows import loader_for_rows, named_if_needed
 from pla_flow.model.scorecard import Scorecard, plain_terms, scorecards
 
 _BLOCK_CELLS = 1 << 22
@@ -108,9 +107,7 @@ class Predictor(Model):
         """Read rows that were given in Python as the training rows were read."""
         schema = self.preparation.schema
         options = {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
-        X = framed(named_if_needed(X, schema))
-        X = with_typed_numbers(X, schema) if is_frame(X) else X
-        loader = loader_for_rows(X, None, None, options, remembered=True)
+        loader = loader_for_rows(named_if_needed(X, schema), None, None, options, remembered=True)
         table = load(loader, Context(stage="test", like=schema, labelled=False))
         for column, values in schema.unseen(table).items():
             warn_of_unseen(column, values)

@@ -1,7 +1,6 @@
 """Finds the loader of rows that were given in Python, and loads those that are a plain array."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -85,27 +84,6 @@ def named_if_needed(X: Any, like: Schema) -> Any:
     if cells.ndim == 1 and len(like.features) == 1:
         return frame_of(cells, like.features)
     return frame_of(cells, _column_names(cells.shape[1], like)) if cells.ndim == 2 else X
-
-
-def with_typed_numbers(frame: Any, like: Schema) -> Any:
-    """The reader takes a column of objects for text, where the float 1.234 could be 1234 with a thousands mark."""
-    from pandas.api.types import infer_dtype
-
-    objects = frame.dtypes.eq(object).tolist()
-    if not any(objects):
-        return frame
-    frame = frame.copy(deep=False)
-    for name, at in zip(like.features, like.find(list(map(str, frame.columns))), strict=True):
-        spec = like.spec_of(name)
-        if at is None or spec.kind != "number" or not objects[at]:
-            continue
-        kind = infer_dtype(cells := frame.iloc[:, at])
-        if kind in ("floating", "integer"):
-            frame.isetitem(at, cells.to_numpy(float, na_value=np.nan))
-        elif kind != "string":
-            with suppress(ValueError):  # the reader will name the cell
-                frame.isetitem(at, list(map(spec.number, cells)))
-    return frame
 
 
 def _holds_text(X: Any) -> bool:

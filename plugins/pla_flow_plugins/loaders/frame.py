@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow import Array, Context, DataError, Schema, Table, hookimpl
-from pla_flow.toolkit import is_frame, listing, row_blocks
+from pla_flow import Context, DataError, Schema, Table, hookimpl
+from pla_flow.toolkit import is_frame, listing, row_blocks, text_of
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import StoredAs
 
@@ -83,37 +83,35 @@ def _names(frame: Any, like: Schema | None) -> list[str]:
 
 def _sample(columns: list[Any], of_text: list[int]) -> list[list[str]]:
     """Give the first rows, with only the text columns filled in."""
-    first = {at: columns[at][:_SAMPLE_ROWS].to_pylist() for at in of_text}
+    first = {at: columns[at][:_SAMPLE_ROWS] for at in of_text}
+    first = {at: cells if isinstance(cells, list) else cells.to_pylist() for at, cells in first.items()}
     texts = [first.get(at, ()) for at in range(len(columns))]
-    return [[cell or "" for cell in row] for row in zip_longest(*texts)]
+    return [list(map(text_of, row)) for row in zip_longest(*texts)]
 
 
 def _unused(name: str, names: list[str]) -> str:
     return _unused(f"{name}_", names) if name in names else name
 
 
-class _Lists:
-    """A column of lists, in place of an Arrow array. Most are left out, so its text is made only for wanted rows."""
+class _Objects:
+    """Python objects, in place of an Arrow array: lists, or numbers among text.
 
-    def __init__(self, cells: Array) -> None:
-        import pyarrow as pa
+    They do not become text here, since the text of the float 1.234 is 1234 where the decimal mark is a comma.
+    """
 
-        self._cells = cells
-        self.type = pa.list_(pa.string())
+    def __init__(self, cells: Any, arrow_type: Any) -> None:
+        self._cells = cells.to_numpy(object)
+        self.type = arrow_type
 
-    def __len__(self) -> int:
-        return len(self._cells)
-
-    def __getitem__(self, rows: slice) -> Any:
-        from pla_flow_plugins.loaders.tabular import arrow
-        from pla_flow_plugins.loaders.tabular.formats.row_source import cell_text
-
-        return arrow.from_texts(list(map(cell_text, self._cells[rows])))
+    def __getitem__(self, rows: slice) -> list[Any]:
+        return list(self._cells[rows])
 
 
 def _as_arrow(values: Any) -> Any:
     import pandas
     import pyarrow as pa
+
+    from pla_flow_plugins.loaders.tabular.formats.row_source import FRACTIONS
 
     cells = values if isinstance(values, pandas.Series) else pandas.Series(values)
     if isinstance(cells.dtype, pandas.SparseDtype):
@@ -128,9 +126,11 @@ def _as_arrow(values: Any) -> Any:
     try:
         codes, different = cells.factorize()
     except (TypeError, NotImplementedError):  # lists or dicts
-        return _Lists(cells.to_numpy(object))
+        return _Objects(cells, pa.list_(pa.string()))
     if len(different) and isinstance(different[0], tuple | frozenset) and cells.dtype == object:
-        return _Lists(cells.to_numpy(object))
+        return _Objects(cells, pa.list_(pa.string()))
+    if cells.dtype == object and any(isinstance(value, FRACTIONS) for value in different):
+        return _Objects(cells, pa.string())
     texts = pa.array([str(value) for value in different], pa.string())
     coded = pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32(), mask=codes < 0), texts)
     return coded if isinstance(cells.dtype, pandas.CategoricalDtype) else coded.cast(pa.string())

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from pla_flow import DataError
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.formats.row_source import cell_text
+from pla_flow_plugins.loaders.tabular.formats.row_source import cells_of
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, StoredAs, Want
 
 _BATCH_CELLS = 1 << 20
@@ -70,6 +70,8 @@ def _batch(first: int, count: int, arrays: dict[int, Any], wants: Sequence[Want]
 
 
 def _cells(array: Any, want: Want) -> Cells:
+    if isinstance(array, list):  # a DataFrame's Python objects
+        return cells_of(array, want)
     if want != Want.TEXT and pa.types.is_duration(array.type):
         ticks = arrow.as_numpy(array.cast(pa.int64()).cast(pa.float64(), safe=False), np.float64, np.nan)
         return Cells(None, ticks / _TICKS_IN_AN_HOUR[array.type.unit])
@@ -79,7 +81,7 @@ def _cells(array: Any, want: Want) -> Cells:
     if pa.types.is_dictionary(array.type) and want == Want.TEXT:
         return Cells(array)
     if pa.types.is_nested(array.type):
-        return Cells(arrow.from_texts(list(map(cell_text, array.to_pylist()))))
+        return cells_of(array.to_pylist(), Want.TEXT)
     text = array.cast(pa.string())
     if pa.types.is_timestamp(array.type) or pa.types.is_time(array.type):
         text = pc.replace_substring_regex(text, r"\.0+($|[Z+-])", r"\1")  # no fraction for a whole second

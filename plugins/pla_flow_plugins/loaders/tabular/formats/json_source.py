@@ -16,7 +16,7 @@ from pyarrow.json import ParseOptions, ReadOptions, read_json
 from pla_flow import Context, DataError
 from pla_flow.toolkit import other_spellings, text_of
 from pla_flow_plugins.loaders.tabular import arrow
-from pla_flow_plugins.loaders.tabular.formats.row_source import LARGEST_EXACT, RowSource, ValueRow, cell_text
+from pla_flow_plugins.loaders.tabular.formats.row_source import LARGEST_EXACT, RowSource, ValueRow
 from pla_flow_plugins.loaders.tabular.layout.decoding import TextFile
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, NotPlain, ReadAgain, StoredAs, Want
 
@@ -160,7 +160,7 @@ class JsonSource(RowSource):
             self._keys.append(label)
         self.header = [" ".join(key.split()) for key in self._keys]
         self.width = len(self._keys)
-        self.set_sample([[cell_text(record.get(key)) for key in self._keys] for record in sample])
+        self.set_sample([[text_of(record.get(key)) for key in self._keys] for record in sample])
         lists = {key for record in sample for key, value in record.items() if isinstance(value, list)}
         self.stored = {at: StoredAs.OTHER for at, key in enumerate(self._keys) if key in lists}
 

@@ -1,8 +1,8 @@
 """Rows of Python values as batches of cells: for worksheets, JSON, SQLite and ARFF."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from itertools import islice, zip_longest
 from typing import Any, TypeAlias
@@ -18,6 +18,7 @@ ValueRow: TypeAlias = tuple[int, Sequence[Any]]  # with its line
 
 BATCH_CELLS = 1 << 17
 LARGEST_EXACT = 2**53
+FRACTIONS = (float, np.floating, Decimal)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -35,17 +36,6 @@ class RowSource(CellSource):
                 self.last_row = LastRow(line, list(map(text_of, values)))
 
 
-def cell_text(value: object) -> str:
-    """Give a value as text. A list becomes JSON, such as ["a", "b"]."""
-    if type(value) is str:
-        return value
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    elif isinstance(value, set | frozenset):
-        value = sorted(value, key=str)
-    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | tuple) else text_of(value)
-
-
 def as_typed(cells: Cells) -> Array:
     """Give each cell as text, with "" for a missing one."""
     texts = [] if cells.text is None else cells.text.to_pylist()
@@ -56,22 +46,22 @@ def as_typed(cells: Cells) -> Array:
 def batch_of(rows: list[ValueRow], wants: Sequence[Want]) -> Batch:
     columns = list(zip_longest(*(values for _, values in rows)))
     columns += [(None,) * len(rows)] * (len(wants) - len(columns))
-    return Batch(np.array([line for line, _ in rows]), list(map(_cells, columns, wants)))
+    return Batch(np.array([line for line, _ in rows]), list(map(cells_of, columns, wants)))
 
 
-def _cells(values: Sequence[Any], want: Want) -> Cells:
+def cells_of(values: Sequence[Any], want: Want) -> Cells:
     if want == Want.NOTHING:
         return Cells()
     kinds = set(map(type, values))
     if kinds == {str}:
         return Cells(arrow.from_texts(values))
     if want == Want.TEXT:
-        return Cells(arrow.from_texts(list(map(cell_text if list in kinds else text_of, values))))
+        return Cells(arrow.from_texts(list(map(text_of, values))))
     if kinds <= {float, type(None)}:
         return Cells(None, np.array(values, np.float64))
     if kinds <= {int, float, type(None)} and max(map(abs, filter(None, values)), default=0) <= LARGEST_EXACT:
         return Cells(None, np.array(values, np.float64))
-    exact = [type(value) is float or (type(value) is int and abs(value) <= LARGEST_EXACT) for value in values]
+    exact = [isinstance(value, FRACTIONS) or (type(value) is int and abs(value) <= LARGEST_EXACT) for value in values]
     numbers = np.array([value if is_exact else None for value, is_exact in zip(values, exact, strict=True)], np.float64)
-    texts = ["" if is_exact else cell_text(value) for value, is_exact in zip(values, exact, strict=True)]
+    texts = ["" if is_exact else text_of(value) for value, is_exact in zip(values, exact, strict=True)]
     return Cells(arrow.from_texts(texts) if any(texts) else None, numbers)
