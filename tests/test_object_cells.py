@@ -1,5 +1,7 @@
 """A cell that is a Python object means the same in training, in few or many rows, and in the Python export."""
 
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import numpy as np
@@ -42,3 +44,14 @@ def test_a_list_may_be_any_collection(kind):
     assert fit.model.decision_function(rows) == pytest.approx(expected)
     assert fit.model.decision_function(rows * 20)[:6] == pytest.approx(expected)
     assert list(map(exported["score"], rows)) == pytest.approx(expected)
+
+
+def test_a_list_that_pandas_wrote_from_an_array_has_its_choices():
+    frame = pd.DataFrame({"l": ["a,b", "c", "b", "a,c"], "x": 1.5})
+    fit = pla_flow.fit("logistic", frame, list("pqqp"), load={"lists": "l"})
+    written = frame.assign(l=[str(np.array(cell.split(","))) for cell in frame.l])
+    expected = fit.model.decision_function(frame)
+    assert fit.model.decision_function(pd.concat([written] * 30))[:4] == pytest.approx(expected)
+    with closing(sqlite3.connect(":memory:")) as database:
+        written.to_sql("data", database)
+        assert pd.read_sql(pla_flow.export(fit, "sql"), database).score.tolist() == pytest.approx(expected)

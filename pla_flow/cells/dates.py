@@ -121,7 +121,7 @@ def _parsed(text: str, format: str) -> datetime:
     if re.fullmatch(r"(%[YymdHMS])+", format):
         digits = len(format) + 2 * format.count("Y")
         text = text if format.startswith("%Y") or len(text) != digits - 1 else f"0{text}"
-        if len(text) != digits:
+        if len(text) != digits and (format, len(text)) != ("%Y%m", 5):
             raise ValueError(f"{text!r} does not have {digits} digits")
     return datetime.strptime(text, format)
 

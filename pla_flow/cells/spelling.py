@@ -85,7 +85,7 @@ def choices_of(text: str) -> list[str]:
     """Cut `Music, Sport` or `1;3` into its choices. Programs write such a list as ["a", "b"] or {a,b}."""
     text = text.strip(PADDING)
     if text[:1] + text[-1:] in ("[]", "{}"):
-        return [choice.strip(" '\"") for choice in text[1:-1].split(",")]
+        return [choice.strip(" '\"") for choice in re.split(",|' '", text[1:-1])]  # NumPy writes ['a' 'b']
     return re.split(r"[,;|\n]", text)
 
 

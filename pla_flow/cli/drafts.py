@@ -157,6 +157,9 @@ def _transform_lines(data: Table) -> list[str]:
     steps = []
     if dates := ", ".join(_value(column.name) for column in data.dates):
         steps.append(_remarked(f"  - {{use: calendar, columns: [{dates}]}}", "a date's hour, weekday, month and day"))
+    if len(data.dates) > 1:
+        pair = ", ".join(_value(column.name) for column in data.dates[:2])
+        steps.append(f"  # If both dates are known when you predict, add `between: [[{pair}]]` for the days between.")
     if data.number_names:
         steps.append(_remarked("  - {use: impute, flag: true}", "fill missing numbers with their mean, and mark them"))
         steps.append(_numbers_line(data))
@@ -195,7 +198,9 @@ def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None)
     lines += ["sweep:", _remarked(f"  train.logistic.l2: {penalties}", "how strongly to smooth the model")]
     if time:
         # The month and the day can describe single past days, which says nothing of later ones.
-        parts = "[hour, weekday]" if (time.seconds % _DAY).any() else "[weekday]"
+        own = ["[hour, weekday]" if np.nansum(date.seconds % _DAY) else "[weekday]" for date in data.dates]
+        by_date = ", ".join(f"{_value(date.name)}: {parts}" for date, parts in zip(data.dates, own, strict=True))
+        parts = own[0] if len(set(own)) == 1 else f"{{{by_date}}}"
         lines.append(_remarked(f"  transform.calendar.parts: [null, {parts}]", "with the month and day, or without"))
     return [*lines, f"select: {{by: log_loss, folds: {_MOST_FOLDS if rows < 10_000 else 3}}}"]
 

@@ -147,6 +147,8 @@ def _formats_of(text: str, packed: bool) -> list[str]:
 def _number_formats(text: str) -> Iterator[str]:
     if text.isdecimal():
         yield from _PACKED.get(len(text) + len(text) % 2, [])
+    if re.fullmatch(r"0[1-9]\d\d|1[012]\d\d", text):
+        yield "%m%y"
     if re.fullmatch(r"\d\d?\.\d\d", text):
         yield from ("%m.%y", "%y.%m")
     if re.fullmatch(r"\d+([.,]\d+)?", text):

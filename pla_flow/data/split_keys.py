@@ -105,8 +105,8 @@ class _TimeColumn:
 
     def _check_numbers_are_dates(self, formats: list[str]) -> None:
         if "%y" in formats[0]:
-            # Unix time has the order of the numbers themselves.
-            raise self._doubt("the cells could be dates or plain numbers (`unix seconds`)", [*formats, "unix seconds"])
+            cause = "the cells could be dates or plain numbers. The format `unix seconds` orders them as numbers"
+            raise self._doubt(cause, [*formats, "unix seconds"])
         months = {text.partition(".")[2] for text in self.texts}
         if formats == ["%Y.%m"] and "1" in months and "10" not in months:
             raise self._doubt("the month .1 could be an October that has lost its 0. Correct it if so", formats)

@@ -133,7 +133,7 @@ class NumberTerm(Term):
     def description(self) -> str:
         points = self._points()
         shown = np.unique(np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int))
-        text = ", ".join(f"{points[at][1]:+.2f} at {points[at][0]:,.6g}" for at in shown) + self._if_missing()
+        text = ", ".join(f"{points[at][1]:+z.2f} at {points[at][0]:,.6g}" for at in shown) + self._if_missing()
         return text if (slope := self._per_unit()) is None else f"{slope:+.4g} for each unit: {text}"
 
     def summary(self) -> str:
@@ -144,7 +144,7 @@ class NumberTerm(Term):
         return f"highest at {xs[effects.argmax()]:,.6g}, lowest at {xs[effects.argmin()]:,.6g}{self._if_missing()}"
 
     def _if_missing(self) -> str:
-        return "" if self.gap_effect is None else f", {self.gap_effect:+.2f} if missing"
+        return "" if self.gap_effect is None else f", {self.gap_effect:+z.2f} if missing"
 
     def _points(self) -> list[list[float]]:
         """Give the curve's knots or, for a straight line, the two ends of the training range."""
@@ -218,7 +218,7 @@ class CategoryTerm(Term):
 
     def _listing(self, values: list[str]) -> str:
         colon = ":" if self._in_calendar_order else ""  # hours and days are numbers, like the effects
-        return ", ".join(f"{_value_name(value)}{colon} {self.effects[value] - self.mean:+.2f}" for value in values)
+        return ", ".join(f"{_value_name(value)}{colon} {self.effects[value] - self.mean:+z.2f}" for value in values)
 
 
 def _value_name(value: str) -> str:
@@ -249,7 +249,12 @@ class WordsTerm(Term):
             """Name up to three words that move the score the same way as the whole text does."""
             own = slice(matrix.indptr[row], matrix.indptr[row + 1])
             places = matrix.indices[own]
-            effects = matrix.data[own] * self.weights[places] * np.sign(totals[row] - self.mean)
+            sign = np.sign(totals[row] - self.mean)
+            if self.is_list and sign:  # a choice that is absent can matter most
+                has = np.bincount(places, minlength=len(self.weights))
+                if not has[most := int(np.argmax(sign * self.weights * (has - self._shares)))]:
+                    return f"{self.column} lacks {self._word(most)}"
+            effects = matrix.data[own] * self.weights[places] * sign
             words = ", ".join(self._word(places[at]) for at in np.argsort(-effects)[:3] if effects[at] > 0)
             return f"{self.column} has {words}" if words else f"{self.column} lacks the usual {self._noun}s"
 
@@ -278,7 +283,7 @@ class WordsTerm(Term):
 
     def details(self, class_name: str) -> Iterator[str]:
         for sign, side in ((1, "for"), (-1, "against")):
-            words = [f"{self._word(at)} {self.weights[at]:+.2f}" for at in self._strongest(sign, _MOST_WORDS_SHOWN)]
+            words = [f"{self._word(at)} {self.weights[at]:+z.2f}" for at in self._strongest(sign, _MOST_WORDS_SHOWN)]
             yield f"{self._noun.title()}s of {self.column!r} {side} {class_name!r}: {', '.join(words) or 'none'}"
 
     def levels(self) -> Levels:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
+import pla_flow
 from support import plaflow, result
 
 DAYS = pd.date_range("2024-01-01", periods=300)
@@ -60,3 +61,15 @@ def test_ambiguous_and_constant_dates_stay_left_out():
     assert sorted(flow["load"]["features"]) == ["date", "x"]
     assert "dates: {'born': '%d/%m/%Y'}" in Path("rows.yaml").read_text(encoding="utf-8")
     assert result("rows.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
+
+
+def test_only_a_date_with_a_time_of_day_is_given_an_hour():
+    flow = drafted(DAYS, paid=pd.date_range("2024-02-01", periods=300, freq="25h"))
+    assert flow["sweep"]["transform.calendar.parts"] == [None, {"date": ["weekday"], "paid": ["hour", "weekday"]}]
+    assert result("rows.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
+
+
+def test_a_month_has_no_weekday():
+    months = pd.DataFrame({"t": pd.date_range("2022-01-01", periods=24, freq="MS").strftime("%m/%Y")})
+    [card] = pla_flow.fit("logistic", months, [0, 1] * 12, load={"dates": "t"}).model.scorecards()
+    assert [term.column for term in card.terms] == ["month of t"]

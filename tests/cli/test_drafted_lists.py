@@ -3,7 +3,7 @@
 import json
 
 import pla_flow
-from support import plaflow, run_dir, write
+from support import plaflow, predictions, run_dir, write
 
 
 def test_a_choice_of_two_words_stays_one_feature():
@@ -22,3 +22,10 @@ def test_a_chart_names_a_phrase_as_explain_does():
     fit = pla_flow.fit("logistic", rows, [0, 1] * 5, transform={"use": "words", "columns": ["note"], "ngrams": 2})
     [term] = fit.model.scorecards()[0].terms
     assert term.levels().names == ["good", "not", "not good"]
+
+
+def test_a_reason_names_the_absent_choice_that_matters():
+    write("rows.csv", "extras,y\n" + "Spa;Parking,no\nSpa,no\nParking,yes\nWifi,yes\n" * 10)
+    run = run_dir(load={"use": "csv", "path": "rows.csv", "lists": "extras"}, train="logistic")
+    reasons = [row["reason_1"] for row in predictions(run, "rows.csv", "--explain", 1)]
+    assert reasons[1:3] == ["extras has Spa", "extras lacks Spa"]

@@ -24,6 +24,7 @@ def periods(load, **split):
         (["11.2022", "12.2022", "01.2023"], "2023-01-01"),
         (["15112022", "20122022", "05012023"], "2023-01-05"),
         (["15112022", "20122022", "5012023"], "2023-01-05"),
+        (["202311", "202312", "20241"], "2024-01-01"),
         (["2023.8", "2023.9", "2023.10"], "2023-10-01"),
         ([f"23-08-{day:02}" for day in range(1, 31)] + ["23-09-01"], "2023-09-01"),
         ([f"15-Mar-{year}" for year in range(65, 96)], "1995-03-15"),
@@ -39,6 +40,8 @@ def periods(load, **split):
         ([0, 0.25, 0.5], "0.5"),
         ([2022.5, 2022.75, 2023.25], "2023.25"),
         (range(100_090, 100_220), "100219"),
+        (range(90, 1300), "1299"),
+        (range(19_900, 20_300), "20299"),
         (range(41_100, 41_220), "41219"),
     ],
 )
@@ -52,6 +55,7 @@ def test_the_last_period_is_tested(times, last):
         (["01/02/2024", "02/01/2024", "03/01/2024"], "%d/%m/%Y", "2024-02-01"),
         (["22-12-05", "23-08-02", "23-09-01"], "%y-%m-%d", "2023-09-01"),
         (["151122", "201222", "050123"], "%d%m%y", "2023-01-05"),
+        (["1122", "1222", "0123"], "%m%y", "2023-01-01"),
         (["11.22", "12.22", "01.23"], "%m.%y", "2023-01-01"),
         (["2023.9", "2023.1", "2023.11"], "%Y.%m", "2023-11-01"),
     ],
@@ -59,6 +63,11 @@ def test_the_last_period_is_tested(times, last):
 def test_a_doubtful_order_is_refused_with_a_format_that_works(times, format, last):
     assert f'dates: {{"t": "{format}"}}' in refusal(load=table(times), split={"time": "t", "test": 2}, train="pla")
     assert periods(table(times, dates={"t": format})).endswith(f"tests on {last} (2 rows).")
+
+
+def test_a_minute_in_place_of_the_month_is_refused():
+    load = table(["13/01/2024", "13/02/2024"], dates={"t": "%d/%M/%Y"})
+    assert "Write %m for the month" in refusal(load=load, train="pla")
 
 
 def test_any_format_can_be_given():

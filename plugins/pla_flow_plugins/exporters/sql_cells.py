@@ -179,7 +179,7 @@ def list_steps(spec: ColumnSpec, column: str, at: int) -> list[Step]:
     if len(set(map(normalised, spec.values))) < len(spec.values):
         raise DataError("SQL cannot tell apart choices that differ only in letter case")
     spaces = {", ": ",", " ,": ","}
-    quotes = {',"': ",", '",': ",", ",'": ",", "',": ","}
+    quotes = {',"': ",", '",': ",", ",'": ",", "',": ",", "' '": ","}
     in_brackets = sql.replaced(f"',' || substr({cell}, 2, length({cell}) - 2) || ','", spaces | quotes)
     bare = sql.replaced(f"',' || {cell} || ','", dict.fromkeys(";|\n", ",") | spaces)
     choices = sql.case({f"{cell} LIKE '[%]' OR {cell} LIKE '{{%}}'": in_brackets}, bare)

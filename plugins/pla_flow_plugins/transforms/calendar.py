@@ -145,9 +145,12 @@ def _default_parts(column: DateColumn) -> Iterator[str]:
     if not column.filled():
         return
     ends = np.floor([np.nanmin(column.seconds), np.nanmax(column.seconds)]).astype(np.int64).astype("M8[s]")
-    for part, (unit, length) in _CYCLES.items():
+    varying = [part for part in _CYCLES if np.count_nonzero(calendar_categories(column, part).counts()[:-1]) > 1]
+    for part in varying:
+        unit, length = _CYCLES[part]
         first, last = ends.astype(f"M8[{unit}]").astype(np.int64)
-        if last - first + 1 >= length and np.count_nonzero(calendar_categories(column, part).counts()[:-1]) > 1:
+        # A month or a quarter is read as its first day, whose weekday means nothing.
+        if last - first + 1 >= length and (part != "weekday" or "day" in varying):
             yield part
 
 

@@ -70,7 +70,7 @@ def test_one_odd_cell_among_measurements_is_still_refused(cells):
 
 
 @pytest.mark.parametrize("name", ["Kundennummer", "订单号", "asiakas", "رقم"])
-@pytest.mark.parametrize("first, step", [(1, 1), (100_234, 1), (70_000, 3)])
+@pytest.mark.parametrize("first, step", [(1, 1), (1001, 1), (100_234, 1), (70_000, 3)])
 def test_a_counter_is_left_out_under_any_name(name, first, step):
     numbers = [first + step * row for row in range(300)]
     table(**{name: random.Random(0).sample(numbers, 300)}, size=[row % 7 for row in range(300)])
@@ -141,6 +141,7 @@ LISTS = 'q1,age,y\n"1,2",30,a\n3,41,b\n"1,10",25,a\n"2,4",52,b\n'
 
 def test_cells_that_could_be_lists_or_decimals_are_refused():
     write("rows.csv", LISTS)
+    assert "'1,2' could be a list" in refused()
     assert "`lists: ['q1']` or `decimal: \",\"`" in refused()
     assert spec_of("q1", lists="q1")["kind"] == "list"
     assert spec_of("q1", decimal="','")["kind"] == "number"

@@ -1,8 +1,10 @@
 """A file that no loader reads is called by its name, with a way out."""
 
 import io
+import pickle
 import tarfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -15,6 +17,11 @@ FAST_TEXT = "__label__good what a fine film\n__label__bad dull, and far too long
 
 def stata(version):
     FRAME.to_stata(stream := io.BytesIO(), version=version)
+    return stream.getvalue()
+
+
+def npz():
+    np.savez(stream := io.BytesIO(), X=FRAME.x)
     return stream.getvalue()
 
 
@@ -31,6 +38,10 @@ FILES = {
     "old.dta": (lambda: stata(114), "Stata", "read_stata"),
     "new.dta": (lambda: stata(118), "Stata", "read_stata"),
     "a.tar.gz": (lambda: tar("w:gz"), "tar archive", "tar -xf"),
+    "a.npz": (npz, "NumPy arrays", "numpy.save"),
+    "a.pkl": (lambda: pickle.dumps(FRAME), "pickle", "CSV"),
+    "a.orc": (FRAME.to_orc, "ORC", "CSV"),
+    "a.duckdb": (lambda: bytes(8) + b"DUCK@" + bytes(200), "DuckDB", "CSV"),
     "a.tar": (lambda: tar("w"), "tar archive", "tar -xf"),
     "page.csv": (lambda: "\n\n<!DOCTYPE html>\n" + PAGE, "web page", "download"),
     "bare page.csv": (lambda: PAGE, "web page", "download"),

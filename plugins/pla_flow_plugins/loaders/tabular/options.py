@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from pla_flow import Loader
 from pla_flow.toolkit import ColumnSpec
@@ -38,6 +38,14 @@ class ColumnOptions(Loader):
     )
     match_case: bool | None = Field(None, description="Whether `Yes`, `yes` and `yes.` differ. Default: they do not.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. The other marks thousands.")
+
+    @field_validator("dates")
+    @classmethod
+    def _no_minute_for_month(cls, dates: object) -> object:
+        for format in dates.values() if isinstance(dates, dict) else ():
+            if "%M" in format and "%H" not in format and "%I" not in format:
+                raise ValueError(f"%M in {format!r} is the minute. Write %m for the month")
+        return dates
 
     def with_missing(self, spec: ColumnSpec) -> ColumnSpec:
         """Add to a spec what `missing` and `not_missing` say."""

@@ -112,7 +112,8 @@ def with_labels(table: Table, at: int, spec: ColumnSpec, reading: Reading, cells
         raise DataError("`drop_missing` leaves no rows. Use `ignore` for a mostly empty column, or `impute`.")
     kept = np.flatnonzero(~lacking)
     labels = _as_labels(replace(label, codes=label.codes[kept]))
-    notes = [f"Dropped {len(table) - len(kept):,} of {len(table):,} rows for their missing cells."]
+    what = "a missing cell" if drop is True else "no label"
+    notes = [f"Dropped {len(table) - len(kept):,} of {len(table):,} rows, because they have {what}."]
     if lost := [repr(name) for name in _as_labels(label).classes if name and name not in labels.classes]:
         notes.append(
             f"That dropped every row of the class {listing(lost)}. To keep rows that have a label, set "

@@ -119,6 +119,7 @@ class Inference:
 
     def _list_or_number(self, at: int) -> DataError:
         line, cell = self._reading.evidence_of(at).first_proving(",")
+        cell = cell.replace(".", ",")  # the parser may have read it already
         return DataError(
             f"{self._reading.first.place(line, self._name(at))}: {cell!r} could be a list of choices, or a number "
             f'with a decimal comma. Set `lists: [{self._name(at)!r}]` or `decimal: ","`.'

@@ -22,6 +22,7 @@ _FEW = 20  # so many different values may well be categories
 _FIRST_DAY, _LAST_DAY = 1900_01_01, 2099_12_31
 _FIRST_SERIAL, _LAST_SERIAL = 10_000, 60_000  # the years 1927 and 2064, as a spreadsheet stores them
 _FEWEST_TO_TELL = 50  # rows, to know an id by its values alone
+_FIRST_IDS = (1, 100, 101, 1000, 1001)
 _NO_DAY = (0, 9999_12_31, 9999_99_99)  # what databases write for an unknown or open date
 _ID_HINTS = {Hint.ID, Hint.INDEX, Hint.COUNTER, Hint.ISSUED, Hint.PERSON}
 _PHONE = re.compile(r"\+?(?:[ ()./-]*\d){7,15}")
@@ -57,7 +58,7 @@ def why_not_unique_numbers(values: Array, *, first: bool) -> str | None:
     low, *quartiles, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
     # Among measurements that lie so close together, ten or more pairs would be equal by chance.
     is_crowded = len(values) ** 2 >= 20 * (high - low)
-    if is_crowded and (low > 3000 or (first and low == 1)) and _count_different(values) == len(values):
+    if is_crowded and (low > 3000 or (first and low in _FIRST_IDS)) and _count_different(values) == len(values):
         return AN_ID
     is_even = np.allclose(
         quartiles, np.linspace(low, high, 5)[1:-1], rtol=0, atol=(high - low) * 2 / len(values) ** 0.5

@@ -9,6 +9,7 @@ _SAVE = "Save its table as CSV or Parquet"
 _WEB_PAGE = "a web page. If a download gave it, download the data file itself. If it shows a table, save that as CSV"
 # The pattern of a file's first bytes, and what to say.
 _SIGNATURES = {
+    NEW_WORKBOOK + rb".{26}\w+\.npy": "an archive of NumPy arrays. Save one array with `numpy.save`",
     NEW_WORKBOOK: "a workbook. Set `use: excel`",
     OLD_WORKBOOK: "an old Office file. For a workbook, set `use: excel`",
     rb"PAR1": "Parquet. Set `use: parquet`",
@@ -23,6 +24,9 @@ _SIGNATURES = {
     rb"FEA1.{0,4}\0": f"Feather of version 1. {_SAVE}",
     rb"\x89HDF": f"an HDF5 file. {_SAVE}",
     rb"Obj\x01": f"an Avro file. {_SAVE}",
+    rb"ORC[\0-\x08\x0a\x11]": f"an ORC file. {_SAVE}",
+    rb"\x80[\x02-\x05]": f"a Python pickle. {_SAVE}",
+    rb".{8}DUCK.\0": f"a DuckDB database. {_SAVE}",
     rb"%PDF": f"a PDF. {_SAVE}",
     rb"\x89PNG|\xff\xd8\xff": "a picture",
     rb".{256}\0ustar": "a tar archive. Unpack it with `tar -xf`, and give the files that it holds",
