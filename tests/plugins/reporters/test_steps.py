@@ -140,6 +140,7 @@ CASES = {
     "tiny steps": (BLOBS, {"use": "pla", "eta": 1e-7, "max_epochs": 3}, []),
     "no bias": (BLOBS, {"use": "pla", "x0": 0, "max_epochs": 3}, []),
     "transforms": (PRICES, {"use": "pla", "init": "random"}, ["standardize"]),
+    "early stopping": (BLOBS, {"use": "pla", "early_stopping": True, "order": "shuffle"}, []),
     "dual": (LI_HANG, {"use": "dual"}, []),
     "passive_aggressive": (BLOBS, {"use": "passive_aggressive", "max_epochs": 2}, []),
     "adaline": (BLOBS, {"use": "adaline", "max_epochs": 2}, []),

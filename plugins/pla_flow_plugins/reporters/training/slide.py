@@ -3,6 +3,7 @@
 Places are in inches from the lower left corner. The text has fixed sizes, and the pictures get the height that is left.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ _MARGIN, _GAP, _KEY_HEIGHT = 0.2, 0.2, 0.4
 _LEFT = 1.45  # the names of a sum's rows, and the y axis, are to the left of the first column
 _COLUMN = (_WIDTH - _LEFT - _MARGIN - 2 * _GAP) / UPDATES_A_SLIDE
 _TITLE, _LARGE, _TEXT, _SMALL = 22, 18, 16, 14  # points
+_CROWD = 120  # with more rows, larger markers would hide each other
 _NOTE_COLOUR, _STEP_TEXT = "#555555", "#007554"  # darker than the arrow's green, which is too pale for text
 
 
@@ -113,6 +115,10 @@ def _panels(slide: Slide, height: float) -> list[Panel]:
 
 
 def _notes_on(panels: list[Panel]) -> Iterator[str]:
+    triangles = np.array([panel.triangle() for panel in panels])
+    steps = np.linalg.norm(triangles[:, 2] - triangles[:, 1], axis=1)
+    if ((steps > 0) & (steps < 0.03 * np.abs(triangles).max())).any():
+        yield "Some steps are too small to see."
     for panel in panels:
         if panel.is_stretched:
             yield "The axes differ in scale, so the arrows are stretched to stay at right angles to their lines."
@@ -127,10 +133,11 @@ def _notes_on(panels: list[Panel]) -> Iterator[str]:
 
 def _draw_picture(axes: Axes, panel: Panel, *, is_first: bool) -> None:
     frame, view = panel.frame, panel.view
-    assert frame.ringed is not None
-    draw_panel(axes, frame.sample, view, frame.lines, shaded=frame.model, ringed=[frame.ringed])
-    for marks in axes.lines:
-        marks.set(markersize=1.35 * marks.get_markersize(), markeredgewidth=1.35 * marks.get_markeredgewidth())
+    draw_panel(axes, frame.sample, view, frame.lines, shaded=frame.model)
+    if len(view.xy) <= _CROWD:
+        for marks in axes.lines:
+            marks.set_markersize(1.3 * marks.get_markersize())
+    _draw_ringed_row(axes, frame)
 
     if not view.fixed:  # the numbers along a projection would mean nothing in the sums
         axes.set(xticks=[], yticks=[])
@@ -143,6 +150,15 @@ def _draw_picture(axes: Axes, panel: Panel, *, is_first: bool) -> None:
         _few_ticks(axes, "y")
     else:
         axes.set_yticks([])
+
+
+def _draw_ringed_row(axes: Axes, frame: PlaybackFrame) -> None:
+    """Draw the row again on a white disc, so that its class can be seen in a crowd."""
+    assert frame.ringed is not None
+    sample, (x, y) = frame.sample, frame.view.xy[frame.ringed]
+    index = int(sample.points.y[frame.ringed])
+    axes.plot(x, y, "o", markersize=19, color=INK, markerfacecolor=("white", 0.85), markeredgewidth=2.4, zorder=4)
+    axes.plot(x, y, sample.marker_of(index), markersize=11, color=sample.colour_of(index), markeredgewidth=0, zorder=4)
 
 
 def _few_ticks(axes: Axes, which: str) -> None:
@@ -221,10 +237,9 @@ def _cut(text: str, size: float, room: float) -> str:
 
 
 def _wrapped(text: str, size: float, room: float, **font: Any) -> list[str]:
-    """Break the text into lines, but never beside an equals sign."""
+    """Break the text into lines, but never beside an equals sign, or between "add" and its number."""
     lines: list[str] = []
-    for word in text.replace(" = ", "\0").split():
-        word = word.replace("\0", " = ")
+    for word in re.split(r"(?<!=)(?<!: add) (?!=)", text.strip()):
         if lines and _width_of(f"{lines[-1]} {word}", size, **font) <= room:
             lines[-1] += f" {word}"
         else:

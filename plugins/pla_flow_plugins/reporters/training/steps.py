@@ -185,7 +185,8 @@ def _notes(sample: PlotSample, positions: list[int]) -> list[str]:
     if sample.needs_projection:
         names = told_apart([axis_name(kept, kept.train.feature_names[at]) for at in positions], 16)
         notes.append(f"The {width:,} features are projected onto the plane of old w and new w.")
-        notes.append(", ".join(f"w{at + 1} is for {name}" for at, name in zip(positions, names, strict=True)) + ".")
+        if names != [f"x{at + 1}" for at in positions]:
+            notes.append(", ".join(f"w{at + 1} is for {name}" for at, name in zip(positions, names, strict=True)) + ".")
     if len(positions) < width:
         notes.append(f"The sums show {len(positions)} of the {width:,} weights.")
     if kept.preparation.transforms:

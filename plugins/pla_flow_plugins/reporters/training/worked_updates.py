@@ -85,7 +85,7 @@ def rule_in_words(kept: KeptModel, eta: float | None) -> str:
             rule += " Each step is also multiplied by the row's weight."
     x0 = constant_input(trainer)
     if x0 == 1:
-        return f"{rule} The bias b is the weight of a constant input 1."
+        return f"{rule} The bias b has the constant input 1."
     return f"{rule} The bias is w0 times the constant input {x0:g}." if x0 else f"{rule} There is no bias."
 
 
@@ -139,10 +139,15 @@ def sums_of(updates: Sequence[WorkedUpdate], position: int, name: str) -> list[W
     sums = []
     for update, pair in zip(updates, pairs.tolist(), strict=True):
         before, after = (Decimal(weight).quantize(unit) for weight in pair)
-        x = f"{update.x[position] + 0.0:.{_MOST_DIGITS}g}"
-        x = x.replace("-", "−") if len(x) <= _MOST_DIGITS else signed_number(update.x[position])
+        x = _as_written(float(update.x[position]))
         sums.append(WeightSum(name, x, _printed(before), _printed(after - before), _printed(after)))
     return sums
+
+
+def _as_written(value: float) -> str:
+    """Keep a short number such as 12.25 whole, and round a longer one."""
+    text = f"{value + 0.0:.{_EXACT_DIGITS}g}"
+    return text.replace("-", "−") if float(text) == value and "e" not in text else signed_number(value)
 
 
 def _last_place(pairs: Array) -> int:
@@ -169,5 +174,5 @@ def is_rounded(sums: Sequence[WeightSum], updates: Sequence[WorkedUpdate], posit
 def _printed(number: Decimal) -> str:
     if not number:
         return "0"
-    is_plain = -5 < number.adjusted() < 7
+    is_plain = -7 < number.adjusted() < 7
     return (f"{number:f}" if is_plain else f"{number.normalize():e}").replace("-", "−")
