@@ -41,12 +41,7 @@ def photograph_playground(picture):
             server.terminate()
 
 
-def shrink(picture):
-    Image.open(picture).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
-
-
-photograph_playground(picture := DOCS / "pictures" / "playground.png")
-shrink(picture)
+photograph_playground(DOCS / "pictures" / "playground.png")
 with tempfile.TemporaryDirectory() as out:
     for arguments, stem, target in ENTRIES:
         command = [sys.executable, "-m", "pla_flow", *shlex.split(arguments), "--out", out, "--json"]
@@ -54,4 +49,4 @@ with tempfile.TemporaryDirectory() as out:
         [made] = (file for file in folder.glob(f"{stem}.*") if file.suffix not in (".json", ".csv"))
         (photograph if made.suffix == ".html" else shutil.copy)(made, picture := DOCS / target)
         if picture.suffix == ".png":
-            shrink(picture)
+            Image.open(picture).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
