@@ -29,13 +29,14 @@ function buildShapes() {
 }
 
 function buildTools() {
+  const hasRoom = NAMES.join("").length <= 10;
   for (const tool of [1, -1, ERASE]) {
     const index = Number(tool > 0), text = tool === ERASE ? "Erase" : `Add ${CLASSES[index].name}`;
-    const node = button(byId("tools"), text, () => {
+    const node = button(byId("tools"), hasRoom || tool === ERASE ? text : CLASSES[index].name, () => {
       editor.tool = tool;
       showChoices();
     });
-    Object.assign(node, { value: tool, title: text });
+    Object.assign(node, { value: tool, title: text, ariaLabel: text });
     if (tool === ERASE) continue;
     node.prepend(shape(node, "svg", { "aria-hidden": true }));
     mark(node.firstChild, 7, 7, index, CLASSES[index].colour, 1.25);

@@ -23,7 +23,7 @@ function showAnswer() {
   setText("offer", verdict?.offer?.label ?? "");
   byId("offer").hidden = !verdict?.offer;
   setText("caption", frame?.caption ?? "");
-  setText("why", frame?.why.join("\n") ?? "");
+  setText("why", frame?.why.join("\n").replace(/, (?=[−\d])/g, ",\u00a0") ?? ""); // a vector stays on one line
   byId("state").replaceChildren();
   const withoutAlphas = { ...frame, alphas: [], more_alphas: 0 }; // they are on the plot
   for (const [name, value] of frame ? factsOf(playback, withoutAlphas) : []) {
