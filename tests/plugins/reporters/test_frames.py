@@ -43,7 +43,7 @@ def of_axes(axes):
     def lines(*labels):
         return [placed(line.get_xydata()) for line in axes.lines if line.get_label() in labels]
 
-    rows = [placed(line.get_xydata()) for line in axes.lines if line.get_label().startswith("_")]
+    rows = [placed(line.get_xydata()) for line in axes.lines if not line.get_label()]
     styles = {line.get_label(): line.get_linestyle() for line in axes.lines}
     assert styles.get("before the update", "--") == "--" and styles.get("after the update", "-") == "-"
     bands = [(to_hex(patch.get_facecolor()), outlines_of(patch.get_path(), placed)) for patch in axes.patches]

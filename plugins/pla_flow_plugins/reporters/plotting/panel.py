@@ -84,9 +84,16 @@ def draw_panel(
         own = regions if line.model is shaded else regions_of(sample, view, line.model, _GRID, shaded=False)
         look: Any = {"color": line.colour, "linestyle": line.style, "linewidth": line.width, "label": line.label}
         for part in own.boundary:
-            axes.plot(*placed(part).T, zorder=3 - number / 10, **look)
+            _plot(axes, placed(part), zorder=3 - number / 10, **look)
     _draw_rows(axes, sample, view, ringed, boxed)
     return regions
+
+
+def _plot(axes: Axes, points: Array, **look: Any) -> None:
+    """This is quicker than `axes.plot`, because the limits are set already."""
+    from matplotlib.lines import Line2D
+
+    axes.add_artist(Line2D(points[:, 0], points[:, 1], **look))
 
 
 def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int], boxed: Sequence[int]) -> None:
@@ -97,12 +104,12 @@ def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int]
             rows = (points.y == index) & (points.held_out == held_out)
             if rows.any():
                 look = _look_of(sample, index, size, held_out=held_out)
-                axes.plot(*view.xy[rows].T, **look, alpha=1 if size > 4 else 0.65)
+                _plot(axes, view.xy[rows], **look, alpha=1 if size > 4 else 0.65)
     if 0 < len(boxed) <= MOST_BOXED:
         box = _BOX | {"markersize": size + 3}
-        axes.plot(*view.xy[list(boxed)].T, **box, markeredgewidth=0.7, alpha=0.6, zorder=3.5, label="boxed")
+        _plot(axes, view.xy[list(boxed)], **box, markeredgewidth=0.7, alpha=0.6, zorder=3.5, label="boxed")
     if ringed:
-        axes.plot(*view.xy[list(ringed)].T, **_RING, markeredgewidth=1.8, zorder=4, label="ringed")
+        _plot(axes, view.xy[list(ringed)], **_RING, markeredgewidth=1.8, zorder=4, label="ringed")
 
 
 def _set_axes(axes: Axes, sample: PlotSample, view: View) -> None:

@@ -20,6 +20,7 @@ _POINTS_A_PANEL = 800
 _MOST_ROWS_WITH_ALPHAS = 12  # with more, the numbers would hide the rows
 _MOST_WEIGHTS_IN_NOTE = 4
 _TYPE_SIZE = 13  # of all text, in points
+_SIZE_SETTINGS: Any = ["font.size", "legend.fontsize", "axes.labelsize", "xtick.labelsize", "ytick.labelsize"]
 _DOTS_AN_INCH = 120
 # The other lengths are in inches.
 _SLIDE_WIDTH, _SLIDE_HEIGHT = 40 / 3, 7.5
@@ -129,8 +130,7 @@ class _Slide:
         pitch = (height - margins) / len(self.rows)
         top = height - 0.45 - above
 
-        sizes: Any = dict.fromkeys(["font.size", "legend.fontsize", "axes.labelsize"], _TYPE_SIZE)
-        with rc_context(sizes):
+        with rc_context(dict.fromkeys(_SIZE_SETTINGS, _TYPE_SIZE)):
             figure = Figure((_SLIDE_WIDTH, height), dpi=_DOTS_AN_INCH)
             self._draw_panels(figure, top, pitch, pitch - above - below)
             inches: Any = {"transform": figure.dpi_scale_trans}
@@ -167,7 +167,9 @@ class _Slide:
     def _panel(self, figure: Figure, frame: PlaybackFrame, left: float, top: float, height: float) -> Axes:
         across, up = figure.get_size_inches()
         axes = figure.add_axes((left / across, (top - height) / up, self.width / across, height / up))
-        axes.tick_params(labelsize=_TYPE_SIZE)
+        # Otherwise matplotlib would measure every tick to place labels that are empty, which is slow.
+        axes.xaxis.set_label_coords(0.5, -(_TICKS_HEIGHT + 0.05) / height)
+        axes.yaxis.set_label_coords(-self.ticks_width / self.width, 0.5)
         draw_frame(axes, frame, "\n".join(self._heading(frame)), _TYPE_SIZE)
         return axes
 
