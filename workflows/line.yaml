@@ -12,4 +12,4 @@ train:
   order: random              # each step looks at one row, picked at random
   max_steps: 1000
 
-report: [metrics, boundary, playback]    # the learned line is dashed, the true one grey
+report: [metrics, boundary, playback]    # the true line is grey

@@ -7,6 +7,7 @@ import numpy as np
 
 from pla_flow.components.model import Model
 from pla_flow.data.arrays import Array, dense
+from pla_flow.online.loop.learners import ArgmaxLearner
 from pla_flow.online.loop.state import TrainingState
 from pla_flow.online.loop.train import UpdateLog
 from pla_flow.online.returns.error_counter import ErrorCounter
@@ -14,6 +15,7 @@ from pla_flow.online.returns.voted_models import VotedModel, VotersModel
 from pla_flow.system.memory import require_memory
 
 _LOG_LINES = 2048
+_MOST_LOGGED, _MOST_LOGGED_IN_DUAL = 32, 1001  # numbers that are copied at each update, only for a history
 _BYTES_PER_STORED_NUMBER = 80  # while it is written as JSON
 
 
@@ -44,6 +46,14 @@ class LastWeights:
         if weights:
             lines = max(8, min(lines, (1 << 22) // self.state.size))
         return UpdateLog(np.empty((lines, 2), np.int64), np.empty(lines), np.empty((lines * weights, self.state.size)))
+
+    def serve_history(self) -> None:
+        """List the gains. Also log the weights where that is cheap, so that those before the last update are known."""
+        self.lists_gains = True
+        state = self.state
+        is_cheap = state.size <= (_MOST_LOGGED_IN_DUAL if state.options.kernel else _MOST_LOGGED)
+        if is_cheap and not len(self.log.sizes) and not isinstance(state.learner, ArgmaxLearner):
+            self.log = self._log(16 * _LOG_LINES, weights=True)
 
     def follow(self, updates: int) -> None:
         """Read the new updates, which are the first lines of the log."""

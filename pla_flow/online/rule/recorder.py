@@ -16,6 +16,7 @@ class Recorder:
         self.history = History(detail, state.size)
         self._state = state
         self._before: dict[int, Model] = {}  # the model just before the next update that is wanted, by its number
+        self._last_two: list[Array] = []  # the weights after the last two updates, if the loop logs them
         if detail != "none":
             self.history.start = self._before[1] = self._current_model()
         if detail == "all":
@@ -35,6 +36,11 @@ class Recorder:
         if steps > _MOST_LISTED_VISITS:
             self.history.visits = None
 
+    def follow(self, logged_weights: Array) -> None:
+        """Nothing tells which update will be the last, so keep the weights before the newest one."""
+        if self.history.detail != "none":
+            self._last_two = [*self._last_two, *logged_weights[-2:].copy()][-2:]
+
     def prepare_next(self, updates: int) -> None:
         """If the history wants the next update, keep the model as it is before that update."""
         if updates + 1 == self.history.next_wanted:
@@ -48,6 +54,8 @@ class Recorder:
             model, before = recorded.model, recorded.before
         else:
             model, before = self._current_model(), self._before.get(number)
+        if before is None and len(self._last_two) == 2:
+            before = state.model_of(self._last_two[0])
         details = state.details(state.vector())
         row = int(state.stored.positions_of(place))
         self.history.add(Update(number, epoch, row, model, returned, details, before, step))

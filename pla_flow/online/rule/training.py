@@ -108,7 +108,8 @@ class Training:
         if resumed:
             self._go_on_from(resumed)
         self.recorder = Recorder(context.history, self.state)
-        self.returns.lists_gains = context.history != "none"
+        if context.history != "none":
+            self.returns.serve_history()
         self.watch = self._new_watch()
 
         self.limits = options.limits()
@@ -247,6 +248,7 @@ class Training:
         self.steps = steps
         if made := int(self.counters[train.UPDATES]) - self.updates:
             self.returns.follow(made)
+            self.recorder.follow(self.returns.log.weights[:made])
             for gain in self.returns.gains:
                 self.recorder.add_gain(self.updates + gain.line + 1, self._epoch_of(gain.step), gain)
             self.updates += made

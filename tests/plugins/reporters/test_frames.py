@@ -52,6 +52,17 @@ def of_axes(axes):
     return Picture(axes.get_title().replace("\n", " "), np.vstack(rows), boxed, ringed, bands, solid, dashed, limits)
 
 
+def of_grid(figure):
+    """With one-vs-rest, the first panel of a row has the heading that names the class."""
+    pictures, heading = [], ""
+    for axes in figure.axes:
+        heading = next((text.get_text() for text in axes.texts if "the rest" in text.get_text()), heading)
+        picture = of_axes(axes)
+        is_of_all = "all classes" in picture.caption
+        pictures.append(picture if is_of_all else picture._replace(caption=f"{heading} {picture.caption}"))
+    return pictures
+
+
 def outlines_of(path, placed):
     return np.split(placed(path.vertices), np.flatnonzero(path.codes == Outline.MOVETO)[1:])
 
@@ -100,7 +111,7 @@ def show(monkeypatch):
         playbacks = json.loads(re.search(r'<script id="playbacks".*?>(.*?)</script>', page, re.S)[1])
         kept, figure = grids[-1]
         pictures = {
-            "grid": list(map(of_axes, figure.axes)),
+            "grid": of_grid(figure),
             "player": [of_page(playback, frame) for playback in playbacks for frame in playback["frames"]],
             **({"animation": film} if animated else {}),
         }
@@ -291,7 +302,7 @@ def test_a_pockets_player_stops_at_each_gain_and_shows_the_pocket(show, options)
         pocket = np.array([*frame["returned"]["weights"], frame["returned"]["bias"]], float)
         assert ((X @ pocket[:2] + pocket[2] > 0) != y).sum() == fewest[frame["number"]]
     new = [picture.caption for picture in shown.pictures["grid"] if "new pocket" in picture.caption]
-    assert len(new) == min(8, len(gains)) and all("bias" in caption for caption in new)
+    assert len(new) == min(8, len(gains)) and all(re.search(r"pocket \(.+, .+, .+\)", text) for text in new)
     recount_all(shown)
 
 
@@ -303,3 +314,18 @@ def test_the_duals_player_shows_the_alphas_that_give_its_weights(show, early_sto
         weights = sum(float(alpha["value"]) * y[alpha["row"]] * X[alpha["row"]] for alpha in frame["alphas"])
         assert weights == pytest.approx(np.array(frame["weights"], float), rel=1e-4)
     assert all(any(text.get_text().startswith("α=") for text in axes.texts) for axes in shown.figure.axes)
+
+
+@pytest.mark.parametrize("trainer", ["pla", "averaged", "pocket", "dual"])
+def test_the_last_update_of_a_long_run_has_the_line_before_it(trainer):
+    rows = clouds(3, rows=80)["rows"]
+    X, y = [row[:2] for row in rows], [row[2] for row in rows]
+    limits = {"max_updates": 1003, "max_epochs": 10_000}
+    sampled, whole = (pla_flow.fit(trainer, X, y, **limits, history=detail).history for detail in ("sample", "all"))
+    assert len(sampled) < len(whole) == 1003 and sampled[-1].before.to_json() == whole[-2].model.to_json()
+
+
+def test_the_books_sums_are_in_the_player(show):
+    shown = show(load=inline([[3, 3], [4, 3], [1, 1]], [1, 1, -1]), train={"use": "pla", "order": "restart"})
+    first, second = (" ".join(frame["why"]) for frame in shown.playbacks[0]["frames"][:2])
+    assert "(0, 0, 0) + 1·(3, 3, 1) = (3, 3, 1)" in first and "(3, 3, 1) − 1·(1, 1, 1) = (2, 2, 0)" in second

@@ -59,7 +59,7 @@ def _notes_on_numbers(frame: PlaybackFrame) -> list[str]:
 
 
 def _frame(frame: PlaybackFrame, *, with_scene: bool) -> dict[str, Any]:
-    """A scene is the points and the ticks. A frame without a scene uses that of the first frame."""
+    """A scene is the points and the axes. A frame without a scene uses that of the first frame."""
     sample, update = frame.sample, frame.update
     regions = regions_of(sample, frame.view, frame.model, _GRID)
     why = update_in_words(sample, update, frame.before) if update and frame.before else []
@@ -160,7 +160,8 @@ def _scene(frame: PlaybackFrame) -> dict[str, Any]:
     across, up = frame.view.ranges
     low, high = np.transpose([across, up])
     points = np.round(1000 * (frame.view.xy - low) / (high - low), 1)
-    return {"points": points.ravel().tolist(), "ticks": [ticks_of(across), [] if frame.view.lanes else ticks_of(up)]}
+    ticks = [ticks_of(across), [] if frame.view.lanes else ticks_of(up)]
+    return {"points": points.ravel().tolist(), "ticks": ticks, "axes": [short(name, 44) for name in frame.view.labels]}
 
 
 def ticks_of(limits: Range) -> list[tuple[int, str]]:

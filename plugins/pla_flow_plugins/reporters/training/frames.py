@@ -34,8 +34,9 @@ class PlaybackFrame:
     def of(cls, sample: PlotSample, update: Update, before: Model | None) -> "PlaybackFrame":
         lines = lines_for(sample, update.model, "after the update", update.returned)
         # A projection can show at most two hyperplanes exactly.
-        if before and sample.needs_projection and not (len(lines) == 1 and are_hyperplanes(before, update.model)):
-            before = None
+        if before and sample.needs_projection:
+            has_second = not all(_are_same(line.model, update.model, sample.kept) for line in lines[1:])
+            before = before if not has_second and are_hyperplanes(before, update.model) else None
         if before:
             lines.insert(1, BoundaryLine(before, "before the update", _BEFORE_COLOUR, "--", width=1.4))
         view = view_of(sample, [line.model for line in lines], ringed=[sample.position_of(update.row)])
@@ -238,6 +239,8 @@ def note_for(frames: Sequence[PlaybackFrame]) -> str:
     notes.append(first.view.note)
     if not first.view.fixed:
         notes.append("The projection changes with each update.")
+    if (last := frames[-1]).view.labels != first.view.labels and last.sample is first.sample:
+        notes.append(f"For the model returned, the axis across is the {last.view.labels[0]}.")
     notes += [first.sample.note, outliers_note([frame.view for frame in frames])]
     if any(len(frame.wrong) > MOST_BOXED for frame in frames):
         notes.append(f"Where more than {MOST_BOXED} rows are wrong, they are not boxed.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pla_flow import KeptModel, LinearModel, Report
+from pla_flow import KeptModel, Model, Report
 from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.fits import THE_REST, ending_of
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
@@ -32,7 +32,7 @@ _LABEL_ROOM = 0.3
 _TICKS_HEIGHT = 0.3
 _GAP = 0.14
 _KEY_LAYOUT = {"labelspacing": 0.75, "handlelength": 1.5, "handletextpad": 0.5, "borderpad": 0, "borderaxespad": 0}
-_ON_WHITE: Any = {"bbox": {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5}, "zorder": 3.2}
+_WHITE_BOX = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
 
 
 class Playback(StepsReporter, FigureReporter, name="playback"):
@@ -56,26 +56,31 @@ def draw_frame(axes: Axes, frame: PlaybackFrame, heading: str, size: float) -> N
     regions = draw_panel(axes, frame.sample, frame.view, frame.lines, shaded=frame.model, ringed=ringed, boxed=wrong)
     axes.set_title(heading, size=size, pad=4)
     if regions.why_no_line:
-        _write_in_emptiest_corner(axes, frame, regions.why_no_line, size)
+        _write_where_empty(axes, frame, regions.why_no_line, size)
     if len(frame.sample.points.y) <= _MOST_ROWS_WITH_ALPHAS:
         for row, alpha in frame.alphas.items():
             x, y = frame.view.xy[frame.sample.position_of(row)]
             side = 1 if x < sum(frame.view.ranges[0]) / 2 else -1
             place: Any = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
-            axes.annotate(f"α={short_number(alpha)}", (x, y), (11 * side, 0), size=size, **place, **_ON_WHITE)
+            axes.annotate(
+                f"α={short_number(alpha)}", (x, y), (11 * side, 0), size=size, bbox=_WHITE_BOX, zorder=3.2, **place
+            )
 
 
-def _write_in_emptiest_corner(axes: Axes, frame: PlaybackFrame, text: str, size: float) -> None:
+def _write_where_empty(axes: Axes, frame: PlaybackFrame, text: str, size: float) -> None:
+    """Write in the corner that has the fewest rows, or in the middle if that has fewer."""
+    inches_across = axes.bbox.width / axes.figure.dpi
+    text = textwrap.fill(text, max(10, int(inches_across / _LETTER_WIDTH) - 1))
+    lines = text.splitlines()
+    width = max(map(len, lines)) * _LETTER_WIDTH / inches_across
+    height = (len(lines) * _LINE_HEIGHT + 0.1) * axes.figure.dpi / axes.bbox.height
     low, high = np.transpose(frame.view.ranges)
-    places = (frame.view.xy - low) / (high - low)
-
-    def rows_near(corner: tuple[int, int]) -> int:
-        return int(np.count_nonzero((np.abs(places - corner) < (0.6, 0.2)).all(axis=1)))
-
-    x, y = min([(0, 1), (1, 1), (0, 0), (1, 0)], key=rows_near)
-    place: Any = {"ha": "right" if x else "left", "va": "top" if y else "bottom", "textcoords": "offset points"}
-    text = textwrap.fill(text, int(axes.bbox.width / axes.figure.dpi / _LETTER_WIDTH))
-    axes.annotate(text, (x, y), (4 - 8 * x, 4 - 8 * y), "axes fraction", size=size, color="#444444", **place)
+    rows = (frame.view.xy - low) / (high - low)
+    half = np.array([width, height]) / 2
+    middles = [half + (1 - 2 * half) * place for place in [(0, 1), (1, 1), (0, 0), (1, 0), (0.5, 0.5)]]
+    x, y = min(middles, key=lambda middle: np.count_nonzero((np.abs(rows - middle) < half).all(axis=1)))
+    place: Any = {"transform": axes.transAxes, "ha": "center", "va": "center", "zorder": 1.5}
+    axes.text(x, y, text, size=size, bbox=_WHITE_BOX, **place)
 
 
 def key_of(frames: Sequence[PlaybackFrame]) -> list[KeyEntry]:
@@ -106,7 +111,9 @@ class _Slide:
         self.ticks_width = max(map(_ticks_width, self.frames))
         self.left = _LABEL_ROOM + 0.1 + self.ticks_width
         self.gap = _GAP if self.view.fixed else _GAP + self.ticks_width
-        self.aside = 0.0 if self.view.fixed or not self.together else _LABEL_ROOM  # for that column's own label
+        self.aside = 0.0  # more room before that column, for its own ticks or label
+        if self.together:
+            self.aside = self.ticks_width if self.view.fixed else _LABEL_ROOM
         columns = across + bool(self.together)
         self.width = (_SLIDE_WIDTH - _KEY_WIDTH - self.left - self.aside + self.gap) / columns - self.gap
 
@@ -118,21 +125,20 @@ class _Slide:
         labels = [textwrap.fill(label, 17) for label in told_apart([entry.label for entry in key])]
         key_height = 0.8 + sum(0.11 + _LINE_HEIGHT * (1 + label.count("\n")) for label in labels)
         note = paragraph([note_for(self.frames), self._weights_note()])
-        beside, under = textwrap.wrap(note, 22), list[str]()
+        beside, under = textwrap.wrap(note, 20), list[str]()
         if key_height + 0.3 + _LINE_HEIGHT * len(beside) > _SLIDE_HEIGHT:  # the note does not fit below the key
             beside, under = [], textwrap.wrap(note, 132)
-        above = 0.1 + _LINE_HEIGHT * max(len(self._heading(frame)) for row in self.rows for frame in row)
+        above = [self._room_above(row) for row in self.rows]
         below = 0 if self.view.fixed else _TICKS_HEIGHT
         bottom = 0.1 + _LINE_HEIGHT * len(under) + _LABEL_ROOM + _TICKS_HEIGHT
-        margins = 0.45 + bottom - below
-        least_height = margins + len(self.rows) * (_LEAST_PANEL_HEIGHT + above + below)
-        height = max(_SLIDE_HEIGHT, key_height + bottom, least_height)
-        pitch = (height - margins) / len(self.rows)
-        top = height - 0.45 - above
+        margins = 0.45 + sum(above) + below * (len(self.rows) - 1) + bottom
+        height = max(_SLIDE_HEIGHT, key_height + bottom, margins + len(self.rows) * _LEAST_PANEL_HEIGHT)
+        panel_height = (height - margins) / len(self.rows)
+        tops = height - 0.45 - np.cumsum(above) - (panel_height + below) * np.arange(len(self.rows))
 
         with rc_context(dict.fromkeys(_SIZE_SETTINGS, _TYPE_SIZE)):
             figure = Figure((_SLIDE_WIDTH, height), dpi=_DOTS_AN_INCH)
-            self._draw_panels(figure, top, pitch, pitch - above - below)
+            self._draw_panels(figure, tops.tolist(), panel_height)
             inches: Any = {"transform": figure.dpi_scale_trans}
             middle = self.left + (self.across * (self.width + self.gap) - self.gap) / 2
             figure.text(0.15, height - 0.12, self._title(), va="top", weight="bold", **inches)
@@ -141,26 +147,29 @@ class _Slide:
             figure.text(key_left, height - key_height - 0.2, "\n".join(beside), va="top", color="#555555", **inches)
             x_label, y_label = (short(label, 56) for label in self.view.labels)
             figure.text(middle, bottom - _TICKS_HEIGHT, x_label, ha="center", va="top", **inches)
-            figure.text(0.12, (bottom + top) / 2, y_label, rotation=90, va="center", **inches)
+            figure.text(0.12, (bottom + tops[0]) / 2, y_label, rotation=90, va="center", **inches)
             corner = (key_left / _SLIDE_WIDTH, 1 - 0.75 / height)
             add_key(figure, key, labels, loc="upper left", bbox_to_anchor=corner, **_KEY_LAYOUT)
         return figure
 
-    def _draw_panels(self, figure: Figure, top: float, pitch: float, height: float) -> None:
+    def _draw_panels(self, figure: Figure, tops: list[float], height: float) -> None:
         for row, frames in enumerate(self.rows):
             panels_below = len(self.rows[row + 1]) if row + 1 < len(self.rows) else 0
             for column, frame in enumerate(frames):
                 left = self.left + column * (self.width + self.gap)
-                axes = self._panel(figure, frame, left, top - row * pitch, height)
+                axes = self._panel(figure, frame, left, tops[row], height)
                 # Panels that share one scale need ticks only at the left and the bottom.
                 axes.yaxis.set_visible(not frame.view.fixed or column == 0)
                 axes.xaxis.set_visible(not frame.view.fixed or column >= panels_below)
+                if frame.view.fixed and axes.xaxis.get_visible():
+                    _drop_ticks_at_the_ends(axes)
+                if frame.problem and column == 0:
+                    up = 72 * (self._room_above(frames) - _LINE_HEIGHT - 0.04)
+                    axes.annotate(frame.problem, (0, 1), (0, up), "axes fraction", "offset points", weight="bold")
         if frame_of_all := self.together:
             left = self.left + self.across * (self.width + self.gap) + self.aside
-            spanned = min(len(self.rows), 2) - 1
-            highest = top - (len(self.rows) - 1 - spanned) * pitch
-            axes = self._panel(figure, frame_of_all, left, highest, height + spanned * pitch)
-            axes.yaxis.set_visible(not self.view.fixed)
+            top = tops[-2:][0]  # it is as high as the last two rows
+            axes = self._panel(figure, frame_of_all, left, top, top - tops[-1] + height)
             if not self.view.fixed:
                 axes.set(xlabel=short(frame_of_all.view.labels[0], 44), ylabel=short(frame_of_all.view.labels[1], 44))
 
@@ -173,15 +182,25 @@ class _Slide:
         draw_frame(axes, frame, "\n".join(self._heading(frame)), _TYPE_SIZE)
         return axes
 
+    def _room_above(self, row: list[PlaybackFrame]) -> float:
+        lines = max(len(self._heading(frame)) for frame in row) + bool(row[0].problem)
+        return 0.1 + _LINE_HEIGHT * lines
+
     def _heading(self, frame: PlaybackFrame) -> list[str]:
         """Break a caption that is wider than its panel, if possible between two of its parts."""
         letters = int((self.width + self.gap) / _LETTER_WIDTH)
-        parts = frame.caption.replace(" ", "\0").replace(",\0", ", ").replace(":\0", ": ")
+        caption, last_line = frame.caption, []
+        if frame.update and frame.update.returned and self._shows_pocket:
+            caption, _, about_pocket = caption.rpartition(", ")
+            last_line = [f"{about_pocket} {_in_numbers(frame.update.returned)}"]
+        parts = caption.replace(" ", "\0").replace(",\0", ", ").replace(":\0", ": ")
         lines = [line.replace("\0", " ") for line in textwrap.wrap(parts, letters, break_long_words=False)]
-        pocket = frame.update.returned if frame.update and frame.fit.history.gains and not frame.problem else None
-        if pocket and (plane := one_hyperplane(pocket)) and len(plane.weights) <= 2:
-            lines += textwrap.wrap(f"pocket {_in_numbers(plane)}", letters + 2)
-        return [*textwrap.wrap(frame.problem, letters), *lines]
+        return [frame.problem, *lines] if frame is self.together else lines + last_line
+
+    @property
+    def _shows_pocket(self) -> bool:
+        fit = self.kept.fit
+        return bool(fit.history.gains and one_hyperplane(fit.model)) and self.kept.train.width <= 2
 
     def _title(self) -> str:
         fit = self.kept.fit
@@ -192,13 +211,25 @@ class _Slide:
         plane = one_hyperplane(self.kept.fit.model)
         if not plane or len(plane.weights) > _MOST_WEIGHTS_IN_NOTE:
             return ""
-        scaled = ", for the features after the transforms" if self.kept.preparation.transforms else ""
-        return f"The model returned has the weights {_in_numbers(plane)}{scaled}."
+        scaled = " after the transforms" if self.kept.preparation.transforms else ""
+        pocket = " The pocket is written in the same way." if self._shows_pocket else ""
+        numbers = _in_numbers(plane).replace(" ", "\N{NO-BREAK SPACE}" if len(plane.weights) <= 2 else " ")
+        return f"The model returned has the weights and bias {numbers}{scaled}.{pocket}"
 
 
-def _in_numbers(plane: LinearModel) -> str:
-    weights = ", ".join(map(short_number, plane.weights + 0.0))
-    return f"({weights}), bias {short_number(plane.bias + 0.0)}".replace("-", "−")
+def _in_numbers(model: Model) -> str:
+    plane = one_hyperplane(model)
+    assert plane is not None
+    numbers = map(short_number, np.append(plane.weights, plane.bias) + 0.0)
+    return f"({', '.join(numbers)})".replace("-", "−")
+
+
+def _drop_ticks_at_the_ends(axes: Axes) -> None:
+    """Their numbers would touch those of the next panel."""
+    low, high = axes.get_xlim()
+    inner = [tick for tick in axes.get_xticks() if abs(tick - (low + high) / 2) < 0.46 * (high - low)]
+    if len(inner) > 1:
+        axes.set_xticks(inner)
 
 
 def _ticks_width(frame: PlaybackFrame) -> float:
