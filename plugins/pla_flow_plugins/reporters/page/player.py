@@ -96,7 +96,9 @@ def _facts(frame: PlaybackFrame) -> list[list[str]]:
 
 def _weights(model: Model, kept: KeptModel) -> dict[str, Any]:
     linear, bias = model.as_linear(), model.constant_term()
-    weights = linear.weights.ravel()[:_MOST_WEIGHTS] if linear and linear.weights.size == kept.train.width else []
+    weights: list[float] = []
+    if linear and linear.weights.size == kept.train.width:
+        weights = linear.weights.ravel()[:_MOST_WEIGHTS].tolist()
     return {
         "weights": [f"{weight:.6g}" for weight in weights],
         "bias": f"{bias:.6g}" if isinstance(bias, float) else None,

@@ -1,11 +1,11 @@
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from pla_flow import KeptModel, Model, Report
+from pla_flow import KeptModel, Report
 from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.fits import THE_REST, ending_of
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
@@ -190,9 +190,10 @@ class _Slide:
         """Break a caption that is wider than its panel, if possible between two of its parts."""
         letters = int((self.width + self.gap) / _LETTER_WIDTH)
         caption, last_line = frame.caption, []
-        if frame.update and frame.update.returned and self._shows_pocket:
+        pocket = frame.update.returned if frame.update and self._shows_pocket else None
+        if pocket and (plane := one_hyperplane(pocket)):
             caption, _, about_pocket = caption.rpartition(", ")
-            last_line = [f"{about_pocket} {_in_numbers(frame.update.returned)}"]
+            last_line = [f"{about_pocket} ({_listed([*plane.weights, plane.bias])})"]
         parts = caption.replace(" ", "\0").replace(",\0", ", ").replace(":\0", ": ")
         lines = [line.replace("\0", " ") for line in textwrap.wrap(parts, letters, break_long_words=False)]
         return [frame.problem, *lines] if frame is self.together else lines + last_line
@@ -211,25 +212,14 @@ class _Slide:
         plane = one_hyperplane(self.kept.fit.model)
         if not plane or len(plane.weights) > _MOST_WEIGHTS_IN_NOTE:
             return ""
-        scaled = " after the transforms" if self.kept.preparation.transforms else ""
-        pocket = " The pocket is written in the same way." if self._shows_pocket else ""
-        numbers = _in_numbers(plane).replace(" ", "\N{NO-BREAK SPACE}" if len(plane.weights) <= 2 else " ")
-        return f"The model returned has the weights and bias {numbers}{scaled}.{pocket}"
+        scaled = ", after the transforms" if self.kept.preparation.transforms else ""
+        pocket = " The pocket's numbers in brackets are its weights and then its bias." if self._shows_pocket else ""
+        weights, bias = _listed(plane.weights), _listed([plane.bias])
+        return f"The model returned has the weights ({weights}) and the bias {bias}{scaled}.{pocket}"
 
 
-def _in_numbers(model: Model) -> str:
-    plane = one_hyperplane(model)
-    assert plane is not None
-    numbers = map(short_number, np.append(plane.weights, plane.bias) + 0.0)
-    return f"({', '.join(numbers)})".replace("-", "−")
-
-
-def _drop_ticks_at_the_ends(axes: Axes) -> None:
-    """Their numbers would touch those of the next panel."""
-    low, high = axes.get_xlim()
-    inner = [tick for tick in axes.get_xticks() if abs(tick - (low + high) / 2) < 0.46 * (high - low)]
-    if len(inner) > 1:
-        axes.set_xticks(inner)
+def _listed(numbers: Iterable[float]) -> str:
+    return ", ".join(short_number(number + 0.0) for number in numbers).replace("-", "−")
 
 
 def _ticks_width(frame: PlaybackFrame) -> float:
