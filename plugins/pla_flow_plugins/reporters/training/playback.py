@@ -222,6 +222,14 @@ def _listed(numbers: Iterable[float]) -> str:
     return ", ".join(short_number(number + 0.0) for number in numbers).replace("-", "−")
 
 
+def _drop_ticks_at_the_ends(axes: Axes) -> None:
+    """Their numbers would touch those of the next panel."""
+    low, high = axes.get_xlim()
+    inner = [tick for tick in axes.get_xticks() if abs(tick - (low + high) / 2) < 0.46 * (high - low)]
+    if len(inner) > 1:
+        axes.set_xticks(inner)
+
+
 def _ticks_width(frame: PlaybackFrame) -> float:
     """Estimate the room that the numbers or names on the y axis need."""
     low, high = frame.view.ranges[1]
