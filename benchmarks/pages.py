@@ -3,6 +3,7 @@
 import shutil
 import statistics
 import subprocess
+import time
 
 from files import at_most
 from harness import PLAFLOW, plaflow, race
@@ -30,6 +31,7 @@ def drag_milliseconds(page):
     page.mouse.down()
     for move in range(1, 42):
         page.mouse.move(x + 5 + move / 2, y + 4 * (move % 2))
+        time.sleep(0.1)  # asking the browser at once would take time from the redraw
         page.wait_for_function("(count) => times.length >= count", arg=move)
     page.mouse.up()
     page.wait_for_selector(SETTLED)

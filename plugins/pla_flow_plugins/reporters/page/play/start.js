@@ -1,11 +1,18 @@
 // Joins the parts: a change goes to the engine, and its answer goes to the page.
+const QUICK_ANSWER_MILLISECONDS = 40;
 
 function changed() {
   pause();
   timeline.place = null;
   ask(); // first, so that the engine trains while the page draws
-  if (!isDragging()) showChoices();
-  drawBoard();
+  if (isDragging()) {
+    // Painting is the slowest part of a drag. If the answer comes quickly, one painting shows both the point and the model.
+    const shown = lastAnswer;
+    setTimeout(() => lastAnswer === shown && drawBoard(), QUICK_ANSWER_MILLISECONDS);
+  } else {
+    showChoices();
+    drawBoard();
+  }
 }
 
 function showAnswer() {

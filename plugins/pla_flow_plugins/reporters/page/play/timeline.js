@@ -20,6 +20,7 @@ function jumpTo(place) {
 }
 
 function pause() {
+  if (!timeline.playing) return;
   timeline.playing = null;
   byId("play").textContent = "Play";
   byId("judgement").removeAttribute("aria-live");
