@@ -49,4 +49,4 @@ with tempfile.TemporaryDirectory() as out:
         [made] = (file for file in folder.glob(f"{stem}.*") if file.suffix not in (".json", ".csv"))
         (photograph if made.suffix == ".html" else shutil.copy)(made, picture := DOCS / target)
         if picture.suffix == ".png":
-            Image.open(picture).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
+            Image.open(picture).convert("RGB").save(picture, optimize=True)

@@ -47,7 +47,7 @@ class Animation(StepsReporter, name="animation"):
             axes.set(xlabel=short(frame.view.labels[0], 60), ylabel=short(frame.view.labels[1], 44))
             canvas.draw()
             picture = Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")
-            pictures.append(picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+            pictures.append(picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
             is_last = any(frame is sequence[-1] for sequence in sequences)
             durations.append(_PAUSE_AT_END if is_last else round(1000 * self.seconds))
         pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=durations, loop=0)
