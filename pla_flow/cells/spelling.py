@@ -57,7 +57,7 @@ def text_of(value: Any) -> str:
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, (list, tuple, set, frozenset)) or getattr(value, "ndim", 0):  # the last is a NumPy array
+    if isinstance(value, (list, tuple, set, frozenset)) or getattr(value, "ndim", 0) > 0:  # or a NumPy array
         items = value.tolist() if hasattr(value, "tolist") else value
         items = sorted(items, key=str) if isinstance(items, (set, frozenset)) else items
         return json.dumps(items, ensure_ascii=False, default=str)

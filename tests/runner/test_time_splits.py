@@ -70,6 +70,11 @@ def test_a_minute_in_place_of_the_month_is_refused():
     assert "Write %m for the month" in refusal(load=load, train="pla")
 
 
+def test_a_pair_of_dates_with_too_few_brackets_is_refused_with_an_example():
+    calendar = {"use": "calendar", "between": ["t", "x"]}
+    assert "as in [[ordered, shipped]]" in refusal(load=table([1, 2]), transform=calendar, train="pla")
+
+
 def test_any_format_can_be_given():
     times = ["week 50 of 2022", "week 2 of 2023"]
     assert "`dates: " in refusal(load=table(times), split={"time": "t", "test": 2}, train="pla")

@@ -97,10 +97,11 @@ class Calendar(TableTransform, name="calendar"):
     )
     between: list[list[str]] = Field([], description="Pairs of dates, as in [[a, b]]. Each gives the days from a to b.")
 
-    @field_validator("between")
+    @field_validator("between", mode="before")
     @classmethod
-    def _pairs(cls, between: list[list[str]]) -> list[list[str]]:
-        if any(len(pair) != 2 or pair[0] == pair[1] for pair in between):
+    def _pairs(cls, between: Any) -> Any:
+        pairs = between if isinstance(between, list | tuple) else [between]
+        if not all(isinstance(pair, list | tuple) and len(pair) == 2 and pair[0] != pair[1] for pair in pairs):
             raise ValueError("give pairs of two different columns, as in [[ordered, shipped]]")
         return between
 

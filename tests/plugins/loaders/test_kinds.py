@@ -133,7 +133,8 @@ def test_new_dates_may_have_another_format_if_it_is_plain_or_stated():
     serials = write("serials.csv", "at\n44928\n44929\n")
     assert predictions(model, serials) == scores(2, "%Y-%m-%d")
     assert scores(5, "%Y-%m-%d") == scores(5, "%m/%d/%Y", "--set", "dates={at: '%m/%d/%Y'}")
-    assert "is not a date in the format" in plaflow("predict", model, "new.csv", code=2).stderr
+    said = plaflow("predict", model, "new.csv", code=2).stderr
+    assert "is not a date in the format" in said and "`dates: {'at': '%m/%d/%Y'}`" in said
 
 
 LISTS = 'q1,age,y\n"1,2",30,a\n3,41,b\n"1,10",25,a\n"2,4",52,b\n'

@@ -69,10 +69,12 @@ def _date_column(cells: ReadCells, at: int, spec: ColumnSpec, name: str, info: R
     moments = read_dates(cells.different(at), spec)
     if found := first_row_with(cells, at, moments.unreadable):
         row, cell = found
+        formats = [fitting.date_format for fitting in date_specs([cell], spec)] or ["%d %B %Y"]
+        options = " or ".join(f"`dates: {{{name!r}: {format!r}}}`" for format in formats)
         raise DataError(
             f"{info.place(row)}, column {name!r}: {cell[:60]!r} is not a date in the format {spec.date_format!r}. "
             f"Correct it, or set `missing: [{cell[:60]!r}]` if it means no value. If all the dates have another "
-            f"format, give it as in `dates: {{{name!r}: '%d.%m.%Y'}}`."
+            f"format, give it as in {options}."
         )
     return DateColumn(name, cells.by_row(at, moments.seconds))
 
