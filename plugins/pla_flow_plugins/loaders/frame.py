@@ -123,6 +123,8 @@ def _as_arrow(values: Any) -> Any:
     if cells.dtype.kind in "fiubMm":
         array = pa.array(cells, from_pandas=True)
         return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if cells.dtype == object and len(cells) and type(cells.iloc[0]) is float and not np.isnan(cells.iloc[0]):
+        return _Objects(cells, pa.string())  # as below, but many floats are slow to factorize
     try:
         codes, different = cells.factorize()
     except (TypeError, NotImplementedError):  # lists or dicts
