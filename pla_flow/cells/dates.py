@@ -31,6 +31,7 @@ _CLOCK = re.compile(
     r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?",
     re.ASCII | re.IGNORECASE,
 )
+IN_UTC = re.compile(r":\d\d(\.\d+)? ?(z|utc|gmt|[+-]00:?(00)?)$", re.IGNORECASE)
 _CLOCK_FORMAT = re.compile(r"[ T,]+%[HI]:%M(:%S(\.%f)?)?( ?%p)?( ?%z|Z)?$")
 _MONTH_NAME = re.compile(rf"(?<![a-z])({_MONTHS.replace(' ', '|').lower()}|sept|[a-z]{{3}}(?=\.))(?![a-z])(\.(?= ))?")
 _WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st|nd|rd|th)\b")

@@ -10,7 +10,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
-from pla_flow.cells.dates import ISO, NO_DATE, Moment, read_date
+from pla_flow.cells.dates import IN_UTC, ISO, NO_DATE, Moment, read_date
 from pla_flow.cells.numbers import MONEY, read_number
 from pla_flow.cells.spelling import (
     MISSING_WORDS,
@@ -49,6 +49,7 @@ class ColumnSpec:
     is_flag: bool = False  # whether its numbers were all 0 or 1, so that `true` and `false` can stand for them
     date_format: str = ISO
     last_year: int = 2068  # the latest year that two digits can stand for
+    is_local: bool = False  # whether every time in training named a zone other than UTC
     values: tuple[str, ...] = ()  # the categories, choices or labels that training saw
     is_label: bool = False
     by_value: bool = False  # in models of format 1, the category 1.10 is 1.1, and units have no letter case
@@ -141,6 +142,8 @@ class ColumnSpec:
         text = text_of(cell).strip(PADDING)
         if text.casefold() in self.missing_words:
             return Moment(math.nan)
+        if self.is_local and IN_UTC.search(text):
+            raise ValueError(f"{text!r} is in UTC, and training had local times")
         return read_date(text, ISO if isinstance(cell, date) else self.date_format, self.last_year)
 
     def spelling(self, cell: object) -> str:

@@ -200,6 +200,8 @@ def read_dates(texts: Sequence[str], spec: ColumnSpec) -> Moments:
         for start in range(0, len(texts), _BLOCK):
             block = slice(start, start + _BLOCK)
             _read_iso(texts[block], spec, moments.seconds[block], moments.zones[block])
+    if spec.is_local:  # the spec refuses some of these
+        moments.seconds[moments.zones == 0] = math.nan
     for at in np.flatnonzero(np.isnan(moments.seconds)).tolist():
         try:
             moments.seconds[at], moments.zones[at] = spec.moment(texts[at])

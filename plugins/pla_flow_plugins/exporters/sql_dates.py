@@ -14,6 +14,7 @@ from pla_flow_plugins.exporters.sql_cells import DIGITS, Step, as_text, lower, p
 
 _WIDTHS = {"Y": [4], "y": [2], "m": [2, 1], "d": [2, 1]}
 _ZONES = ("", "Z", " UTC", "+99", "-99", "+9999", "-9999", "+99:99", "-99:99")
+_UTC = ("Z", " UTC", "+00", "-00", "+0000", "-0000", "+00:00", "-00:00")
 _PATTERNS = [f"9999-99-99{space}99:99{seconds}" for space in " T" for seconds in ("", ":99", ":99.9")]
 
 
@@ -21,7 +22,8 @@ def date_steps(spec: ColumnSpec, column: str, at: int) -> list[Step]:
     _require_iso(spec)
     cell, text, year, missing = f"c{at}", f"d{at}", f"y{at}", f"m{at}"
     zone = f"ltrim(substr({text}, 12), '0123456789:.')"
-    no_zone = sql.case({sql.among(pattern(zone), _ZONES): f"substr({text}, 1, length({text}) - length({zone}))"})
+    is_known = sql.among(pattern(zone), _ZONES) + (f" AND NOT {sql.among(zone, _UTC)}" if spec.is_local else "")
+    no_zone = sql.case({is_known: f"substr({text}, 1, length({text}) - length({zone}))"})
     short_hour = f"substr({text}, 1, 11) || '0' || substr({text}, 12)"
     padded = sql.case({f"length({text}) = 10": f"{text} || ' 00:00'", f"substr({text}, 13, 1) = ':'": short_hour}, text)
     # Years begin in March here, so that a leap day is the last of its year.

@@ -1,6 +1,8 @@
 """Which kind a column gets, and that new rows are read by the same spec."""
 
 import random
+import sqlite3
+from contextlib import closing
 from datetime import date, timedelta
 
 import pandas as pd
@@ -218,3 +220,17 @@ def test_a_final_full_stop_does_not_make_another_category_or_choice():
     plain = predictions(model, write("new.csv", "town,likes\nBonn,a1\nSt.,b1\n"))
     assert predictions(model, write("new.csv", "town,likes\nBonn.,a1.\nSt,b1\n")) == plain
     assert "never saw 'c1'" in plaflow("predict", model, write("new.csv", "town,likes\nBonn,a1|c1\n")).stderr
+
+
+def test_times_in_utc_are_refused_after_training_on_local_times():
+    times = pd.Series(pd.date_range("2024-03-01", periods=400, freq="7h", tz="America/New_York"), name="at")
+    model = pla_flow.fit("logistic", times.to_frame(), times.dt.hour > 11, load={"dates": "at"}).model
+    local = model.predict(times.to_frame())
+    assert (model.predict(times.dt.tz_localize(None).to_frame()) == local).all()
+    in_utc = times.dt.tz_convert("UTC")
+    for rows in (in_utc.to_frame(), {"at": in_utc[0]}, {"at": "2024-03-01T05:00:00.000Z"}):
+        with pytest.raises(pla_flow.DataError, match="is in UTC, and training had local times"):
+            model.predict(rows)
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.DataFrame({"at": [str(times[0]), str(in_utc[0])]}).to_sql("data", database)
+        assert [row[0] for row in database.execute(pla_flow.export(model, "sql"))] == [local[0], None]

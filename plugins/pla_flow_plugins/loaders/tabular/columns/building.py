@@ -69,6 +69,11 @@ def _date_column(cells: ReadCells, at: int, spec: ColumnSpec, name: str, info: R
     moments = read_dates(cells.different(at), spec)
     if found := first_row_with(cells, at, moments.unreadable):
         row, cell = found
+        if spec.is_local and not read_dates([cell], replace(spec, is_local=False)).unreadable[0]:
+            raise DataError(
+                f"{info.place(row)}, column {name!r}: {cell!r} is in UTC, and training had local times, so its hour "
+                "and day would mean something else. Convert the column to the time zone of the training data."
+            )
         formats = [fitting.date_format for fitting in date_specs([cell], spec)] or ["%d %B %Y"]
         options = " or ".join(f"`dates: {{{name!r}: {format!r}}}`" for format in formats)
         raise DataError(
@@ -88,7 +93,7 @@ def specs_for_new_rows(cells: ReadCells, roles: Roles) -> dict[int, ColumnSpec]:
         if at in roles.date_formats:
             specs[at] = with_date_format(cells.different(at), spec, roles.date_formats[at])
         elif np.isnan(read_dates(cells.different(at), spec).seconds).all():
-            others = date_specs(cells.different(at), spec, packed=True)
+            others = date_specs(cells.different(at), spec, packed=not spec.is_local)  # Unix time is in UTC
             if len(others) == 1 and (_has_days(others[0]) or not _has_days(spec)):
                 specs[at] = others[0]
     return specs

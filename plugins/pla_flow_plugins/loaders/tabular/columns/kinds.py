@@ -18,6 +18,7 @@ from pla_flow.toolkit import (
     date_specs,
     in_order,
     normalised,
+    read_dates,
     text_of,
     with_date_format,
 )
@@ -176,8 +177,15 @@ class Inference:
         return ColumnSpec("left out", why, holds="date" if can_be_read else None)
 
     def _of_dates(self, at: int, spec: ColumnSpec) -> ColumnSpec:
-        """If no format reads all the cells, give the best. Building the table then names a cell that does not fit."""
         cells = list(self._batches.tally(at).rows_by_cell())
+        spec = self._with_format(at, spec, cells)
+        if not read_dates(left_out.spread(cells), spec).zones.any():
+            return spec
+        moments = read_dates(cells, spec)
+        return replace(spec, is_local=bool(moments.zones[~np.isnan(moments.seconds)].all()))
+
+    def _with_format(self, at: int, spec: ColumnSpec, cells: list[str]) -> ColumnSpec:
+        """If no format reads all the cells, give the best. Building the table then names a cell that does not fit."""
         if at in self._roles.date_formats:
             return with_date_format(cells, spec, self._roles.date_formats[at])
         found = date_specs(cells, spec, packed=True)
