@@ -8,6 +8,7 @@ from pla_flow.version import __version__ as __version__
 if TYPE_CHECKING:
     from pla_flow.api import Picture as Picture
     from pla_flow.api import Run as Run
+    from pla_flow.api import evaluate as evaluate
     from pla_flow.api import fit as fit
     from pla_flow.api import load_model as load_model
     from pla_flow.api import run as run
@@ -62,7 +63,7 @@ _HOMES = {
     "data.text_column": "TextColumn",
     "components.curve": "Curve",
     "components.decision": "Decision",
-    "api": "Picture Run fit load_model run",
+    "api": "Picture Run evaluate fit load_model run",
     "components.bases": "Exporter Loader Options TableSink TableTransform Trainer Transform",
     "components.context": "Context",
     "components.fit": "Fit",

@@ -14,18 +14,23 @@ from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.history import Detail
 from pla_flow.components.results import Result
+from pla_flow.data.table import Table
 from pla_flow.errors import WorkflowError
 from pla_flow.execution.local import CAN_FORK
 from pla_flow.experiment.alarm import alarm_on_failure
+from pla_flow.experiment.evaluation import Groups, Read, evaluation
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, flat_labels, registry_with, steps_from
+from pla_flow.experiment.predict.files import read_as_in_training
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.results import by_trial, in_order
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.python_rows import loader_for_rows, named_if_needed
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.system.memory import parse_size
 from pla_flow.text.summaries import summary_table
 from pla_flow.workflow import Workflow, read_workflow
+from pla_flow.workflow.nodes import Node, Place
 
 if TYPE_CHECKING:
     import pandas
@@ -149,3 +154,42 @@ def fit(
 def load_model(path: File | Run, *, model: str | None = None, plugins: Iterable[File | type] = ()) -> Predictor:
     """Load a model file, or a run's model. If it uses your own types, give their files or classes as `plugins`."""
     return open_model(path.run_dir if isinstance(path, Run) else Path(path), model, registry_with(plugins))
+
+
+def evaluate(
+    models: Any,
+    data: Any,
+    y: Any = None,
+    *,
+    by: str | None = None,
+    load: Mapping[str, Any] | None = None,
+    plugins: Iterable[File | type] = (),
+) -> dict[str, Any]:
+    """Score a model, or a list of them, on labelled rows. It gives what `plaflow evaluate --json` prints.
+
+    A model is a Predictor, a Fit, a Run or a path. `data` is a path, or rows with the label column or with `y`.
+    """
+    plugins, options = list(plugins), dict(load or {})
+    named = []
+    for number, model in enumerate(models if isinstance(models, list | tuple) else [models], 1):
+        if isinstance(model, str | PathLike | Run):
+            named.append((str(model.run_dir if isinstance(model, Run) else model), load_model(model, plugins=plugins)))
+        elif isinstance(predictor := model.model if isinstance(model, Fit) else model, Predictor):
+            named.append((f"model {number}", predictor))
+        else:
+            raise WorkflowError(f"model {number} must be a Predictor, a Fit, a Run or a path, not {type(model)}")
+    if not named:
+        raise WorkflowError("the list of models is empty. Give at least one.")
+    is_file = isinstance(data, str | PathLike)
+    if is_file and y is not None:
+        raise WorkflowError("a file has its own labels, so leave out `y`. Name their column with load={'label': NAME}.")
+
+    def read_for(model: Predictor, read: Read) -> tuple[Table, Groups]:
+        if is_file:
+            given = {key: Node.of(value, Place("load")) for key, value in options.items()}
+            return read_as_in_training([Path(data)], given, model, registry_with(plugins), read)
+        rows = named_if_needed(data, model.preparation.schema)
+        labels = None if y is None else flat_labels(y)
+        return read(loader_for_rows(rows, labels, None, model.cell_options | options, remembered=not options))
+
+    return evaluation(named, read_for, by)

@@ -20,6 +20,7 @@ _COMMANDS = {
     "validate": ("workflows:validate", "Check a workflow without running it."),
     "inspect": ("inspect:command", "Show how a data file is read."),
     "predict": ("models:predict", "Apply a saved model to a data file."),
+    "evaluate": ("evaluate:command", "Score saved models on labelled rows, and compare them."),
     "explain": ("models:explain_model", "Rank a model's columns by their effect."),
     "export": ("models:export", "Write a model as Python, SQL or ONNX."),
     "new": ("new:command", "Write examples, a workflow for your data, or a plugin."),

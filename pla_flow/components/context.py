@@ -39,6 +39,13 @@ class Context:
     progress: Callable[[float], None] = _nothing  # call it now and then with the share of the work done
     check_rows: Callable[[], None] = _nothing  # refuses missing cells, if that has not been done yet
 
+    @property
+    def carried_for(self) -> str:
+        """The option that asked for the `carried` columns, for messages."""
+        if not self.labelled:
+            return "--keep"
+        return "--by" if self.stage == "test" else "split"
+
     @cached_property
     def rng(self) -> "np.random.Generator":
         """The one source of randomness. A loader that uses it is run afresh in each repeat."""

@@ -5,6 +5,8 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 # A trainer and sweep point: `trainer`, `params`, `trials`, and the statistics of each metric under its name.
 SummaryRow: TypeAlias = dict[str, Any]
 
+LOWER_IS_BETTER = ("errors", "error_rate", "log_loss", "updates", "epochs")
+
 
 class StoredConfusion(TypedDict):
     confusion: list[list[int]] | None

@@ -38,12 +38,12 @@ def load(loader: Loader, context: Context) -> Table:
         raise DataError(f"{info.source.name} has no rows")
     table = replace(loaded, info=info) if isinstance(loaded, Table) else Table.of(loaded, info, context.labelled)
     # If the loader did not carry a column itself, its cells are taken from the features.
-    option = "split" if context.labelled else "--keep"
+    option = context.carried_for
     found = {name: find_column(name, table.names, option) for name in context.carried if name not in info.cells}
     if found:
         cells = {name: _cells_as_text(table, at, option) for name, at in found.items()}
         table = replace(table, info=replace(info, cells={**info.cells, **cells}))
-    carried = set(found.values()) if context.labelled else set()
+    carried = set(found.values()) if context.labelled and context.stage != "test" else set()
     is_picked = loader.picks_features or (context.like is not None and table.names == tuple(context.like.features))
     if carried or (loader.features and not is_picked):
         wanted = table.names if is_picked else loader.features or table.names

@@ -126,8 +126,12 @@ def scores_of(
     if "confusion_cells" in confusion:
         found["confusion_cells"] = confusion["confusion_cells"]
     if logs is not None:
-        found["log_loss"] = float(-np.maximum(logs[np.arange(rows), y], _LOG_EPSILON).mean())
+        found["log_loss"] = float(row_losses(logs, y).mean())
     return found
+
+
+def row_losses(log_probabilities: Array, y: Array) -> Array:
+    return np.asarray(-np.maximum(log_probabilities[np.arange(len(y)), y], _LOG_EPSILON))
 
 
 def majority_of(scores: Scores, classes: int) -> int:

@@ -103,11 +103,14 @@ class Predictor(Model):
         indices, scores = zip(*self.classify_aligned(aligned), strict=True)
         return np.concatenate(indices), np.concatenate(scores)
 
+    @property
+    def cell_options(self) -> dict[str, Any]:
+        return {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
+
     def table_of(self, X: Any) -> Table:
         """Read rows that were given in Python as the training rows were read."""
         schema = self.preparation.schema
-        options = {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
-        loader = loader_for_rows(named_if_needed(X, schema), None, None, options, remembered=True)
+        loader = loader_for_rows(named_if_needed(X, schema), None, None, self.cell_options, remembered=True)
         table = load(loader, Context(stage="test", like=schema, labelled=False))
         for column, values in schema.unseen(table).items():
             warn_of_unseen(column, values)

@@ -14,7 +14,6 @@ from pla_flow.text.summaries import title_of
 from pla_flow.workflow.sections import Bounds, Schedule, Select, Split
 
 SCORES = tuple(name for name in Scores.__annotations__ if name not in ("rows", *StoredConfusion.__annotations__))
-LOWER_IS_BETTER = ("errors", "error_rate", "log_loss", "updates", "epochs")
 METRICS = ("converged", "updates", "epochs", *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
 
 

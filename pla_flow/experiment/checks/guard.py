@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pla_flow.cells.spelling import normalised
-from pla_flow.components.results import DataFacts, Manifest, SummaryRow
+from pla_flow.components.results import LOWER_IS_BETTER, DataFacts, Manifest, SummaryRow
 from pla_flow.data.table import Table
 from pla_flow.text.names import listing
 from pla_flow.text.summaries import title_of
-from pla_flow.workflow.plan import LOWER_IS_BETTER, Requirement
+from pla_flow.workflow.plan import Requirement
 
 
 def facts_of(table: Table) -> DataFacts:

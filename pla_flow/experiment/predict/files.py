@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
@@ -15,12 +15,15 @@ from pla_flow.errors import DataError
 from pla_flow.experiment.predict.lines import PredictionWriter
 from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.loading import load, stream
+from pla_flow.model.predictor import Predictor
 from pla_flow.system.paths import files_of
 from pla_flow.text.names import listing
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import missing_file
 from pla_flow.workflow.paths import parse_setting
 from pla_flow.workflow.steps import component_from
+
+Rows = TypeVar("Rows")
 
 
 def options_from(settings: Iterable[str]) -> dict[str, Node]:
@@ -85,23 +88,29 @@ def stream_new_rows(
     registry: Registry,
     progress: Callable[[float], None],
 ) -> Source:
+    schema = sink.predictor.preparation.schema
+    context = Context(stage="test", like=schema, labelled=False, carried=sink.kept, progress=progress)
+    return read_as_in_training(paths, options, sink.predictor, registry, lambda loader: stream(loader, context, sink))
+
+
+def read_as_in_training(
+    paths: Sequence[Path], options: dict[str, Any], model: Predictor, registry: Registry, read: Callable[[Loader], Rows]
+) -> Rows:
     """Read files with the training file's options. If that fails, keep only the options that say what cells mean."""
-    remembered = dict(sink.predictor.loader)
+    remembered = dict(model.loader)
     trained_with = remembered.pop("use", None)
     name = _loader_name(paths[0], options, registry)
     if name == "csv" and "use" not in options and paths[0].suffix.lower() != ".csv":
         name = _plugin_without_recognises(trained_with, registry) or name
     cls = registry.find("loader", name).cls
     remembered = {key: value for key, value in remembered.items() if key in cls.model_fields}
-    schema = sink.predictor.preparation.schema
-    context = Context(stage="test", like=schema, labelled=False, carried=sink.kept, progress=progress)
     try:
-        return stream(_loader(name, paths, remembered | options, registry), context, sink)
+        return read(_loader(name, paths, remembered | options, registry))
     except DataError:
         if (spelling := {key: value for key, value in remembered.items() if key in cls.shared_with_test}) == remembered:
             raise
         with suppress(DataError):
-            return stream(_loader(name, paths, spelling | options, registry), context, sink)
+            return read(_loader(name, paths, spelling | options, registry))
         raise
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pla_flow.components.results import Candidate, Result, SummaryRow
 from pla_flow.model.metrics import class_counts
+from pla_flow.model.uncertainty import wilson_interval
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow.plan import METRICS, Requirement
 
@@ -41,20 +42,12 @@ def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
     present = [at for at, size in enumerate(actual) if size]
     return {
         "rows": rows,
-        "interval": _wilson_interval(sum(right) / sum(actual), rows),
+        "interval": wilson_interval(sum(right) / sum(actual), rows),
         "positive": classes[1] if len(classes) == 2 else None,
         "uneven": is_uneven([actual[at] for at in present]),
         "recall": {classes[at]: right[at] / actual[at] for at in present},
         "never_predicted": [classes[at] for at in present if not predicted[at]],
     }
-
-
-def _wilson_interval(share: float, rows: int) -> list[float]:
-    """Give the 95% interval of a share."""
-    z2 = 1.96**2 / rows
-    middle = (share + z2 / 2) / (1 + z2)
-    half = math.sqrt(z2 * share * (1 - share) + z2 * z2 / 4) / (1 + z2)
-    return [max(0, middle - half), min(1, middle + half)]
 
 
 def is_uneven(sizes: Collection[int]) -> bool:

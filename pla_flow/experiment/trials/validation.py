@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from pla_flow.components.decision import Decision
-from pla_flow.components.results import Candidate
+from pla_flow.components.results import LOWER_IS_BETTER, Candidate
 from pla_flow.data.arrays import Array
 from pla_flow.errors import DataError, PlaflowError
 from pla_flow.experiment.trials.runner import HeldOut, Trial, TrialOutcome, trials_of
@@ -21,7 +21,7 @@ from pla_flow.model.metrics import scores_of
 from pla_flow.model.pipeline import own_decision
 from pla_flow.store.files import write_text
 from pla_flow.text.formats import json_line
-from pla_flow.workflow.plan import LOWER_IS_BETTER, Plan
+from pla_flow.workflow.plan import Plan
 
 
 @dataclass

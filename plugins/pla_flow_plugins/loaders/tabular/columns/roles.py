@@ -145,7 +145,7 @@ def _label(columns: ColumnNames, source: CellSource, options: ColumnOptions, lik
 
 def _carry(roles: Roles, names: list[str], options: ColumnOptions, context: Context) -> None:
     """The column that a split goes by is no feature, unless it is a date that `features` or `calendar` asks for."""
-    option = "split" if context.labelled else "--keep"
+    option = context.carried_for
     roles.carried = {name: find_column(name, names, option) for name in context.carried}
     if not context.labelled or context.like:
         return

@@ -1,0 +1,177 @@
+"""How far chance could move a model's metrics, and the difference between two models on the same rows.
+
+Both come from each row's influence on a metric. For the AUC that is DeLong's method, and for accuracy McNemar's test.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pla_flow.components.decision import Decision
+from pla_flow.components.results import LOWER_IS_BETTER, Scores
+from pla_flow.data.arrays import Array
+from pla_flow.data.table import Table
+from pla_flow.errors import blame
+from pla_flow.model.metrics import class_counts, row_losses, scores_of
+from pla_flow.model.predictor import Predictor
+
+Z_95 = 1.96  # a 95% interval reaches this many standard errors to each side
+_WITH_INFLUENCE = ("accuracy", "error_rate", "precision", "recall", "f1", "balanced_accuracy", "auc", "log_loss")
+
+
+def wilson_interval(share: float, rows: float) -> list[float]:
+    """Give the 95% interval of a share."""
+    z2 = Z_95**2 / rows
+    middle = (share + z2 / 2) / (1 + z2)
+    half = math.sqrt(z2 * share * (1 - share) + z2 * z2 / 4) / (1 + z2)
+    return [max(0, middle - half), min(1, middle + half)]
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a model says of labelled rows."""
+
+    y: Array
+    predicted: Array
+    scores: Array
+    decision: Decision
+    classes: int
+    groups: Array | None = None  # rows of one group, such as one person's, are not independent
+
+    @classmethod
+    def of(cls, model: Predictor, table: Table) -> "Answers":
+        """The table's labels must be indices of the model's classes."""
+        with blame("the model"):
+            predicted, scores = model.classify(table)
+        keys = None if table.info.keys_are_times else table.info.keys
+        return cls(table.y, predicted, scores, model.decision, len(model.classes), keys)
+
+    def take(self, rows: Array) -> "Answers":
+        groups = None if self.groups is None else self.groups[rows]
+        return Answers(self.y[rows], self.predicted[rows], self.scores[rows], self.decision, self.classes, groups)
+
+    @cached_property
+    def metrics(self) -> Scores:
+        return scores_of(self.y, self.classes, self.predicted, self.scores, self.decision)
+
+    def value(self, metric: str) -> float | None:
+        metrics: dict[str, Any] = dict(self.metrics)
+        return metrics.get(metric)
+
+    def intervals(self) -> dict[str, list[float]]:
+        """Give the 95% interval of each metric."""
+        sizes = class_counts([self.metrics], self.classes).actual
+        smallest = min(size for size in sizes if size)
+        found = {}
+        for metric in _WITH_INFLUENCE:
+            if (value := self.value(metric)) is None:
+                continue
+            error = self.standard_error(metric)
+            if metric == "log_loss":
+                found[metric] = [max(0, value - Z_95 * error), value + Z_95 * error]
+            elif metric in ("accuracy", "error_rate"):
+                found[metric] = wilson_interval(value, len(self.y))
+            else:
+                # A plain share of this many rows has the same error. A perfect score shows no error to go by.
+                rows = value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else smallest
+                found[metric] = wilson_interval(value, rows)
+        if (precision := self.value("average_precision")) is not None:
+            found["average_precision"] = wilson_interval(precision, sizes[1] if self.classes == 2 else len(self.y))
+        return found
+
+    def standard_error(self, metric: str) -> float:
+        return _error_of_mean(self.influence(metric), self.groups)
+
+    def influence(self, metric: str) -> Array:
+        """Say how much each row raises the metric, on the scale of a mean over the rows. These add up to 0."""
+        if metric == "auc":
+            each = [_auc_influence(scores, is_positive) for scores, is_positive in self._rankings()]
+            return np.asarray(sum(each) / len(each))
+        if metric == "log_loss":
+            values = row_losses(self._log_probabilities, self.y)
+        elif metric in ("accuracy", "error_rate"):
+            values = (self.y == self.predicted) == (metric == "accuracy")
+        else:
+            values = self._influence_on_ratios(metric)
+        return np.asarray(values - values.mean())
+
+    @cached_property
+    def _log_probabilities(self) -> Array:
+        return self.decision.log_probabilities(self.scores)
+
+    def _rankings(self) -> Iterator[tuple[Array, Array]]:
+        if self.scores.ndim == 1:
+            yield self.scores, self.y == 1
+            return
+        scores = self.scores if self.decision.slope is None else self._log_probabilities
+        yield from ((scores[:, index], self.y == index) for index in np.unique(self.y))
+
+    def _influence_on_ratios(self, metric: str) -> Array:
+        """These metrics divide a class's right rows by its actual rows, its predicted rows, or the mean of both."""
+        right, actual, predicted = map(np.array, class_counts([self.metrics], self.classes))
+        of_actual = {"precision": 0, "f1": 0.5}.get(metric, 1)
+        totals = of_actual * actual + (1 - of_actual) * predicted
+        if metric == "balanced_accuracy":
+            counts = actual > 0
+        else:
+            counts = np.array([False, True]) if self.classes == 2 else actual + predicted > 0
+        totals = np.where(totals > 0, totals, np.inf)
+        gain = counts / counts.sum() * len(self.y) / totals
+        loss = gain * right / totals
+        gained = gain[self.y] * (self.y == self.predicted)
+        return np.asarray(gained - (of_actual * loss)[self.y] - ((1 - of_actual) * loss)[self.predicted])
+
+
+def _auc_influence(scores: Array, is_positive: Array) -> Array:
+    """A row counts by the share of the other class that it is ranked rightly against. A tie counts half."""
+    values, places = np.unique(scores, return_inverse=True)
+    positives = np.bincount(places[is_positive], minlength=len(values))
+    negatives = np.bincount(places[~is_positive], minlength=len(values))
+    negatives_below = (negatives.cumsum() - negatives / 2) / negatives.sum()
+    positives_above = 1 - (positives.cumsum() - positives / 2) / positives.sum()
+    auc, share = (negatives_below * positives).sum() / positives.sum(), is_positive.mean()
+    of_positive, of_negative = (negatives_below - auc) / share, (positives_above - auc) / (1 - share)
+    return np.where(is_positive, of_positive[places], of_negative[places])
+
+
+def _error_of_mean(influence: Array, groups: Array | None) -> float:
+    sums = influence if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], influence)
+    return math.sqrt(np.square(sums).sum()) / len(influence)
+
+
+class Difference(NamedTuple):
+    """A metric of two models on the same rows."""
+
+    metric: str
+    first: float
+    second: float
+    error: float  # the standard error of the difference
+    step: float  # how far one row moves a share; so small a difference shows nothing
+
+    @property
+    def drop(self) -> float:
+        """How much worse the second model is. It is negative if that model is better."""
+        return self.second - self.first if self.metric in LOWER_IS_BETTER else self.first - self.second
+
+    def margin(self, z: float = Z_95) -> float:
+        """How large a difference chance could give."""
+        return z * self.error + self.step
+
+
+def difference(first: Answers, second: Answers, metric: str) -> Difference | None:
+    """Give None unless both models have the metric."""
+    one, other = first.value(metric), second.value(metric)
+    if one is None or other is None:
+        return None
+    rows = len(first.y)
+    # A metric without an influence of its own takes the error of its nearest relative.
+    measured = metric if metric in _WITH_INFLUENCE else "auc" if metric == "average_precision" else "error_rate"
+    scale = rows if metric == "errors" else 1
+    # The error is that of two equally good models, so each row's difference is measured from 0.
+    by_row = second.influence(measured) - first.influence(measured) + (other - one) / scale
+    step = 0 if metric == "log_loss" else scale / rows
+    return Difference(metric, one, other, scale * _error_of_mean(by_row, first.groups), step)
