@@ -83,14 +83,12 @@ def _frame(frame: PlaybackFrame, *, with_scene: bool) -> dict[str, Any]:
 
 
 def _facts(frame: PlaybackFrame) -> list[list[str]]:
-    """`row` and `line` mean the same as in the `trace` reporter's file."""
+    """Rows count from 1, as on the slides and in messages."""
     kept = frame.sample.kept
     if not (update := frame.update):
         threshold = kept.decision.threshold
         return [] if threshold is None else [["threshold", f"{threshold:.6g}"]]
-    cause = f"row {kept.train.positions[update.row]}"
-    if kept.train.source.unit == "line":
-        cause += f" (line {kept.train.rows[update.row]})"
+    cause = f"{kept.train.source.unit} {kept.train.rows[update.row]}"
     return [["epoch", str(update.epoch)], ["caused by", cause]]
 
 
