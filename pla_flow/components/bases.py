@@ -181,6 +181,10 @@ class Trainer(Component):
         """Whether the sigmoid of a score is the probability of the positive class."""
         return False
 
+    def balances_classes(self) -> bool:
+        """Whether it trains as if all classes were equally common. Its probabilities are then corrected for that."""
+        return False
+
     def can_continue(self) -> bool:
         """Whether `fit` starts from `context.start` when there is one."""
         return False

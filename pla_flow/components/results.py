@@ -53,7 +53,7 @@ class Result(TrialKey, Outcome):
     train: Scores
     test: Scores | None
     mistakes_by_epoch: NotRequired[list[int]]
-    decision: NotRequired[dict[str, float | None]]
+    decision: NotRequired[dict[str, Any]]
 
 
 class Candidate(TypedDict):

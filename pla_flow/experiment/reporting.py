@@ -107,7 +107,7 @@ class Reporting:
                 fold = self.runner.prepared(plan.variants[trial.variant].setup, 0, trial.fold)
                 model = self.runner.fit(trial, fold, lambda share: None, cores()).model.model
                 assert fold.test
-                yield scored_rows(model, Decision(**result.get("decision", {})), fold.test)  # type: ignore[arg-type]
+                yield scored_rows(model, Decision(**result.get("decision", {})), fold.test)
 
     def _trained_again(self, number: int) -> tuple[Fit[Predictor], Prepared]:
         """Histories are not stored. So train again with the saved transforms, and check that the model is the same."""

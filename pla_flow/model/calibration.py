@@ -1,4 +1,4 @@
-"""Learns probabilities and a threshold from scores of rows that the model did not train on."""
+"""Finds a model's probabilities and its threshold, mostly from scores of rows that it did not train on."""
 
 import math
 from typing import Literal, Self, TypeAlias
@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeAlias
 import numpy as np
 from pydantic import Field, model_validator
 
-from pla_flow.components.bases import Options
+from pla_flow.components.bases import Options, Trainer
 from pla_flow.components.decision import Decision
 from pla_flow.data.arrays import Array
 from pla_flow.errors import DataError
@@ -28,14 +28,61 @@ class Target(Options):
 Threshold: TypeAlias = float | Literal["f1", "balanced_accuracy"] | Target
 
 
-def calibrated(y: Array, scores: Array) -> Decision:
+def own_decision(trainer: Trainer, y: Array, class_count: int, row_weights: Array | None = None) -> Decision:
+    """Give the probabilities that a trainer has without calibration, after training on the labels `y`."""
+    if not trainer.scores_are_log_odds():
+        return Decision()
+    if not trainer.balances_classes():
+        return Decision(1.0)
+    # Training saw odds of 1 to 1 for each class against the rest. Adding the true log odds undoes that.
+    totals = np.bincount(y, row_weights, class_count).tolist()
+    whole = sum(totals)
+    log_odds = [math.log(total / (whole - total)) if 0 < total < whole else 0.0 for total in totals]
+    return Decision(1.0, log_odds[1] if class_count == 2 else log_odds)
+
+
+def calibrated(y: Array, scores: Array, *, is_balanced: bool = False) -> Decision:
+    """`is_balanced` says that the model was trained as if all classes were equally common."""
+    return _fitted_sigmoid(y, scores) if scores.ndim == 1 else _fitted_softmax(y, scores, is_balanced)
+
+
+def _fitted_softmax(y: Array, scores: Array, is_balanced: bool) -> Decision:
+    """Temperature scaling: the softmax of the scores times one factor, which is chosen for the least log loss.
+
+    Balanced scores do not show how common each class is. So a second factor then adds the log of each class's size.
+    """
+    from scipy.optimize import minimize
+
+    rows, count = scores.shape
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    unit = float(np.abs(centred).mean()) or 1.0
+    centred /= unit
+    log_sizes = np.log(np.bincount(y, minlength=count) + 1) if is_balanced else np.zeros(count)
+    # As in Platt's method, the targets are not quite 0 and 1. So the factor is finite even if no row is wrong.
+    targets = np.full(scores.shape, 1 / (rows + 2) / (count - 1))
+    targets[np.arange(rows), y] = (rows + 1) / (rows + 2)
+
+    def loss_and_gradient(factors: Array) -> tuple[float, Array]:
+        logs = Decision(factors[0], (factors[1] * log_sizes).tolist(), softmax=True).log_probabilities(centred)
+        errors = np.exp(logs) - targets
+        gradient = np.array([(errors * centred).sum(), (errors * log_sizes).sum()])
+        return -(targets * logs).sum() / rows, gradient / rows
+
+    # The first factor is not below 0, because a higher score must never mean a lower probability.
+    factors = minimize(loss_and_gradient, [1.0, 1.0], jac=True, bounds=[(0, None), (None, None)]).x
+    # Rounding keeps the last digits, which may depend on SciPy's version, out of the model.
+    slope, size_factor = (float(f"{factor:.4g}") for factor in factors)
+    return Decision(slope / unit, (size_factor * log_sizes).tolist() if is_balanced else 0.0, softmax=True)
+
+
+def _fitted_sigmoid(y: Array, scores: Array) -> Decision:
     """Platt's method (1999): a sigmoid of the score, fitted by Newton's method to targets near 0 and 1."""
-    is_positive = y == 1 if scores.ndim == 1 else (y[:, None] == np.arange(scores.shape[1])).ravel()
+    is_positive = y == 1
     positives = int(is_positive.sum())
     negatives = int((~is_positive).sum())
     targets = np.where(is_positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     unit = float(np.abs(scores).mean()) or 1.0
-    x = scores.ravel() / unit
+    x = scores / unit
     w = np.array([0.0, math.log((positives + 1) / (negatives + 1))])
 
     def loss(w: Array) -> float:
@@ -68,7 +115,7 @@ def score_for(threshold: float, decision: Decision) -> float:
         return threshold
     if not 0 < threshold < 1:
         raise DataError("threshold: this model has probabilities, so the threshold must be between 0 and 1")
-    gap = math.log(threshold / (1 - threshold)) - decision.intercept
+    gap = math.log(threshold / (1 - threshold)) - decision.intercepts(1)[0]
     return gap / decision.slope if decision.slope else math.copysign(1e300, gap)
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from pla_flow.components.bases import TableTransform, Trainer, Transform
 from pla_flow.components.context import Context
-from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import FittedTransform, Preparation, transformed
 from pla_flow.components.registry import installed_registry
@@ -20,6 +19,7 @@ from pla_flow.data.labels import class_values
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, StepError, blame
+from pla_flow.model.calibration import own_decision
 from pla_flow.model.predictor import Predictor, require_finite
 from pla_flow.model.training import train
 from pla_flow.text.names import listing
@@ -130,11 +130,8 @@ def fit_predictor(
         rows.check()  # a missing cell is the likelier cause
         raise
     classes = class_values(rows.train.class_names, rows.preparation.schema.label_type)
-    return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options, own_decision(trainer)))
-
-
-def own_decision(trainer: Trainer) -> Decision:
-    return Decision(1.0 if trainer.scores_are_log_odds() else None)
+    decision = own_decision(trainer, rows.train.y, len(classes), rows.train.row_weights)
+    return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options, decision))
 
 
 def kept_model(trainer: Trainer, fit: Fit[Predictor], rows: Prepared, results: list[Result]) -> KeptModel:

@@ -78,6 +78,7 @@ class Predictor(Model):
             "cut_is_positive": threshold is not None or self.model.tie_is_positive(),
             "slope": self.decision.slope,
             "intercept": self.decision.intercept,
+            "softmax": self.decision.softmax,
             "biases": [card.bias for card in cards],
             "terms": plain_terms(cards, self.preparation.schema),
         }

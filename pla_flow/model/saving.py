@@ -57,7 +57,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "loader": predictor.loader,
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
         "model": _entry(predictor.model, registry),
-        "decision": asdict(predictor.decision),
+        "decision": predictor.decision.settings(),
         "ranges": dict(predictor.ranges),
     }
 

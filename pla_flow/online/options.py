@@ -110,6 +110,9 @@ class OnlineOptions(Trainer):
     def model_tie(self) -> str:
         return "positive" if self.tie == "positive" else "negative"
 
+    def balances_classes(self) -> bool:
+        return self.class_weight == "balanced"
+
     def can_continue(self) -> bool:
         return self.kernel is None and self.returns != "vote"
 

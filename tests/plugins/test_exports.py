@@ -35,18 +35,23 @@ def new_rows():
 
 
 FLAGGED = {"use": "impute", "flag": True}
+BALANCED = {"use": "logistic", "class_weight": "balanced"}
 STEPS = {
     "drafted": {"transform": [FLAGGED, "bins"], "train": "logistic"},
     "scaled": {"transform": ["impute", {"use": "one_hot", "min_count": 66}, "standardize"], "train": "averaged"},
     "all": {"transform": [FLAGGED, "minmax", "bins", "standardize"], "train": "pegasos", "calibrate": True},
     "threshold": {"transform": ["impute", "standardize"], "train": "logistic", "threshold": {"recall": 0.95}},
+    "balanced": {"transform": [FLAGGED, "bins"], "train": BALANCED},
     "three classes": {"transform": [FLAGGED, "bins"], "train": "logistic"},
+    "three balanced": {"transform": [FLAGGED, "bins"], "train": BALANCED},
+    "three calibrated": {"transform": ["impute", "standardize"], "train": "averaged", "calibrate": True},
+    "three balanced and calibrated": {"transform": [FLAGGED, "bins"], "train": BALANCED, "calibrate": True},
 }
 
 
 @pytest.fixture(params=STEPS)
 def model(request):
-    table(0, classes=3 if request.param == "three classes" else 2).to_csv("train.csv", index=False)
+    table(0, classes=3 if request.param.startswith("three") else 2).to_csv("train.csv", index=False)
     return run_dir(load={"use": "csv", "path": "train.csv", "missing": [-999]}, **STEPS[request.param])
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from pla_flow.data.table import Table
 from pla_flow.errors import DataError, PlaflowError, StepError, blame
 from pla_flow.experiment.trials.sources import Sources
 from pla_flow.experiment.trials.splitting import fold_of, split
+from pla_flow.model.calibration import score_for
 from pla_flow.model.loading import remembered_options
 from pla_flow.model.metrics import classified, majority_of, score, scores_of
 from pla_flow.model.pipeline import Prepared, fit_predictor, prepare
@@ -149,8 +150,16 @@ class TrialRunner:
         loader_options = remembered_options(setup.load) if trial.kept else {}
         rows.check()
         fit = fit_predictor(variant.trainer, rows, context, loader_options, threads)
-        fit.model.decision = self.decisions.get(trial, fit.model.decision)
+        if trial in self.decisions:
+            fit.model.decision = self._decision(self.decisions[trial], fit.model.decision)
         return fit
+
+    def _decision(self, chosen: Decision, own: Decision) -> Decision:
+        """Without `calibrate`, a model keeps its own probabilities, and a given threshold is one of those."""
+        if self.plan.calibrate:
+            return chosen
+        given = self.plan.threshold
+        return replace(own, threshold=score_for(given, own) if isinstance(given, float) else chosen.threshold)
 
     def _run(self, trial: Trial, progress: Callable[[float], None], threads: int) -> TrialOutcome:
         variant = self.plan.variants[trial.variant]
@@ -196,7 +205,7 @@ def result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: objec
     if fit.mistakes_by_epoch is not None:
         result["mistakes_by_epoch"] = fit.mistakes_by_epoch
     if decision.slope is not None or decision.threshold is not None:
-        result["decision"] = asdict(decision)
+        result["decision"] = decision.settings()
     errors_count = rows.train.row_weights is None and not fit.parts and decision.threshold is None
     if result["converged"] and train["errors"] and errors_count:
         result["converged"] = False  # whatever the trainer claimed

@@ -16,9 +16,8 @@ from pla_flow.components.results import LOWER_IS_BETTER, Candidate
 from pla_flow.data.arrays import Array
 from pla_flow.errors import DataError, PlaflowError
 from pla_flow.experiment.trials.runner import HeldOut, Trial, TrialOutcome, trials_of
-from pla_flow.model.calibration import calibrated, score_for, tuned_threshold
+from pla_flow.model.calibration import calibrated, own_decision, score_for, tuned_threshold
 from pla_flow.model.metrics import scores_of
-from pla_flow.model.pipeline import own_decision
 from pla_flow.store.files import write_text
 from pla_flow.text.formats import json_line
 from pla_flow.workflow.plan import Plan
@@ -96,12 +95,16 @@ class Validation:
         if trial in self._errors:
             raise self._errors[trial]
         folds = [self._done[trial._replace(inner=fold)] for fold in range(plan.inner_folds)]
-        decision = own_decision(plan.variants[trial.variant].trainer)
+        trainer = plan.variants[trial.variant].trainer
+        decision = Decision()
         values = [fold.value for fold in folds]
         if plan.needs_scores:
             y = np.concatenate([fold.y for fold in folds])
             scores = np.concatenate([fold.scores for fold in folds])
-            decision = calibrated(y, scores) if plan.calibrate else decision
+            if plan.calibrate:
+                decision = calibrated(y, scores, is_balanced=trainer.balances_classes())
+            else:
+                decision = own_decision(trainer, y, 2)  # only a threshold needs the scores, and it has two classes
             if plan.threshold is not None and not isinstance(plan.threshold, float):
                 decision = replace(decision, threshold=tuned_threshold(plan.threshold, y, scores))
         if isinstance(plan.threshold, float):

@@ -203,15 +203,18 @@ def _outputs(graph: _Graph, model: Predictor, scores: str, *, is_multiclass: boo
     graph.add("Gather", labels, graph.add("Where", is_unknown, len(labels) - 1, index), output="prediction")
     kinds = {"prediction": TensorProto.STRING, "score": TensorProto.DOUBLE}
     if (slope := model.decision.slope) is not None:
-        intercept = model.decision.intercept
-        total: str | float = 1.0
+        odds = graph.add("Add", graph.add("Mul", scores, slope), np.array(model.decision.intercept, float))
+        chances = _chances(graph, odds, softmax=model.decision.softmax)
         if is_multiclass:
-            total = graph.add("ReduceSum", _sigmoid(graph, scores, slope, intercept), np.array([1]), keepdims=0)
-        graph.add("Div", _sigmoid(graph, "score", slope, intercept), total, output="probability")
+            chances = graph.add("Div", chances, graph.add("ReduceSum", chances, np.array([1]), keepdims=1))
+            chances = graph.add("GatherElements", chances, graph.add("Unsqueeze", index, np.array([1])), axis=1)
+        graph.add("Reshape", chances, np.array([-1]), output="probability")
         kinds["probability"] = TensorProto.DOUBLE
     return [helper.make_tensor_value_info(name, kind, ["rows"]) for name, kind in kinds.items()]
 
 
-def _sigmoid(graph: _Graph, scores: str, slope: float, intercept: float) -> str:
-    odds_against = graph.add("Add", graph.add("Mul", scores, -slope), -intercept)
-    return graph.add("Div", 1.0, graph.add("Add", graph.add("Exp", odds_against), 1.0))
+def _chances(graph: _Graph, odds: str, *, softmax: bool) -> str:
+    """Give each class's probability, before a row's probabilities are scaled to add up to 1."""
+    if softmax:
+        return graph.add("Exp", graph.add("Sub", odds, graph.add("ReduceMax", odds, np.array([1]), keepdims=1)))
+    return graph.add("Div", 1.0, graph.add("Add", graph.add("Exp", graph.add("Neg", odds)), 1.0))

@@ -33,6 +33,12 @@ def probability(row: dict[str, Any]) -> float:
     """Give the probability of the positive class. Among more than two classes, it is the winner's."""
     if MODEL["slope"] is None:
         raise ValueError("this model has no probabilities")
-    odds = [MODEL["slope"] * value + MODEL["intercept"] for value in scores(row)]
-    logs = [min(value, 0) - math.log1p(math.exp(-abs(value))) for value in odds]
-    return math.exp(logs[0]) if len(logs) == 1 else 1 / sum(math.exp(value - max(logs)) for value in logs)
+    found = scores(row)
+    intercepts = MODEL["intercept"] if isinstance(MODEL["intercept"], list) else [MODEL["intercept"]] * len(found)
+    odds = [MODEL["slope"] * value + intercepts[at] for at, value in enumerate(found)]
+    logs = odds if MODEL["softmax"] else [min(value, 0) - math.log1p(math.exp(-abs(value))) for value in odds]
+    if len(logs) == 1:
+        return math.exp(logs[0])
+    highest = max(logs)
+    chances = [math.exp(value - highest) for value in logs]
+    return chances[found.index(max(found))] / sum(chances)

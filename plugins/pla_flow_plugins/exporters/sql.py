@@ -39,6 +39,8 @@ class Sql(Exporter, name="sql"):
                 f"SQL takes about {_MOST_RESULTS // 2} columns and {_MOST_CLASSES} classes at most. Export to `python`."
             )
         steps.append({f"s{index}": _score(model, card, places) for index, card in enumerate(cards)})
+        if model.decision.softmax:
+            steps.append({name: name for name in steps[-1]} | {"winner_odds": _of_winner(_log_odds(model))})
         source = ".".join(map(sql.name, self.table.split("."))) + " AS t"
         queries = []
         for number, step in enumerate(steps, 1):
@@ -121,30 +123,44 @@ def _two_class_outputs(model: Predictor) -> Step:
     plain = model.as_plain_data()
     is_positive = f"s0 {'>=' if plain['cut_is_positive'] else '>'} {sql.number(plain['cut'])}"
     outputs = {"prediction": sql.case({is_positive: positive, "s0 IS NOT NULL": negative}), "score": "s0"}
-    if (slope := model.decision.slope) is not None:
-        outputs["probability"] = _sigmoid("s0", slope, model.decision.intercept)
+    if model.decision.slope is not None:
+        outputs["probability"] = _sigmoid(_log_odds(model)[0])
     return outputs
 
 
 def _multiclass_outputs(model: Predictor) -> Step:
     scores = [f"s{index}" for index in range(len(model.classes))]
-    wins = [" AND ".join(f"{score} >= {later}" for later in scores[at:]) for at, score in enumerate(scores)]
-
-    def of_winner(values: list[str]) -> str:
-        return sql.case(dict(zip(wins, values, strict=True)))
-
-    outputs = {"prediction": of_winner(_labels(model)), "score": of_winner(scores)}
-    if (slope := model.decision.slope) is not None:
-        chances = [_sigmoid(score, slope, model.decision.intercept) for score in scores]
-        outputs["probability"] = f"{of_winner(chances)} / {sql.total(chances)}"
+    outputs = {"prediction": _of_winner(_labels(model)), "score": _of_winner(scores)}
+    if model.decision.softmax:
+        outputs["probability"] = "1 / " + sql.total([_exp(f"({odds} - winner_odds)") for odds in _log_odds(model)])
+    elif model.decision.slope is not None:
+        chances = [_sigmoid(odds) for odds in _log_odds(model)]
+        outputs["probability"] = f"{_of_winner(chances)} / {sql.total(chances)}"
     return outputs
+
+
+def _of_winner(values: list[str]) -> str:
+    """There is a value for each class. Give that of the class with the highest score."""
+    scores = [f"s{index}" for index in range(len(values))]
+    wins = [" AND ".join(f"{score} >= {later}" for later in scores[at:]) for at, score in enumerate(scores)]
+    return sql.case(dict(zip(wins, values, strict=True)))
 
 
 def _labels(model: Predictor) -> list[str]:
     return [sql.text(label) if isinstance(label, str) else repr(label) for label in model.classes]
 
 
-def _sigmoid(score: str, slope: float, intercept: float) -> str:
+def _log_odds(model: Predictor) -> list[str]:
+    slope = model.decision.slope
+    assert slope is not None
+    intercepts = model.decision.intercepts(len(model.classes) if len(model.classes) > 2 else 1)
+    return [f"({sql.number(slope)} * s{at} + {sql.number(intercept)})" for at, intercept in enumerate(intercepts)]
+
+
+def _sigmoid(odds: str) -> str:
+    return f"1 / (1 + {_exp(f'(-{odds})')})"
+
+
+def _exp(x: str) -> str:
     """PostgreSQL's `exp` fails beyond about 700, in either direction."""
-    odds = f"({sql.number(slope)} * {score} + {sql.number(intercept)})"
-    return f"1 / (1 + exp(CASE WHEN {odds} < -700 THEN 700 WHEN {odds} > 700 THEN -700 ELSE -{odds} END))"
+    return f"exp(CASE WHEN {x} < -700 THEN -700 WHEN {x} > 700 THEN 700 ELSE {x} END)"

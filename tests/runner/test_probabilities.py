@@ -1,0 +1,72 @@
+"""A probability is true: of the rows that get 0.6, about 60% are in that class."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pla_flow
+from support import predictions, result, run_dir
+
+BALANCED = {"use": "logistic", "class_weight": "balanced"}
+LOAD = {"use": "csv", "path": "train.csv", "label": "y"}
+
+
+def overlapping(shares, count=4000, width=3, seed=0):
+    """Give rows whose classes overlap, and have these shares of the rows."""
+    centres = np.random.default_rng(0).normal(size=(len(shares), width))
+    rng = np.random.default_rng(seed + 1)
+    y = rng.choice(len(shares), count, p=shares)
+    return pd.DataFrame(centres[y] + rng.normal(size=(count, width))).add_prefix("x").assign(y=y)
+
+
+@pytest.mark.parametrize("shares", [[0.95, 0.05], [0.8, 0.15, 0.05]])
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_under_class_weight_the_mean_probability_is_the_true_rate(shares, calibrate):
+    rows = overlapping(shares)
+    rows.to_csv("train.csv", index=False)
+    model = pla_flow.load_model(run_dir(load=LOAD, train=BALANCED, calibrate=calibrate))
+    X = rows.drop(columns="y")
+    assert model.predict_proba(X).mean(axis=0) == pytest.approx(shares, abs=0.02)
+    assert (model.predict(X) == len(shares) - 1).mean() > 0.15  # the weighting still favours the rare class
+
+
+def test_class_weight_trains_as_row_weights_do_and_corrects_only_the_probabilities():
+    rows = overlapping([0.95, 0.05])
+    X, y = rows.drop(columns="y"), rows.y.to_numpy()
+    balanced = pla_flow.fit("logistic", X, y, class_weight="balanced").model
+    weighted = pla_flow.fit("logistic", X, y, row_weights=len(y) / (2 * np.bincount(y)[y])).model
+    assert balanced.weights.tolist() == weighted.weights.tolist()
+    assert balanced.predict(X).tolist() == weighted.predict(X).tolist()
+    assert balanced.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.005)
+
+
+@pytest.mark.parametrize("more", [{}, {"select": {"by": "log_loss"}, "sweep": {"train.logistic.l2": [1, 2]}}])
+def test_under_class_weight_a_threshold_is_a_true_probability(more):
+    overlapping([0.9, 0.1]).to_csv("train.csv", index=False)
+    found = pd.DataFrame(predictions(run_dir(load=LOAD, train=BALANCED, threshold=0.3, **more), "train.csv"))
+    probability = found.probability.astype(float)
+    assert probability.mean() == pytest.approx(0.1, abs=0.015)
+    assert ((probability >= 0.3) == (found.prediction == "1")).all()
+
+
+def assert_calibrated(model, rows):
+    rows.to_csv("new.csv", index=False)
+    found = pd.DataFrame(predictions(model, "new.csv"))
+    probability, is_right = found.probability.astype(float), found.prediction.astype(int) == rows.y
+    assert is_right[probability.between(0.5, 0.7)].mean() == pytest.approx(0.6, abs=0.05)
+    assert (probability - is_right).groupby(probability // 0.1).sum().abs().sum() / len(rows) < 0.03
+
+
+@pytest.mark.parametrize("trainer", ["logistic", "multiclass"])
+def test_calibrate_gives_true_probabilities_among_many_classes(trainer):
+    shares = [1 / 20] * 20
+    overlapping(shares, width=8).to_csv("train.csv", index=False)
+    model = run_dir(load=LOAD, train={"use": trainer, "max_epochs": 5, "returns": "average"}, calibrate=True)
+    assert_calibrated(model, overlapping(shares, 20_000, width=8, seed=1))
+
+
+def test_calibrate_is_not_certain_of_classes_that_never_overlap():
+    rows = overlapping([1 / 3] * 3, 90)
+    rows.assign(x0=rows.x0 + 50 * (rows.y == 0), x1=rows.x1 + 50 * (rows.y == 1)).to_csv("train.csv", index=False)
+    found = result(load=LOAD, transform="standardize", train="logistic", calibrate=True)
+    assert 0.001 < found["train"]["log_loss"] < 0.05
