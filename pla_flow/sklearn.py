@@ -15,8 +15,10 @@ from pla_flow.errors import DataError
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, registry_with, steps_from
 from pla_flow.model.feature_map import FeatureMap
 from pla_flow.model.predictor import Predictor
+from pla_flow.online.rule.base import Rule
 
 try:
+    import joblib
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils import check_random_state
     from sklearn.utils.metaestimators import available_if
@@ -38,6 +40,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     fit_: Fit[Predictor]
+    calls_: int
 
     def __init__(
         self,
@@ -70,7 +73,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = self._checked(X, y, reset=True)
-        return self._train(self._steps(), X, y, sample_weight, unique_labels(y), None)
+        self._train(self._steps(), X, y, sample_weight, unique_labels(y), None)
+        self._last_batch: str | None = None
+        return self
 
     @available_if(lambda self: self._steps()[0].can_continue())  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -82,10 +87,20 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"classes={classes!r} is not the same as on the first call: {self.classes_!r}")
         X, y = self._checked(X, y, reset=start is None)
         trainer, transforms = self._steps()
+        if trainer.balances_classes():
+            raise ValueError(
+                "partial_fit cannot use class_weight, since one batch does not show how common each class is. "
+                "Remove it, and pass each row's weight as sample_weight."
+            )
         if not any(key.startswith("max_") for key in self.options or {}) and "max_epochs" in type(trainer).model_fields:
             trainer = trainer.model_copy(update={"max_epochs": 1})
         classes = self.classes_ if start else unique_labels(classes)
-        return self._train((trainer, transforms), X, y, sample_weight, classes, start)
+        # Only a rule with `update` counts rows. To it, the same batch again is another epoch, and not more rows.
+        batch = joblib.hash((X, y)) if isinstance(trainer, Rule) and trainer.is_written("update") else None
+        same_rows = start is not None and batch is not None and batch == self._last_batch
+        self._train((trainer, transforms), X, y, sample_weight, classes, start, same_rows=same_rows)
+        self._last_batch = batch
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return "fit_" in vars(self)
@@ -107,7 +122,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _steps(self) -> _Steps:
         return steps_from(self.trainer, self.options or {}, self.transform_steps, registry_with(self.plugins))
 
-    def _train(self, steps: _Steps, X: Any, y: Array, weights: Any, classes: Any, start: Predictor | None) -> Self:
+    def _train(
+        self,
+        steps: _Steps,
+        X: Any,
+        y: Array,
+        weights: Any,
+        classes: Any,
+        start: Predictor | None,
+        *,
+        same_rows: bool = False,
+    ) -> None:
         if len(classes) < 2:
             raise ValueError("y has one class, and training needs two")
         if not (known := np.isin(y, classes)).all():
@@ -119,17 +144,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = int(check_random_state(seed).randint(2**31 - 1))
-        self.calls_: int = self.calls_ + 1 if start else 0
+        calls: int = self.calls_ + 1 if start else 0
         if taken := _SET_BY_Y.intersection(self.load or {}):
             raise ValueError(f"load.{min(taken)}: scikit-learn takes the classes from y. To pick one, pass y == LABEL.")
         # The pipeline gets class indices, since scikit-learn has its own rules for sorting and comparing labels.
         indices = list(range(len(classes)))
         given = GivenRows(X, np.searchsorted(classes, y), weights, self.load or {})
-        context = Context(seed, self.calls_, resume=self.fit_.checkpoint if start else None)
+        context = Context(seed, calls, resume=self.fit_.checkpoint if start else None, same_rows=same_rows)
         fit = fit_in_memory(*steps, given, context, indices, start and replace(start, classes=indices))
         self.fit_ = replace(fit, model=_answering_in(classes.tolist(), fit.model))
         self.classes_, self.n_iter_ = classes, fit.epochs
-        return self
+        self.calls_ = calls
 
     def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)

@@ -29,6 +29,7 @@ _DAY = 24 * 3600  # seconds
 _FEWEST_TO_SPLIT = 10
 _FEWEST_TO_SELECT = 60
 _MOST_TO_SELECT = 100_000
+_MOST_CALIBRATED_SCORES = 10_000_000  # rows times classes
 _MOST_BINNED_CELLS = 100_000_000  # rows times features after `bins`
 
 
@@ -71,6 +72,7 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
         _split_lines(data, found["classes"], time),
         _transform_lines(data),
         _training_lines(data, found["classes"], time),
+        _calibration_lines(data),
         ["report: [metrics, effects, html]"],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -164,7 +166,7 @@ def _transform_lines(data: Table) -> list[str]:
         steps.append(_remarked("  - {use: impute, flag: true}", "fill missing numbers with their mean, and mark them"))
         steps.append(_numbers_line(data))
     if texts := [text for text in data.texts if not text.is_list]:  # `words` would cut up the choices of a list
-        steps.append(_words_line(texts))
+        steps.append(_words_line(texts, is_weighted=_is_text_of_many_classes(data)))
     return ["transform:", *steps] if steps else []
 
 
@@ -176,12 +178,19 @@ def _numbers_line(data: Table) -> str:
     return _remarked("  - minmax" if data.numbers.sparse else "  - standardize", "put the numbers on one scale")
 
 
-def _words_line(texts: list[TextColumn]) -> str:
+def _is_text_of_many_classes(data: Table) -> bool:
+    """Each class then has few rows, so rare words matter most. That needs tf-idf, long steps and a small penalty."""
+    is_only_text = sum(not text.is_list for text in data.texts) == len(data.names)
+    return is_only_text and len(data.class_names) > _MOST_PINNED and len(data) <= _MOST_TO_SELECT
+
+
+def _words_line(texts: list[TextColumn], *, is_weighted: bool) -> str:
     names = ", ".join(_value(text.name) for text in texts)
     # In scripts without spaces a word is one character, which says little alone.
     is_unspaced = any(sum(len(word) == 1 for word in text.words) > len(text.words) / 2 for text in texts)
     ngrams = ", ngrams: 2" if is_unspaced else ""
-    return _remarked(f"  - {{use: words, columns: [{names}]{ngrams}}}", "a feature for each word")
+    value = ", value: tfidf" if is_weighted else ""
+    return _remarked(f"  - {{use: words, columns: [{names}]{ngrams}{value}}}", "a feature for each word")
 
 
 def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
@@ -189,6 +198,8 @@ def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None)
     epochs = min(20, max(4, 4_000_000 // rows))
     eta = 0.3 if data.texts or data.numbers.sparse else 0.15
     heading = "# One sigmoid neuron, which gives probabilities."
+    if _is_text_of_many_classes(data):
+        return [heading, f"train: {{use: logistic, eta: 2, max_epochs: {epochs}, l2: 0.03}}"]
     trainer = f"use: logistic, eta: {eta}, max_epochs: {epochs}"
     if not _FEWEST_TO_SELECT <= rows <= _MOST_TO_SELECT or len(sizes) > _MOST_PINNED:
         penalty = 4 if rows > _MOST_TO_SELECT else 1
@@ -203,6 +214,17 @@ def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None)
         parts = own[0] if len(set(own)) == 1 else f"{{{by_date}}}"
         lines.append(_remarked(f"  transform.calendar.parts: [null, {parts}]", "with the month and day, or without"))
     return [*lines, f"select: {{by: log_loss, folds: {_MOST_FOLDS if rows < 10_000 else 3}}}"]
+
+
+def _calibration_lines(data: Table) -> list[str]:
+    """Each class is trained against the rest. With more than two, the winner's own probability is too low."""
+    classes = len(data.class_names)
+    if classes <= 2 or len(data) < _FEWEST_TO_SELECT:
+        return []
+    why = "correct the probabilities, by cross-validation on the training rows"
+    if len(data) > _MOST_TO_SELECT or len(data) * classes > _MOST_CALIBRATED_SCORES:
+        return [_comment(f"Add `calibrate: true` to {why}. It trains five more times.")]
+    return [_remarked("calibrate: true", why)]
 
 
 def _remarked(line: str, remark: str) -> str:

@@ -14,6 +14,7 @@ from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit, FitCall
 from pla_flow.components.registry import Registry, installed_registry
 from pla_flow.data.ranges import DeferredRanges
+from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, WorkflowError, warn_once
 from pla_flow.model.classes import chosen, for_training
@@ -83,6 +84,7 @@ def fit_in_memory(
     start: Predictor | None = None,
 ) -> Fit[Predictor]:
     """`classes` lists all the classes, even those that are not in `y`. `start` is a model to continue from."""
+    is_later_batch = start is not None
     if start is None and (saved := trainer.continues_from()):
         start = open_model(saved, None, installed_registry())
     classes = start.classes if start else classes
@@ -93,12 +95,24 @@ def fit_in_memory(
         if not loader.features and column not in given.load.get("ignore", ()):
             warn_once(f"The column {column!r} is left out ({why}). To use it, name it under `features` in `load`.")
     table = chosen(for_training(loaded, loader, classes and [label_text(name) for name in classes]), loader)
+    if start and is_later_batch:
+        _refuse_new_categories(start.preparation.schema, table)
     rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
     context.start = start.model if start else None
     fit = fit_predictor(trainer, rows, context, remembered_options(loader), cores())
     ranges = start.ranges if start else DeferredRanges(table, rows.preparation.schema)
     predictor = replace(fit.model, classes=classes or _as_given(table, given.y), ranges=ranges)
     return replace(fit, model=predictor, call=FitCall(trainer, given.load, len(rows.train)))
+
+
+def _refuse_new_categories(schema: Schema, table: Table) -> None:
+    """The first batch fixes the features, so a category that comes later could never get a weight."""
+    for column, values in schema.unseen(table).items():
+        raise DataError(
+            f"partial_fit: column {column!r} has {listing(map(repr, values), 5)}, which the first batch did not have. "
+            "Start again with a first batch that has every category, "
+            "or encode the column yourself with scikit-learn's OneHotEncoder(categories=...)."
+        )
 
 
 def _as_given(table: Table, y: Any) -> list[Any]:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pla_flow
-from support import predictions, result, run_dir
+from support import plaflow, predictions, result, run_dir
 
 BALANCED = {"use": "logistic", "class_weight": "balanced"}
 LOAD = {"use": "csv", "path": "train.csv", "label": "y"}
@@ -70,3 +70,15 @@ def test_calibrate_is_not_certain_of_classes_that_never_overlap():
     rows.assign(x0=rows.x0 + 50 * (rows.y == 0), x1=rows.x1 + 50 * (rows.y == 1)).to_csv("train.csv", index=False)
     found = result(load=LOAD, transform="standardize", train="logistic", calibrate=True)
     assert 0.001 < found["train"]["log_loss"] < 0.05
+
+
+def test_the_draft_gives_true_probabilities_for_text_of_many_classes():
+    rng = np.random.default_rng(0)
+    words = np.array(["".join(letters) for letters in rng.choice(list("abcdefghijklmnop"), (400, 6))])
+    y = rng.integers(40, size=12_000)
+    own = 10 * y[:, None] + rng.integers(10, size=(len(y), 9))
+    chosen = np.where(rng.random(own.shape) < 0.3, own, rng.integers(400, size=own.shape))
+    rows = pd.DataFrame({"text": list(map(" ".join, words[chosen])), "y": y})
+    rows[:4000].to_csv("train.csv", index=False)
+    plaflow("new", "workflow", "train.csv", "-o", "flow.yaml", "--set", "label=y")
+    assert_calibrated(run_dir("flow.yaml", "--set", "report=[metrics]"), rows[4000:].reset_index(drop=True))

@@ -26,6 +26,7 @@ class TrainingState:
     step_work: int  # the multiplications in one step; `update_work` has those in one update
     update_work: int
     arrays: tuple[Array, ...] = ()  # all that the loop changes, weights first; empty if training cannot continue
+    row_counts: Array = np.zeros(0)  # for each weight, `Feature.rows`; empty unless the rule has `update`
     adds_rows = True  # whether each update only adds a multiple of its row
 
     def __init__(self, options: OnlineOptions, data: Dataset) -> None:
@@ -78,7 +79,8 @@ class PrimalState(TrainingState):
             per_feature = options.is_written("update")
             counts = np.append(data.features.nonzero_counts(), len(data)) if per_feature else np.zeros(0)
             kind = PerFeatureWeights if per_feature else ScaledWeights
-            weights = kind(*plain, self.scaling, np.zeros(len(counts)), read_only(counts.astype(np.float64)))
+            self.row_counts = counts.astype(np.float64)
+            weights = kind(*plain, self.scaling, np.zeros(len(counts)), read_only(self.row_counts))
             self.learner = PrimalLearner(self.problem, weights)
             self.arrays = (*self.arrays, weights.state)
 

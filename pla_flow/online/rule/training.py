@@ -89,6 +89,7 @@ class Checkpoint(NamedTuple):
     steps: int
     rng_state: int
     visits: Array
+    row_counts: Array
 
 
 class Training:
@@ -139,7 +140,7 @@ class Training:
         is_shuffled = self.order.kind in (orders.SHUFFLE_ONCE, orders.SHUFFLE)
         visits = self.order.visits if is_shuffled else np.zeros(0)
         rng_state = int(self.counters[train.RNG_STATE])
-        return Checkpoint(self.state.arrays, self.returns.saved(), self.steps, rng_state, visits)
+        return Checkpoint(self.state.arrays, self.returns.saved(), self.steps, rng_state, visits, self.state.row_counts)
 
     def _restore_arrays(self) -> Checkpoint | None:
         """Give the checkpoint to continue from. If the options have changed, give None: only the model is reused."""
@@ -150,6 +151,9 @@ class Training:
             return None
         for array, values in zip(self.state.arrays, saved.arrays, strict=True):
             array[:] = values
+        # The rows of all batches count. Otherwise a rule that shares a penalty among them would apply it once a batch.
+        counts = self.state.row_counts
+        counts[:] = saved.row_counts if self.context.same_rows else saved.row_counts + counts
         return saved
 
     def _go_on_from(self, saved: Checkpoint) -> None:
