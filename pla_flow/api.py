@@ -23,6 +23,7 @@ from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, flat_labels,
 from pla_flow.experiment.predict.files import read_as_in_training
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.results import by_trial, in_order
+from pla_flow.model.drift import expected_columns
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.python_rows import loader_for_rows, named_if_needed
 from pla_flow.store.model_files import open_model
@@ -151,9 +152,22 @@ def fit(
     return fit_in_memory(built, transforms, given, Context(seed, history=history))
 
 
-def load_model(path: File | Run, *, model: str | None = None, plugins: Iterable[File | type] = ()) -> Predictor:
-    """Load a model file, or a run's model. If it uses your own types, give their files or classes as `plugins`."""
-    return open_model(path.run_dir if isinstance(path, Run) else Path(path), model, registry_with(plugins))
+def load_model(
+    path: File | Run,
+    *,
+    model: str | None = None,
+    plugins: Iterable[File | type] = (),
+    expect_drift: str | Iterable[str] = (),
+    allow_drift: bool = False,
+) -> Predictor:
+    """Load a model file, or a run's model. If it uses your own types, give their files or classes as `plugins`.
+
+    It refuses a batch with a broken column. `expect_drift` excuses some columns, and `allow_drift` all of them.
+    """
+    predictor = open_model(path.run_dir if isinstance(path, Run) else Path(path), model, registry_with(plugins))
+    predictor.expect_drift = expected_columns(expect_drift, predictor.preparation, "expect_drift")
+    predictor.allow_drift = allow_drift
+    return predictor
 
 
 def evaluate(

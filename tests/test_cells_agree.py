@@ -69,7 +69,7 @@ class Case:
         load = {"use": "csv", "path": "train.csv", "features": list(columns), "missing": [-999]}
         load |= {column.option: [name] for name, column in columns.items() if column.option}
         self.run = run_dir(load=load, transform=STEPS[seed % 2], train={"use": "logistic", "max_epochs": 5})
-        self.model = pla_flow.load_model(self.run)
+        self.model = pla_flow.load_model(self.run, allow_drift=True)  # its batches repeat one row
         self.usual = [rows[at] for at in rng.choice(ROWS, USUAL_ROWS)]
         self.odd = [rows[rng.integers(ROWS)] | {name: cell} for name, column in columns.items() for cell in column.odd]
         rng.shuffle(self.odd)

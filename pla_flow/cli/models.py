@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ from pla_flow.components.registry import Registry
 from pla_flow.errors import DataError, PlaflowError, WorkflowError
 from pla_flow.experiment.predict.files import options_from, stream_new_rows
 from pla_flow.experiment.predict.lines import PredictionWriter
+from pla_flow.model.drift import expected_columns
 from pla_flow.model.scorecard import Scorecard
 from pla_flow.store.files import replacing
 from pla_flow.store.model_files import model_file, open_model
@@ -28,7 +30,7 @@ from pla_flow.system.paths import files_of
 from pla_flow.text.names import counted, listing
 from pla_flow.workflow.steps import component_from
 
-_FEWEST_TO_JUDGE = 20  # drift in fewer rows is only a note
+_MOST_EXCUSES = 5
 _MOST_COLUMNS = 30
 _MOST_CLASSES = 12
 
@@ -39,7 +41,8 @@ _MOST_CLASSES = 12
 @options.model_id
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Copy a column, such as an id, into the output.")
 @click.option("--explain", metavar="N", type=click.IntRange(min=0), default=0, help="Add each row's N largest reasons.")
-@click.option("--allow-drift", is_flag=True, help="Predict even if a column is blank or far from its training values.")
+@click.option("--expect-drift", metavar="COLUMN", multiple=True, help="Predict even if this column looks broken.")
+@click.option("--allow-drift", is_flag=True, help="Predict even if any column looks broken.")
 @options.plugin
 @options.loader_settings
 @options.output
@@ -49,6 +52,7 @@ def predict(
     id: str | None,
     keep: tuple[str, ...],
     explain: int,
+    expect_drift: tuple[str, ...],
     allow_drift: bool,
     plugins: tuple[Path, ...],
     settings: tuple[str, ...],
@@ -58,23 +62,34 @@ def predict(
     registry = Registry(plugins)
     file = model_file(source, id)
     _refuse_overwriting(output, file, [*plugins, *(found for path in paths for found in files_of(path))])
-    predictions = PredictionWriter(open_model(file, None, registry), keep, explain)
+    predictor = open_model(file, None, registry)
+    expected = expected_columns(expect_drift, predictor.preparation, "--expect-drift")
+    predictions = PredictionWriter(predictor, keep, explain, expected)
     with data_file(paths) as (files, shown), progress_bar() as progress, predictions.file:
         origin = stream_new_rows(files, options_from(settings), predictions, registry, progress)
         name = shown(origin.name)
-        drift = list(predictions.drift.findings())
-        if drift and predictions.rows >= _FEWEST_TO_JUDGE and not allow_drift:
-            raise DataError(
-                f"{name}: {'; '.join(drift[:5])}. Check the file and its units. If it is right, add --allow-drift."
-            )
-        for note in (*origin.notes, *(f"{finding}." for finding in drift[:5])):
+        for note in origin.notes:
             tell(f"{name}: {note}")
         for column, values in predictions.unseen.items():
             tell(f"{name}: in {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
+        _judge(predictions, name, allow_drift)
         _warn_of_edits(file.parent.parent, registry)
         _deliver(predictions.file, output)
     if output and output.is_file():
         tell(f"Wrote {counted(predictions.rows, 'prediction')} to {output}")
+
+
+def _judge(predictions: PredictionWriter, name: str, allow_drift: bool) -> None:
+    verdict = predictions.drift.verdict()
+    if verdict and verdict.refuses and not allow_drift:
+        excuses = " ".join(f"--expect-drift {shlex.quote(column)}" for column in verdict.columns)
+        way_out = f"{excuses}, or --allow-drift" if len(verdict.columns) <= _MOST_EXCUSES else "--allow-drift"
+        advice = f"Check the file and its units. If it is right, add {way_out}."
+        raise DataError(f"{name}: {verdict.text} {predictions.shares()} {advice}")
+    if verdict:
+        tell(f"{name}: {verdict.text}")
+    if predictions.rows:
+        tell(f"{name}: {predictions.shares()}")
 
 
 def _warn_of_edits(run: Path, registry: Registry) -> None:

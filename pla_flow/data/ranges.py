@@ -20,22 +20,8 @@ class ColumnRange(NamedTuple):
     low: float | None = None  # of a number column
     high: float | None = None
     # For numbers: evenly spaced quantiles. For categories: the share of each of the schema's values.
+    # For texts: one number, the mean count of words in a row.
     typical: Sequence[float] = ()
-
-    def limits(self) -> tuple[float, float]:
-        """Give the limits of usual values: half the training range beyond each end of it.
-
-        If all numbers had one sign, a value is also unusual if it is under a fifth of the smallest in size.
-        """
-        if self.low is None or self.high is None or self.low == self.high:
-            return -np.inf, np.inf
-        margin = self.high / 2 - self.low / 2
-        low, high = self.low - margin, self.high + margin
-        if self.low > 0:
-            low = max(low, self.low / 5)
-        if self.high < 0:
-            high = min(high, self.high / 5)
-        return low, high
 
 
 def column_ranges(table: Table, schema: Schema) -> dict[str, ColumnRange]:
@@ -44,9 +30,10 @@ def column_ranges(table: Table, schema: Schema) -> dict[str, ColumnRange]:
         return {}
     sample = schema.align(_sample(table, _SAMPLE_CELLS))
     ranges = _number_ranges(sample)
-    shares = {column.name: (column.counts() / len(sample)).round(5).tolist() for column in sample.categories}
+    typical = {column.name: (column.counts() / len(sample)).round(5).tolist() for column in sample.categories}
+    typical |= {column.name: [round(len(column.codes) / len(sample), 3)] for column in sample.texts}
     for name, count in sample.filled_text_cells().items():
-        ranges[name] = ColumnRange(round(count / len(sample), 4), typical=shares.get(name, ()))
+        ranges[name] = ColumnRange(round(count / len(sample), 4), typical=typical.get(name, ()))
     return ranges
 
 

@@ -31,6 +31,11 @@ class Vocabulary:
         return np.asarray(np.log((1 + self.rows) / (1 + np.array(self.counts))) + 1)
 
     @cached_property
+    def is_word(self) -> Array:
+        """Whether each term is a single word."""
+        return np.array([self.ngrams == 1 or "_" not in term for term in self.terms], bool)
+
+    @cached_property
     def _places(self) -> dict[str, int]:
         return {term: place for place, term in enumerate(self.terms)}
 

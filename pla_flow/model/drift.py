@@ -1,53 +1,178 @@
-"""Notices new rows whose columns are blank, or far from what training saw."""
+"""The guard on `predict`. It refuses a batch if a column looks broken, and usual values would give other scores."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from pla_flow.cells.spelling import column_key
+from pla_flow.components.fitted import Preparation
+from pla_flow.data.arrays import Array
+from pla_flow.data.features import features_of
 from pla_flow.data.ranges import ColumnRange
-from pla_flow.data.table import Table
+from pla_flow.data.table import MISSING, CategoryColumn, DateColumn, Table
+from pla_flow.data.text_column import TextColumn
+from pla_flow.model.broken_columns import Batch, BrokenColumn
+from pla_flow.text.names import counted, find_column
 
-_USUALLY_FILLED = 0.7
-_NEARLY_ALL = 0.85
-_UNKNOWN = ColumnRange(0)
+FEWEST_TO_REFUSE = 20  # a few rows may all be alike for a good reason, such as coming from one customer
+_SAMPLE_ROWS = 1000  # of each table
+_SAMPLE_CELLS = 100_000
+_MOST_TABLES = 8
+_MOST_NAMED = 5
+_MANY_CHANGED = 0.01  # of the predictions
+_FAR_MOVED = 0.2  # of the scores' standard deviation
+
+Scored = tuple[Array, Array]  # class indices and scores
+
+
+class Movement(NamedTuple):
+    """How far a batch's results are from those that usual values give."""
+
+    changed: float  # the share of the predictions
+    distance: float  # the root mean square of the scores' differences
+    matters: bool
+
+    @classmethod
+    def between(cls, now: Scored, usual: Scored) -> "Movement":
+        changed = now[0] != usual[0]
+        distance = float(np.sqrt(np.mean((now[1] - usual[1]) ** 2)))
+        spread = float(np.sqrt(np.mean(np.var(usual[1], axis=0))))
+        matters = changed.mean() >= _MANY_CHANGED or distance > _FAR_MOVED * spread
+        return cls(float(changed.mean()), distance, bool(matters))
+
+
+class Verdict(NamedTuple):
+    columns: list[str]  # those that look broken
+    text: str
+    refuses: bool
 
 
 class Drift:
-    """Counts each column's filled and unusual cells, over batches of new rows."""
+    """Keeps a sample of the new rows, which may come as many tables, and then judges it."""
 
-    def __init__(self, ranges: Mapping[str, ColumnRange]) -> None:
+    def __init__(
+        self,
+        preparation: Preparation,
+        ranges: Mapping[str, ColumnRange],
+        classify: Callable[[Table], Scored],
+        expected: Iterable[str] = (),
+    ) -> None:
+        self._preparation = preparation
         self._ranges = ranges
-        self._names: tuple[str, ...] = ()
-        self._lows = self._highs = np.zeros(0)  # of the number columns
-        self._filled = self._far = np.zeros(0, np.int64)  # cells of each column
+        self._classify = classify
+        self._expected = set(expected)
+        self._sample: list[Table] = []
+        self._tables_seen = 0
+        self._table_step = 1
+        self._longest = 0
 
-    def add(self, table: Table, as_loaded: Table) -> None:
-        """`table` is `as_loaded` after `Schema.align`, where a blank and an unseen category can look the same."""
-        if not self._ranges or table.numbers.sparse:
+    def add(self, table: Table) -> None:
+        """`table` comes from `Schema.align`."""
+        if not self._ranges or table.numbers.sparse or not len(table):
             return
-        known = table.filled_text_cells()
-        if not self._names:
-            self._start(table.number_names, tuple(known))
-        X = table.numbers.whole()
-        as_read = {column_key(name): count for name, count in as_loaded.filled_text_cells().items()}
-        filled = [as_read.get(column_key(name), len(table)) for name in known]
-        unseen = [count - seen for count, seen in zip(filled, known.values(), strict=True)]
-        outside = np.less(X, self._lows) | np.greater(X, self._highs)
-        self._filled += np.array([*(len(X) - np.isnan(X).sum(axis=0)), *filled], int)
-        self._far += np.array([*outside.sum(axis=0), *unseen], int)
+        if self._tables_seen % self._table_step == 0:
+            self._sample.append(self._some_of(table))
+        self._tables_seen += 1
+        if len(self._sample) > _MOST_TABLES and sum(map(len, self._sample)) > _SAMPLE_ROWS:
+            del self._sample[1::2]
+            self._table_step *= 2
 
-    def _start(self, numbers: tuple[str, ...], others: tuple[str, ...]) -> None:
-        self._names = numbers + others
-        limits = [self._ranges.get(name, _UNKNOWN).limits() for name in numbers]
-        self._lows, self._highs = np.reshape(limits, (-1, 2)).T
-        self._filled, self._far = np.zeros((2, len(self._names)), np.int64)
+    def _some_of(self, table: Table) -> Table:
+        """Choose at random, since a fixed step could meet only Mondays. A shorter table gives fewer rows."""
+        self._longest = max(self._longest, len(table))
+        most = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(table.names)))
+        if self._longest <= most:
+            return table
+        count = max(1, len(table) * most // self._longest)
+        return table.take(np.sort(np.random.default_rng(0).choice(len(table), count, replace=False)))
 
-    def findings(self) -> Iterator[str]:
-        for name, filled, far in zip(self._names, self._filled.tolist(), self._far.tolist(), strict=True):
-            then = self._ranges.get(name, _UNKNOWN)
-            if not filled and then.filled >= _USUALLY_FILLED:
-                yield f"column {name!r} is all blank, and was filled in {then.filled:.0%} of the training rows"
-            elif far >= _NEARLY_ALL * filled > 0 and then.filled:
-                usual = "values" if then.low is None else f"range, {then.low:g} to {then.high:g}"
-                yield f"in column {name!r}, {far:,} of {filled:,} values lie far outside the training {usual}"
+    def verdict(self) -> Verdict | None:
+        """Give None if no column looks broken."""
+        if not self._sample:
+            return None
+        found = Batch(self._sample, self._preparation, self._ranges).broken_columns()
+        if not (broken := [column for column in found if column.name not in self._expected]):
+            return None
+        usual = self._scored(broken)
+        moved = Movement.between(self._scored([]), usual)
+        if moved.matters and 1 < len(broken) <= 2 * _MOST_NAMED:
+            broken = [column for column in broken if self._matters_alone(column, broken, usual)] or broken
+        sentences = [column.finding for column in broken[:_MOST_NAMED]]
+        if len(broken) > _MOST_NAMED:
+            sentences.append(f"The same kind of fault is in {counted(len(broken) - _MOST_NAMED, 'more column')}.")
+        if moved.matters:
+            sentences.append(
+                f"Compared with usual values, the scores move by about {moved.distance:.3g}, "
+                f"and {moved.changed:.0%} of the predictions change."
+            )
+        else:
+            sentences.append("This hardly moves the scores.")
+        refuses = moved.matters and sum(map(len, self._sample)) >= FEWEST_TO_REFUSE
+        return Verdict([column.name for column in broken], " ".join(sentences), refuses)
+
+    def _matters_alone(self, column: BrokenColumn, broken: list[BrokenColumn], usual: Scored) -> bool:
+        return Movement.between(self._scored([other for other in broken if other is not column]), usual).matters
+
+    def _scored(self, to_repair: Sequence[BrokenColumn]) -> Scored:
+        broken = {column.name: column for column in to_repair}
+        parts = [self._classify(self._repaired(table, broken)) for table in self._sample]
+        indices, scores = zip(*parts, strict=True)
+        return np.concatenate(indices), np.concatenate(scores)
+
+    def _repaired(self, table: Table, broken: Mapping[str, BrokenColumn]) -> Table:
+        """Give the rows with usual values in these columns."""
+        X = np.array(table.numbers.whole(), float)
+        for at, name in enumerate(table.number_names):
+            if name in broken:
+                X[:, at] = _usual_numbers(X[:, at], broken[name])
+        categories, dates, texts = list(table.categories), list(table.dates), list(table.texts)
+        for at, category in enumerate(categories):
+            if category.name in broken:
+                categories[at] = _usual_categories(category, broken[category.name])
+        for at, date in enumerate(dates):
+            if date.name in broken:
+                dates[at] = DateColumn(date.name, _usual_numbers(date.seconds, broken[date.name]))
+        for at, text in enumerate(texts):
+            if text.name in broken:
+                words_per_row = self._ranges[text.name].typical or [10]  # a model of format 2 does not say
+                texts[at] = _usual_words(text, broken[text.name], max(1, round(words_per_row[0])))
+        return replace(
+            table, numbers=features_of(X), categories=tuple(categories), dates=tuple(dates), texts=tuple(texts)
+        )
+
+
+def expected_columns(names: str | Iterable[str], preparation: Preparation, option: str) -> tuple[str, ...]:
+    """Find the features that the user has excused."""
+    features = preparation.schema.features
+    return tuple(
+        features[find_column(name, features, option)] for name in ([names] if isinstance(names, str) else names)
+    )
+
+
+def _drawn(broken: BrokenColumn, count: int) -> Array:
+    return np.random.default_rng(list(broken.name.encode(errors="replace"))).choice(broken.usual, count)
+
+
+def _usual_numbers(cells: Array, broken: BrokenColumn) -> Array:
+    """Gaps get values at random. Otherwise the cells keep their order, and get training's quantiles."""
+    gaps = np.isnan(cells)
+    if broken.only_gaps:
+        return np.where(gaps, _drawn(broken, len(cells)), cells)
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(~gaps))
+    ascending = shuffled[np.argsort(cells[shuffled], kind="stable")]
+    repaired = cells.copy()
+    repaired[ascending] = np.sort(_drawn(broken, len(ascending)))
+    return repaired
+
+
+def _usual_categories(column: CategoryColumn, broken: BrokenColumn) -> CategoryColumn:
+    is_gap = np.array([*(value == MISSING for value in column.values), True])  # the last is for the code -1
+    codes = np.where(is_gap[column.codes], _drawn(broken, len(column.codes)), column.codes)
+    return replace(column, codes=codes.astype(column.codes.dtype))
+
+
+def _usual_words(column: TextColumn, broken: BrokenColumn, words_per_row: int) -> TextColumn:
+    words, codes = np.unique(_drawn(broken, len(column) * words_per_row), return_inverse=True)
+    starts = np.arange(len(column) + 1) * words_per_row
+    return replace(column, words=tuple(words.tolist()), codes=codes.astype(np.int32), starts=starts)

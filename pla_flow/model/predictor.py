@@ -1,6 +1,6 @@
 """A model with everything that leads up to it: columns, categories, transforms and class names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
 from typing import Any
@@ -18,12 +18,14 @@ from pla_flow.data.dataset import Dataset
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
+from pla_flow.model.drift import FEWEST_TO_REFUSE, Drift, expected_columns
 from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
 from pla_flow.model.python_rows import loader_for_rows, named_if_needed
 from pla_flow.model.scorecard import Scorecard, plain_terms, scorecards
 
 _BLOCK_CELLS = 1 << 22
+_SHARES_SAMPLE = 5000
 # The options of any table's loader that say what a cell means, and so hold for a DataFrame too.
 _CELL_OPTIONS = ("missing", "not_missing", "match_case")
 _CACHED = ("_labels", "_few_rows", "_scorer")
@@ -38,6 +40,9 @@ class Predictor(Model):
     loader: dict[str, Any] = field(default_factory=dict)  # how the training rows were read
     decision: Decision = field(default_factory=Decision)
     ranges: Mapping[str, ColumnRange] = field(default_factory=dict)  # of the training rows' columns
+    predicted_shares: Sequence[float] = ()  # of the training rows, for each class
+    allow_drift: bool = True  # `load_model` turns it off, and so turns the guard on
+    expect_drift: Sequence[str] = ()  # the columns that the guard does not judge
 
     def __repr__(self) -> str:
         return f"Predictor({self.model!r}, classes={self.classes!r})"
@@ -108,6 +113,31 @@ class Predictor(Model):
     def cell_options(self) -> dict[str, Any]:
         return {name: self.loader[name] for name in _CELL_OPTIONS if name in self.loader}
 
+    def shares_of(self, table: Table) -> list[float]:
+        """Give the share of the rows that it predicts as each class. Many rows are sampled."""
+        if len(table) > _SHARES_SAMPLE:
+            table = table.take(np.sort(np.random.default_rng(0).choice(len(table), _SHARES_SAMPLE, replace=False)))
+        counts = np.bincount(self.classify(table)[0], minlength=len(self.classes))
+        return [round(count / len(table), 4) for count in counts.tolist()]
+
+    def drift(self, expected: Iterable[str]) -> Drift:
+        """Start the guard for one batch."""
+        return Drift(self.preparation, self.ranges, self._classify_all, expected)
+
+    def _guard(self, aligned: Table, expect_drift: str | Iterable[str], allow_drift: bool | None) -> None:
+        if not self._is_guarded(len(aligned), allow_drift):
+            return
+        drift = self.drift([*self.expect_drift, *expected_columns(expect_drift, self.preparation, "expect_drift")])
+        drift.add(aligned)
+        if (verdict := drift.verdict()) and verdict.refuses:
+            raise DataError(
+                f"X: {verdict.text} Check the rows and their units. "
+                f"If they are right, pass expect_drift={verdict.columns!r}, or allow_drift=True."
+            )
+
+    def _is_guarded(self, rows: int, allow_drift: bool | None) -> bool:
+        return rows >= FEWEST_TO_REFUSE and not (self.allow_drift if allow_drift is None else allow_drift)
+
     def table_of(self, X: Any) -> Table:
         """Read rows that were given in Python as the training rows were read."""
         schema = self.preparation.schema
@@ -117,31 +147,40 @@ class Predictor(Model):
             warn_of_unseen(column, values)
         return table
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(
+        self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None
+    ) -> Array:
         if _is_empty(X):
             return np.zeros((0, len(self.classes)) if len(self.classes) > 2 else 0)
-        return self._classify_all(self._aligned(*self._read_if_few(X)))[1]
+        aligned = self._aligned(*self._read_if_few(X))
+        self._guard(aligned, expect_drift, allow_drift)
+        return self._classify_all(aligned)[1]
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(
+        self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None
+    ) -> Array:
         """Give a column of probabilities for each class."""
         if self.decision.slope is None:
             raise DataError(
                 "this model has no probabilities. Train `logistic`, or run a workflow with `calibrate: true`."
             )
-        return np.asarray(np.exp(self.decision.log_probabilities(self.decision_function(X))))
+        scores = self.decision_function(X, expect_drift=expect_drift, allow_drift=allow_drift)
+        return np.asarray(np.exp(self.decision.log_probabilities(scores)))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None) -> Array:
         if _is_empty(X):
             return self._labels[:0]
         X, rows = self._read_if_few(X)
-        if rows and self._scorer:
+        if rows and self._scorer and not self._is_guarded(len(rows), allow_drift):
             try:
                 labels = [label for label, is_sure in map(self._scorer.choose, rows) if is_sure]
                 if len(labels) == len(rows):
                     return np.array(labels, self._labels.dtype)
             except ValueError:
                 pass  # the way of many rows, below, names the row in its error
-        indices = [block for block, _ in self.classify_aligned(self._aligned(X, rows))]
+        aligned = self._aligned(X, rows)
+        self._guard(aligned, expect_drift, allow_drift)
+        indices = [block for block, _ in self.classify_aligned(aligned)]
         return self._labels.take(np.concatenate(indices))
 
     def _read_if_few(self, X: Any) -> tuple[Any, list[Values] | None]:

@@ -59,6 +59,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "model": _entry(predictor.model, registry),
         "decision": predictor.decision.settings(),
         "ranges": dict(predictor.ranges),
+        "predicted_shares": list(predictor.predicted_shares),
     }
 
 
@@ -81,7 +82,8 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
     classes = class_values(document["classes"], schema.label_type)
     decision = Decision(**document["decision"])
     ranges = {name: ColumnRange(*values) for name, values in document["ranges"].items()}
-    return Predictor(model, Preparation(schema, transforms), classes, document["loader"], decision, ranges)
+    shares = document.get("predicted_shares", [])
+    return Predictor(model, Preparation(schema, transforms), classes, document["loader"], decision, ranges, shares)
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:

@@ -88,7 +88,9 @@ def test_a_listed_feature_that_is_blank_is_mentioned():
     ],
 )
 def test_predict_refuses_a_batch_that_has_drifted(change):
-    model, new, [column] = save(export(1)) and run_dir(load=LOAD, **STEPS), export(2).assign(**change), change
+    rows = export(1)
+    save(rows.assign(churn=rows["churn"].where(rows["plan"] == "basic", "Yes")))  # so that `plan` matters
+    model, new, [column] = run_dir(load=LOAD, **STEPS), export(2).assign(**change), change
     done = plaflow("predict", model, save(new, "new.csv"), code=2)
     assert repr(column) in done.stderr and "--allow-drift" in done.stderr and not done.stdout
     assert len(predictions(model, "new.csv", "--allow-drift")) == 600

@@ -17,6 +17,7 @@ from pla_flow.text.formats import csv_text
 
 _IN_MEMORY = 1 << 22
 _MOST_UNSEEN = 1000
+_MOST_SHARES = 5
 
 
 @dataclass
@@ -26,10 +27,12 @@ class PredictionWriter:
     predictor: Predictor
     kept: tuple[str, ...] = ()  # columns to copy
     reasons: int = 0  # how many to give for each row
+    expect_drift: tuple[str, ...] = ()
     file: IO[bytes] = field(default_factory=lambda: tempfile.SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
     rows: int = 0
     unseen: dict[str, dict[str, None]] = field(default_factory=dict)  # each column's values that training lacked
     drift: Drift = field(init=False)
+    _counts: Array = field(init=False)  # of the predictions of each class
     _cards: list[Scorecard] = field(init=False)
 
     def start(self) -> None:
@@ -39,7 +42,8 @@ class PredictionWriter:
         self.file.write(",".join(map(csv_text, self._heading())).encode() + b"\n")
         self.rows = 0
         self.unseen = {}
-        self.drift = Drift(self.predictor.ranges)
+        self.drift = self.predictor.drift(self.expect_drift)
+        self._counts = np.zeros(len(self.predictor.classes), np.int64)
 
     def _heading(self) -> Iterator[str]:
         yield from ("prediction", "score")
@@ -57,7 +61,7 @@ class PredictionWriter:
             known = self.unseen.setdefault(name, {})
             known |= dict.fromkeys(values[: max(0, _MOST_UNSEEN - len(known))])
         aligned = schema.align(table)
-        self.drift.add(aligned, table)
+        self.drift.add(aligned)
         blocks = self.predictor.classify_aligned(aligned)
         start = 0
         while True:
@@ -67,8 +71,21 @@ class PredictionWriter:
                 break
             indices, scores = block
             self._write(indices, scores, aligned.take(slice(start, start + len(indices))))
+            self._counts += np.bincount(indices, minlength=len(self._counts))
             start += len(indices)
         self.rows += len(table)
+
+    def shares(self) -> str:
+        """Say how often the commonest classes were predicted, beside how often they were in training."""
+        usual = self.predictor.predicted_shares
+        commonest = np.argsort(-self._counts, kind="stable")[:_MOST_SHARES].tolist()
+        parts = []
+        for at in commonest:
+            in_training = f" ({usual[at]:.1%} in training)" if usual else ""
+            parts.append(f"{self.predictor.class_names[at]!r} for {self._counts[at] / self.rows:.1%}{in_training}")
+        if self._counts[commonest].sum() < self.rows:
+            parts.append("other classes for the rest")
+        return f"The model predicts {', '.join(parts[:-1])} and {parts[-1]}."
 
     def _write(self, indices: Array, scores: Array, table: Table) -> None:
         """Among more than two classes, the score and the probability are the winner's."""

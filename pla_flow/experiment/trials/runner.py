@@ -172,6 +172,7 @@ class TrialRunner:
             if trial.kept:
                 check_saving(fit.model, rows.raw_train)
                 fit.model.ranges = column_ranges(rows.raw_train, rows.preparation.schema)
+                fit.model.predicted_shares = fit.model.shares_of(rows.raw_train)
                 outcome.fit = fit
             if trial.is_scored(self.plan):
                 key = TrialKey(trainer=variant.step, params=variant.params, repeat=trial.repeat, fold=trial.fold)
