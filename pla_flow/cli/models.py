@@ -41,6 +41,9 @@ _MOST_CLASSES = 12
 @options.model_id
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Copy a column, such as an id, into the output.")
 @click.option("--explain", metavar="N", type=click.IntRange(min=0), default=0, help="Add each row's N largest reasons.")
+@click.option("--top", metavar="N", type=click.IntRange(min=1), default=1, help="Give each row's N likeliest classes.")
+@click.option("--unsure", metavar="P", type=click.FloatRange(0, 1), help="Give no prediction below probability P.")
+@click.option("--run-id", is_flag=True, help="Add a column with the id of the model's run.")
 @click.option("--expect-drift", metavar="COLUMN", multiple=True, help="Predict even if this column looks broken.")
 @click.option("--allow-drift", is_flag=True, help="Predict even if any column looks broken.")
 @options.plugin
@@ -52,6 +55,9 @@ def predict(
     id: str | None,
     keep: tuple[str, ...],
     explain: int,
+    top: int,
+    unsure: float | None,
+    run_id: bool,
     expect_drift: tuple[str, ...],
     allow_drift: bool,
     plugins: tuple[Path, ...],
@@ -64,7 +70,12 @@ def predict(
     _refuse_overwriting(output, file, [*plugins, *(found for path in paths for found in files_of(path))])
     predictor = open_model(file, None, registry)
     expected = expected_columns(expect_drift, predictor.preparation, "--expect-drift")
-    predictions = PredictionWriter(predictor, keep, explain, expected)
+    if unsure is not None and predictor.decision.slope is None:
+        raise WorkflowError(
+            "--unsure needs probabilities, and this model has none. Train `logistic`, or set `calibrate: true`."
+        )
+    run = _run_id(file) if run_id else None
+    predictions = PredictionWriter(predictor, keep, explain, expected, top, unsure or 0.0, run)
     with data_file(paths) as (files, shown), progress_bar() as progress, predictions.file:
         origin = stream_new_rows(files, options_from(settings), predictions, registry, progress)
         name = shown(origin.name)
@@ -73,10 +84,21 @@ def predict(
         for column, values in predictions.unseen.items():
             tell(f"{name}: in {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
         _judge(predictions, name, allow_drift)
+        if unsure:
+            tell(
+                f"{name}: --unsure left {predictions.unsure_rows:,} of {counted(predictions.rows, 'prediction')} empty."
+            )
         _warn_of_edits(file.parent.parent, registry)
         _deliver(predictions.file, output)
     if output and output.is_file():
         tell(f"Wrote {counted(predictions.rows, 'prediction')} to {output}")
+
+
+def _run_id(model: Path) -> str:
+    run = model.resolve().parent.parent
+    if not (run / "manifest.json").is_file():
+        raise WorkflowError(f"--run-id: {model} is not in a run's folder. Give the run, or leave --run-id out.")
+    return run.name
 
 
 def _judge(predictions: PredictionWriter, name: str, allow_drift: bool) -> None:

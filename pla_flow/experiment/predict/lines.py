@@ -28,8 +28,12 @@ class PredictionWriter:
     kept: tuple[str, ...] = ()  # columns to copy
     reasons: int = 0  # how many to give for each row
     expect_drift: tuple[str, ...] = ()
+    top: int = 1  # how many classes to give for each row
+    unsure: float = 0.0  # a prediction that is less likely than this is left empty
+    run_id: str | None = None
     file: IO[bytes] = field(default_factory=lambda: tempfile.SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
     rows: int = 0
+    unsure_rows: int = 0
     unseen: dict[str, dict[str, None]] = field(default_factory=dict)  # each column's values that training lacked
     drift: Drift = field(init=False)
     _counts: Array = field(init=False)  # of the predictions of each class
@@ -40,15 +44,20 @@ class PredictionWriter:
         self.file.truncate()
         self._cards = self.predictor.scorecards() if self.reasons else []
         self.file.write(",".join(map(csv_text, self._heading())).encode() + b"\n")
-        self.rows = 0
+        self.rows = self.unsure_rows = 0
         self.unseen = {}
         self.drift = self.predictor.drift(self.expect_drift)
         self._counts = np.zeros(len(self.predictor.classes), np.int64)
 
     def _heading(self) -> Iterator[str]:
         yield from ("prediction", "score")
-        if self.predictor.decision.slope is not None:
+        has_probabilities = self.predictor.decision.slope is not None
+        if has_probabilities:
             yield "probability"
+        for place in range(2, 1 + min(self.top, len(self.predictor.classes))):
+            yield from (f"prediction_{place}", f"probability_{place}" if has_probabilities else f"score_{place}")
+        if self.run_id:
+            yield "run"
         yield from self.kept
         if self.reasons:
             for number in range(1, 1 + min(self.reasons, len(self._cards[0].terms))):
@@ -93,17 +102,40 @@ class PredictionWriter:
         columns = [scores if scores.ndim == 1 else scores.max(axis=1)]
         if decision.slope is not None:
             columns.append(decision.probability(scores))
+        if self.top > 1:
+            columns += self._runners_up(indices, scores)
+        if self.run_id:
+            columns.append(np.full(len(scores), self.run_id, object))
         columns += [table.info.cells[name] for name in self.kept]
         if self.reasons:
             columns += reasons(self._cards, table, indices, self.reasons)
         columns = [np.array(list(map(_as_cell, c)), dtype=object) if c.dtype == object else c for c in columns]
         ending = "".join(",%s" if column.dtype == object else ",%.12g" for column in columns) + "\n"
         names = (csv_text(name).replace("%", "%%") for name in self.predictor.class_names)
-        patterns = np.array([name + ending for name in names], dtype=object)
+        patterns = np.array([name + ending for name in (*names, "")], dtype=object)
+        if self.unsure:
+            is_unsure = self._by_class(scores)[np.arange(len(scores)), indices] < self.unsure
+            self.unsure_rows += int(is_unsure.sum())
+            indices = np.where(is_unsure, -1, indices)  # the last pattern has no class
         for rows in row_blocks(len(scores), 1, 1 << 13):
             # One formatting for a whole block is much quicker than one for each line.
             cells = np.column_stack([column[rows] for column in columns]).ravel().tolist()
             self.file.write(("".join(patterns[indices[rows]].tolist()) % tuple(cells)).encode())
+
+    def _by_class(self, scores: Array) -> Array:
+        """Give each class's probability or, if the model has none, its score."""
+        if self.predictor.decision.slope is not None:
+            return np.asarray(np.exp(self.predictor.decision.log_probabilities(scores)))
+        return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+
+    def _runners_up(self, indices: Array, scores: Array) -> Iterator[Array]:
+        """Give the classes after the predicted one, the best first, each followed by its probability or score."""
+        rows, values = np.arange(len(scores)), self._by_class(scores)
+        order = -values
+        order[rows, indices] = -np.inf  # with a threshold, the predicted class may not be the likeliest
+        names = np.array(self.predictor.class_names, object)
+        for classes in np.argsort(order, axis=1, kind="stable").T[1 : self.top]:
+            yield from (names[classes], values[rows, classes])
 
 
 def _as_cell(text: str) -> str:

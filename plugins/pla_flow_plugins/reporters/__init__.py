@@ -4,6 +4,7 @@ from pla_flow_plugins.reporters.quality.comparison import Comparison
 from pla_flow_plugins.reporters.quality.confusion import ConfusionReporter
 from pla_flow_plugins.reporters.quality.effects import Effects
 from pla_flow_plugins.reporters.quality.metrics import Metrics
+from pla_flow_plugins.reporters.quality.mistakes import Mistakes
 from pla_flow_plugins.reporters.quality.predictions import PredictionsReporter
 from pla_flow_plugins.reporters.quality.thresholds import Thresholds
 from pla_flow_plugins.reporters.quality.weights import WeightsReporter
@@ -34,6 +35,7 @@ def plaflow_components() -> list[type]:
         Html,
         LearningCurve,
         Metrics,
+        Mistakes,
         Playback,
         PredictionsReporter,
         Separability,
