@@ -50,7 +50,7 @@ def exported(model):
 )
 def test_a_cell_is_read_as_in_training(cells, cell, meaning):
     model, export = trained(cells)
-    [expected] = model.decision_function(pd.DataFrame({"x": [meaning] * 200}))[:1]
+    [expected] = model.decision_function(pd.DataFrame({"x": [meaning] * 200}), allow_drift=True)[:1]
     assert export["score"]({"x": cell}) == pytest.approx(expected, abs=1e-12)
     assert export["predict"]({"x": cell}) == model.predict({"x": cell})[0]
     if isinstance(meaning, str):
