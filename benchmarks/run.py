@@ -6,6 +6,7 @@ import tempfile
 import warnings
 
 import accuracy
+import batches
 import beyond
 import commands
 import files
@@ -36,6 +37,7 @@ GROUPS = {
         texts.texts,
         rows.few_rows,
         accuracy.accuracy,
+        batches.batches,
         pages.pages,
         commands.first_run,
         growth.figures,

@@ -264,4 +264,5 @@ def _middle(ascending: Array | Sequence[float]) -> str:
 
 def _in_proportion(amounts: Array) -> Array:
     """Give 1,000 indices, each as often as its amount says."""
-    return np.searchsorted(np.cumsum(amounts), (np.arange(1000) + 0.5) / 1000 * amounts.sum())
+    places = (np.arange(1000) + 0.5) / 1000 * amounts.sum()
+    return np.asarray(np.searchsorted(np.cumsum(amounts), places))
