@@ -57,7 +57,9 @@ def test_a_heading_on_two_lines_loses_no_row(count):
 @pytest.mark.parametrize("before", [5, 250, 100_000])
 def test_a_late_decimal_comma_is_read_as_an_early_one(before):
     model = trained(lines("kg;z;y / 0,5;0;a / 1,5;1;a / 2,5;0;b / 3,5;1;b"))
-    assert scores(model, "kg;z\n" + "2;0\n" * before + "1,250;0\n")[-1] == scores(model, "kg,z\n1.25,0\n")[0]
+    assert (
+        scores(model, "kg;z\n" + "1;0\n3;1\n" * (before // 2) + "1,250;0\n")[-1] == scores(model, "kg,z\n1.25,0\n")[0]
+    )
     said = refused(write("late.csv", "kg;y\n" + "2;a\n" * before + "1,250;b\n"))
     assert f"line {before + 2}" in said and "`decimal: " in said
 
