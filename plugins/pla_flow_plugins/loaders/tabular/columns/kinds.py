@@ -107,7 +107,7 @@ class Inference:
             return why
         is_bare = not evidence.has_fractions and not self._units[at]
         if is_bare and is_one_of_several and at in self._with_different_numbers:
-            return left_out.why_not_unique_numbers(read_values(), first=first)
+            return left_out.why_not_unique_numbers(read_values(), first=first and named)
         return None
 
     @cached_property
