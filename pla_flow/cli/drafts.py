@@ -12,8 +12,9 @@ import numpy as np
 from pla_flow.cli.terminal import command_line
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
-from pla_flow.data.arrays import Array
+from pla_flow.data.arrays import Array, distinct
 from pla_flow.data.describe import describe, kind_of
+from pla_flow.data.row_hashes import row_hashes
 from pla_flow.data.table import DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
@@ -27,6 +28,9 @@ _FEWEST_TIMES = 10
 _MOST_FOLDS = 5
 _DAY = 24 * 3600  # seconds
 _FEWEST_TO_SPLIT = 10
+_FEWEST_FOR_STABLE = 50  # different rows, or groups
+_FEWEST_IN_ANY_CLASS = 5  # rows, for a stable split
+_FEWEST_IN_MAIN_CLASSES = 20  # rows in each of the two largest classes, for a stable split
 _FEWEST_TO_SELECT = 60
 _MOST_TO_SELECT = 100_000
 _MOST_CALIBRATED_SCORES = 10_000_000  # rows times classes
@@ -69,7 +73,7 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
         _heading_lines(file, Path(options["path"]).name, found["rows"]),
         [f"plugins: {_value([_relative(plugin, file) for plugin in plugins])}"] if plugins else [],
         _load_lines(loader, options, found),
-        _split_lines(data, found["classes"], time),
+        _split_lines(data, loader, found["classes"], time),
         _transform_lines(data),
         _training_lines(data, found["classes"], time),
         _calibration_lines(data),
@@ -130,7 +134,7 @@ def _feature_line(feature: dict[str, Any]) -> str:
     return _remarked(f"    - {_value(feature['name'])}", remark)
 
 
-def _split_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
+def _split_lines(data: Table, loader: Loader, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
     if len(data) < _FEWEST_TO_SPLIT or max(sizes.values()) <= 1:
         return ["# There are too few rows to hold any out with `split`."]
     why = "hold out a fifth of the rows, to measure the model fairly"
@@ -138,8 +142,23 @@ def _split_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) ->
         why = "the rows are in this date's order, so test on the latest fifth"
         return [_remarked(f"split: {{test: 0.2, time: {_value(time.name)}}}", why)]
     if ids := data.source.repeated_ids:
-        return [_remarked(f"split: {{test: 0.2, group: {_value(ids[0])}}}", f"{why}; an id's rows stay together")]
-    return [_remarked("split: {test: 0.2}", why)]
+        split = f"split: {{test: 0.2, group: {_value(ids[0])}{_stable(data, loader, ids[0])}}}"
+        return [_remarked(split, f"{why}; an id's rows stay together")]
+    return [_remarked(f"split: {{test: 0.2{_stable(data, loader, None)}}}", why)]
+
+
+def _stable(data: Table, loader: Loader, group: str | None) -> str:
+    """A stable split leaves the sizes of its parts to chance, so it needs enough rows or groups in each class."""
+    classes = np.sort(np.bincount(data.y))
+    if classes[0] < _FEWEST_IN_ANY_CLASS or classes[-2] < _FEWEST_IN_MAIN_CLASSES:
+        return ""
+    if group is None:
+        keys = row_hashes(data)
+    else:
+        keys = distinct(training_rows(loader, Context(stage="load", carried=(group,))).info.cells[group])[1]
+    shares = np.unique(keys, return_counts=True)[1] / len(keys)
+    even_groups = 1 / np.square(shares).sum()  # this many groups of one size would leave as much to chance
+    return ", stable: true" if even_groups >= _FEWEST_FOR_STABLE else ""
 
 
 def _can_split_by(date: DateColumn, y: Array) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.terminal import progress_bar, show, show_json, show_table, tell
+from pla_flow.cli.terminal import command_line, progress_bar, show, show_json, show_table, tell
 from pla_flow.components.results import SummaryRow
 from pla_flow.errors import WorkflowError
 from pla_flow.store.run_folder import RunFolder, open_run
@@ -92,7 +92,8 @@ def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
     if as_json:
         show_json(found)
         return
-    show(f"A: {found['a']}\nB: {found['b']}\n")
+    a_dir, b_dir = found["a"], found["b"]
+    show(f"A: {a_dir}\nB: {b_dir}\n")
     for part, heading, keys in (
         ("settings", ["setting"], ["path"]),
         ("results", ["trainer", "mean"], ["trainer", "metric"]),
@@ -105,6 +106,9 @@ def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
         show()
     for change in found["changes"]:
         show(f"From A to B, {change}.")
+    if found["same_test_rows"] is False:
+        show("A and B were tested on different rows, so their test scores can differ by chance alone.")
+        show("To score both on the same new rows: " + command_line("plaflow", "evaluate", a_dir, b_dir, "DATA"))
 
 
 @command.command()

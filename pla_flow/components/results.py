@@ -68,6 +68,14 @@ class DataFacts(TypedDict):
     rows: int
     classes: dict[str, int]
     filled: list[str]
+    blank: dict[str, float]  # the share of blank cells in each column that has some; older runs lack it
+
+
+class TestedRows(TypedDict):
+    """Hashes of the test rows: of their cells and labels, and of their places in the files."""
+
+    cells: str
+    places: str
 
 
 class Fingerprint(TypedDict):
@@ -97,6 +105,7 @@ class Manifest(Provenance):
     files: NotRequired[list[str]]
     hashes: NotRequired[dict[str, str]]
     data: NotRequired[DataFacts]
+    tested: NotRequired[TestedRows]
     selection: NotRequired[list[Candidate]]
     weights: NotRequired[list[str]]
     notes: NotRequired[list[str]]

@@ -1,24 +1,53 @@
-"""A number for each row that is the same for equal rows, within one process."""
+"""A number for each row that depends only on its features' names and cells.
 
+Stable splits and stored runs rely on these numbers, so they must stay the same in every process and version.
+"""
+
+from collections.abc import Iterable
 from itertools import chain
+from zlib import crc32
 
 import numpy as np
 
-from pla_flow.data.arrays import Array, dense, map_blocks, take_rows
+from pla_flow.cells.spelling import column_key, normalised
+from pla_flow.data.arrays import Array, dense, map_blocks, row_blocks, take_rows
 from pla_flow.data.features import DenseFeatures, Features, features_of
 from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
 
-_WORDS_HASHED = 12
-
 
 def row_hashes(table: Table, mixer: "np.random.Generator | None" = None) -> Array:
     """With a `mixer`, each column is first shuffled by itself."""
-    hashes = _of_numbers(_shuffled(table.numbers, mixer) if mixer else table.numbers)
-    dates = (column.seconds.view(np.uint64) for column in table.dates)
-    for own in chain(map(_of_categories, table.categories), dates, map(_of_text, table.texts)):  # one column at a time
-        hashes += mixer.permutation(own) if mixer else own
-    return hashes
+    numbers = _shuffled(table.numbers, mixer) if mixer else table.numbers
+    hashes = _of_numbers(numbers, _factors(table.number_names))
+    others = chain(  # one column at a time
+        ((column.name, _of_categories(column)) for column in table.categories),
+        ((column.name, _bits(column.seconds)) for column in table.dates),
+        ((column.name, _of_text(column)) for column in table.texts),
+    )
+    for name, own in others:
+        hashes += (mixer.permutation(own) if mixer else own) * _factors([name])
+    return scrambled(hashes)
+
+
+def scrambled(numbers: Array) -> Array:
+    """Spread 64-bit numbers evenly over their range, as the last step of SplitMix64 does."""
+    numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        numbers ^= numbers >> np.uint64(shift)
+        numbers *= np.uint64(factor)
+    numbers ^= numbers >> np.uint64(31)
+    return numbers
+
+
+def text_hashes(texts: Iterable[str]) -> Array:
+    encoded = (text.encode(errors="replace") for text in texts)
+    return scrambled(np.fromiter((crc32(text) << 32 | crc32(text[::-1]) for text in encoded), np.uint64))
+
+
+def _factors(names: Iterable[str]) -> Array:
+    """Each column counts by its name, so the order of the columns does not matter."""
+    return text_hashes(map(column_key, names)) | np.uint64(1)
 
 
 def _shuffled(numbers: Features, mixer: "np.random.Generator") -> Features:
@@ -29,31 +58,39 @@ def _shuffled(numbers: Features, mixer: "np.random.Generator") -> Features:
     return features_of(type(X)((X.data, rows, X.indptr), X.shape).tocsr())
 
 
-def _of_numbers(numbers: Features) -> Array:
-    factors = np.random.default_rng(0).uniform(1, 2, numbers.shape[1])
-    if numbers.sparse:
-        return numbers.dot(factors).view(np.uint64)
-    odd_factors = factors.view(np.uint64) | np.uint64(1)
+def _bits(numbers: Array) -> Array:
+    """Zero gives 0, so sparse and dense rows agree."""
+    numbers = np.add(numbers, 0.0, dtype=np.float64, order="C")  # this turns -0 into 0
+    numbers[np.isnan(numbers)] = np.inf  # NaN has many bit patterns
+    bits = numbers.view(np.uint64)
+    bits ^= bits >> np.uint64(32)
+    return bits
 
+
+def _of_numbers(numbers: Features, factors: Array) -> Array:
     def of_block(rows: slice) -> Array:
-        bits = np.ascontiguousarray(dense(numbers.part(rows))).view(np.uint64)
-        return np.asarray((bits ^ (bits >> np.uint64(32))) @ odd_factors)
+        part = numbers.part(rows)
+        if numbers.sparse:
+            return _row_sums(_bits(part.data) * factors[part.indices], part.indptr)
+        return np.asarray(_bits(dense(part)) @ factors)
 
-    return np.concatenate(map_blocks(of_block, *numbers.shape))
+    return np.concatenate(map_blocks(of_block, numbers.shape[0], numbers.stored_width))
 
 
 def _of_categories(column: CategoryColumn) -> Array:
-    values = np.array([hash((column.name, value)) for value in column.values]).view(np.uint64)
-    return take_rows(values, column.codes)
+    return take_rows(text_hashes(map(normalised, column.values)), column.codes)
 
 
 def _of_text(column: TextColumn) -> Array:
-    """For speed, hash only each row's length and its first words."""
-    values = np.array([*map(hash, column.words), 0]).view(np.uint64)
-    lengths = np.diff(column.starts)
-    hashes = lengths.astype(np.uint64)
-    for place in range(_WORDS_HASHED):
-        long_enough = np.flatnonzero(lengths > place)
-        hashes *= np.uint64(31)
-        hashes[long_enough] += values[column.codes[column.starts[long_enough] + place]]
-    return hashes
+    """The order of the words does not matter."""
+    words, sums = text_hashes(column.words), []
+    for rows in row_blocks(len(column), 1, 1 << 12):
+        starts = column.starts[rows.start : rows.stop + 1]
+        sums.append(_row_sums(words[column.codes[starts[0] : starts[-1]]], starts - starts[0]))
+    return np.concatenate(sums)
+
+
+def _row_sums(values: Array, starts: Array) -> Array:
+    totals = np.zeros(len(values) + 1, np.uint64)
+    np.cumsum(values, out=totals[1:])
+    return np.diff(totals[starts])

@@ -9,6 +9,7 @@ from pla_flow.cells.spec import ColumnSpec
 from pla_flow.cells.spelling import is_number, normalised
 from pla_flow.data.arrays import Array, distinct
 from pla_flow.data.date_formats import closest_spec, date_specs, read_dates, with_date_format
+from pla_flow.data.row_hashes import text_hashes
 from pla_flow.data.rows import RowInfo
 from pla_flow.errors import DataError
 from pla_flow.text.formats import json_line
@@ -18,11 +19,16 @@ _MOST_DAYS = 50_000  # more different numbers than this are not days of a calend
 _MOSTLY = 0.8
 
 
-def with_groups(info: RowInfo, column: str) -> RowInfo:
-    """A row whose cell is missing is a group of its own."""
+def with_groups(info: RowInfo, column: str, own_hashes: Array | None = None) -> RowInfo:
+    """A row whose cell is missing is a group of its own.
+
+    With each row's own hash, a key is the hash of the group's name, and so does not depend on the other rows.
+    """
     values, codes = distinct(info.cells[column])
     spec = replace(_spec_of(info, column), kind="category")
     names = np.array([normalised(spec.spelling(value)) for value in values], dtype=object)
+    if own_hashes is not None:
+        return replace(info, cells={}, keys=np.where((names == "")[codes], own_hashes, text_hashes(names)[codes]))
     numbers = distinct(names)[1][codes]
     blank = np.flatnonzero((names == "")[codes])
     numbers[blank] = len(values) + np.arange(len(blank))

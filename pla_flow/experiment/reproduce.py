@@ -8,6 +8,7 @@ from typing import Any
 
 from pla_flow.components.results import Result
 from pla_flow.errors import DataError, WorkflowError
+from pla_flow.experiment.checks.used_rows import tested_alike
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.results import by_trial, trial_title
 from pla_flow.experiment.trials.runner import runner_for
@@ -128,6 +129,7 @@ def compare(a: RunFolder, b: RunFolder) -> dict[str, Any]:
         "b": str(b.path),
         "settings": [{"path": path, "a": x, "b": y} for path, x, y in differing(_settings(a), _settings(b))],
         "changes": list(changes(before, {**after, "workflow": before["workflow"]})),
+        "same_test_rows": tested_alike(a, b),
         "results": [
             {"trainer": title, "metric": metric, "a": x, "b": y}
             for title in means[0] | means[1]

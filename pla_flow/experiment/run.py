@@ -11,7 +11,7 @@ from pla_flow.components.results import Fingerprint
 from pla_flow.errors import PlaflowError, StepError, WorkflowError
 from pla_flow.experiment.advice import about_convergence, about_reading
 from pla_flow.experiment.checks.data_checks import CheckedData, check_data
-from pla_flow.experiment.checks.guard import against_latest
+from pla_flow.experiment.checks.guard import Guard
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.trials.dispatch import Dispatcher
 from pla_flow.experiment.trials.findings import about_scores, weights_lines
@@ -168,10 +168,11 @@ def _work(
     summary = summarise(results, checked.reported, next(iter(folder.manifest.get("selection", [])), None))
     notes += [*about_convergence(workflow, writer.results), *about_scores(summary), *checked.notes]
     weights = weights_lines(runner, writer.fits)
-    shortfalls = list(unmet(workflow.requirements, summary))
-    if latest := RunStore(folder.path.parent).latest:
-        before = RunFolder(latest).manifest
-        shortfalls += against_latest(folder.manifest, checked.facts[0], summary, workflow.requirements, before)
+    guard = Guard(workflow, runner, folder, summary)
+    guard.record_rows()
+    guard.check(checked.facts[0])
+    shortfalls = [*unmet(workflow.requirements, summary), *guard.unmet]
+    notes += guard.notes
     early = _error(writer.failures, [], plan.trials, folder)
     outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early)}
     reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes, outcome=outcome)

@@ -54,6 +54,7 @@ class Split(Options):
     test: float | None = Field(None, gt=0, description="How many rows to hold out, or a fraction below 1.")
     folds: int | None = Field(None, ge=2, description="The number of cross-validation folds.")
     stratify: bool = Field(True, description="Keep the classes in proportion.")
+    stable: bool = Field(False, description="Choose each row's side by its own cells, so new rows move no old one.")
     group: str | None = Field(None, description="A column. Rows with equal values stay on one side. It is no feature.")
     time: str | None = Field(None, description="A column of dates or numbers: test rows come later. It is no feature.")
     test_from: float | str | None = Field(None, description="With `time`: the date or number at which test rows begin.")
@@ -77,6 +78,10 @@ class Split(Options):
             raise ValueError("give either `test` or `folds`, as in {test: 0.25} or {folds: 5}")
         if self.group and self.time:
             raise ValueError("give `group` or `time`, not both")
+        if self.stable and self.time:
+            raise ValueError("`time` already decides each row's side. Remove `stable`.")
+        if self.stable and (self.test or 0) >= 1:
+            raise ValueError("`stable` needs a fraction, as in {test: 0.2}. To hold out a number of rows, remove it.")
         if self.test is not None and self.test > 1 and not self.test.is_integer():
             raise ValueError("`test` is a whole number of rows, or a fraction below 1")
         return self

@@ -33,7 +33,7 @@ def test_sorted_dates_give_features_and_the_split(days, spelling):
     "days", [DAYS[np.random.default_rng(0).permutation(300)], DAYS[:9].repeat(30), DAYS.insert(5, pd.NaT)]
 )
 def test_other_dates_give_features_only(days):
-    assert drafted(days)["split"] == {"test": 0.2}
+    assert drafted(days)["split"] == {"test": 0.2, "stable": True}
     assert result("rows.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
 
 

@@ -29,7 +29,7 @@ BAD_NIGHTS = {
     5: (lambda rows: rows.assign(churn=["Unknown", *rows["churn"][1:]]), 3, "the classes are No, Unknown, Yes"),
     6: (lambda rows: rows.assign(charge=None), 3, "completely blank, or gone: charge"),
     9: (None, 2, "export.csv"),
-    12: (lambda rows: rows.assign(churn=rows["churn"].to_numpy()[::-1]), 3, "worse than `latest`"),
+    12: (lambda rows: rows.assign(churn=rows["churn"].to_numpy()[::-1]), 3, "close to guessing"),
 }
 
 
@@ -60,11 +60,6 @@ def test_promoting_accepts_a_held_run_and_rolls_back():
     plaflow("runs", "prune", "--keep", 1)
     assert latest() == first
     assert save(export(4)) and run_dir(file) == latest()
-
-
-def test_an_edited_workflow_is_not_held_back():
-    save(export(1)) and run_dir(load=LOAD, **STEPS)
-    save(export(1, 50)) and run_dir(load=LOAD, **STEPS, seed=1)
 
 
 def test_pinned_classes_name_the_stray_line():

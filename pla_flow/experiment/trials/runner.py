@@ -114,6 +114,14 @@ class TrialRunner:
         self._prepared[number, None if fixed else repeat, fold, inner] = prepared
         return prepared
 
+    def raw_rows(self, number: int, fold: int | None = None) -> tuple[Table, Table | None]:
+        """Give the first repeat's training and test rows, before the transforms."""
+        for key in ((number, None, fold, None), (number, 0, fold, None)):
+            if key in self._prepared:
+                return self._prepared[key].raw_train, self._prepared[key].raw_test
+        rows, how = self.loaded(number, 0), self.plan.setups[number].split
+        return split(rows[0], how, Context(self.plan.seed, 0, "split").rng, fold) if how else rows
+
     def prepared_as(self, saved: Predictor, number: int) -> Prepared:
         """Give the rows of a kept model, through the transforms that were saved with it."""
         return self._prepare(number, Trial(0, 0, None), saved, [])

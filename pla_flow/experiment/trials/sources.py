@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
+from pla_flow.data.row_hashes import row_hashes
 from pla_flow.data.schema import Schema
 from pla_flow.data.split_keys import with_groups, with_times
 from pla_flow.data.table import Table
@@ -33,6 +34,7 @@ class Sources:
         key += f" {setup.start} {context.as_text} {context.as_dates}"
         if setup.split and (column := setup.split.group or setup.split.time):
             key += f" {setup.split.group} {setup.split.time} {isinstance(setup.split.test_from, str)}"
+            key += f" {setup.split.stable}"
             context.carried = (column,)
         test_key = f"{key} {test_key}"
         data = self._load(key, setup.load, context, setup.split)
@@ -51,7 +53,7 @@ class Sources:
         context.progress = self.progress or context.progress
         data = load(loader, context)
         if split and split.group:
-            data = replace(data, info=with_groups(data.info, split.group))
+            data = replace(data, info=with_groups(data.info, split.group, row_hashes(data) if split.stable else None))
         elif split and split.time:
             data = replace(data, info=with_times(data.info, split.time, needs_dates=isinstance(split.test_from, str)))
         if not context.used_rng:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pla_flow.data.arrays import Array
+from pla_flow.data.row_hashes import row_hashes, scrambled
 from pla_flow.data.sampling import fold_rows, held_rows
 from pla_flow.data.split_keys import as_datetimes
 from pla_flow.data.table import Table
@@ -15,9 +16,14 @@ from pla_flow.workflow.sections import Split, utc_seconds
 
 def split(table: Table, how: Split, rng: "np.random.Generator", fold: int | None) -> tuple[Table, Table | None]:
     """Both parts keep the rows in their loaded order. With folds but no fold, all rows train."""
-    if how.folds:
-        return (table, None) if fold is None else fold_of(table, how.folds, fold, rng, "split", stratify=how.stratify)
-    held = _test_rows(table, how, rng)
+    if how.folds and fold is None:
+        return table, None
+    if how.stable:
+        held = _stable_test_rows(table, how, rng, fold)
+    elif how.folds and fold is not None:
+        return fold_of(table, how.folds, fold, rng, "split", stratify=how.stratify)
+    else:
+        held = _test_rows(table, how, rng)
     return table.take(np.flatnonzero(~held)), table.take(np.flatnonzero(held))
 
 
@@ -29,6 +35,22 @@ def fold_of(
             f"{section}.folds: {table.source.name} has too few rows ({_size(table)}) for {folds:,} folds. Lower it."
         )
     return table.take(np.flatnonzero(parts[0])), table.take(np.flatnonzero(parts[1]))
+
+
+def _stable_test_rows(table: Table, how: Split, rng: "np.random.Generator", fold: int | None) -> Array:
+    """Mark the test rows by a hash of each row's features, or of its group."""
+    hashes = row_hashes(table) if table.info.keys is None else table.info.keys
+    # NumPy keeps the raw numbers of its generators the same in every version.
+    salt = np.uint64(rng.bit_generator.random_raw())
+    places = (scrambled(hashes ^ salt) >> np.uint64(11)) / 2**53  # from 0 to 1
+    held = np.asarray((places * how.folds).astype(int) == fold if how.folds else places < how.test)
+    if held.any() and np.count_nonzero(np.bincount(table.y[~held])) >= 2:
+        return held
+    trouble = "fewer than two classes to train on" if held.any() else "no row to test on"
+    raise DataError(
+        f"split.stable: {table.source.name} ({_size(table)}) has so few different rows or groups that this leaves "
+        f"{trouble}. Remove `stable`."
+    )
 
 
 def _test_rows(table: Table, how: Split, rng: "np.random.Generator") -> Array:
