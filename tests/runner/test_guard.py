@@ -45,6 +45,14 @@ def test_bad_nights_are_unmet(split):
     assert night(loans(seed=1), split=split).status == "ok"
 
 
+def test_a_weak_model_may_fail_in_one_later_period():
+    rows, split = loans(10_000).assign(debt=lambda rows: rows["id"] % 2), {"test": 0.2, "time": "id"}
+    assert 0.6 < night(rows, split=split).summary[0]["test.auc"]["mean"] < 0.7
+    shuffled = rows.assign(late=rows["late"].to_numpy()[::-1])
+    assert is_refused(night(shuffled, split=split), "close to guessing")
+    assert night(pd.concat([rows[:8000], shuffled[8000:]]), split=split).status == "ok"
+
+
 def test_the_checks_hold_across_edits_outside_load():
     night(loans(40))
     assert is_refused(night(loans(14), require={"train.accuracy": 0.1}), "there are 14 rows")

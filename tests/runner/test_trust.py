@@ -212,7 +212,8 @@ def test_selecting_on_noise_gains_nothing():
 
 def test_test_rows_change_neither_the_winner_nor_the_threshold_nor_the_model():
     steps = {"load": saved(table()), **SELECT, "transform": "standardize", "calibrate": True, "threshold": "f1"}
-    runs = [run_dir(test=saved(table(seed=seed, signal=2 - 2 * seed), f"{seed}.csv"), **steps) for seed in (1, 2)]
+    tests = {f"run{seed}": saved(table(seed=seed, signal=2 - 2 * seed), f"{seed}.csv") for seed in (1, 2)}
+    runs = [run_dir(name=name, test=test, **steps) for name, test in tests.items()]  # two names, so no guard
     one, other = ([(file.name, file.read_text()) for file in folder.glob("models/*")] for folder in runs)
     assert one == other and len(one) == 1
     assert list(predictions(runs[0], "1.csv")[0]) == ["prediction", "score", "probability"]

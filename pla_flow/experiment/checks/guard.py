@@ -28,6 +28,7 @@ from pla_flow.workflow.yaml_text import read_yaml
 _Z = 3.09  # chance goes this many standard errors to one side on one night in 1,000
 _SMALLEST_DROP = 0.01  # among very many rows, even a drop that does not matter is beyond chance
 _USEFUL_AUC = 0.6
+_STRONG_AUC = 0.7
 _FEWEST_TO_COMPARE = 10
 _MOST_SCORES = 2_000_000  # rows times classes
 _SAMPLED_ROWS = 2000
@@ -153,8 +154,12 @@ class Guard:
         train, test = self.runner.raw_rows(variant.setup)
         rows = (test or train).sample(_MOST_SCORES // len(old.classes))
         by_old = Answers.of(old, relabelled(rows, old.class_names, "those of `latest`"))
-        if is_guarded:
-            self.unmet += _broken_ranking(by_old, then)
+        if is_guarded and (broken := list(_broken_ranking(by_old, then))):
+            # A weak model can fail in one later period though the labels are right, so it must fail on the rest too.
+            if test and test.info.keys_are_times and then.get("test.auc", {}).get("mean", 1) < _STRONG_AUC:
+                earlier = relabelled(train.sample(len(rows)), old.class_names, "those of `latest`")
+                broken = list(_broken_ranking(Answers.of(old, earlier), then))
+            self.unmet += broken
         if not test:
             reason = "its model is trained on all rows. To hold some out, use `split: {test: 0.2, stable: true}`"
         elif list(map(normalised, old.class_names)) != list(map(normalised, rows.class_names)):
