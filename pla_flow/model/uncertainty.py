@@ -135,7 +135,7 @@ def _auc_influence(scores: Array, is_positive: Array) -> Array:
     positives_above = 1 - (positives.cumsum() - positives / 2) / positives.sum()
     auc, share = (negatives_below * positives).sum() / positives.sum(), is_positive.mean()
     of_positive, of_negative = (negatives_below - auc) / share, (positives_above - auc) / (1 - share)
-    return np.where(is_positive, of_positive[places], of_negative[places])
+    return np.asarray(np.where(is_positive, of_positive[places], of_negative[places]))
 
 
 def _error_of_mean(influence: Array, groups: Array | None) -> float:
