@@ -12,6 +12,7 @@ import commands
 import files
 import growth
 import harness
+import nights
 import pages
 import rows
 import rules
@@ -38,6 +39,8 @@ GROUPS = {
         rows.few_rows,
         accuracy.accuracy,
         batches.batches,
+        nights.nights,
+        nights.evaluate,
         pages.pages,
         commands.first_run,
         growth.figures,
