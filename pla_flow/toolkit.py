@@ -13,6 +13,7 @@ from pla_flow.cells.scoring import RowReader as RowReader
 from pla_flow.cells.scoring import RowScorer as RowScorer
 from pla_flow.cells.spec import ColumnSpec as ColumnSpec
 from pla_flow.cells.spec import Kind as Kind
+from pla_flow.cells.spelling import EMAIL_ADDRESS as EMAIL_ADDRESS
 from pla_flow.cells.spelling import MISSING_WORDS as MISSING_WORDS
 from pla_flow.cells.spelling import NO_NUMBER as NO_NUMBER
 from pla_flow.cells.spelling import PADDING as PADDING

@@ -18,6 +18,10 @@ PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII
 # A leading zero, or an e with no point or sign: programs write the number 1e3 as 1.0e3 or 1e+03.
 _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+")
 
+# With Latin, Greek and Cyrillic letters only. In a script with no spaces, an address would take in the whole sentence.
+_LETTER = r"0-9A-Za-z\xc0-\u052f"
+EMAIL_ADDRESS = re.compile(rf"(?<![{_LETTER}_.%+'-])[{_LETTER}_.%+'-]++@[{_LETTER}-]++(?:\.[{_LETTER}-]++)+")
+
 
 @lru_cache(1 << 14)
 def normalised(name: str) -> str:

@@ -141,7 +141,7 @@ def _split_lines(data: Table, loader: Loader, sizes: dict[str, int], time: DateC
     if time:
         why = "the rows are in this date's order, so test on the latest fifth"
         return [_remarked(f"split: {{test: 0.2, time: {_value(time.name)}}}", why)]
-    if ids := data.source.repeated_ids:
+    if ids := [name for name in data.source.repeated_ids if name not in data.names]:
         split = f"split: {{test: 0.2, group: {_value(ids[0])}{_stable(data, loader, ids[0])}}}"
         return [_remarked(split, f"{why}; an id's rows stay together")]
     return [_remarked(f"split: {{test: 0.2{_stable(data, loader, None)}}}", why)]

@@ -42,7 +42,7 @@ class Source:
     label_type: LabelType | None = None
     layout: Layout = field(default_factory=Layout)
     files: tuple[str, ...] = ()  # if there are several
-    repeated_ids: tuple[str, ...] = ()  # left-out id columns whose values occur in several rows
+    repeated_ids: tuple[str, ...] = ()  # id columns whose values repeat, with the best one to group by first
 
     @property
     def ignored(self) -> dict[str, str]:

@@ -53,6 +53,7 @@ class Batches:
         self.tallies = {at: Tally() for at, is_text in self._reading.is_text.items() if is_text}
         self.overflowed: set[int] = set()
         self.uncoded: dict[int, list[Codes]] = {}  # of a column that may be free text, once it is very varied
+        self.first_codes: dict[int, Codes] = {}  # each text column's first batch, however varied it is
         self._numbers = Spool()
         self._lines = Spool()
         self._codes = {at: Spool() for at in self.tallies}
@@ -71,6 +72,8 @@ class Batches:
             self.carried[name].append(cells)
         for at, tally in self.tallies.items():
             codes = batch.columns.get(at)
+            if isinstance(codes, Codes) and len(self) == len(batch.lines):
+                self.first_codes[at] = codes
             may_be_left_out = at in roles.features and at not in roles.required
             is_varied = len(tally.cells) > _MOST_CELLS
             if not isinstance(codes, Codes) or (may_be_left_out and (is_varied or len(codes.values) > _MOST_CELLS)):

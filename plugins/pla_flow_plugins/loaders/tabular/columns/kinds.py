@@ -43,7 +43,6 @@ class Inference:
         self._units = units
         self._number_spec = cache(self._new_number_spec)  # a wide table's columns share a few
         self.notes: list[str] = []
-        self.repeated_ids: list[str] = []  # left-out ids that stand in several rows each
 
     def feature_spec(self, at: int) -> ColumnSpec:
         if not self._reading.is_text[at]:
@@ -70,10 +69,7 @@ class Inference:
     def _of_numbers(self, at: int) -> ColumnSpec:
         reading = self._reading
         if at not in self._roles.required and (why := self._why_not_numbers(at)):
-            if why == left_out.AN_ID:
-                ids = self._batches.numbers(at)
-                self._note_repeats(at, different=len(np.unique(ids, equal_nan=False)), cells=len(ids))
-            elif why == left_out.DATES:
+            if why == left_out.DATES:
                 cells = list(map(text_of, np.unique(self._batches.numbers(at)).tolist()))
                 return self._left_out_dates(why, left_out.spread(cells), packed=True)
             return ColumnSpec("left out", why)
@@ -162,8 +158,7 @@ class Inference:
         if why is None:
             assert spec is not None
             return self._of_categories(at, spec)
-        if why == left_out.AN_ID:
-            self._note_repeats(at, different=len(evidence.words), cells=evidence.words.total())
+        if why in (left_out.AN_ID, left_out.ADDRESSES):
             return ColumnSpec("left out", why)
         self._refuse_unknown_sign(at, could_be_categories=False)
         seen = list(evidence.words) or ([evidence.first_word.text] if evidence.first_word else [])
@@ -280,10 +275,6 @@ class Inference:
                 if value.casefold() in unsure
             ]
         return spec
-
-    def _note_repeats(self, at: int, *, different: int, cells: int) -> None:
-        if different < 0.95 * cells:
-            self.repeated_ids.append(self._name(at))
 
     def _refuse_unknown_sign(self, at: int, *, could_be_categories: bool) -> None:
         """Prices with a sign that is not known would otherwise pass for text."""

@@ -1,4 +1,4 @@
-"""Recognises columns that are not features: row numbers, ids, phone numbers, dates and free text."""
+"""Recognises columns that are not features: row numbers, ids, addresses, phone numbers, dates and free text."""
 
 import re
 from collections import Counter
@@ -7,13 +7,16 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import ColumnSpec, date_specs, is_time_of_day, read_number, words_of
+from pla_flow.toolkit import EMAIL_ADDRESS, ColumnSpec, date_specs, is_time_of_day, read_number, words_of
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Evidence
 from pla_flow_plugins.loaders.tabular.columns.hints import Hint, hints_of
 
 DATES = "dates"
 DATES_OR_TIMES = "dates or times"
 AN_ID = "an id"
+ADDRESSES = "e-mail addresses"
+IDENTIFIES = "an id or a name, by its values"
+_FREE_TEXT = "free text"
 _ROW_NUMBERS = "row numbers"
 _PHONE_NUMBERS = "phone numbers"
 _TOO_MANY = f"over {MOST_CATEGORIES:,} different values"
@@ -147,6 +150,8 @@ def why_not_text(name: str, evidence: Evidence, rows_by_value: dict[str, int] | 
     values = spread([value for value in rows_by_value or evidence.words if value])
     if Hint.PHONE in hints and sum(_PHONE.fullmatch(value) is not None for value in values) > 0.8 * len(values):
         return _PHONE_NUMBERS
+    if sum(map(_is_address, values)) > len(values) / 2:
+        return ADDRESSES
     named_as_id = Hint.ID in hints or Hint.ISSUED in hints or name.startswith("Unnamed: ")
     is_id = named_as_id or (Hint.INDIVIDUAL in hints and _are_serial_codes(values))
     if rows_by_value is None or len(rows_by_value) > MOST_CATEGORIES + 1:
@@ -161,8 +166,19 @@ def why_not_text(name: str, evidence: Evidence, rows_by_value: dict[str, int] | 
     if is_id and (different > _FEW or different == filled >= 3):
         return AN_ID
     if different > max(_FEW, filled / 2) or different == filled >= 8:
-        return f"free text: {different:,} different values"
+        return f"{_FREE_TEXT}: {different:,} different values"
     return _TOO_MANY if different > MOST_CATEGORIES else None
+
+
+def is_too_varied(reason: str) -> bool:
+    """Whether a column was left out only because it has many different values."""
+    return reason == _TOO_MANY or reason.startswith(_FREE_TEXT)
+
+
+def _is_address(text: str) -> bool:
+    """A name may stand before it, as in `Ann Lee <ann@example.org>`."""
+    address = text.strip().removesuffix(">").rpartition("<")[2].removeprefix("mailto:")
+    return len(text) < 200 and EMAIL_ADDRESS.fullmatch(address) is not None
 
 
 def spread(texts: Sequence[str], most: int = 200) -> Sequence[str]:

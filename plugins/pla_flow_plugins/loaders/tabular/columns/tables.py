@@ -19,6 +19,7 @@ from pla_flow_plugins.loaders.tabular.columns.building import (
     with_labels,
 )
 from pla_flow_plugins.loaders.tabular.columns.checks import check_numbers, condensed, refuse_totals
+from pla_flow_plugins.loaders.tabular.columns.identifiers import Identifiers
 from pla_flow_plugins.loaders.tabular.columns.kinds import Inference
 from pla_flow_plugins.loaders.tabular.columns.reading import ReadBatch, Reading
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
@@ -55,10 +56,15 @@ def _read(name: str, reading: Reading) -> Table:
         cells={column: np.concatenate(parts) for column, parts in batches.carried.items()},
     )
     inference = Inference(reading, batches, info, units)
+    repeated_ids: tuple[str, ...] = ()
     if reading.context.like:
         specs = specs_for_new_rows(batches, roles)
     else:
         specs = roles.left_out | {at: inference.feature_spec(at) for at in roles.features}
+        if roles.label is not None:
+            identifiers = Identifiers(reading, batches, specs, roles.label)
+            specs |= identifiers.specs()
+            repeated_ids = identifiers.repeated()
     if all(spec.kind == "left out" for spec in specs.values()):
         if prose := tuple(names[at] for at, spec in specs.items() if spec.holds == "text"):
             sources = [file.source for file in reading.files]  # free text is used when there is nothing else
@@ -77,7 +83,7 @@ def _read(name: str, reading: Reading) -> Table:
     source = replace(
         _source_of(name, reading, [*notes, *inference.notes]),
         specs={roles.features.get(at, names[at]): spec for at, spec in sorted(specs.items())},
-        repeated_ids=tuple(inference.repeated_ids),
+        repeated_ids=repeated_ids,
     )
     return replace(table, info=replace(table.info, source=source))
 

@@ -1,0 +1,114 @@
+"""People stay out of the features, the test score and the files that get shared."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from support import inspect, metrics, plaflow, result, workflow
+
+
+def names(count):
+    letters = np.random.default_rng(1).choice(list("abcdefghijklmnop"), (count, 2, 6))
+    return np.array([" ".join(map("".join, parts)).title() for parts in letters])
+
+
+def addresses(count):
+    return np.array([f"{name.lower().replace(' ', '.')}@example.org" for name in names(count)])
+
+
+def visits(people=150, each=6, **columns):
+    """Each person has one random label, so nothing can be learned about new people."""
+    rng = np.random.default_rng(0)
+    who = rng.permutation(np.repeat(np.arange(people), each))
+    rows = {name: np.asarray(values)[who] for name, values in columns.items()}
+    return pd.DataFrame({**rows, "x": rng.normal(size=len(who)).round(3), "y": rng.choice(["no", "yes"], people)[who]})
+
+
+def draft(frame, *arguments):
+    frame.to_csv("rows.csv", index=False)
+    plaflow("new", "workflow", "rows.csv", *arguments)
+    return yaml.safe_load(Path("rows.yaml").read_text(encoding="utf-8"))
+
+
+def drafted_accuracy():
+    everything = metrics("rows.yaml", "--set", "repeat=3")
+    return np.mean([one["test"]["accuracy"] for one in everything["results"]])
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("email", addresses(150)),
+        ("customer_name", names(150)),
+        ("顧客", [f"K{at:x}z" for at in range(150)]),
+        ("kunde", np.arange(150) + 1001),
+        ("asiakas", np.random.default_rng(2).integers(10**6, 10**7, 150)),
+    ],
+)
+def test_random_labels_of_people_are_not_learned(heading, values):
+    drafted = draft(visits(**{heading: values}))
+    assert drafted["load"]["features"] == ["x"] and drafted["split"]["group"] == heading
+    assert 0.35 < drafted_accuracy() < 0.65
+
+
+def test_the_split_groups_by_the_coarsest_id():
+    frame = visits(50, 18, customer_id=np.arange(50) + 500, town=[f"T{at % 25}x" for at in range(50)])
+    frame = frame.sort_values("customer_id")
+    frame.insert(0, "order_id", np.arange(900) // 2)
+    assert draft(frame)["split"]["group"] == "customer_id"
+    assert drafted_accuracy() < 0.7
+
+
+def test_an_id_that_the_label_follows_goes_before_a_coarser_one():
+    frame = visits(customer_id=np.arange(150))
+    frame.insert(0, "product_id", np.arange(900) % 40)
+    assert draft(frame)["split"]["group"] == "customer_id"
+
+
+def test_thousands_of_names_are_a_group_too():
+    assert draft(visits(5000, 3, nom=names(5000)))["split"]["group"] == "nom"
+
+
+def test_a_name_goes_with_its_address_and_a_salary_stays():
+    frame = visits(email=addresses(150), name=names(150), salary=np.random.default_rng(3).integers(30_000, 90_000, 150))
+    assert draft(frame)["load"]["features"] == ["salary", "x"]
+    frame.assign(y=frame["x"] > 0).to_csv("other.csv", index=False)
+    assert [column["name"] for column in inspect("other.csv")["ignored"]] == ["email", "name"]
+
+
+def test_a_named_column_stays_a_feature_with_a_warning():
+    drafted = draft(visits(who=names(150)), "--set", "features=[who, x]")
+    assert drafted["load"]["features"] == ["who", "x"] and "group" not in drafted["split"]
+    assert "Add `group: who`" in plaflow("run", "rows.yaml").output
+
+
+def test_a_plain_workflow_leaves_people_out():
+    visits(who=names(150)).to_csv("rows.csv", index=False)
+    flow = workflow(load={"use": "csv", "path": "rows.csv"}, split={"test": 0.2}, train="logistic")
+    assert result(flow)["test"]["accuracy"] < 0.65
+
+
+def test_real_categories_and_measurements_stay():
+    rng = np.random.default_rng(0)
+    town, days = rng.integers(0, 60, 900), rng.integers(0, 150, 900)
+    by_town = rng.random(900) < rng.uniform(0.2, 0.8, 60)[town]
+    for label in (by_town, days > 70):
+        pd.DataFrame({"town": names(60)[town], "days": days, "y": label}).to_csv("rows.csv", index=False)
+        assert inspect("rows.csv")["ignored"] == []
+
+
+@pytest.mark.parametrize(
+    ("file", "label", "kept"),
+    [
+        ("more/flights.csv.gz", "late", {"dest"}),
+        ("adult.data", -1, {"c13"}),
+        ("more/lending_club.csv", "Class", {"addr_state", "sub_grade"}),
+    ],
+)
+def test_the_categories_of_real_files_stay(data, file, label, kept):
+    plaflow("new", "workflow", data / file, "--set", f"label={label}", "-o", "real.yaml")
+    drafted = yaml.safe_load(Path("real.yaml").read_text(encoding="utf-8"))
+    assert kept <= set(drafted["load"]["features"]) and "group" not in drafted["split"]
