@@ -32,6 +32,7 @@ _FEWEST_FOR_STABLE = 50  # different rows, or groups
 _FEWEST_IN_ANY_CLASS = 5  # rows, for a stable split
 _FEWEST_IN_MAIN_CLASSES = 20  # rows in each of the two largest classes, for a stable split
 _FEWEST_TO_SELECT = 60
+_FEWEST_ROWS_STORED = 5  # of a category
 _MOST_TO_SELECT = 100_000
 _MOST_CALIBRATED_SCORES = 10_000_000  # rows times classes
 _MOST_BINNED_CELLS = 100_000_000  # rows times features after `bins`
@@ -186,7 +187,22 @@ def _transform_lines(data: Table) -> list[str]:
         steps.append(_numbers_line(data))
     if texts := [text for text in data.texts if not text.is_list]:  # `words` would cut up the choices of a list
         steps.append(_words_line(texts, is_weighted=_is_text_of_many_classes(data)))
-    return ["transform:", *steps] if steps else []
+    lines = ["transform:", *steps] if steps else []
+    if not data.categories and not any(text.is_list for text in data.texts):
+        return lines
+    if _needs_rare_values(data):
+        return [*lines, "# With so few rows, the model must store rare values too. Read it before you share it."]
+    step = f"{{use: one_hot, min_count: {_FEWEST_ROWS_STORED}, rare: forget}}"
+    return ["transform:", *steps, _remarked(f"  - {step}", "store no rare value, since it could point to a person")]
+
+
+def _needs_rare_values(data: Table) -> bool:
+    """Whether the table is tiny, and a quarter of its categories' cells would be too rare among the training rows."""
+    if len(data) >= _FEWEST_TO_SELECT:
+        return False
+    by_column = [column.counts() for column in data.categories]
+    counts = np.concatenate(by_column + [np.bincount(text.codes) for text in data.texts if text.is_list])
+    return bool(counts[0.8 * counts < _FEWEST_ROWS_STORED + 1].sum() > counts.sum() / 4)
 
 
 def _numbers_line(data: Table) -> str:

@@ -145,6 +145,10 @@ class Transform(Component):
         """The columns that it needs as dates, which a loader would otherwise leave out."""
         return ()
 
+    def fewest_rows_stored(self) -> int:
+        """The model must not store a category or a choice that fewer training rows than this have."""
+        return 1
+
     def fit_table(self, table: Table, context: Context) -> FittedTransform:
         return self.fit((table if self.numbers_only else table.all_as_numbers()).number_dataset(), context)
 

@@ -10,7 +10,7 @@ from pla_flow.cells.spec import ColumnSpec, Kind
 from pla_flow.cells.spelling import label_text
 from pla_flow.data.arrays import dense
 from pla_flow.data.rows import Boundary, LabelType, Layout
-from pla_flow.data.table import CategoryColumn, Column, DateColumn, Table
+from pla_flow.data.table import MISSING, CategoryColumn, Column, DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.text.names import in_order, listing, match_names
@@ -37,13 +37,17 @@ class Schema:
     label_type: LabelType | None = None
 
     @classmethod
-    def of(cls, table: Table) -> "Schema":
-        """Learn the columns, and the categories and choices that these rows really have."""
+    def of(cls, table: Table, fewest_rows: int = 1) -> "Schema":
+        """Learn the columns, and the categories and choices that these rows really have.
+
+        A category in fewer than `fewest_rows` rows is not stored, so it counts as unseen.
+        """
         source = table.source
         specs = {name: source.specs[name] for name in table.names if name in source.specs} if source.specs else {}
         categories = {}
         for column in table.categories:
-            categories[column.name] = in_order({column.values[code] for code in np.flatnonzero(column.counts())})
+            common = {column.values[code] for code in np.flatnonzero(column.counts() >= fewest_rows)}
+            categories[column.name] = in_order(common or {MISSING})  # a column needs at least one feature
             if column.name in specs:  # a value that only the test rows have must not be stored
                 specs[column.name] = replace(specs[column.name], values=())
         for text in table.texts:

@@ -61,6 +61,13 @@ class TextColumn:
             return replace(self, codes=self.codes[first : first + starts[-1]], starts=starts)
         return replace(self, codes=self.codes[np.repeat(chosen, lengths)], starts=starts)
 
+    def without_rare(self, fewest_rows: int) -> TextColumn:
+        """Drop the choices of a list that fewer rows than this have."""
+        is_kept = (np.bincount(self.codes, minlength=len(self.words)) >= fewest_rows)[self.codes]
+        kept, codes = np.unique(self.codes[is_kept], return_inverse=True)
+        starts = np.concatenate([[0], np.cumsum(is_kept)])[self.starts]
+        return replace(self, words=tuple(self.words[at] for at in kept), codes=codes.astype(np.int32), starts=starts)
+
     def filled(self) -> int:
         """How many rows have a word."""
         return int(np.count_nonzero(np.diff(self.starts)))

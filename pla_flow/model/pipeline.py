@@ -75,7 +75,11 @@ def prepare(
 def _fit_preparation(
     table: Table, transforms: Sequence[Transform], context_for: Callable[[str], Context]
 ) -> tuple[Preparation, Table]:
-    schema = Schema.of(table)
+    fewest_rows = max((transform.fewest_rows_stored() for transform in transforms), default=1)
+    if fewest_rows > 1 and any(text.is_list for text in table.texts):
+        texts = tuple(text.without_rare(fewest_rows) if text.is_list else text for text in table.texts)
+        table = replace(table, texts=texts)
+    schema = Schema.of(table, fewest_rows)
     table = schema.align(table)
     fitted = []
 

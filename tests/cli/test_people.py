@@ -1,5 +1,6 @@
 """People stay out of the features, the test score and the files that get shared."""
 
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from support import inspect, metrics, plaflow, result, workflow
+import pla_flow
+from support import inspect, metrics, plaflow, predictions, result, run_dir, workflow
 
 
 def names(count):
@@ -112,3 +114,42 @@ def test_the_categories_of_real_files_stay(data, file, label, kept):
     plaflow("new", "workflow", data / file, "--set", f"label={label}", "-o", "real.yaml")
     drafted = yaml.safe_load(Path("real.yaml").read_text(encoding="utf-8"))
     assert kept <= set(drafted["load"]["features"]) and "group" not in drafted["split"]
+
+
+def jobs():
+    frame = visits(300, 1, job=["cook", "nurse", "clerk"] * 100, tags=["jazz;folk", "folk"] * 150)
+    frame["y"] = np.where((frame["job"] == "cook") ^ (frame["x"] > 1), "yes", "no")
+    frame.loc[:3, ["job", "tags"]] = ["astronaut", "folk;zydeco"]
+    return frame
+
+
+def test_a_drafted_model_stores_no_rare_value():
+    frame = jobs()
+    draft(frame, "--set", "lists=[tags]")
+    run = run_dir("rows.yaml")
+    plaflow("export", run, "--to", "python", "-o", "model.py")
+    shared = [plaflow("explain", run, "--json").stdout, plaflow("export", run, "--to", "sql").stdout]
+    files = [Path("model.py"), run / "report.html", *run.glob("models/*")]
+    for text in [*shared, *(file.read_text(encoding="utf-8") for file in files)]:
+        assert "cook" in text and "astronaut" not in text and "zydeco" not in text
+
+    rows = [{"job": "astronaut", "tags": "folk;zydeco", "x": 0.5}, {"job": "diver", "tags": "folk;ska", "x": 0.5}]
+    pd.DataFrame(rows).to_csv("new.csv", index=False)
+    scores = [float(row["score"]) for row in predictions(run, "new.csv")]
+    scores += [*pla_flow.load_model(run).decision_function(rows), *map(runpy.run_path("model.py")["score"], rows)]
+    assert scores == pytest.approx([scores[0]] * 6, abs=1e-5)
+
+
+def test_a_column_of_only_rare_values_has_no_effect():
+    frame = jobs().drop(columns="tags").assign(code=[f"c{at // 3}x" for at in range(300)])
+    draft(frame, "--set", "features=[job, code, x]", "--set", "label=y")
+    run = run_dir("rows.yaml")
+    assert "c17x" not in plaflow("export", run, "--to", "sql").stdout + plaflow("explain", run, "--json").stdout
+    assert len(predictions(run, "rows.csv")) == 300
+
+
+def test_the_draft_of_a_tiny_file_still_learns():
+    frame = pd.DataFrame({"pet": ["cat", "dog", "eel", "hen"] * 4, "y": ["fur", "fur", "none", "none"] * 4})
+    draft(frame)
+    assert result("rows.yaml")["train"]["accuracy"] == 1
+    assert "must store rare values" in Path("rows.yaml").read_text(encoding="utf-8")

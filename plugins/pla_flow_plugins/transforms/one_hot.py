@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import Literal
 
 from pydantic import Field
 
@@ -33,9 +34,17 @@ class OneHot(TableTransform, name="one_hot"):
     Only the place of each 1 is stored, and scaling leaves such features as they are.
     """
 
-    min_count: int = Field(1, ge=1, description="Values in fewer training rows than this share one feature.")
+    min_count: int = Field(1, ge=1, description="Values in fewer training rows than this are rare.")
+    rare: Literal["share", "forget"] = Field(
+        "share", description="Rare values share one feature; or are not stored, and count as unseen, in lists too."
+    )
+
+    def fewest_rows_stored(self) -> int:
+        return self.min_count if self.rare == "forget" else 1
 
     def fit_table(self, table: Table, context: Context) -> Grouping:
+        if self.rare == "forget":  # the schema has left them out already
+            return Grouping({})
         rare = {}
         for column in table.categories:
             counts = zip(column.values, column.counts(), strict=True)
