@@ -53,6 +53,7 @@ class ColumnSpec:
     values: tuple[str, ...] = ()  # the categories, choices or labels that training saw
     is_label: bool = False
     by_value: bool = False  # in models of format 1, the category 1.10 is 1.1, and units have no letter case
+    keeps_addresses: bool = False  # in models of format 2, an e-mail address or a link is cut into words
     holds: Kind | None = None  # of a column that is left out: its kind, if it has one that could be used
 
     def read(self, cell: object) -> Any:
@@ -68,7 +69,7 @@ class ColumnSpec:
             return self.moment(cell).seconds
         if self.kind == "list":
             return sorted(set(map(self.category, choices_of(text_of(cell)))) - {""})
-        return words_of(text_of(cell))
+        return words_of(text_of(cell), keeps_addresses=self.keeps_addresses)
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "ColumnSpec":

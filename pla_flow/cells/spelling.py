@@ -21,6 +21,10 @@ _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+")
 # With Latin, Greek and Cyrillic letters only. In a script with no spaces, an address would take in the whole sentence.
 _LETTER = r"0-9A-Za-z\xc0-\u052f"
 EMAIL_ADDRESS = re.compile(rf"(?<![{_LETTER}_.%+'-])[{_LETTER}_.%+'-]++@[{_LETTER}-]++(?:\.[{_LETTER}-]++)+")
+_LINK = re.compile(r"(?<![0-9A-Za-z])(?:https?://|ftp://|www\.)[!-~]+", re.ASCII | re.IGNORECASE)
+# Unicode keeps these two characters for a program's own use, so no real text has them.
+_ADDRESS_MARK, _LINK_MARK = "\ufdd0", "\ufdd1"
+_STAND_INS = {_ADDRESS_MARK: "(e-mail address)", _LINK_MARK: "(link)"}
 
 
 @lru_cache(1 << 14)
@@ -93,12 +97,26 @@ def choices_of(text: str) -> list[str]:
     return re.split(r"[,;|\n]", text)
 
 
-def words_of(text: str) -> list[str]:
+def with_addresses_marked(text: str) -> str:
+    """Put a mark in place of each e-mail address and link. `words_of` gives a stand-in word for it."""
+    if "@" in text:
+        text = EMAIL_ADDRESS.sub(f" {_ADDRESS_MARK} ", text)
+    return _LINK.sub(f" {_LINK_MARK} ", text) if "://" in text or "w." in text or "W." in text else text
+
+
+def words_of(text: str, *, keeps_addresses: bool = False) -> list[str]:
     """Give runs of letters and digits in small letters. A symbol, or a letter of a script with no spaces, is a word."""
+    return words_of_marked(text if keeps_addresses else with_addresses_marked(text))
+
+
+def words_of_marked(text: str) -> list[str]:
     words = []
     for piece in re.findall(r"[0-9A-Za-z\x80-\U0010ffff]+", text):
         if piece.isascii():
             words.append(piece.lower())
+            continue
+        if piece in _STAND_INS:
+            words.append(_STAND_INS[piece])
             continue
         spaced = ""
         for char in unicodedata.normalize("NFKC", piece).casefold():

@@ -131,7 +131,7 @@ class Schema:
             places = [-1 if place is None else place for place in map(spec.place, column.values)]
             return column.recoded(places, spec.values)
         if isinstance(column, CategoryColumn) and spec.kind == "text":
-            return column.as_text()
+            return column.as_text(keeps_addresses=spec.keeps_addresses)
         if isinstance(column, DateColumn) and name in self.dates:
             return column
         if isinstance(column, TextColumn) and name in self.texts:

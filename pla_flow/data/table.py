@@ -50,8 +50,8 @@ class CategoryColumn:
         is_value = np.array([value != MISSING for value in self.values], bool)
         return int(self.counts()[is_value].sum())
 
-    def as_text(self) -> TextColumn:
-        return TextColumn.of(self.name, [(self.values, self.codes)])
+    def as_text(self, *, keeps_addresses: bool = False) -> TextColumn:
+        return TextColumn.of(self.name, [(self.values, self.codes)], keeps_addresses=keeps_addresses)
 
     def recoded(self, places: Sequence[int], values: Sequence[str]) -> CategoryColumn:
         """For each of its old values, `places` has the index among the new `values`, or -1."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pla_flow.cells.spelling import words_of
+from pla_flow.cells.spelling import with_addresses_marked, words_of_marked
 from pla_flow.data.arrays import Array
 from pla_flow.data.features import Selection
 from pla_flow.data.pieces import PieceCutter, Texts
@@ -24,14 +24,14 @@ class TextColumn:
     is_list: bool = False  # whether its words are the choices of a list
 
     @classmethod
-    def of(cls, name: str, batches: Iterable[tuple[Any, Array]]) -> TextColumn:
+    def of(cls, name: str, batches: Iterable[tuple[Any, Array]], *, keeps_addresses: bool = False) -> TextColumn:
         """Each batch has its different texts, as a list or an Arrow array, and each row's index among them or -1."""
-        parts = [_texts_of(*batch) for batch in batches]
+        parts = [_texts_of(*batch, keeps_addresses=keeps_addresses) for batch in batches]
         cutter = PieceCutter(sum(int((texts.ends - texts.starts).sum()) for texts in parts))
         cut = [cutter.cut(texts) for texts in parts]
-        # Only the different pieces go through `words_of`, which knows Unicode.
+        # Only the different pieces go through `words_of_marked`, which knows Unicode.
         places: dict[str, int] = {}
-        words = [[places.setdefault(word, len(places)) for word in words_of(piece)] for piece in cutter.pieces()]
+        words = [[places.setdefault(word, len(places)) for word in words_of_marked(piece)] for piece in cutter.pieces()]
         piece_words = _PieceWords.of(words)
         codes, lengths = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
         for pieces, starts in cut:
@@ -73,7 +73,7 @@ class TextColumn:
         return int(np.count_nonzero(np.diff(self.starts)))
 
 
-def _texts_of(different: Any, indices: Array) -> Texts:
+def _texts_of(different: Any, indices: Array, *, keeps_addresses: bool) -> Texts:
     if isinstance(different, Sequence):
         encoded = [text.encode(errors="replace") for text in different]
         offsets, data = np.cumsum([0, *map(len, encoded)]), b"".join(encoded)
@@ -82,7 +82,32 @@ def _texts_of(different: Any, indices: Array) -> Texts:
         offsets = np.frombuffer(edges, np.int32, different.offset + len(different) + 1)[different.offset :]
     offsets = offsets.astype(np.int64)
     starts, ends = np.append(offsets[:-1], 0), np.append(offsets[1:], 0)  # the index -1 gives an empty text
-    return Texts(np.frombuffer(data or b"", np.uint8), starts[indices], ends[indices])
+    texts = Texts(np.frombuffer(data or b"", np.uint8), starts, ends)
+    if not keeps_addresses:
+        texts = _marked(texts, offsets)
+    return Texts(texts.data, texts.starts[indices], texts.ends[indices])
+
+
+def _marked(texts: Texts, offsets: Array) -> Texts:
+    """Mark addresses and links. Only the texts that have `@`, `:/` or `ww.` go through the slow patterns."""
+    data = texts.data[offsets[0] : offsets[-1]]
+    dots, slashes = (np.flatnonzero(data[2:] == ord(sign)) for sign in "./")  # each is two places before its sign
+    small = 32  # the bit that makes a letter small
+    signs = [
+        np.flatnonzero(data == ord("@")),
+        slashes[data[slashes + 1] == ord(":")],
+        dots[(data[dots] | small == ord("w")) & (data[dots + 1] | small == ord("w"))],
+    ]
+    chosen = np.unique(np.searchsorted(offsets, np.concatenate(signs) + offsets[0], side="right") - 1)
+    if not len(chosen):
+        return texts
+    whole = texts.data.tobytes()
+    spans = zip(offsets[chosen].tolist(), offsets[chosen + 1].tolist(), strict=True)
+    marked = [with_addresses_marked(whole[start:end].decode(errors="replace")).encode() for start, end in spans]
+    edges = len(whole) + np.cumsum([0, *map(len, marked)])
+    starts, ends = texts.starts.copy(), texts.ends.copy()
+    starts[chosen], ends[chosen] = edges[:-1], edges[1:]
+    return Texts(np.frombuffer(b"".join([whole, *marked]), np.uint8), starts, ends)
 
 
 class _PieceWords(NamedTuple):

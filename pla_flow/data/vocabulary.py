@@ -25,6 +25,7 @@ class Vocabulary:
     ngrams: int
     value: WordValue
     typical: float = 1.0  # the mean value of a term in a row that has it
+    keeps_addresses: bool = False  # as in a ColumnSpec, for a column that a loader gives as categories
 
     @cached_property
     def idf(self) -> Array:

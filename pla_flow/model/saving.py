@@ -103,12 +103,13 @@ def _from_format_2(document: dict[str, Any]) -> dict[str, Any]:
     def spec(name: str) -> dict[str, Any]:
         kind: Kind = "category" if name in document["categories"] else "text" if name in document["texts"] else "number"
         decimal = memory.get("decimals", {}).get(name, shared["decimal"])
-        return shared | {"kind": kind, "decimal": decimal, "unit": memory.get("units", {}).get(name, "")}
+        unit = memory.get("units", {}).get(name, "")
+        return shared | {"kind": kind, "decimal": decimal, "unit": unit, "keeps_addresses": kind == "text"}
 
     label_spec = shared | {"kind": "category", "is_label": True, "values": memory.get("labels")}
     digests = memory.get("skipped", [])
     skipped = dict(zip(digests, memory.get("skipped_hints") or [""] * len(digests), strict=True))
-    was_a_table = "decimal" in memory or document["categories"]
+    was_a_table = "decimal" in memory or document["categories"] or document["texts"]
     return document | {
         "dates": [],
         "specs": {name: spec(name) for name in document["features"]} if was_a_table else {},

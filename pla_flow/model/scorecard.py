@@ -128,7 +128,8 @@ def _plain_term(by_class: Sequence[Any], schema: Schema) -> PlainTerm:
     known = first.vocabulary
     weights = np.column_stack([term.weights for term in by_class])
     if values := schema.categories.get(column):  # a plugin's loader gave categories, and `words` cut them up
-        sums = known.features(TextColumn.of(column, [(values, np.arange(len(values)))])).matrix @ weights
+        text = TextColumn.of(column, [(values, np.arange(len(values)))], keeps_addresses=known.keeps_addresses)
+        sums = known.features(text).matrix @ weights
         return "category", {"column": column, "part": "", "effects": dict(zip(values, sums.tolist(), strict=True))}
     return "words", {
         "column": column,

@@ -240,7 +240,8 @@ class WordsTerm(Term):
 
     def on_rows(self, columns: Mapping[str, Cells]) -> RowEffects:
         cells = self.origin.cells(columns)
-        text = cells.as_text() if isinstance(cells, CategoryColumn) else cells
+        keeps_addresses = self.vocabulary.keeps_addresses
+        text = cells.as_text(keeps_addresses=keeps_addresses) if isinstance(cells, CategoryColumn) else cells
         assert isinstance(text, TextColumn)
         matrix = self.vocabulary.features(text).matrix
         totals = matrix @ self.weights

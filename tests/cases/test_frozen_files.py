@@ -1,4 +1,7 @@
-"""Each public file is read, trained on and predicted as release 0.2.0 did. The digests are in frozen_files.json."""
+"""Each public file is read, trained on and predicted as release 0.2.0 did. The digests are in frozen_files.json.
+
+Those of sms.tsv are newer, because `words` now has stand-ins for its links and e-mail addresses.
+"""
 
 import hashlib
 import json

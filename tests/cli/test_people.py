@@ -1,5 +1,6 @@
 """People stay out of the features, the test score and the files that get shared."""
 
+import json
 import runpy
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 import yaml
 
 import pla_flow
+from pla_flow.toolkit import words_of
 from support import inspect, metrics, plaflow, predictions, result, run_dir, workflow
 
 
@@ -153,3 +155,50 @@ def test_the_draft_of_a_tiny_file_still_learns():
     draft(frame)
     assert result("rows.yaml")["train"]["accuracy"] == 1
     assert "must store rare values" in Path("rows.yaml").read_text(encoding="utf-8")
+
+
+MESSAGES = [
+    "Write to Ann.Müller+x@mail.example.org, please",
+    "see HTTPS://example.org/ann?id=7 or WWW.example.org",
+    "awww. meet @ 5 or a@b",
+    "请写信ann@example.org谢谢",
+    "www.a.b",
+    "",
+]
+
+
+def test_an_address_or_a_link_is_one_word():
+    expected = list(map(words_of, MESSAGES))
+    assert expected[:3] == [
+        ["write", "to", "(e-mail address)", "please"],
+        ["see", "(link)", "or", "(link)"],
+        ["awww", "meet", "5", "or", "a", "b"],
+    ]
+    column = pla_flow.TextColumn.of("text", [(MESSAGES, np.arange(len(MESSAGES)))])
+    assert [[column.words[code] for code in codes] for codes in np.split(column.codes, column.starts[1:-1])] == expected
+
+
+def scores_everywhere(model, texts):
+    rows = [{"text": text} for text in texts]
+    Path("new.json").write_text(json.dumps(rows))
+    code = {}
+    exec(plaflow("export", model, "--to", "python").stdout, code)
+    scores = [float(row["score"]) for row in predictions(model, "new.json")]
+    assert pla_flow.load_model(model).decision_function(rows) == pytest.approx(scores, abs=1e-5)
+    assert list(map(code["score"], rows)) == pytest.approx(scores, abs=1e-5)
+    return scores
+
+
+def test_words_store_no_address():
+    pd.DataFrame({"text": MESSAGES[:4] * 5, "y": [1, 0, 0, 1] * 5}).to_csv("rows.csv", index=False)
+    words = {"use": "words", "columns": ["text"], "ngrams": 2}
+    run = run_dir(load={"use": "csv", "path": "rows.csv"}, transform=words, train="logistic")
+    assert "example" not in next(run.glob("models/*")).read_text(encoding="utf-8")
+    address, link = scores_everywhere(run, ["bo@other.net", "http://other.net"])
+    assert address > 0 > link
+
+
+def test_a_model_of_format_2_still_cuts_addresses_into_words():
+    model = Path(__file__).parent.parent / "store" / "addresses-2.json"
+    address, words, link = scores_everywhere(model, ["ann@example.org", "ann example org", "www.ann.example.org"])
+    assert address == words != link

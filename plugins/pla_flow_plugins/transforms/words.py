@@ -20,7 +20,7 @@ class WordCoding(Recoding, name="word_coding"):
         names = [vocabulary.column for vocabulary in self.vocabularies]
         features = []
         for vocabulary in self.vocabularies:
-            column = _text_in(table, vocabulary.column)
+            column = _text_in(table, vocabulary.column, keeps_addresses=vocabulary.keeps_addresses)
             counted_column, known = self._of_training.pop(vocabulary.column, (None, None))
             features.append(known if known and counted_column is column else vocabulary.features(column))
         rest = table.select([at for at, name in enumerate(table.names) if name not in names])
@@ -32,14 +32,15 @@ class WordCoding(Recoding, name="word_coding"):
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        return cls([Vocabulary(**fields) for fields in state["vocabularies"]])
+        format_2 = {"keeps_addresses": True}
+        return cls([Vocabulary(**(format_2 | fields)) for fields in state["vocabularies"]])
 
 
-def _text_in(table: Table, name: str) -> TextColumn:
+def _text_in(table: Table, name: str, *, keeps_addresses: bool = False) -> TextColumn:
     column = table.columns[find_column(name, table.names, "words")]
     if isinstance(column, int | DateColumn):
         raise DataError(f"words: {name!r} holds numbers or dates. Remove it from `columns`.")
-    return column if isinstance(column, TextColumn) else column.as_text()
+    return column if isinstance(column, TextColumn) else column.as_text(keeps_addresses=keeps_addresses)
 
 
 class Words(TableTransform, name="words"):

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from pla_flow import Array, TextColumn
-from pla_flow.toolkit import Spool, allocate, code_type
+from pla_flow.toolkit import ColumnSpec, Spool, allocate, code_type
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Codes
 from pla_flow_plugins.loaders.tabular.columns.reading import ReadBatch, Reading
 
@@ -87,10 +87,10 @@ class Batches:
         tally = self.tallies[column]
         self._codes[column].append(tally.add(codes).astype(code_type(len(tally.cells))))
 
-    def text(self, column: int, name: str) -> TextColumn:
+    def text(self, column: int, name: str, spec: ColumnSpec) -> TextColumn:
         first = list(self.tallies[column].cells), np.concatenate(list(self._codes[column]))
         later = [(codes.values, codes.indices) for codes in self.uncoded.pop(column, [])]
-        return TextColumn.of(name, [first, *later])
+        return TextColumn.of(name, [first, *later], keeps_addresses=spec.keeps_addresses)
 
     def different(self, column: int) -> list[str]:
         """Give the different cells of a column that was read as text."""

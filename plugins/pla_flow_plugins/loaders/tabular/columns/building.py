@@ -44,7 +44,7 @@ def table_of(cells: ReadCells, specs: dict[int, ColumnSpec], names: dict[int, st
             lists = list(map(spec.read, cells.different(at)))
             texts.append(TextColumn.of_lists(name, lists, cells.by_row(at, np.arange(len(lists), dtype=np.int32))))
         elif spec.kind == "text":
-            texts.append(cells.text(at, name))
+            texts.append(cells.text(at, name, spec))
     numbers = features_of(cells.matrix(numeric))
     number_names = tuple(names[at] for at in numeric)
     return Table(numbers, number_names, tuple(categories), None, info, tuple(texts), dates=tuple(dates))

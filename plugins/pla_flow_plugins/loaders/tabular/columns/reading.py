@@ -36,8 +36,9 @@ class ReadBatch(NamedTuple):
     def by_row(self, column: int, lookup: Array) -> Array:
         return np.asarray(lookup[self._codes(column).indices])
 
-    def text(self, column: int, name: str) -> TextColumn:
-        return TextColumn.of(name, [(self._codes(column).values, self._codes(column).indices)])
+    def text(self, column: int, name: str, spec: ColumnSpec) -> TextColumn:
+        codes = self._codes(column)
+        return TextColumn.of(name, [(codes.values, codes.indices)], keeps_addresses=spec.keeps_addresses)
 
     def _codes(self, column: int) -> Codes:
         codes = self.columns[column]
