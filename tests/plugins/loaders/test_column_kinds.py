@@ -18,7 +18,8 @@ DAYS = [f"2024{1 + at % 12:02}{1 + at % 28:02}" for at in SHUFFLED]
 
 
 def table(name, cells):
-    rows = [f"{at % 7}.5,{cell},{'ab'[at % 2]}\n" for at, cell in enumerate(cells)]
+    """The label does not follow the cells, so only the name can make the column an id."""
+    rows = [f"{at % 7}.5,{cell},{'ab'[(at + at // 40) % 2]}\n" for at, cell in enumerate(cells)]
     return write("a.csv", f"x,{name},y\n" + "".join(rows))
 
 
