@@ -188,7 +188,8 @@ def test_nothing_depends_on_the_default_encoding():
     file = workflow(**FLOW, report=["metrics", "predictions", "trace", "html"])
     assert "\\u897f" in process("run", file, env=env, encoding="cp1252").stderr
     assert json.loads(process("runs", "show", "flow", "--json", env=env).stdout)["status"] == "ok"
-    shown = process("predict", "runs/flow/latest", "rows.csv", env=env, encoding="utf-8").stdout
+    # The predictions are UTF-8. The notes beside them name the classes too, in the terminal's encoding.
+    shown = process("predict", "runs/flow/latest", "rows.csv", env=env, encoding="utf-8", errors="replace").stdout
     assert [line[0] for line in shown.splitlines()[1:]] == list("西西éé")
     for file in latest().glob("[!.]*.*"):
         assert "\r" not in file.read_bytes().decode(), file.name
