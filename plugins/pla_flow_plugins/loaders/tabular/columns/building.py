@@ -92,11 +92,16 @@ def specs_for_new_rows(cells: ReadCells, roles: Roles) -> dict[int, ColumnSpec]:
             continue
         if at in roles.date_formats:
             specs[at] = with_date_format(cells.different(at), spec, roles.date_formats[at])
-        elif np.isnan(read_dates(cells.different(at), spec).seconds).all():
+        elif _reads_none(spec, cells.different(at)):
             others = date_specs(cells.different(at), spec, packed=not spec.is_local)  # Unix time is in UTC
             if len(others) == 1 and (_has_days(others[0]) or not _has_days(spec)):
                 specs[at] = others[0]
     return specs
+
+
+def _reads_none(spec: ColumnSpec, cells: list[str]) -> bool:
+    """The first few cells usually settle it, which spares reading the column twice."""
+    return all(np.isnan(read_dates(some, spec).seconds).all() for some in (cells[:20], cells))
 
 
 def _has_days(spec: ColumnSpec) -> bool:
