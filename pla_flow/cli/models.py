@@ -27,7 +27,7 @@ from pla_flow.store.model_files import model_file, open_model
 from pla_flow.store.protected import belongs_to_a_run, sources_of
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.system.paths import files_of
-from pla_flow.text.names import counted, listing
+from pla_flow.text.names import counted, never_saw
 from pla_flow.workflow.steps import component_from
 
 _MOST_EXCUSES = 5
@@ -82,7 +82,7 @@ def predict(
         for note in origin.notes:
             tell(f"{name}: {note}")
         for column, values in predictions.unseen.items():
-            tell(f"{name}: in {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
+            tell(f"{name}: in {column!r}, {never_saw(values)}")
         _judge(predictions, name, allow_drift)
         if unsure:
             tell(

@@ -20,7 +20,7 @@ from pla_flow.model.classes import relabelled
 from pla_flow.model.loading import load
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.uncertainty import Answers, difference
-from pla_flow.text.names import counted, in_order, listing, match_names
+from pla_flow.text.names import counted, in_order, listing, match_names, never_saw
 
 _COMPARED = ("auc", "accuracy", "balanced_accuracy", "log_loss")
 _BINS = 10
@@ -52,7 +52,7 @@ def evaluation(
         entries.append(entry)
         notes += table.source.notes
         for column, values in model.preparation.schema.unseen(table).items():
-            notes.append(f"In {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
+            notes.append(f"In {column!r}, {never_saw(values)}")
     for entry, own in zip(entries[1:], answers[1:], strict=True):
         entry["against_first"] = _compared(answers[0], own)
     return {"rows": len(lines[0]), "by": by, "models": entries, "notes": list(dict.fromkeys(notes))}

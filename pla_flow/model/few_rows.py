@@ -13,7 +13,7 @@ from pla_flow.data.schema import Schema
 from pla_flow.data.table import CategoryColumn, DateColumn, Table, code_type
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import warn_once
-from pla_flow.text.names import in_order, listing
+from pla_flow.text.names import in_order, never_saw
 
 _MOST_ROWS = 100
 _PLAIN_CELLS = frozenset({str, float, int, bool, type(None), np.float64})
@@ -64,7 +64,7 @@ class FewRows:
 
 
 def warn_of_unseen(column: str, values: list[str]) -> None:
-    warn_once(f"In {column!r}, training never saw {listing(map(repr, values), 5)}, so they add nothing.")
+    warn_once(f"In {column!r}, {never_saw(values)}")
 
 
 def few_dicts(X: Any) -> list[Row] | None:

@@ -42,3 +42,8 @@ def listing(names: Iterable[object], most: int = 15) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def never_saw(values: Iterable[str]) -> str:
+    """End a sentence about the values of a column that training did not have."""
+    return f"training never saw {listing(map(repr, values), 5)}, so they add nothing."
