@@ -2,7 +2,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from browsers import installed, page, shared_page  # noqa: F401 - fixtures
-from exported import engine, postgres  # noqa: F401 - fixtures
+from exported import engine  # noqa: F401 - a fixture
+from servers import mysql, postgres  # noqa: F401 - fixtures
 from support import DATA
 
 settings.register_profile(

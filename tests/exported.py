@@ -4,58 +4,17 @@ A row is a dict of cells. An answer is (label, score), or None if the export giv
 model's probability follows the score, if it has one.
 """
 
-import json
 import math
-import os
-import shutil
 import sqlite3
-import subprocess
-import tempfile
 from collections import defaultdict
 from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 _TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE PRECISION", datetime: "TIMESTAMP", date: "DATE"}
-
-
-class Postgres:
-    """A server that listens only on a Unix socket in its own folder."""
-
-    def __init__(self, programs, folder):
-        self.programs, self.folder = programs, folder
-
-    def manage(self, program, *arguments):
-        user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-        if user:
-            shutil.chown(self.folder, user)
-        line = [self.programs / program, "-D", "data", *arguments]
-        subprocess.run(line, cwd=self.folder, user=user, check=True, stdout=subprocess.DEVNULL)
-
-    def run(self, script):
-        line = [self.programs / "psql", "-XqAt", "-vON_ERROR_STOP=1", "-h", self.folder, "-p5432", "-Utest", "postgres"]
-        done = subprocess.run(line, input=script.encode(), capture_output=True, env={"PGCLIENTENCODING": "UTF8"})
-        assert done.returncode == 0, done.stderr.decode()
-        return done.stdout.decode()
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *filter(None, [shutil.which("initdb")])]
-    if not found or os.name != "posix":
-        pytest.skip("PostgreSQL is not installed")
-    with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(found[0]).resolve().parent, folder)
-        server.manage("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
-        server.manage("pg_ctl", "start", "-l", "log", "-o", f"-h '' -p 5432 -k {folder} -c fsync=off -c jit=off")
-        try:
-            yield server
-        finally:
-            server.manage("pg_ctl", "stop", "-m", "immediate")
 
 
 @pytest.fixture(params=["sqlite", "duckdb", "postgres"])
@@ -89,7 +48,7 @@ def _table(engine, name, types, rows):
     name = _quoted(name, '"')
     columns = ", ".join(_quoted(column, '"') + " " + kind for column, kind in types.items())
     values = ", ".join(f"({', '.join(_literal(cell, engine) for cell in row)})" for row in rows)
-    if not isinstance(engine, Postgres):
+    if isinstance(engine, str):
         return f"CREATE TABLE {name} ({columns}); INSERT INTO {name} VALUES {values};"
     # PostgreSQL puts a short row into a gap among earlier rows, so the table is sorted afterwards.
     return f"""CREATE TEMP TABLE {name} ({columns}, test_order SERIAL CONSTRAINT in_order PRIMARY KEY);
@@ -106,8 +65,8 @@ def query(engine, setup, sql_text):
 
         with duckdb.connect() as database:
             return database.execute(setup).execute(sql_text).fetchall()
-    lines = engine.run(f"{setup}\nSELECT row_to_json(answers) FROM ({sql_text}) AS answers;")
-    return [tuple(json.loads(line).values()) for line in lines.split("\n")[:-1]]
+    rows = engine.run("SET jit = off", setup, sql_text)
+    return [tuple(float(cell) if isinstance(cell, Decimal) else cell for cell in row) for row in rows]
 
 
 def _type_of(cell):

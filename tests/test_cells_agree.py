@@ -19,7 +19,7 @@ import pytest
 from click.testing import CliRunner
 
 import pla_flow
-from exported import onnx_answers, postgres, sql_answers  # noqa: F401 - a fixture
+from exported import onnx_answers, sql_answers
 from pla_flow.cli import cli
 from random_tables import ROWS, random_columns
 from support import run_dir

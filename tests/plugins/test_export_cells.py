@@ -139,13 +139,14 @@ def test_a_boolean_stands_for_a_category(target, words):
 
 def test_a_postgresql_table_is_scored_as_its_dump_is(postgres):
     table = """
-        SELECT setseed(0) \\g /dev/null
+        SELECT setseed(0);
         CREATE TEMP TABLE data AS SELECT *, paid <> (code > 2) OR amount > 900 AS y FROM (SELECT
             random() < 0.5 AS paid, nullif(random() < 0.3, random() < 0.1) AS member,
             (1 + floor(random() * 4) / 2)::numeric(5, 2) AS code, (random() * 1000)::numeric(8, 2) AS amount,
             (ARRAY['north', 'south'])[1 + round(random())]::char(8) AS region, random() AS noise
         FROM generate_series(1, 1000)) AS cells;"""
-    write("dump.csv", postgres.run(f"{table} COPY data TO STDOUT CSV HEADER;"))
+    with postgres.connect() as connection, connection.execute(table).copy("COPY data TO STDOUT CSV HEADER") as dump:
+        write("dump.csv", b"".join(dump).decode())
     plaflow("new", "workflow", "dump.csv", "--set", "text=[code]")
     run = run_dir("dump.yaml")
     found = query(postgres, table, plaflow("export", run, "--to", "sql").stdout)
