@@ -9,6 +9,7 @@ import accuracy
 import batches
 import beyond
 import commands
+import databases
 import files
 import growth
 import harness
@@ -33,6 +34,7 @@ GROUPS = {
         files.business,
         files.numbers,
         files.large_files,
+        databases.databases,
         commands.experiments,
         commands.selection,
         texts.texts,

@@ -1,6 +1,7 @@
 """The errors that reach a user as a message and an exit code, without a traceback."""
 
 import logging
+import re
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -12,11 +13,19 @@ from pathlib import Path
 _OUR_FOLDERS = {"pla_flow", "pla_flow_plugins", "pluggy", "click"}
 _LIBRARIES = {"PIL", "jinja2", "llvmlite", "matplotlib", "numba", "numpy", "pandas", "pydantic", "scipy"}
 
+DATABASE_URL = re.compile(r"\b(?:postgres|postgresql|mysql|mariadb)(?:\+\w+)?:/+", re.IGNORECASE)  # a Path has one /
+# A password may hold any sign, so all up to the last @ is hidden. Our own messages show a URL's form in capitals.
+_AFTER_SCHEME = re.compile(rf"({DATABASE_URL.pattern})(?!/|USER:PASSWORD@)(.*@)?\S+", re.IGNORECASE)
+
 
 class PlaflowError(Exception):
     """A fault whose message names the place, the cause and the way out."""
 
     exit_code = 2
+
+    def __init__(self, *args: object) -> None:
+        """Messages quote what the user typed, and a database's URL may have been typed in any place."""
+        super().__init__(*(_AFTER_SCHEME.sub(r"\1...", arg) if isinstance(arg, str) else arg for arg in args))
 
 
 class WorkflowError(PlaflowError):

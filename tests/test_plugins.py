@@ -116,8 +116,11 @@ BUILT_IN = [cls for cls in BUILT_IN if cls.name != "words"]  # it needs text, wh
 
 
 @pytest.mark.parametrize("cls", BUILT_IN, ids=lambda cls: cls.name)
-def test_every_built_in_conforms(cls):
+def test_every_built_in_conforms(cls, request, monkeypatch):
     options = {"rows": [[1, 0], [2, 1]]} if cls.name == "inline" else {}
+    if cls.name == "database":
+        monkeypatch.setenv("SHOP_URL", request.getfixturevalue("postgres").url)
+        options = {"url_env": "SHOP_URL", "query": "SELECT x / 3.0 AS a, x > 9 AS y FROM generate_series(1, 20) x"}
     if "path" in cls.model_fields:
         options = {"path": "rows.xlsx"}
         SAVE.get(cls.name, FRAME.to_csv)("rows.xlsx")

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from pla_flow.errors import PlaflowError
+from pla_flow.experiment.predict.files import url_variable
 
 
 @contextmanager
@@ -17,7 +18,8 @@ def data_file(paths: Sequence[Path]) -> Iterator[tuple[Sequence[Path], Callable[
     A pipe is copied to disk first, since a file may be read more than once.
     """
     is_stdin = list(paths) == [Path("-")]
-    if not is_stdin and not (len(paths) == 1 and paths[0].is_fifo()):
+    is_pipe = len(paths) == 1 and url_variable(paths[0]) is None and paths[0].is_fifo()
+    if not is_stdin and not is_pipe:
         yield paths, str
         return
 

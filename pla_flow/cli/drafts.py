@@ -67,11 +67,11 @@ def with_text_and_dates(data: Table, loader: Loader, progress: Callable[[float],
 def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, plugins: Sequence[Path]) -> str:
     """How it trains depends only on the number of rows and columns, and on the kinds of columns."""
     found = describe(data)
-    options = loader.model_dump(mode="json", include={*given, "path"})
+    options = loader.model_dump(mode="json", include={*given, "path", "url_env"})
     options |= {key: _relative(value, file) for key, value in loader if key in options and isinstance(value, Path)}
     time = next((date for date in data.dates if _can_split_by(date, data.y)), None)
     paragraphs = [
-        _heading_lines(file, Path(options["path"]).name, found["rows"]),
+        _heading_lines(file, Path(options["path"]).name if "path" in options else data.source.name, found["rows"]),
         [f"plugins: {_value([_relative(plugin, file) for plugin in plugins])}"] if plugins else [],
         _load_lines(loader, options, found),
         _split_lines(data, loader, found["classes"], time),
@@ -102,7 +102,11 @@ def _heading_lines(file: Path, data_name: str, rows: int) -> list[str]:
 
 def _load_lines(loader: Loader, options: dict[str, Any], found: dict[str, Any]) -> list[str]:
     unwritten = dict(options)
-    lines = ["load:", f"  use: {loader.name}", f"  path: {_value(unwritten.pop('path'))}"]
+    lines = ["load:", f"  use: {loader.name}"]
+    if "url_env" in options:
+        lines.append("  # This variable holds the server's URL. For a scheduled run, set it in ~/.plaflow.env.")
+    places = [key for key in ("path", "url_env", "table", "query") if key in options]
+    lines += [f"  {key}: {_value(unwritten.pop(key))}" for key in places]
     if guessed := [f"{key}: {_value(value)}" for key, value in found["read_as"].items() if key not in unwritten]:
         lines.append("  " + _comment(f"Guessed in each run, unless you set them: {', '.join(guessed)}"))
     lines += ["  " + _comment(note) for note in found["notes"]]

@@ -21,7 +21,10 @@ _MOST_FEATURES = 200
 @options.plugin
 @options.as_json
 def command(paths: tuple[Path, ...], settings: tuple[str, ...], plugins: tuple[Path, ...], as_json: bool) -> None:
-    """Show how a data file is read: its label, classes and features, and what is left out."""
+    """Show how DATA is read: its label, classes and features, and what is left out.
+
+    DATA is files, a folder, a pattern, - for stdin, or database:VARIABLE with --set table=NAME.
+    """
     with data_file(paths) as (files, shown), progress_bar() as progress:
         loader, data = read_labelled(files, options_from(settings), Registry(plugins), progress)
     found = describe(data)

@@ -64,18 +64,20 @@ def _create(files: dict[Path, bytes]) -> None:
 @options.plugin
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Default: DATA's name with .yaml, here.")
 def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], output: Path | None) -> None:
-    """Write a commented workflow that trains a good model on DATA."""
+    """Write a commented workflow that trains a good model on DATA: a file, or database:VARIABLE."""
     from pla_flow.cli.drafts import draft_workflow, with_text_and_dates
     from pla_flow.components.registry import Registry
     from pla_flow.experiment.advice import about_reading
-    from pla_flow.experiment.predict.files import options_from, read_labelled
+    from pla_flow.experiment.predict.files import options_from, read_labelled, url_variable
+    from pla_flow.workflow.sections import safe_name
 
-    output = output or Path(f"{_stem_of(path)}.yaml")
     given = options_from(settings)
     with progress_bar() as progress:
         loader, data = read_labelled([path], given, Registry(plugins), progress)
         data = with_text_and_dates(data, loader, progress)
     tell("\n".join(about_reading(data)))
+    stem = _stem_of(path) if url_variable(path) is None else safe_name(dict(loader)["table"] or "query")
+    output = output or Path(f"{stem}.yaml")
     _create({output: draft_workflow(output, loader, list(given), data, plugins).encode()})
     show(f"Next: {command_line('plaflow', 'run', output)}")
 

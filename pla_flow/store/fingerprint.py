@@ -174,6 +174,12 @@ def _contents(table: Table) -> Iterator[Any]:
     yield from map(np.ascontiguousarray, arrays)
     rest = (*(column.codes for column in table.categories), table.y, table.info.weights)
     yield from (np.ascontiguousarray(array) for array in rest if array is not None)
+    if (keys := table.info.keys) is not None:
+        yield np.ascontiguousarray(keys).view(np.uint8)  # an array of times gives no bytes by itself
+    yield from (np.ascontiguousarray(date.seconds) for date in table.dates)
+    for text in table.texts:
+        yield ascii(text.words).encode()
+        yield from map(np.ascontiguousarray, (text.codes, text.starts))
 
 
 def _plugin_hashes(workflow: Workflow) -> tuple[dict[str, str], set[str]]:

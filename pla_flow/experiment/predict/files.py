@@ -11,7 +11,7 @@ from pla_flow.components.context import Context
 from pla_flow.components.registry import Registry
 from pla_flow.data.rows import Source
 from pla_flow.data.table import Table
-from pla_flow.errors import DataError
+from pla_flow.errors import DATABASE_URL, DataError
 from pla_flow.experiment.predict.lines import PredictionWriter
 from pla_flow.model.classes import chosen, for_training
 from pla_flow.model.loading import load, stream
@@ -25,12 +25,25 @@ from pla_flow.workflow.steps import component_from
 
 Rows = TypeVar("Rows")
 
+_SERVER_LOADER = "database"
+
 
 def options_from(settings: Iterable[str]) -> dict[str, Node]:
     problems = Problems()
     pairs = [parse_setting(setting, problems) for setting in settings]
     problems.raise_any()
     return {name.removeprefix("load."): value for name, value in pairs}
+
+
+def url_variable(path: Path) -> str | None:
+    """Give the variable's name if DATA stands for a server, as `database:SHOP_URL` does."""
+    if DATABASE_URL.search(str(path)):
+        raise DataError(
+            "DATA cannot be a URL, since other users can see a password in a command. Put the URL in an environment "
+            "variable such as SHOP_URL. Then write `database:SHOP_URL --set table=NAME`, with no $ before the name."
+        )
+    prefix, colon, variable = str(path).partition(":")
+    return variable if colon and prefix == _SERVER_LOADER else None
 
 
 def loader_for(path: Path, registry: Registry) -> type[Loader]:
@@ -60,12 +73,18 @@ def loader_for(path: Path, registry: Registry) -> type[Loader]:
 
 
 def _loader_name(path: Path, options: dict[str, Node], registry: Registry) -> str:
-    return options["use"].text or "" if "use" in options else loader_for(path, registry).name
+    if "use" in options:
+        return options["use"].text or ""
+    return loader_for(path, registry).name if url_variable(path) is None else _SERVER_LOADER
 
 
 def _loader(name: str, paths: Sequence[Path], options: dict[str, Any], registry: Registry) -> Loader:
     own = {key: value for key, value in options.items() if key != "use"}
-    loader: Loader = component_from(registry, "loader", name, own | {"path": paths[0] if len(paths) == 1 else paths})
+    variables = [variable for path in paths if (variable := url_variable(path)) is not None]
+    if variables and len(paths) > 1:
+        raise DataError("a database must be the only DATA. Use one command for it, and another for the rest.")
+    place = {"url_env": variables[0]} if variables else {"path": paths[0] if len(paths) == 1 else paths}
+    loader: Loader = component_from(registry, "loader", name, own | place)
     return loader
 
 

@@ -1,4 +1,4 @@
-"""The base of the loaders of tables. It imports Arrow only when a file is read."""
+"""The bases of the loaders of tables. It imports Arrow only when a file is read."""
 
 from typing import ClassVar
 
@@ -10,7 +10,27 @@ from pla_flow_plugins.loaders.tabular.options import PATH_HELP, ColumnOptions, P
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
 
-class TableLoader(ColumnOptions):
+class CellLoader(ColumnOptions):
+    def load(self, context: Context) -> Table:
+        from pla_flow_plugins.loaders.tabular.columns.tables import read_whole
+
+        return read_whole(self._name(), self._sources(context), self, context)
+
+    def stream(self, context: Context, sink: TableSink) -> Source | None:
+        if type(self).load is not CellLoader.load:  # a subclass's `load` may change the rows
+            return None
+        from pla_flow_plugins.loaders.tabular.columns.tables import read_in_batches
+
+        return read_in_batches(self._name(), self._sources(context), self, context, sink)
+
+    def _name(self) -> str:
+        raise NotImplementedError
+
+    def _sources(self, context: Context) -> list[CellSource]:
+        raise NotImplementedError
+
+
+class TableLoader(CellLoader):
     self_contained: ClassVar[bool] = True
     # In a folder that has files with these endings, others are passed over.
     endings: ClassVar[tuple[str, ...]] = ()
@@ -20,17 +40,8 @@ class TableLoader(ColumnOptions):
     def open(self, file: InputFile, context: Context) -> CellSource:
         raise NotImplementedError
 
-    def load(self, context: Context) -> Table:
-        from pla_flow_plugins.loaders.tabular.columns.tables import read_whole
-
-        return read_whole(name_of(self.path), self._sources(context), self, context)
-
-    def stream(self, context: Context, sink: TableSink) -> Source | None:
-        if type(self).load is not TableLoader.load:  # a subclass's `load` may change the rows
-            return None
-        from pla_flow_plugins.loaders.tabular.columns.tables import read_in_batches
-
-        return read_in_batches(name_of(self.path), self._sources(context), self, context, sink)
+    def _name(self) -> str:
+        return name_of(self.path)
 
     def _sources(self, context: Context) -> list[CellSource]:
         from pla_flow_plugins.loaders.tabular.formats.partitions import Partitioned
