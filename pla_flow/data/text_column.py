@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pla_flow.cells.spelling import with_addresses_marked, words_of_marked
-from pla_flow.data.arrays import Array
+from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.features import Selection
 from pla_flow.data.pieces import PieceCutter, Texts
 
@@ -82,32 +82,41 @@ def _texts_of(different: Any, indices: Array, *, keeps_addresses: bool) -> Texts
         offsets = np.frombuffer(edges, np.int32, different.offset + len(different) + 1)[different.offset :]
     offsets = offsets.astype(np.int64)
     starts, ends = np.append(offsets[:-1], 0), np.append(offsets[1:], 0)  # the index -1 gives an empty text
-    texts = Texts(np.frombuffer(data or b"", np.uint8), starts, ends)
-    if not keeps_addresses:
-        texts = _marked(texts, offsets)
-    return Texts(texts.data, texts.starts[indices], texts.ends[indices])
+    letters = np.frombuffer(data or b"", np.uint8)
+    return Texts(letters if keeps_addresses else _marked(letters, offsets), starts[indices], ends[indices])
 
 
-def _marked(texts: Texts, offsets: Array) -> Texts:
-    """Mark addresses and links. Only the texts that have `@`, `:/` or `ww.` go through the slow patterns."""
-    data = texts.data[offsets[0] : offsets[-1]]
-    dots, slashes = (np.flatnonzero(data[2:] == ord(sign)) for sign in "./")  # each is two places before its sign
-    small = 32  # the bit that makes a letter small
-    signs = [
-        np.flatnonzero(data == ord("@")),
-        slashes[data[slashes + 1] == ord(":")],
-        dots[(data[dots] | small == ord("w")) & (data[dots + 1] | small == ord("w"))],
-    ]
-    chosen = np.unique(np.searchsorted(offsets, np.concatenate(signs) + offsets[0], side="right") - 1)
-    if not len(chosen):
-        return texts
-    whole = texts.data.tobytes()
-    spans = zip(offsets[chosen].tolist(), offsets[chosen + 1].tolist(), strict=True)
-    marked = [with_addresses_marked(whole[start:end].decode(errors="replace")).encode() for start, end in spans]
-    edges = len(whole) + np.cumsum([0, *map(len, marked)])
-    starts, ends = texts.starts.copy(), texts.ends.copy()
-    starts[chosen], ends[chosen] = edges[:-1], edges[1:]
-    return Texts(np.frombuffer(b"".join([whole, *marked]), np.uint8), starts, ends)
+def _marked(data: Array, offsets: Array) -> Array:
+    """Mark addresses and links. The patterns are slow, so they get only what lies between the spaces around a sign."""
+    signs = offsets[0] + _address_signs(data[offsets[0] : offsets[-1]])
+    if not len(signs):
+        return data
+    marked = bytearray(data.data)
+    texts = np.searchsorted(offsets, signs, side="right") - 1
+    end = 0
+    for sign, first, last in zip(signs.tolist(), offsets[texts].tolist(), offsets[texts + 1].tolist(), strict=True):
+        if sign < end:
+            continue
+        start = max(first, marked.rfind(b" ", first, sign))
+        if (end := marked.find(b" ", sign, last)) < 0:
+            end = last
+        # No mark is longer than what it replaces, so all other bytes stay in their places.
+        own = with_addresses_marked(marked[start:end].decode(errors="surrogateescape"))
+        marked[start:end] = own.encode(errors="surrogateescape").ljust(end - start)
+    return np.frombuffer(marked, np.uint8)
+
+
+def _address_signs(data: Array) -> Array:
+    """Give the place of each `@`, `:/` and `ww`, in either case, that could belong to an address or a link."""
+    found = [np.zeros(0, np.int64)]
+    for block in row_blocks(len(data) - 1, 1, 1 << 17):
+        own = data[block.start : block.stop + 1]
+        is_w = own | 32 == ord("w")  # 32 is the bit that makes a letter small
+        is_sign = is_w[:-1] & is_w[1:]
+        is_sign |= own[:-1] == ord("@")
+        is_sign |= (own[:-1] == ord(":")) & (own[1:] == ord("/"))
+        found.append(block.start + np.flatnonzero(is_sign))
+    return np.concatenate(found)
 
 
 class _PieceWords(NamedTuple):
