@@ -74,7 +74,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = self._checked(X, y, reset=True)
         self._train(self._steps(), X, y, sample_weight, unique_labels(y), None)
-        self._last_batch: str | None = None
+        self._only_batch: str | None = None
         return self
 
     @available_if(lambda self: self._steps()[0].can_continue())  # type: ignore[untyped-decorator]
@@ -92,14 +92,25 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "partial_fit cannot use class_weight, since one batch does not show how common each class is. "
                 "Remove it, and pass each row's weight as sample_weight."
             )
-        if not any(key.startswith("max_") for key in self.options or {}) and "max_epochs" in type(trainer).model_fields:
-            trainer = trainer.model_copy(update={"max_epochs": 1})
         classes = self.classes_ if start else unique_labels(classes)
-        # Only a rule with `update` counts rows. To it, the same batch again is another epoch, and not more rows.
-        batch = joblib.hash((X, y)) if isinstance(trainer, Rule) and trainer.is_written("update") else None
-        same_rows = start is not None and batch is not None and batch == self._last_batch
-        self._train((trainer, transforms), X, y, sample_weight, classes, start, same_rows=same_rows)
-        self._last_batch = batch
+        given = self.options or {}
+        has_limit = any(key.startswith("max_") for key in given) or "max_epochs" not in type(trainer).model_fields
+        changes: dict[str, Any] = {} if has_limit else {"max_epochs": 1}
+        # Only a rule with `update` counts rows. The whole table again is another epoch to it, and not more rows.
+        counts_rows = isinstance(trainer, Rule) and trainer.is_written("update")
+        may_be_table = counts_rows and (start is None or self._only_batch) and len(np.unique(y)) == len(classes)
+        batch = joblib.hash((X, y)) if may_be_table else None
+        same_rows = start is not None and batch is not None and batch == self._only_batch
+        order = trainer.model_dump(include={"order"}, exclude_unset=True).get("order", "cyclic")
+        is_one_pass = counts_rows and not has_limit and order == "cyclic"
+        if is_stream := is_one_pass and not same_rows:
+            changes["order"] = "cyclic"
+        elif is_one_pass and self.calls_ == 0:  # the first call took the table for a stream, so do its epoch again
+            start, changes["max_epochs"] = None, 2
+        steps = trainer.model_copy(update=changes), transforms
+        self._train(steps, X, y, sample_weight, classes, start, same_rows=same_rows, is_stream=is_stream)
+        self.calls_ = max(self.calls_, int(same_rows))
+        self._only_batch = batch if start is None or same_rows else None
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -132,6 +143,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         start: Predictor | None,
         *,
         same_rows: bool = False,
+        is_stream: bool = False,
     ) -> None:
         if len(classes) < 2:
             raise ValueError("y has one class, and training needs two")
@@ -150,7 +162,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # The pipeline gets class indices, since scikit-learn has its own rules for sorting and comparing labels.
         indices = list(range(len(classes)))
         given = GivenRows(X, np.searchsorted(classes, y), weights, self.load or {})
-        context = Context(seed, calls, resume=self.fit_.checkpoint if start else None, same_rows=same_rows)
+        checkpoint = self.fit_.checkpoint if start else None
+        context = Context(seed, calls, resume=checkpoint, same_rows=same_rows, is_stream=is_stream)
         fit = fit_in_memory(*steps, given, context, indices, start and replace(start, classes=indices))
         self.fit_ = replace(fit, model=_answering_in(classes.tolist(), fit.model))
         self.classes_, self.n_iter_ = classes, fit.epochs

@@ -1,8 +1,9 @@
-"""Training in batches gives nearly the same model, whatever their size."""
+"""Training in batches gives the same model, whatever their size."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 from pla_flow.sklearn import Classifier
 
@@ -11,22 +12,47 @@ X = rng.normal(size=(1000, 2))
 Y = (rng.random(1000) < 1 / (1 + np.exp(-X @ [2, -1]))).astype(int)
 
 
-def in_batches(size, **options):
-    model = Classifier("logistic", {"order": "cyclic", **options})  # a shuffle would differ with the size
-    for start in range(0, len(X), size):
-        model.partial_fit(X[start : start + size], Y[start : start + size], classes=[0, 1])
-    return model
+def in_batches(size, X, y, **options):
+    model = Classifier("logistic", options)
+    for start in range(0, len(y), size):
+        model.partial_fit(X[start : start + size], y[start : start + size], classes=np.unique(y))
+    return np.column_stack([model.coef_, model.intercept_])
 
 
-@pytest.mark.parametrize("size", [10, 1])
-def test_the_size_of_the_batches_hardly_changes_logistic(size):
-    whole, batched = in_batches(1000), in_batches(size)
-    assert batched.coef_ == pytest.approx(whole.coef_, rel=0.1)
-    assert np.abs(batched.predict_proba(X) - whole.predict_proba(X)).mean() < 0.02
+FLAGS = (X[:150] > 0.5).astype(float)  # many zeros, and equal rows side by side
 
 
-def test_without_a_penalty_the_size_of_the_batches_changes_nothing():
-    assert in_batches(10, l2=0).coef_.tolist() == in_batches(1000, l2=0).coef_.tolist()
+@pytest.mark.parametrize(
+    ("rows", "y", "options"),
+    [
+        (X, Y, {}),
+        (FLAGS, Y[:150], {"order": "cyclic", "l2": 5}),
+        (csr_array(FLAGS), Y[:150] + Y[150:300], {}),
+        (pd.DataFrame(FLAGS, columns=["a", "b"]), Y[:150], {"returns": "last"}),
+    ],
+    ids=["numbers", "flags", "sparse, three classes", "frame"],
+)
+def test_the_size_of_the_batches_does_not_change_logistic(rows, y, options):
+    whole = in_batches(len(y), rows, y, **options)
+    for size in (10, 1):
+        assert in_batches(size, rows, y, **options) == pytest.approx(whole, rel=1e-12)
+
+
+def test_a_stream_shares_the_penalty_among_the_rows_so_far(either_way):
+    w, squares, counts = np.zeros((3, 3))
+    for row, label in zip(np.column_stack([FLAGS, np.ones(150)]), 2 * Y[:150] - 1, strict=True):
+        counts += row != 0
+        slope = label / (1 + np.exp(label * row @ w)) * row - (row != 0) * [1, 1, 0] * w / np.maximum(1, counts)
+        squares += slope**2
+        w += 0.3 * slope / np.sqrt(squares + 1e-12)
+    assert in_batches(40, FLAGS, Y[:150], returns="last")[0] == pytest.approx(w)
+
+
+def test_one_table_given_again_makes_the_epochs_of_a_fit():
+    model = Classifier("logistic")
+    for _ in range(3):
+        model.partial_fit(X, Y, classes=[0, 1])
+    assert model.coef_.tolist() == Classifier("logistic", {"max_epochs": 3}).fit(X, Y).coef_.tolist()
 
 
 def test_a_category_that_the_first_batch_lacked_is_refused():

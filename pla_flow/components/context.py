@@ -34,7 +34,8 @@ class Context:
     carried: tuple[str, ...] = ()  # for a loader: columns whose text goes to RowInfo.cells, and that are no features
     start: Model | None = None  # for a trainer that continues: the model to continue from
     resume: Any = None  # and, in `partial_fit`, the `checkpoint` of the Fit that made it
-    same_rows: bool = False  # in `partial_fit`: whether the last call was given the same rows
+    same_rows: bool = False  # in `partial_fit`: whether every call so far was given these same rows
+    is_stream: bool = False  # in `partial_fit`: whether each row is visited once, in the order given
     used_rows: Array | None = None  # marks the training rows that a trainer gets, if some have weight 0
     trials: int = 1  # how many trials the run has, so that a trainer can tell whether compiling pays
     progress: Callable[[float], None] = _nothing  # call it now and then with the share of the work done

@@ -12,7 +12,14 @@ from pla_flow.errors import DataError
 from pla_flow.online.loop.learners import ArgmaxLearner, Learner, PrimalLearner
 from pla_flow.online.loop.problem import problem_of, sample_weights
 from pla_flow.online.loop.rows import StoredRows
-from pla_flow.online.loop.weights import SCALE, SCALE_SUM, PerFeatureWeights, PlainWeights, ScaledWeights
+from pla_flow.online.loop.weights import (
+    SCALE,
+    SCALE_SUM,
+    CountingWeights,
+    PerFeatureWeights,
+    PlainWeights,
+    ScaledWeights,
+)
 from pla_flow.online.options import OnlineOptions, SavedModel
 from pla_flow.online.regression import regression_weights
 from pla_flow.system.memory import require_memory
@@ -76,11 +83,14 @@ class PrimalState(TrainingState):
         elif self.adds_rows:
             self.learner = PrimalLearner(self.problem, plain)
         else:
-            per_feature = options.is_written("update")
-            counts = np.append(data.features.nonzero_counts(), len(data)) if per_feature else np.zeros(0)
-            kind = PerFeatureWeights if per_feature else ScaledWeights
-            self.row_counts = counts.astype(np.float64)
-            weights = kind(*plain, self.scaling, np.zeros(len(counts)), read_only(self.row_counts))
+            if not options.is_written("update"):
+                weights = ScaledWeights(*plain, self.scaling, np.zeros(0), read_only(np.zeros(0)))
+            elif context.is_stream:
+                self.row_counts = np.zeros(shape[1])
+                weights = CountingWeights(*plain, self.scaling, np.zeros(shape[1]), self.row_counts)
+            else:
+                self.row_counts = np.append(data.features.nonzero_counts(), len(data)).astype(np.float64)
+                weights = PerFeatureWeights(*plain, self.scaling, np.zeros(shape[1]), read_only(self.row_counts))
             self.learner = PrimalLearner(self.problem, weights)
             self.arrays = (*self.arrays, weights.state)
 

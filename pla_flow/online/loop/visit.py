@@ -19,5 +19,5 @@ class Feature(NamedTuple):
     value: float
     weight: float
     state: float  # the rule's own number for this feature, 0 at first
-    rows: float  # in how many training rows it is not zero; in `partial_fit`, among the batches so far
+    rows: float  # in how many training rows it is not zero; in a stream, among the updates so far
     is_constant: bool  # whether it is the constant input

@@ -126,3 +126,19 @@ class PerFeatureWeights(ScaledWeights):
         self.w[0, j], self.state[j] = weight * change.inverse_scale, state
         if len(self.lag):
             self.lag[0, j] += (self.w[0, j] - before) * change.scale_sum
+
+
+@record
+class CountingWeights(PerFeatureWeights):
+    """For a stream. Each feature's rows are counted as they come, so no update depends on a later row."""
+
+    def update_one(self, rule: Any, j: int, value: float, change: Change) -> None:
+        self.row_counts[j] += 1
+        self.set_weight(rule, j, value, change, False)
+
+    def move(self, rule: Any, i: int, k: int, step: float, x0: float, steps: int) -> None:
+        last = self.w.shape[1] - 1
+        self.row_counts[last] += 1
+        self.rows.update_each(i, self, rule, self.change_for(step))
+        if x0 != 0:
+            self.set_weight(rule, last, x0, Change(step, 1.0, 1.0, float(steps)), True)
