@@ -30,7 +30,10 @@ DRAFTED = [{"use": "impute", "flag": True}, "bins"]
     [
         ("logistic", DRAFTED),
         ("averaged", ["impute", {"use": "one_hot", "min_count": 75}, "standardize"]),
-        ("logistic", [{"use": "words", "columns": ["note"], "ngrams": 2, "value": "tfidf"}, *DRAFTED]),
+        (
+            "logistic",
+            [{"use": "words", "columns": ["note"], "ngrams": 2, "char_ngrams": 3, "value": "tfidf"}, *DRAFTED],
+        ),
         ("pla", ["impute", "standardize", "polynomial"]),
         ("voted", ["impute", "minmax"]),
     ],

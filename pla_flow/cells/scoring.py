@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pla_flow.cells.dates import calendar_part
 from pla_flow.cells.spec import ColumnSpec
-from pla_flow.cells.spelling import match_names
+from pla_flow.cells.spelling import char_ngrams_of, match_names
 
 Row = Mapping[Any, Any]  # the cells, by the names of their columns
 Values = dict[str, Any]  # what `ColumnSpec.read` gives for each column
@@ -107,10 +107,11 @@ class CategoryEffects:
 
 @dataclass
 class WordEffects:
-    """Of the words and phrases of a text column, or of the choices of a list column."""
+    """Of the words, phrases and character n-grams of a text column, or of the choices of a list column."""
 
     column: str
     ngrams: int
+    char_ngrams: int
     value: str  # presence, count or tfidf
     weights: dict[str, Effect]
     idf: dict[str, float]
@@ -119,7 +120,8 @@ class WordEffects:
         words = values[self.column]
         lengths = range(1, self.ngrams + 1)
         phrases = ("_".join(words[at : at + length]) for length in lengths for at in range(len(words) - length + 1))
-        known = sorted(phrase for phrase in phrases if phrase in self.weights)
+        parts = (part for word in words for part in char_ngrams_of(word, self.char_ngrams)) if self.char_ngrams else ()
+        known = sorted(term for term in (*phrases, *parts) if term in self.weights)
         amounts: dict[str, float] = dict.fromkeys(known, 1) if self.value == "presence" else dict(Counter(known))
         if self.value == "tfidf":
             norm = math.hypot(*(count * self.idf[phrase] for phrase, count in amounts.items()))

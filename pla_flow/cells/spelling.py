@@ -25,6 +25,7 @@ _LINK = re.compile(r"(?<![0-9A-Za-z])(?:https?://|ftp://|www\.)[!-~]+", re.ASCII
 # Unicode keeps these two characters for a program's own use, so no real text has them.
 _ADDRESS_MARK, _LINK_MARK = "\ufdd0", "\ufdd1"
 _STAND_INS = {_ADDRESS_MARK: "(e-mail address)", _LINK_MARK: "(link)"}
+CHAR_NGRAM_MARK = "#"
 
 
 @lru_cache(1 << 14)
@@ -107,6 +108,14 @@ def with_addresses_marked(text: str) -> str:
 def words_of(text: str, *, keeps_addresses: bool = False) -> list[str]:
     """Give runs of letters and digits in small letters. A symbol, or a letter of a script with no spaces, is a word."""
     return words_of_marked(text if keeps_addresses else with_addresses_marked(text))
+
+
+def char_ngrams_of(word: str, length: int) -> list[str]:
+    """Give each run of `length` characters, after a # that no word has. `card` gives `#<ca`, `#car`, `#ard`, `#rd>`."""
+    if not length or word.startswith("(") or len(word) + 2 <= length:  # a stand-in word, or one that is too short
+        return []
+    marked = f"<{word}>"
+    return [CHAR_NGRAM_MARK + marked[at : at + length] for at in range(len(marked) - length + 1)]
 
 
 def words_of_marked(text: str) -> list[str]:

@@ -34,6 +34,7 @@ _FEWEST_IN_MAIN_CLASSES = 20  # rows in each of the two largest classes, for a s
 _FEWEST_TO_SELECT = 60
 _FEWEST_ROWS_STORED = 5  # of a category
 _MOST_TO_SELECT = 100_000
+_MOST_WORDS_TO_CUT = 200_000  # in all rows; pairs and character n-grams give a row about six times as many features
 _MOST_CALIBRATED_SCORES = 10_000_000  # rows times classes
 _MOST_BINNED_CELLS = 100_000_000  # rows times features after `bins`
 
@@ -190,7 +191,7 @@ def _transform_lines(data: Table) -> list[str]:
         steps.append(_remarked("  - {use: impute, flag: true}", "fill missing numbers with their mean, and mark them"))
         steps.append(_numbers_line(data))
     if texts := [text for text in data.texts if not text.is_list]:  # `words` would cut up the choices of a list
-        steps.append(_words_line(texts, is_weighted=_is_text_of_many_classes(data)))
+        steps.append(_words_line(data, texts))
     lines = ["transform:", *steps] if steps else []
     if not data.categories and not any(text.is_list for text in data.texts):
         return lines
@@ -223,13 +224,24 @@ def _is_text_of_many_classes(data: Table) -> bool:
     return is_only_text and len(data.class_names) > _MOST_PINNED and len(data) <= _MOST_TO_SELECT
 
 
-def _words_line(texts: list[TextColumn], *, is_weighted: bool) -> str:
-    names = ", ".join(_value(text.name) for text in texts)
-    # In scripts without spaces a word is one character, which says little alone.
-    is_unspaced = any(sum(len(word) == 1 for word in text.words) > len(text.words) / 2 for text in texts)
-    ngrams = ", ngrams: 2" if is_unspaced else ""
-    value = ", value: tfidf" if is_weighted else ""
-    return _remarked(f"  - {{use: words, columns: [{names}]{ngrams}{value}}}", "a feature for each word")
+def _is_unspaced(text: TextColumn) -> bool:
+    """In scripts without spaces a word is one character, which says little alone."""
+    return sum(len(word) == 1 for word in text.words) > len(text.words) / 2
+
+
+def _has_char_ngrams(data: Table) -> bool:
+    """They help where each class has few rows. On much text, they would cost more time than they are worth."""
+    is_little = sum(len(text.codes) for text in data.texts) <= _MOST_WORDS_TO_CUT
+    return _is_text_of_many_classes(data) and is_little and not any(map(_is_unspaced, data.texts))
+
+
+def _words_line(data: Table, texts: list[TextColumn]) -> str:
+    options = f"use: words, columns: [{', '.join(_value(text.name) for text in texts)}]"
+    if _has_char_ngrams(data):
+        return _remarked(f"  - {{{options}, ngrams: 2, char_ngrams: 3, value: tfidf}}", "words, pairs and parts")
+    ngrams = ", ngrams: 2" if any(map(_is_unspaced, texts)) else ""
+    value = ", value: tfidf" if _is_text_of_many_classes(data) else ""
+    return _remarked(f"  - {{{options}{ngrams}{value}}}", "a feature for each word")
 
 
 def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
@@ -238,7 +250,8 @@ def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None)
     eta = 0.3 if data.texts or data.numbers.sparse else 0.15
     heading = "# One sigmoid neuron, which gives probabilities."
     if _is_text_of_many_classes(data):
-        return [heading, f"train: {{use: logistic, eta: 2, max_epochs: {epochs}, l2: 0.03}}"]
+        eta, epochs = (1, 8) if _has_char_ngrams(data) else (2, epochs)
+        return [heading, f"train: {{use: logistic, eta: {eta}, max_epochs: {epochs}, l2: 0.03}}"]
     trainer = f"use: logistic, eta: {eta}, max_epochs: {epochs}"
     if not _FEWEST_TO_SELECT <= rows <= _MOST_TO_SELECT or len(sizes) > _MOST_PINNED:
         penalty = 4 if rows > _MOST_TO_SELECT else 1

@@ -1,31 +1,36 @@
-"""The words and phrases that are a text column's features."""
+"""The words, phrases and character n-grams that are a text column's features."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from pla_flow.cells.spelling import CHAR_NGRAM_MARK, char_ngrams_of
 from pla_flow.data.arrays import Array, Matrix, counts_of, map_blocks
 from pla_flow.data.text_column import TextColumn
 
 WordValue = Literal["presence", "count", "tfidf"]
 
+_FEWEST_ROWS_OF_CHAR_NGRAM = 5  # rarer ones could be put together into a name
+
 
 @dataclass(frozen=True)
 class Vocabulary:
     column: str
-    terms: list[str]  # words, and phrases with a _ between their words
+    terms: list[str]  # words, and phrases with a _ between their words; then character n-grams
     counts: list[int]  # of the training rows that have each
     rows: int
     ngrams: int
     value: WordValue
     typical: float = 1.0  # the mean value of a term in a row that has it
     keeps_addresses: bool = False  # as in a ColumnSpec, for a column that a loader gives as categories
+    char_ngrams: int = 0  # their length, or 0 if there are none
 
     @cached_property
     def idf(self) -> Array:
@@ -34,14 +39,30 @@ class Vocabulary:
     @cached_property
     def is_word(self) -> Array:
         """Whether each term is a single word."""
-        return np.array([self.ngrams == 1 or "_" not in term for term in self.terms], bool)
+        return np.array([self.ngrams == 1 or "_" not in term for term in self.terms], bool) & ~self.is_char_ngram
+
+    @cached_property
+    def is_char_ngram(self) -> Array:
+        if not self.char_ngrams:  # a choice of a list may start with the mark
+            return np.zeros(len(self.terms), bool)
+        return np.array([term.startswith(CHAR_NGRAM_MARK) for term in self.terms], bool)
+
+    @cached_property
+    def char_ngrams_by_term(self) -> Matrix:
+        """A square matrix with a row for each term. That of a word counts its character n-grams."""
+        terms = zip(self.terms, self.is_word.tolist(), strict=True)
+        return _counts_in([self.places_in(term) if is_word else [] for term, is_word in terms], len(self.terms))
+
+    def places_in(self, word: str) -> list[int]:
+        """Give the places of the known character n-grams of a word."""
+        return [self._places[part] for part in char_ngrams_of(word, self.char_ngrams) if part in self._places]
 
     @cached_property
     def _places(self) -> dict[str, int]:
         return {term: place for place, term in enumerate(self.terms)}
 
     def features(self, column: TextColumn) -> WordFeatures:
-        return self.valued(*term_counts(column, self.ngrams, self._places))
+        return self.valued(*term_counts(column, self.ngrams, self._places, self.char_ngrams))
 
     def valued(self, terms: list[str], counts: Matrix) -> WordFeatures:
         """Turn counts into features. `terms` names the columns of `counts`, which are in the vocabulary's order."""
@@ -61,8 +82,44 @@ class WordFeatures(NamedTuple):
     matrix: Matrix  # CSR
 
 
-def term_counts(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> tuple[list[str], Matrix]:
-    """Give sorted terms, and their counts in each row. `wanted` is the terms to count, or the least count to keep."""
+def term_counts(
+    column: TextColumn, ngrams: int, wanted: dict[str, int] | int, char_ngrams: int = 0
+) -> tuple[list[str], Matrix]:
+    """Give the terms, and their counts in each row. `wanted` is the terms to count, or the least count to keep."""
+    from scipy.sparse import hstack
+
+    terms, X = _phrase_counts(column, ngrams, wanted)
+    if not char_ngrams:
+        return terms, X
+    parts, more = _char_ngram_counts(column, char_ngrams, wanted)
+    return terms + parts, hstack([X, more], format="csr")
+
+
+def _char_ngram_counts(column: TextColumn, length: int, wanted: dict[str, int] | int) -> tuple[list[str], Matrix]:
+    """Each different word is cut only once. A product of two matrices then gives the counts of the rows."""
+    width = len(column.words)
+    by_word = [char_ngrams_of(word, length) for word in column.words]
+    parts = sorted({part for own in by_word for part in own if isinstance(wanted, int) or part in wanted})
+    places = {part: place for place, part in enumerate(parts)}
+    in_words = _counts_in([[places[part] for part in own if part in places] for own in by_word], len(parts))
+    X = _count_by_row(column.codes, column.starts, np.arange(width), width) @ in_words
+    X.sort_indices()
+    if isinstance(wanted, dict):
+        return parts, X
+    common = np.flatnonzero(counts_of(X.indices, len(parts)) >= max(wanted, _FEWEST_ROWS_OF_CHAR_NGRAM))
+    return [parts[at] for at in common], X[:, common]
+
+
+def _counts_in(lists: Sequence[list[int]], width: int) -> Matrix:
+    """Give a row for each list, with how often it has each number below `width`."""
+    from scipy.sparse import csr_array
+
+    columns = np.fromiter(chain.from_iterable(lists), np.int32)
+    starts = np.cumsum([0, *map(len, lists)], dtype=np.int32)
+    return csr_array((np.ones(len(columns), np.int32), columns, starts), (len(lists), width))
+
+
+def _phrase_counts(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> tuple[list[str], Matrix]:
     parts = list(_phrases(column, ngrams, wanted))
     terms = sorted(term for names, _, _ in parts for term in names if term)
     place_of = {term: place for place, term in enumerate(terms)}

@@ -134,6 +134,7 @@ def _plain_term(by_class: Sequence[Any], schema: Schema) -> PlainTerm:
     return "words", {
         "column": column,
         "ngrams": known.ngrams,
+        "char_ngrams": known.char_ngrams,
         "value": known.value,
         "weights": dict(zip(known.terms, weights.tolist(), strict=True)),
         "idf": dict(zip(known.terms, known.idf.tolist(), strict=True)) if known.value == "tfidf" else {},

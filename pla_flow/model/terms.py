@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -234,9 +235,19 @@ class WordsTerm(Term):
     is_list: bool = False
 
     @cached_property
+    def effects(self) -> Array:
+        """The weights as people read them: a word's includes its character n-grams, and their own is 0."""
+        known = self.vocabulary
+        if not known.char_ngrams:
+            return self.weights
+        values = known.idf if known.value == "tfidf" else 1.0
+        of_parts = known.char_ngrams_by_term @ (self.weights * values) / values
+        return np.where(known.is_char_ngram, 0.0, self.weights + of_parts)
+
+    @cached_property
     def spreads(self) -> Array:
         """The standard deviation of each word's effect."""
-        return np.asarray(np.abs(self.weights) * self.vocabulary.typical * np.sqrt(self._shares * (1 - self._shares)))
+        return np.asarray(np.abs(self.effects) * self.vocabulary.typical * np.sqrt(self._shares * (1 - self._shares)))
 
     def on_rows(self, columns: Mapping[str, Cells]) -> RowEffects:
         cells = self.origin.cells(columns)
@@ -255,11 +266,25 @@ class WordsTerm(Term):
                 has = np.bincount(places, minlength=len(self.weights))
                 if not has[most := int(np.argmax(sign * self.weights * (has - self._shares)))]:
                     return f"{self.column} lacks {self._word(most)}"
-            effects = matrix.data[own] * self.weights[places] * sign
-            words = ", ".join(self._word(places[at]) for at in np.argsort(-effects)[:3] if effects[at] > 0)
+            names, effects = self._by_word(text, row, places, matrix.data[own] * self.weights[places] * sign)
+            words = ", ".join(names[at] for at in np.argsort(-effects)[:3] if effects[at] > 0)
             return f"{self.column} has {words}" if words else f"{self.column} lacks the usual {self._noun}s"
 
         return RowEffects(totals, reason)
+
+    def _by_word(self, text: TextColumn, row: int, places: Array, effects: Array) -> tuple[list[str], Array]:
+        """Name the effects of a row's terms. That of a character n-gram is shared among the words that have it."""
+        known = self.vocabulary
+        if not known.char_ngrams:
+            return list(map(self._word, places)), effects
+        by_place = dict(zip(places.tolist(), effects.tolist(), strict=True))
+        by_word = {self._word(place): effect for place, effect in by_place.items() if not known.is_char_ngram[place]}
+        words = [text.words[code] for code in text.codes[text.starts[row] : text.starts[row + 1]]]
+        parts = [(word, place) for word in words for place in known.places_in(word)]
+        sharers = Counter(place for _, place in parts)
+        for word, place in parts:
+            by_word[word] = by_word.get(word, 0.0) + by_place[place] / sharers[place]
+        return list(by_word), np.array(list(by_word.values()))
 
     def in_training(self) -> tuple[Array, Array]:
         """Make up two effects that have the term's mean and spread. This assumes that words occur independently."""
@@ -269,7 +294,7 @@ class WordsTerm(Term):
 
     def as_json(self) -> dict[str, Any]:
         words = [
-            {self._noun: self._word(at), "effect": self.weights[at], "rows": self.vocabulary.counts[at]}
+            {self._noun: self._word(at), "effect": self.effects[at], "rows": self.vocabulary.counts[at]}
             for sign in (1, -1)
             for at in self._strongest(sign, _MOST_WORDS_IN_JSON)
         ]
@@ -284,11 +309,12 @@ class WordsTerm(Term):
 
     def details(self, class_name: str) -> Iterator[str]:
         for sign, side in ((1, "for"), (-1, "against")):
-            words = [f"{self._word(at)} {self.weights[at]:+z.2f}" for at in self._strongest(sign, _MOST_WORDS_SHOWN)]
+            words = [f"{self._word(at)} {self.effects[at]:+z.2f}" for at in self._strongest(sign, _MOST_WORDS_SHOWN)]
             yield f"{self._noun.title()}s of {self.column!r} {side} {class_name!r}: {', '.join(words) or 'none'}"
 
     def levels(self) -> Levels:
-        return Levels(list(map(self._word, range(len(self.weights)))), self.weights, self.spreads)
+        shown = np.flatnonzero(~self.vocabulary.is_char_ngram)
+        return Levels(list(map(self._word, shown.tolist())), self.effects[shown], self.spreads[shown])
 
     @property
     def _noun(self) -> str:
@@ -306,4 +332,4 @@ class WordsTerm(Term):
     def _strongest(self, sign: int, count: int) -> list[int]:
         """Give the places of the most important words whose weights have this sign."""
         order = np.argsort(-self.spreads, kind="stable")
-        return list(order[sign * self.weights[order] > 0][:count].tolist())
+        return list(order[sign * self.effects[order] > 0][:count].tolist())

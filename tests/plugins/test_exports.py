@@ -138,7 +138,14 @@ def messages(seed, count):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"value": "count", "ngrams": 3}, {"value": "tfidf", "ngrams": 2, "min_count": 9}]
+    "options",
+    [
+        {},
+        {"value": "count", "ngrams": 3},
+        {"value": "tfidf", "ngrams": 2, "min_count": 9},
+        {"char_ngrams": 2},
+        {"value": "tfidf", "ngrams": 2, "char_ngrams": 3},
+    ],
 )
 def test_words_are_exported_to_python_and_refused_elsewhere(options):
     messages(0, 500).to_csv("train.csv", index=False)

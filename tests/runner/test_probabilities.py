@@ -1,5 +1,7 @@
 """A probability is true: of the rows that get 0.6, about 60% are in that class."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,3 +84,10 @@ def test_the_draft_gives_true_probabilities_for_text_of_many_classes():
     rows[:4000].to_csv("train.csv", index=False)
     plaflow("new", "workflow", "train.csv", "-o", "flow.yaml", "--set", "label=y")
     assert_calibrated(run_dir("flow.yaml", "--set", "report=[metrics]"), rows[4000:].reset_index(drop=True))
+
+
+def test_the_draft_is_accurate_and_calibrated_on_banking77(data):
+    plaflow("new", "workflow", data / "more/banking77_train.csv.gz", "-o", "flow.yaml")
+    run = run_dir("flow.yaml", "--set", "split=null", "--set", "report=[metrics]")
+    [model] = json.loads(plaflow("evaluate", run, data / "more/banking77_test.csv.gz", "--json").stdout)["models"]
+    assert model["accuracy"] >= 0.90 and model["calibration"]["error"] <= 0.03

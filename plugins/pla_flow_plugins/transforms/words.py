@@ -47,10 +47,14 @@ class Words(TableTransform, name="words"):
     """Give each word of a text column a feature. Without this step, free text under `features` gets its defaults.
 
     Letter case and punctuation do not count. In scripts without spaces each character is a word, so use `ngrams: 2`.
+    With `char_ngrams: 3`, the model can also score a misspelt word, or a new form of a known one.
     """
 
     columns: list[str] = Field([], description="Default: the features that are free text.")
     ngrams: int = Field(1, ge=1, le=5, description="Also use phrases of up to this many words.")
+    char_ngrams: int = Field(
+        0, ge=0, le=8, description="Also use each run of this many characters in a word, if 5 training rows have it."
+    )
     min_count: int = Field(2, ge=1, description="Leave out what fewer training rows than this have.")
     value: WordValue = Field("presence", description="1 if the row has it; how often; or scikit-learn's tf-idf.")
 
@@ -68,12 +72,14 @@ class Words(TableTransform, name="words"):
 
     def _features_of(self, column: TextColumn) -> WordFeatures:
         how = Words(min_count=1) if column.is_list else self  # each choice is a feature, whatever the options are
-        terms, X = term_counts(column, how.ngrams, how.min_count)
+        terms, X = term_counts(column, how.ngrams, how.min_count, how.char_ngrams)
         counts = counts_of(X.indices, len(terms))
         if len(common := np.flatnonzero(counts >= how.min_count)) < len(terms):
             terms = [terms[at] for at in common]
             X = X[:, common]
             counts = counts[common]
-        vocabulary = Vocabulary(column.name, terms, counts.tolist(), len(column), how.ngrams, how.value)
+        vocabulary = Vocabulary(
+            column.name, terms, counts.tolist(), len(column), how.ngrams, how.value, char_ngrams=how.char_ngrams
+        )
         X = vocabulary.valued(terms, X).matrix
         return WordFeatures(replace(vocabulary, typical=float(X.data.mean()) if X.nnz else 1.0), X)

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 import pla_flow
 from pla_flow.toolkit import words_of
-from support import plaflow, result, stored
+from support import plaflow, predictions, result, run_dir, stored
 
 TEXTS = st.lists(st.text("abAB12 .,'_é£\n免费ßि\u2019", max_size=30), min_size=4, max_size=12)
 
@@ -31,6 +31,39 @@ def test_words_are_scikit_learns_features(texts, new, ngrams, min_count, value):
     data = model.preparation.apply(model.table_of(pd.DataFrame({"text": new})))
     names = [name.removeprefix("text: ") for name in data.feature_names]
     assert sorted(names) == sorted(expected) and data.X.toarray() == pytest.approx(expected[names].to_numpy())
+
+
+@pytest.mark.parametrize("length", [1, 3])
+def test_char_ngrams_are_scikit_learns_if_five_rows_have_them(length):
+    rng = np.random.default_rng(0)
+    texts = ["".join(letters) for letters in rng.choice(list("abcé  "), (120, 14))]
+    texts = [" ".join(word for word in text.split() if len(word) > 1) for text in texts]
+    step = {"use": "words", "columns": ["text"], "char_ngrams": length, "value": "count"}
+    model = pla_flow.fit("pla", {"text": texts[:80]}, np.arange(80) % 2, transform=step, max_epochs=1).model
+    theirs = CountVectorizer(analyzer="char_wb", ngram_range=(length, length), min_df=5).fit(texts[:80])
+    expected = pd.DataFrame(theirs.transform(texts[80:]).toarray(), columns=theirs.get_feature_names_out())
+    data = model.preparation.apply(model.table_of(pd.DataFrame({"text": texts[80:]})))
+    found = pd.DataFrame(data.X.toarray(), columns=data.feature_names).filter(like="#")
+    found.columns = [name.removeprefix("text: #").replace("<", " ").replace(">", " ") for name in found]
+    assert found.T.groupby(level=0).sum().T.to_dict("list") == expected.to_dict("list")
+
+
+def test_char_ngrams_score_a_new_word_and_explanations_name_whole_words():
+    texts = ["my refund", "refunds please", "my card", "cards please"] * 5 + ["zygmunt@example.org"] * 5 + ["quixote"]
+    pd.DataFrame({"text": texts, "y": [1, 1, 0, 0] * 5 + [0] * 6}).to_csv("rows.csv", index=False)
+    step = {"use": "words", "columns": ["text"], "char_ngrams": 3}
+    run = run_dir(load={"use": "csv", "path": "rows.csv"}, transform=step, train="logistic", report="effects")
+    saved = next(run.glob("models/*")).read_text(encoding="utf-8")
+    assert "#fun" in saved and not any(part in saved for part in ("zyg", "xam", "uix", "#mai"))
+
+    pd.DataFrame({"text": ["refunded", "cardz", "refund", "zzz"], "n": 1}).to_csv("new.csv", index=False)
+    rows = predictions(run, "new.csv", "--explain", 1)
+    assert [row["prediction"] for row in rows[:2]] == ["1", "0"]
+    assert [row["reason_1"] for row in rows[:2]] == ["text has refunded", "text has cardz"]
+    [column] = json.loads(plaflow("explain", run, "--json").stdout)["columns"]
+    effects = {word["word"]: word["effect"] for word in column["words"]}
+    assert effects.keys() == {"my", "please", "refund", "refunds", "card", "cards", "(e-mail address)"}
+    assert effects["refund"] == pytest.approx(float(rows[2]["score"]) - float(rows[3]["score"]), abs=1e-4)
 
 
 def test_words_of():
@@ -54,6 +87,14 @@ WORDS = st.sampled_from(["a", "A", "abcdefg", "abcdefgh", "Abcdefgh", "x" * 5000
 @given(st.lists(st.lists(WORDS | st.text(max_size=9)).map(" ".join), min_size=1))
 def test_a_column_is_cut_as_each_of_its_texts_is(either_way, texts):
     assert_cut_alike(texts, [*range(len(texts)), 0, -1])
+
+
+PARTS = st.sampled_from(["a", "é", "免", " ", "\n", ".", "@", "a@b.c", "wWw.", "ww", "http://", ":/"])
+
+
+@given(st.lists(st.lists(PARTS, max_size=9).map("".join), min_size=1))
+def test_addresses_are_found_in_a_column_as_in_each_of_its_texts(texts):
+    assert_cut_alike(texts, list(range(len(texts))))
 
 
 def test_thousands_of_different_words_stay_apart(either_way):
