@@ -92,6 +92,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "partial_fit cannot use class_weight, since one batch does not show how common each class is. "
                 "Remove it, and pass each row's weight as sample_weight."
             )
+        if start is not None and sample_weight is not None and not np.any(sample_weight):
+            return self  # a row of weight 0 is passed over in any other batch too
         classes = self.classes_ if start else unique_labels(classes)
         given = self.options or {}
         has_limit = any(key.startswith("max_") for key in given) or "max_epochs" not in type(trainer).model_fields

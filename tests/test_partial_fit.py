@@ -48,6 +48,14 @@ def test_a_stream_shares_the_penalty_among_the_rows_so_far(either_way):
     assert in_batches(40, FLAGS, Y[:150], returns="last")[0] == pytest.approx(w)
 
 
+def test_a_later_batch_of_weight_0_is_passed_over():
+    weights = np.arange(1, 31) % 3
+    whole, stepwise = Classifier("logistic").partial_fit(X[:30], Y[:30], [0, 1], weights), Classifier("logistic")
+    for row in range(30):
+        stepwise.partial_fit(X[[row]], Y[[row]], [0, 1], weights[[row]])
+    assert stepwise.coef_.tolist() == whole.coef_.tolist()
+
+
 def test_one_table_given_again_makes_the_epochs_of_a_fit():
     model = Classifier("logistic")
     for _ in range(3):

@@ -39,7 +39,8 @@ class Vocabulary:
     @cached_property
     def is_word(self) -> Array:
         """Whether each term is a single word."""
-        return np.array([self.ngrams == 1 or "_" not in term for term in self.terms], bool) & ~self.is_char_ngram
+        is_phrase = np.array([self.ngrams > 1 and "_" in term for term in self.terms], bool)
+        return np.asarray(~is_phrase & ~self.is_char_ngram)
 
     @cached_property
     def is_char_ngram(self) -> Array:
