@@ -24,6 +24,9 @@ from pla_flow.cells.spelling import label_text as label_text
 from pla_flow.cells.spelling import normalised as normalised
 from pla_flow.cells.spelling import text_of as text_of
 from pla_flow.cells.spelling import words_of as words_of
+from pla_flow.components.additive import AdditiveModel as AdditiveModel
+from pla_flow.components.additive import Axis as Axis
+from pla_flow.components.additive import Effect as Effect
 from pla_flow.components.results import Manifest as Manifest
 from pla_flow.components.results import Result as Result
 from pla_flow.data.arrays import counts_of as counts_of
@@ -34,6 +37,8 @@ from pla_flow.data.date_formats import closest_spec as closest_spec
 from pla_flow.data.date_formats import date_specs as date_specs
 from pla_flow.data.date_formats import read_dates as read_dates
 from pla_flow.data.date_formats import with_date_format as with_date_format
+from pla_flow.data.feature_columns import FeatureColumn as FeatureColumn
+from pla_flow.data.feature_columns import column_cells as column_cells
 from pla_flow.data.features import features_of as features_of
 from pla_flow.data.frames import is_frame as is_frame
 from pla_flow.data.frames import other_spellings as other_spellings

@@ -173,6 +173,8 @@ class Trainer(Component):
     sparse: ClassVar[bool] = False
     # True if `fit` fails on a cell that is not finite, or else calls `context.check_rows`. It saves a pass.
     checks_rows: ClassVar[bool] = False
+    # True if `fit` takes missing numbers, as NaN. Its model must then say the same.
+    takes_gaps: ClassVar[bool] = False
 
     @unwritten
     def fit(self, data: Dataset, context: Context) -> Fit[Any]:
@@ -182,7 +184,7 @@ class Trainer(Component):
         """Called once in the main process, for what should not be done or said again in each worker."""
 
     def scores_are_log_odds(self) -> bool:
-        """Whether the sigmoid of a score is the probability of the positive class."""
+        """Whether the sigmoid of a score is a probability or, if it is `multiclass`, the softmax of the scores."""
         return False
 
     def balances_classes(self) -> bool:

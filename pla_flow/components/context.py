@@ -11,6 +11,7 @@ import numpy as np
 from pla_flow.components.history import Detail
 from pla_flow.components.model import Model
 from pla_flow.data.arrays import Array
+from pla_flow.data.feature_columns import FeatureColumn
 from pla_flow.data.schema import Schema
 
 
@@ -32,6 +33,8 @@ class Context:
     as_text: tuple[str, ...] = ()  # for a loader: columns that a transform will cut into words
     as_dates: tuple[str, ...] = ()  # for a loader: columns that a transform needs as dates
     carried: tuple[str, ...] = ()  # for a loader: columns whose text goes to RowInfo.cells, and that are no features
+    # For a trainer: gives the columns that its features come from.
+    columns: Callable[[], list[FeatureColumn]] = list
     start: Model | None = None  # for a trainer that continues: the model to continue from
     resume: Any = None  # and, in `partial_fit`, the `checkpoint` of the Fit that made it
     same_rows: bool = False  # in `partial_fit`: whether every call so far was given these same rows

@@ -17,6 +17,7 @@ class Model(Stored):
     """Scores rows. With two classes a row gets one score, and with more it gets one score for each class."""
 
     kind: ClassVar[str] = "model"
+    takes_gaps: ClassVar[bool] = False  # True if it can score a missing number, which is NaN
 
     def decision_function(self, X: Matrix) -> Array:
         raise NotImplementedError(f"{type(self).__name__} needs a method decision_function(self, X)")

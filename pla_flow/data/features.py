@@ -48,8 +48,8 @@ class Features(ABC):
         """Add each row's products from left to right. `X @ weights` adds in an order that depends on the CPU."""
 
     @abstractmethod
-    def first_gap(self) -> Cell | None:
-        """Give the first cell that is missing or infinite."""
+    def first_bad(self, *, takes_gaps: bool = False) -> Cell | None:
+        """Give the first cell that is infinite, or missing unless it `takes_gaps`."""
 
     @property
     def stored_width(self) -> int:
@@ -108,9 +108,9 @@ class DenseFeatures(Features):
         map_blocks(lambda rows: _add_products(self.part(rows), weights, sums[rows]), *self.shape)
         return sums
 
-    def first_gap(self) -> Cell | None:
+    def first_bad(self, *, takes_gaps: bool = False) -> Cell | None:
         for rows in row_blocks(*self.shape, 1 << 18):
-            if not (finite := np.isfinite(self.part(rows))).all():
+            if not (finite := _is_usable(self.part(rows), takes_gaps)).all():
                 row, column = np.argwhere(~finite)[0]
                 return rows.start + int(row), int(column)
         return None
@@ -149,9 +149,9 @@ class SparseFeatures(Features):
         products = type(X)((X.data * weights[X.indices], X.indices, X.indptr), shape=X.shape)
         return np.asarray(products @ np.ones(len(weights)))
 
-    def first_gap(self) -> Cell | None:
+    def first_bad(self, *, takes_gaps: bool = False) -> Cell | None:
         X = self.matrix
-        if (finite := np.isfinite(X.data)).all():
+        if (finite := _is_usable(X.data, takes_gaps)).all():
             return None
         at = finite.argmin()
         return int(np.searchsorted(X.indptr, at, side="right")) - 1, int(X.indices[at])
@@ -167,6 +167,7 @@ class CodedFeatures(Features):
     # the feature of its first number, where it ends in `numbers`, and where it ends in `codes`.
     runs: Array
     width: int
+    category_starts: tuple[int, ...]  # the first feature of each category column
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -228,14 +229,18 @@ class CodedFeatures(Features):
                     total += padded.take(column)
         return sums
 
-    def first_gap(self) -> Cell | None:
-        cell = DenseFeatures(self.numbers).first_gap()
+    def first_bad(self, *, takes_gaps: bool = False) -> Cell | None:
+        cell = DenseFeatures(self.numbers).first_bad(takes_gaps=takes_gaps)
         return cell and (cell[0], int(self.number_places[cell[1]]))
 
 
 def features_of(X: Any) -> Features:
     X = as_matrix(X)
     return SparseFeatures(X) if is_sparse(X) else DenseFeatures(X)
+
+
+def _is_usable(cells: Array, takes_gaps: bool) -> Array:
+    return np.asarray(~np.isinf(cells) if takes_gaps else np.isfinite(cells))
 
 
 def _add_products(X: Array, weights: Array, total: Array) -> None:

@@ -237,7 +237,7 @@ class Table:
         ends[len(self.number_names)] = len(self.categories)
         runs = [[places[start] if start < end else 0, end, ends[end]] for start, end in pairwise([0, *ends])]
         numbers = read_only(np.ascontiguousarray(dense(self.numbers.whole())))
-        return CodedFeatures(numbers, self._codes(firsts, width), np.array(runs, np.uint32), width)
+        return CodedFeatures(numbers, self._codes(firsts, width), np.array(runs, np.uint32), width, tuple(firsts))
 
     def feature_places(self) -> tuple[list[int], list[int], list[int]]:
         """Give three lists of positions in `dataset()`: the numbers, each category's start, and each text's start."""

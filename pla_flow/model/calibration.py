@@ -32,11 +32,14 @@ def own_decision(trainer: Trainer, y: Array, class_count: int, row_weights: Arra
     """Give the probabilities that a trainer has without calibration, after training on the labels `y`."""
     if not trainer.scores_are_log_odds():
         return Decision()
+    softmax = trainer.multiclass and class_count > 2
     if not trainer.balances_classes():
-        return Decision(1.0)
+        return Decision(1.0, softmax=softmax)
     # Training saw odds of 1 to 1 for each class against the rest. Adding the true log odds undoes that.
     totals = np.bincount(y, row_weights, class_count).tolist()
     whole = sum(totals)
+    if softmax:
+        return Decision(1.0, [math.log(total / whole) if total else 0.0 for total in totals], softmax=True)
     log_odds = [math.log(total / (whole - total)) if 0 < total < whole else 0.0 for total in totals]
     return Decision(1.0, log_odds[1] if class_count == 2 else log_odds)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from pla_flow.components.registry import installed_registry
 from pla_flow.components.report import KeptModel
 from pla_flow.components.results import Result
 from pla_flow.data.dataset import ClassDataset
+from pla_flow.data.feature_columns import FeatureColumn, feature_columns
 from pla_flow.data.labels import class_values
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
@@ -38,13 +40,17 @@ class Prepared:
     preparation: Preparation
     checked: bool = False
 
-    def check(self) -> None:
-        """Refuse a missing or infinite cell."""
+    def check(self, *, takes_gaps: bool = False) -> None:
+        """Refuse an infinite cell, and a missing one unless the trainer takes gaps."""
         if self.checked:
             return
         for data in filter(None, (self.train, self.test)):
-            require_finite(data, _WAY_OUT)
-        self.checked = True
+            require_finite(data, _WAY_OUT, takes_gaps=takes_gaps)
+        self.checked = not takes_gaps
+
+    def columns(self) -> list[FeatureColumn]:
+        preparation = self.preparation
+        return feature_columns(preparation.transformed(preparation.schema.align(self.raw_train.take(slice(0, 1)))))
 
 
 def prepare(
@@ -125,13 +131,14 @@ def fit_predictor(
     trainer: Trainer, rows: Prepared, context: Context, loader_options: dict[str, Any], threads: int = 1
 ) -> Fit[Predictor]:
     """Train on prepared rows. The check for missing cells is skipped if the trainer does that itself."""
-    context.check_rows = rows.check
+    context.check_rows = partial(rows.check, takes_gaps=trainer.takes_gaps)
+    context.columns = rows.columns
     if not trainer.checks_rows or rows.train.row_weights is not None:
-        rows.check()
+        context.check_rows()
     try:
         fit: Fit[Any] = train(trainer, rows.train, context, threads)
     except StepError:
-        rows.check()  # a missing cell is the likelier cause
+        context.check_rows()  # a missing cell is the likelier cause
         raise
     classes = class_values(rows.train.class_names, rows.preparation.schema.label_type)
     decision = own_decision(trainer, rows.train.y, len(classes), rows.train.row_weights)

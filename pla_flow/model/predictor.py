@@ -96,8 +96,9 @@ class Predictor(Model):
         for rows in blocks:
             block = self.preparation.transformed(table if len(blocks) == 1 else table.take(rows))
             features = block.features()
-            if features.first_gap():
-                require_finite(block.dataset(), "Fill it in, or train with `transform: impute`.")
+            if features.first_bad(takes_gaps=self.model.takes_gaps):
+                way_out = "Fill it in, or train with `transform: impute`."
+                require_finite(block.dataset(), way_out, takes_gaps=self.model.takes_gaps)
             # To name each of many one-hot features would take longer than to score a few rows.
             indices, scores = classify(self.model, Dataset.of(features, (), block.y, (), block.info))
             yield self.decision.indices(indices, scores), scores
@@ -223,9 +224,9 @@ def _is_empty(X: Any) -> bool:
     return X == [] if isinstance(X, list) else getattr(X, "shape", ())[:1] == (0,)
 
 
-def require_finite(data: Dataset, way_out: str) -> None:
+def require_finite(data: Dataset, way_out: str, *, takes_gaps: bool = False) -> None:
     """Refuse the first missing or infinite cell, by its place."""
-    if (cell := data.features.first_gap()) is not None:
+    if (cell := data.features.first_bad(takes_gaps=takes_gaps)) is not None:
         row, column = cell
         where = f"{data.info.place(row)}, column {data.feature_names[column]!r}"
         if np.isnan(data.part(np.array([row]))[0, column]):

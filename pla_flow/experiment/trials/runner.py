@@ -156,7 +156,7 @@ class TrialRunner:
         context.history = plan.history if trial.kept else "none"
         context.start = self.sources.warm_starts[setup.start].model if setup.start else None
         loader_options = remembered_options(setup.load) if trial.kept else {}
-        rows.check()
+        rows.check(takes_gaps=variant.trainer.takes_gaps)
         fit = fit_predictor(variant.trainer, rows, context, loader_options, threads)
         if trial in self.decisions:
             fit.model.decision = self._decision(self.decisions[trial], fit.model.decision)

@@ -1,5 +1,6 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.trainers.adaline import Adaline
+from pla_flow_plugins.trainers.additive.trainer import Additive
 from pla_flow_plugins.trainers.averaged import Averaged
 from pla_flow_plugins.trainers.dual import Dual
 from pla_flow_plugins.trainers.least_squares import LeastSquares
@@ -18,4 +19,4 @@ from pla_flow_plugins.trainers.winnow import Winnow
 @hookimpl
 def plaflow_components() -> list[type]:
     perceptrons = [Pla, Pocket, Dual, Averaged, Voted, Multiclass]
-    return [*perceptrons, PassiveAggressive, Adaline, Pegasos, Winnow, Logistic, LeastSquares, Rcd, MaxMargin]
+    return [*perceptrons, PassiveAggressive, Adaline, Pegasos, Winnow, Logistic, LeastSquares, Rcd, MaxMargin, Additive]

@@ -1,0 +1,105 @@
+"""The second derivatives of the penalised log loss. Their inverse gives a Newton step, and each effect's uncertainty.
+
+It is a full matrix for the coefficients that the data says most about. Each other coefficient is taken alone, and so is
+each class. So its cost is bounded, however wide the table is. It steers the solver, but does not change the solution.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pla_flow import Array
+from pla_flow_plugins.trainers.additive.likelihood import Likelihood
+
+_MOST_JOINT = 500  # coefficients of one score
+_MOST_JOINT_CELLS = 2_500_000  # of all scores
+_LEAST_INFORMATION = 0.15  # what the data must say of a coefficient, as a share of what the prior says
+_MOST_ROWS = 40_000
+_FEWEST_ROWS = 1500
+
+
+class _Joint(NamedTuple):
+    places: Array
+    matrix: Array
+
+
+class Hessian:
+    """The second derivatives of the log loss alone."""
+
+    def __init__(self, likelihood: Likelihood, coefficients: Array, diagonal: Array, prior: Array, effort: int) -> None:
+        """The full matrix comes from a sample of about `effort` rows for each of its coefficients."""
+        self.diagonal = diagonal
+        self.joint = list[_Joint]()
+        random = np.random.default_rng(0)
+        pool = np.arange(len(likelihood.rows))
+        if len(pool) > _MOST_ROWS:
+            pool = np.sort(random.choice(len(pool), _MOST_ROWS, replace=False))
+        draws = random.random(len(pool))
+        variances = likelihood.fitted(coefficients, pool).variances * (len(likelihood.rows) / len(pool)) + 1e-300
+        most = min(_MOST_JOINT, int(np.sqrt(_MOST_JOINT_CELLS / len(diagonal))))
+        for exact, information, weights in zip(diagonal, diagonal * prior, variances, strict=True):
+            information[0] = np.inf
+            places = np.argsort(-information, kind="stable")[:most]
+            places = np.sort(places[information[places] > _LEAST_INFORMATION])
+            # A row that the model is sure of adds little, so it is seldom drawn.
+            chances = np.minimum(1, weights / weights.sum() * max(effort * len(places), _FEWEST_ROWS))
+            drawn = np.flatnonzero(draws < chances)
+            matrix = np.zeros((len(places), len(places)))
+            for rows in np.array_split(drawn, 1 + len(drawn) // 2000):
+                X = likelihood.features(pool[rows], places)
+                X *= np.sqrt(weights[rows] / chances[rows])[:, None]
+                matrix += X.T @ X
+            self.joint.append(_Joint(places, _with_diagonal(matrix, exact[places])))
+
+
+def _with_diagonal(matrix: Array, exact: Array) -> Array:
+    """Correct the features that the sample misjudges, such as a rare category."""
+    sampled = matrix.diagonal().copy()
+    is_wrong = np.abs(sampled - exact) > 0.25 * exact
+    scales = np.where(is_wrong, np.sqrt(exact) / np.sqrt(np.maximum(sampled, 1e-200)), 1) * (sampled > 1e-200)
+    matrix = matrix * scales * scales[:, None]
+    np.fill_diagonal(matrix, np.where(is_wrong, exact, sampled))
+    return matrix
+
+
+class Covariance:
+    """The inverse of the Hessian with the penalty added. It is the covariance of the coefficients, given the data."""
+
+    def __init__(self, hessian: Hessian, prior: Array) -> None:
+        self.prior = prior
+        self.variances = 1 / (hessian.diagonal + 1 / prior)
+        self._roots = list[_Joint]()  # for each score, a lower triangle R such that the covariance is R.T @ R
+        for (places, matrix), own_prior, variances in zip(hessian.joint, prior, self.variances, strict=True):
+            # The small extra term keeps rounding errors from making the matrix singular.
+            root = _inverse_of_lower(
+                np.linalg.cholesky(matrix + np.diag(1 / own_prior[places] + 1e-11 * matrix.diagonal()))
+            )
+            variances[places] = np.einsum("ij,ij->j", root, root)
+            self._roots.append(_Joint(places, root))
+
+    def times(self, vectors: Array) -> Array:
+        product = vectors * self.variances
+        for (places, root), vector, own in zip(self._roots, vectors, product, strict=True):
+            own[places] = root.T @ (root @ vector[places])
+        return np.asarray(product)
+
+    def among(self, score: int, wanted: Array) -> Array:
+        """Give the covariance matrix of some coefficients of one score."""
+        places, root = self._roots[score]
+        matrix = np.diag(self.variances[score, wanted])
+        at = np.flatnonzero(np.isin(wanted, places))
+        columns = root[:, np.searchsorted(places, wanted[at])]
+        matrix[np.ix_(at, at)] = columns.T @ columns
+        return matrix
+
+
+def _inverse_of_lower(matrix: Array) -> Array:
+    """Invert a triangle by halves. NumPy's general way is several times slower, and SciPy's is slow to import."""
+    if len(matrix) <= 48:
+        return np.tril(np.linalg.inv(matrix))
+    half = len(matrix) // 2
+    inverse = np.zeros_like(matrix)
+    inverse[:half, :half] = first = _inverse_of_lower(matrix[:half, :half])
+    inverse[half:, half:] = second = _inverse_of_lower(matrix[half:, half:])
+    inverse[half:, :half] = -second @ matrix[half:, :half] @ first
+    return inverse
