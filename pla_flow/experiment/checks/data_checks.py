@@ -45,7 +45,8 @@ class CheckedData:
 def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) -> None:
     plan, classes = workflow.plan, {}
     for number, setup in reversed(list(enumerate(plan.setups))):
-        (rows := runner.first_rows(number)).check()
+        takes_gaps = all(variant.trainer.takes_gaps for variant in plan.variants if variant.setup == number)
+        (rows := runner.first_rows(number)).check(takes_gaps=takes_gaps)
         checked.facts.insert(0, facts := facts_of(runner.loaded(number, 0)[0]))
         _check_classes(workflow, setup, facts)
         if not rows.raw_test:
@@ -66,7 +67,7 @@ def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) ->
             with suppress(OSError):
                 checked.mapped[Path(array.filename)] = Path(array.filename).stat()
     if plan.inner_folds:
-        runner.first_rows(0, inner=0).check()
+        runner.first_rows(0, inner=0).check(takes_gaps=takes_gaps)
 
 
 def _check_classes(workflow: Workflow, setup: Setup, facts: DataFacts) -> None:

@@ -9,7 +9,7 @@ from pla_flow_plugins.trainers.additive.terms import Part
 
 
 def effects_of(solver: Solver) -> tuple[Array, list[Effect]]:
-    """Give the bias and the effects. Each effect is counted from its mean, and its errors are those of that difference."""
+    """Give the bias and the effects. Each effect, with its errors, is counted from its mean over the rows."""
     bias = solver.coefficients[:, 0].copy()
     effects = []
     for binned, span in zip(solver.likelihood.terms, solver.likelihood.spans, strict=True):

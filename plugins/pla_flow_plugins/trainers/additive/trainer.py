@@ -74,7 +74,7 @@ class Additive(Trainer, name="additive"):
             "pairs": [[column.name for column in term.columns] for term in solver.terms if len(term.axes) == 2],
             "monotone": {column.name: "up" if sign > 0 else "down" for column, sign in signs.items()},
         }
-        return Fit(model, stop="solved", converged=False, details=details)
+        return Fit(model, stop="finished", converged=False, details=details)
 
     def _solved(self, rows: Rows, context: Context) -> tuple[Solver, dict[FeatureColumn, int]]:
         signs, named_pairs = self._given_signs(rows), self._named_pairs(rows)
