@@ -26,6 +26,7 @@ from pla_flow.cells.spelling import text_of as text_of
 from pla_flow.cells.spelling import words_of as words_of
 from pla_flow.components.results import Manifest as Manifest
 from pla_flow.components.results import Result as Result
+from pla_flow.data.arrays import are_whole as are_whole
 from pla_flow.data.arrays import counts_of as counts_of
 from pla_flow.data.arrays import map_blocks as map_blocks
 from pla_flow.data.arrays import row_blocks as row_blocks
@@ -71,6 +72,9 @@ from pla_flow.system.memory import scratch_file as scratch_file
 from pla_flow.system.paths import files_of as files_of
 from pla_flow.text.formats import detect_encoding as detect_encoding
 from pla_flow.text.formats import json_text as json_text
+from pla_flow.text.hints import Hint as Hint
+from pla_flow.text.hints import hints_of as hints_of
+from pla_flow.text.hints import is_postcode as is_postcode
 from pla_flow.text.names import counted as counted
 from pla_flow.text.names import find_column as find_column
 from pla_flow.text.names import in_order as in_order

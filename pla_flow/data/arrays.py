@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -54,6 +54,11 @@ def as_matrix(X: Any) -> Matrix:
     if X.ndim != 2:
         raise DataError(f"the features must be a table of rows and columns, but their shape is {X.shape}")
     return X
+
+
+def are_whole(values: Array | Sequence[float]) -> bool:
+    """Whether each value is a whole number, or missing."""
+    return bool((np.isnan(values) | (np.rint(values) == values)).all())
 
 
 def read_only(array: Array) -> Array:

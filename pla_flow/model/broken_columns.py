@@ -1,17 +1,17 @@
 """Finds the columns of a batch that look broken: mostly blank, constant, in another unit, or in unknown words."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pla_flow.components.fitted import Preparation
-from pla_flow.data.arrays import Array
+from pla_flow.data.arrays import Array, are_whole
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import MISSING, CategoryColumn, Table
 from pla_flow.data.vocabulary import Vocabulary
+from pla_flow.text.hints import Hint, hints_of
 from pla_flow.text.names import listing
 
 _UNLIKELY = 12  # a chance of exp(-12), or about one in 160,000
@@ -19,11 +19,6 @@ _NEARLY_ALL = 0.95
 _FEWEST_SIZES = 10
 _MOST_CODES = 15
 _YEAR = 365 * 86400
-# Names such as `month`, `orderYear`, `day_number` and `day_of_week`, but not `calls_per_day` or `day_charge`.
-_CALENDAR_NAME = re.compile(
-    r"(?!.*\bper\b)(.* )?(year|yr|quarter|season|month|week|weekday|day|dow|hour|period|date|timestamp)"
-    r"( ?(number|num|no|index|id|name|of ?\w+))?"
-)
 _CYCLES = {(1, 12), (1, 31), (0, 23), (1, 52), (1, 53), (1, 365), (1, 366)}
 
 
@@ -141,7 +136,7 @@ class Batch:
     def _category(self, column: CategoryColumn) -> BrokenColumn | None:
         """One known value in all rows is no fault, since the rows may be one segment."""
         then, unknown = self._ranges[column.name], self._rows - column.filled()
-        if unknown < self._rows / 2 or not then.filled or _has_calendar_name(column.name):
+        if unknown < self._rows / 2 or not then.filled or Hint.PERIOD in hints_of(column.name):
             return None
         shares = np.where(np.array(column.values) == MISSING, 0, then.typical)
         rare = float(shares[shares < 0.002].sum())  # where many values are rare, new ones are usual
@@ -217,7 +212,7 @@ def _is_one_code(cells: Array, then: ColumnRange) -> bool:
     """Whether all cells are one known value of a column of a few whole numbers, such as a class or a loan's term."""
     if not len(cells) or cells[0] != cells[-1] or then.low is None or then.high is None:
         return False
-    if not then.low <= cells[0] <= then.high or not _are_whole([cells[0], *then.typical]):
+    if not then.low <= cells[0] <= then.high or not are_whole([cells[0], *then.typical]):
         return False
     # A failed export often gives 0, so that is taken for a code only on a very short scale.
     return len(set(then.typical)) <= _MOST_CODES if cells[0] else then.high - then.low <= 6
@@ -226,11 +221,11 @@ def _is_one_code(cells: Array, then: ColumnRange) -> bool:
 def _moves_on(name: str, cells: Array, then: ColumnRange) -> bool:
     """Whether it is a calendar value or a counter, whose new values differ by nature."""
     assert then.low is not None and then.high is not None
-    if not _are_whole(then.typical) or not _are_whole(cells):
+    if not are_whole(then.typical) or not are_whole(cells):
         return False
     if then.low >= 1900 and then.high <= 2100:
         return bool(cells[0] >= 1900 and cells[-1] <= 2200)
-    if _has_calendar_name(name):
+    if Hint.PERIOD in hints_of(name):
         return True
     span = then.high - then.low
     is_even = np.abs(then.typical - np.linspace(then.low, then.high, len(then.typical))).max() <= span / 5
@@ -238,15 +233,6 @@ def _moves_on(name: str, cells: Array, then: ColumnRange) -> bool:
     # A counter goes on from where it was. Another unit would also spread the values further apart.
     goes_on = then.typical[-1] <= cells[0] <= then.high + 5 * span and cells[-1] - cells[0] <= 1.5 * span
     return bool(is_even and (is_in_cycle or goes_on))
-
-
-def _has_calendar_name(name: str) -> bool:
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
-    return _CALENDAR_NAME.fullmatch(" ".join(words).lower()) is not None
-
-
-def _are_whole(values: Array | Sequence[float]) -> bool:
-    return bool((np.round(values) == values).all())
 
 
 def _share_of(value: float, quantiles: Sequence[float]) -> float:

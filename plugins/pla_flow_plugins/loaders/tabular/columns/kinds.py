@@ -17,6 +17,7 @@ from pla_flow.toolkit import (
     closest_spec,
     date_specs,
     in_order,
+    is_postcode,
     normalised,
     read_dates,
     text_of,
@@ -26,7 +27,6 @@ from pla_flow_plugins.loaders.tabular.columns import left_out, numbers
 from pla_flow_plugins.loaders.tabular.columns.batches import Batches
 from pla_flow_plugins.loaders.tabular.columns.building import first_row_with
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES
-from pla_flow_plugins.loaders.tabular.columns.hints import is_postcode
 from pla_flow_plugins.loaders.tabular.columns.reading import Reading
 from pla_flow_plugins.loaders.tabular.columns.roles import SPLIT_KEY
 from pla_flow_plugins.loaders.tabular.source import StoredAs

@@ -7,9 +7,18 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import EMAIL_ADDRESS, ColumnSpec, date_specs, is_time_of_day, read_number, words_of
+from pla_flow.toolkit import (
+    EMAIL_ADDRESS,
+    ColumnSpec,
+    Hint,
+    are_whole,
+    date_specs,
+    hints_of,
+    is_time_of_day,
+    read_number,
+    words_of,
+)
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Evidence
-from pla_flow_plugins.loaders.tabular.columns.hints import Hint, hints_of
 
 DATES = "dates"
 DATES_OR_TIMES = "dates or times"
@@ -70,10 +79,6 @@ def why_not_unique_numbers(values: Array, *, first: bool) -> str | None:
     return AN_ID if is_even and any(size - 0.3 < bits <= size for size in (31, 32, 53, 63, 64)) else None
 
 
-def _are_whole(values: Array) -> bool:
-    return bool((np.isnan(values) | (values == np.rint(values))).all())
-
-
 def _may_be_days(evidence: Evidence) -> bool:
     """Look at one cell first. That rules out most columns quickly."""
     for spelling, example in evidence.examples.items():
@@ -86,7 +91,7 @@ def _may_be_days(evidence: Evidence) -> bool:
 def _are_days(values: Array, hints: Collection[Hint]) -> bool:
     """Whether they are all like 20240131. A few numbers could be so by chance, so then the name must fit too."""
     days = values[~np.isnan(values) & ~np.isin(values, _NO_DAY)]
-    if not len(days) or days.min() < _FIRST_DAY or days.max() > _LAST_DAY or not _are_whole(days):
+    if not len(days) or days.min() < _FIRST_DAY or days.max() > _LAST_DAY or not are_whole(days):
         return False
     days = np.unique(days)
     month = days // 100 % 100
@@ -99,7 +104,7 @@ def _are_phone_numbers(values: Array, hints: Collection[Hint]) -> bool:
     fewest_digits = 7 if Hint.PHONE in hints else 10
     filled = values[np.abs(values) > 0]
     long_enough = np.count_nonzero(filled >= 10 ** (fewest_digits - 1))
-    return bool(long_enough > 0.9 * len(filled)) and _are_whole(filled)
+    return bool(long_enough > 0.9 * len(filled)) and are_whole(filled)
 
 
 def _count_different(values: Array) -> int:
@@ -112,7 +117,7 @@ def _rises(values: Array) -> Array:
 
 def _why_not_first_column(values: Array, *, named: bool) -> str | None:
     """Judge a first column whose name says nothing."""
-    if not _are_whole(values) or len(values) < (50 if named else 20):
+    if not are_whole(values) or len(values) < (50 if named else 20):
         return None
     if values[0] in (0, 1) and (np.diff(values) == 1).all():
         return _ROW_NUMBERS
@@ -126,7 +131,7 @@ def _why_not_first_column(values: Array, *, named: bool) -> str | None:
 
 
 def _why_not_named_as_id(hints: Collection[Hint], values: Array, *, first: bool) -> str | None:
-    if not _are_whole(values):
+    if not are_whole(values):
         return None
     rows = len(values)
     different = _count_different(values)

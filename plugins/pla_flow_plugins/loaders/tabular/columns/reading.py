@@ -8,10 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pla_flow import Array, Context, DataError, TextColumn
-from pla_flow.toolkit import ColumnSpec, listing
+from pla_flow.toolkit import ColumnSpec, is_postcode, listing
 from pla_flow_plugins.loaders.tabular.columns import numbers
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Codes, Evidence, Examiner
-from pla_flow_plugins.loaders.tabular.columns.hints import is_postcode
 from pla_flow_plugins.loaders.tabular.columns.roles import assign_roles, name_columns, places_in
 from pla_flow_plugins.loaders.tabular.formats.row_source import as_typed
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions, GridOptions

@@ -21,6 +21,8 @@ _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob", "日期
 _DATE_NAMES = {"when", "day", "month", "yearmonth", "birthday", "created", "updated"}
 _EVENTS = "born|cancell?ed|closed|enrolled|hired|joined|modified|opened|registered|sign(ed)?up|ordered|shipped|started"
 _CALENDAR_WORDS = {"day", "dt", "time", "week", "month", "period", "start", "end", "since", "until", "born", "on"}
+_PERIODS = "year|yr|quarter|season|month|week|weekday|day|dow|hour|period|date|timestamp"
+_PERIOD = re.compile(rf"(.* )?({_PERIODS})( ?({_COUNTERS}|id|name|of ?\w+))?")
 
 _PHONES = "phone|telephone|cellphone|telefon|tel|fax|mobile|cell|msisdn"
 _PHONE_ENDING = re.compile(rf"(?P<owner>.*?)(?P<word>{_PHONES})({_COUNTERS})?")
@@ -42,6 +44,7 @@ class Hint(Enum):
     DATE = auto()
     EVENT = auto()  # joined: a date if its values are such as a spreadsheet stores for one
     CALENDAR = auto()  # start, per day: a date only if its values are spelt as one
+    PERIOD = auto()  # month, orderYear, day_of_week, but not calls_per_day or day_charge
     PHONE = auto()
     PERHAPS_PHONE = auto()  # agent_phone, but also revenue_mobile
 
@@ -69,6 +72,7 @@ def _hints_of(name: str) -> frozenset[Hint]:
         Hint.DATE: (ends & _DATE_WORDS and "to" not in words) or words[1:] == ["at"] or joined in _DATE_NAMES,
         Hint.EVENT: re.fullmatch(rf"({_EVENTS})(on)?", joined),
         Hint.CALENDAR: ends & _CALENDAR_WORDS,
+        Hint.PERIOD: "per" not in words and _PERIOD.fullmatch(" ".join(words)),
         Hint.PHONE: phone and _PHONE_OWNERS.fullmatch(phone["owner"]),
         Hint.PERHAPS_PHONE: phone and phone["word"] in words,
     }
