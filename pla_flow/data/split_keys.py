@@ -1,5 +1,6 @@
 """Reads the column that a split goes by, and gives each row its key: a group's number, a date or a plain number."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,9 @@ from pla_flow.text.names import match_names
 
 _MOST_DAYS = 50_000  # more different numbers than this are not days of a calendar
 _MOSTLY = 0.8
+_LONGEST_MONTH = 31
+_TWO_SHORT_FIELDS = re.compile(r"\d\d?\.\d\d?")
+_NO_YEAR = "the cells look like days with no year, so their order is unknown. Add the year, unless they lie in one year"
 
 
 def with_groups(info: RowInfo, column: str, own_hashes: Array | None = None) -> RowInfo:
@@ -40,6 +44,7 @@ def with_times(info: RowInfo, column: str, *, needs_dates: bool = False) -> RowI
     times = _TimeColumn(info, column)
     if needs_dates or not times.is_numbers or not times.orders_as_numbers():
         return times.as_dates(exactly=needs_dates)
+    times.refuse_days_without_year()
     return replace(info, cells={}, keys=times.numbers()[times.codes], keys_are_times=True)
 
 
@@ -85,6 +90,23 @@ class _TimeColumn:
                 return False
         return True
 
+    def refuse_days_without_year(self) -> None:
+        """As numbers, 30.12 and 31.12 would come after 01.01. But 1.5 and 2.5 have one order in every reading."""
+        if all(map(_TWO_SHORT_FIELDS.fullmatch, self.texts)):
+            if len({text.partition(".")[2] for text in self.texts}) == 1:
+                return
+            formats = ["%d.%m", "%m.%d"]
+        elif all(len(text) == 4 for text in self.texts) and any(text.startswith("0") for text in self.texts):
+            formats = ["%d%m", "%m%d"]
+        else:
+            return
+        in_leap_year = [f"{text} 2024" for text in self.texts]
+        specs = {format: replace(self.spec, date_format=f"{format} %Y") for format in formats}
+        if fitting := [format for format in formats if not read_dates(in_leap_year, specs[format]).unreadable.any()]:
+            raise self._doubt(
+                f"{_NO_YEAR} or are plain numbers (the format `unix seconds`)", [*fitting, "unix seconds"]
+            )
+
     def as_dates(self, *, exactly: bool) -> RowInfo:
         """Ambiguous dates will do if every reading gives the same order, unless they are needed `exactly`."""
         if self.has_format:
@@ -99,6 +121,9 @@ class _TimeColumn:
             raise self._doubt("the dates can be read in several ways, such as with the day or the month first", formats)
         if self.is_numbers:
             self._check_numbers_are_dates(formats)
+        self._check_year(dates, formats[0])
+        if not self.has_format:
+            self._check_years_are_not_days(dates, formats[0])
         source = self.info.source
         if others:
             note = f"The dates in {self.name!r} are ambiguous, but their order is not. They are read as {formats[0]}."
@@ -116,6 +141,25 @@ class _TimeColumn:
         months = {text.partition(".")[2] for text in self.texts}
         if formats == ["%Y.%m"] and "1" in months and "10" not in months:
             raise self._doubt("the month .1 could be an October that has lost its 0. Correct it if so", formats)
+
+    def _check_year(self, dates: Array, format: str) -> None:
+        """Days with no year are taken to lie in one year, unless they are closer together around New Year."""
+        if re.search("%[YyG]", format) or not re.search("%[mbBj]", format):
+            return
+        days = np.unique(dates.astype("datetime64[D]")).astype(int)
+        if np.diff(days).max(initial=0) > max(_LONGEST_MONTH, 365 - np.ptp(days)):
+            raise DataError(
+                f"{self.info.source.name}, column {self.name!r}: the format {format} under `dates` has no year, and "
+                "the days seem to go on past New Year. `split.time` cannot order them, so add the year to the cells."
+            )
+
+    def _check_years_are_not_days(self, dates: Array, format: str) -> None:
+        """`Dec 30` could be December 2030. But a column has more different months than years, and fewer than days."""
+        if "%y" not in format or "%d" in format:
+            return
+        years, months = map(np.unique, np.divmod(dates.astype("datetime64[M]").astype(int) + 1970 * 12, 12))
+        if len(years) > len(months) and np.isin(years % 100, range(1, _LONGEST_MONTH + 1)).all():
+            raise self._doubt(f"{_NO_YEAR} or are months with a year", [format.replace("%y", "%d"), format])
 
     def _doubt(self, cause: str, formats: list[str]) -> DataError:
         options = " or ".join(f"`{dates_option(self.name, format)}`" for format in formats)

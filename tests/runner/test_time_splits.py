@@ -38,6 +38,7 @@ def periods(load, **split):
         (["2024-01-01 00:00:00.1", "2024-01-01 00:00:00.2", "2024-01-01 00:00:00.3"], "2024-01-01 00:00:00.300"),
         ([2021, 2022, 2023], "2023"),
         ([0, 0.25, 0.5], "0.5"),
+        ([1.5, 2.5, 3.5], "3.5"),
         ([2022.5, 2022.75, 2023.25], "2023.25"),
         (range(100_090, 100_220), "100219"),
         (range(90, 1300), "1299"),
@@ -63,6 +64,28 @@ def test_the_last_period_is_tested(times, last):
 def test_a_doubtful_order_is_refused_with_a_format_that_works(times, format, last):
     assert f'dates: {{"t": "{format}"}}' in refusal(load=table(times), split={"time": "t", "test": 2}, train="pla")
     assert periods(table(times, dates={"t": format})).endswith(f"tests on {last} (2 rows).")
+
+
+@pytest.mark.parametrize(
+    ("times", "format"),
+    [
+        (["30.12", "31.12", "01.01"], "%d.%m"),
+        (["30.12", "1.1", "29.2"], "%d.%m"),
+        (["12.30", "12.31", "01.01"], "%m.%d"),
+        (["1230", "1231", "0101"], "%m%d"),
+        (["Dec 30", "Dec 31", "Jan 01"], "%b %d"),
+    ],
+)
+def test_days_with_no_year_are_refused(times, format):
+    split = {"time": "t", "test": 2}
+    message = refusal(load=table(times), split=split, train="pla")
+    assert "no year" in message and f'dates: {{"t": "{format}"}}' in message
+    if "29.2" not in times:
+        assert "past New Year" in refusal(load=table(times, dates={"t": format}), split=split, train="pla")
+
+
+def test_days_of_one_year_need_only_their_format():
+    assert periods(table(["30.05", "31.05", "01.06"], dates={"t": "%d.%m"})).endswith("-06-01 (2 rows).")
 
 
 def test_a_minute_in_place_of_the_month_is_refused():
