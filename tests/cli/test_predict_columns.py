@@ -23,7 +23,8 @@ def test_top_lists_the_classes_by_their_probability(classes):
     run, rows = trained(classes)
     model, found = pla_flow.load_model(run), predictions(run, "rows.csv", "--top", 3)
     places = range(2, min(3, len(classes)) + 1)
-    assert list(found[0])[3:] == [f"{word}_{place}" for place in places for word in ("prediction", "probability")]
+    added = [f"{word}_{place}" for place in places for word in ("prediction", "probability")]
+    assert list(found[0])[3:] == (["probability_1", *added] if len(classes) == 2 else added)
     for row, chances in zip(found, model.predict_proba(rows), strict=True):
         ranked = sorted(zip(chances, model.classes, strict=True), reverse=True)
         assert row["prediction"] == ranked[0][1]
@@ -37,6 +38,15 @@ def test_the_second_class_is_never_the_predicted_one():
     found = predictions(run, "rows.csv", "--top", 2)
     assert all({row["prediction"], row["prediction_2"]} == {"no", "yes"} for row in found)
     assert any(float(row["probability_2"]) > 0.5 for row in found)
+
+
+def test_with_two_classes_the_predicted_one_has_its_own_probability():
+    run, rows = trained(["no", "yes"])
+    chances = pla_flow.load_model(run).predict_proba(rows)
+    found = predictions(run, "rows.csv", "--top", 2)
+    expected = {"probability": chances[:, 1], "probability_1": chances.max(1), "probability_2": chances.min(1)}
+    for column, values in expected.items():
+        assert [float(row[column]) for row in found] == pytest.approx(values)
 
 
 @pytest.mark.parametrize("classes", [["no", "yes"], ["a", "b", "c"]])

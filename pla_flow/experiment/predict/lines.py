@@ -54,8 +54,11 @@ class PredictionWriter:
         has_probabilities = self.predictor.decision.slope is not None
         if has_probabilities:
             yield "probability"
+        measure = "probability" if has_probabilities else "score"
+        if self.top > 1 and len(self.predictor.classes) == 2:
+            yield f"{measure}_1"
         for place in range(2, 1 + min(self.top, len(self.predictor.classes))):
-            yield from (f"prediction_{place}", f"probability_{place}" if has_probabilities else f"score_{place}")
+            yield from (f"prediction_{place}", f"{measure}_{place}")
         if self.run_id:
             yield "run"
         yield from self.kept
@@ -131,6 +134,8 @@ class PredictionWriter:
     def _runners_up(self, indices: Array, scores: Array) -> Iterator[Array]:
         """Give the classes after the predicted one, the best first, each followed by its probability or score."""
         rows, values = np.arange(len(scores)), self._by_class(scores)
+        if scores.ndim == 1:  # `probability` is the positive class's, so the predicted class needs its own column
+            yield values[rows, indices]
         order = -values
         order[rows, indices] = -np.inf  # with a threshold, the predicted class may not be the likeliest
         names = np.array(self.predictor.class_names, object)
