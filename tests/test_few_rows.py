@@ -75,7 +75,7 @@ def test_an_unseen_category_in_one_dict_is_logged(caplog):
     model = pla_flow.fit("logistic", X, LEAN > 5.5, transform=DRAFTED).model
     for city in ("Jena", "BONN ", None):
         model.predict(X.iloc[0].to_dict() | {"city": city})
-    assert caplog.messages == ["In 'city', training never saw 'Jena', so they add nothing."]
+    assert caplog.messages == ["In 'city', training never saw 'Jena', so it adds nothing."]
 
 
 def test_what_is_cached_for_few_rows_is_not_pickled():

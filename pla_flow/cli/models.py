@@ -82,7 +82,7 @@ def predict(
         for note in origin.notes:
             tell(f"{name}: {note}")
         for column, values in predictions.unseen.items():
-            tell(f"{name}: in {column!r}, {never_saw(values)}")
+            tell(f"{name}: in {column!r}, {never_saw(values, predictor.preparation.schema.fewest_rows)}")
         _judge(predictions, name, allow_drift)
         if unsure:
             tell(

@@ -35,6 +35,7 @@ class Schema:
     layout: Layout = field(default_factory=Layout)
     label_spec: ColumnSpec | None = None
     label_type: LabelType | None = None
+    fewest_rows: int = 1  # a category or a choice in fewer training rows was not stored
 
     @classmethod
     def of(cls, table: Table, fewest_rows: int = 1) -> "Schema":
@@ -68,6 +69,7 @@ class Schema:
             layout=source.layout,
             label_spec=label_spec if label_spec and len(label_spec.values) <= _MOST_REMEMBERED_LABELS else None,
             label_type=source.label_type,
+            fewest_rows=fewest_rows,
         )
 
     def spec_of(self, name: str) -> ColumnSpec:

@@ -45,14 +45,20 @@ def evaluation(
                 f"the models would be scored on different rows of {table.source.name}. "
                 "Use `drop_missing: label`, which leaves out the same rows for each model."
             )
-        answers.append(Answers.of(model, table))
+        schema = model.preparation.schema
+        aligned = schema.align(table)
+        answers.append(Answers.of(model, aligned))
         entry = {"model": name, "classes": list(model.class_names), **_measured(answers[-1])}
         if by is not None:
             entry["groups"] = {value: _measured(answers[-1].take(rows)) for value, rows in groups.items()}
         entries.append(entry)
         notes += table.source.notes
-        for column, values in model.preparation.schema.unseen(table).items():
-            notes.append(f"In {column!r}, {never_saw(values)}")
+        for column, values in schema.unseen(table).items():
+            notes.append(f"In {column!r}, {never_saw(values, schema.fewest_rows)}")
+        drift = model.drift(())
+        drift.add(aligned)
+        if (verdict := drift.verdict()) and verdict.refuses:
+            notes.append(f"{verdict.text} So `predict` would refuse these rows for {name}.")
     for entry, own in zip(entries[1:], answers[1:], strict=True):
         entry["against_first"] = _compared(answers[0], own)
     return {"rows": len(lines[0]), "by": by, "models": entries, "notes": list(dict.fromkeys(notes))}

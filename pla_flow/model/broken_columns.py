@@ -1,7 +1,9 @@
 """Finds the columns of a batch that look broken: mostly blank, constant, in another unit, or in unknown words."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +39,7 @@ class Batch:
         self._preparation = preparation
         self._ranges = ranges
         self._rows = sum(map(len, tables))
-        self._numbers = np.sort(np.concatenate([table.numbers.whole() for table in tables]).T)  # the gaps come last
+        self._numbers = dict(self._number_columns())
         self._categories = [
             CategoryColumn(parts[0].name, np.concatenate([part.codes for part in parts]), parts[0].values)
             for parts in zip(*(table.categories for table in tables), strict=True)
@@ -46,7 +48,7 @@ class Batch:
         self._segment = min(self._segment_shares(), default=1.0)
 
     def broken_columns(self) -> list[BrokenColumn]:
-        found = [self._number(name, cells) for name, cells in self._number_columns()]
+        found = [self._number(name, cells) for name, cells in self._numbers.items()]
         found += map(self._category, self._categories)
         found += map(self._date, range(len(self._tables[0].dates)))
         found += self._texts()
@@ -54,8 +56,9 @@ class Batch:
 
     def _number_columns(self) -> Iterator[tuple[str, Array]]:
         """Give each column's filled cells in ascending order."""
-        counts = np.count_nonzero(~np.isnan(self._numbers), axis=1).tolist()
-        for name, cells, count in zip(self._tables[0].number_names, self._numbers, counts, strict=True):
+        columns = np.sort(np.concatenate([table.numbers.whole() for table in self._tables]).T)  # the gaps come last
+        counts = np.count_nonzero(~np.isnan(columns), axis=1).tolist()
+        for name, cells, count in zip(self._tables[0].number_names, columns, counts, strict=True):
             if name in self._ranges and len(self._ranges[name].typical):
                 yield name, cells[:count]
 
@@ -65,9 +68,33 @@ class Batch:
             code = column.codes[0]
             if code >= 0 and column.values[code] != MISSING and (column.codes == code).all():
                 yield from self._ranges[column.name].typical[code : code + 1]
-        for name, cells in self._number_columns():
-            if _is_one_code(cells, self._ranges[name]):
+        for name, cells in self._numbers.items():
+            if self._is_one_code(cells, self._ranges[name]):
                 yield _share_of(cells[0], self._ranges[name].typical)
+
+    def _is_one_code(self, cells: Array, then: ColumnRange) -> bool:
+        """Whether all cells are one known value of a column of a few whole numbers, such as a loan's term."""
+        if not len(cells) or cells[0] != cells[-1] or then.low is None or then.high is None:
+            return False
+        if not then.low <= cells[0] <= then.high or not are_whole([cells[0], *then.typical]):
+            return False
+        if len(set(then.typical)) > _MOST_CODES:
+            return False
+        # A failed export often gives 0 too. So except on a very short scale, the other columns must show a segment.
+        return bool(cells[0]) or then.high - then.low <= 6 or (0 in then.typical and self._are_selected)
+
+    @cached_property
+    def _are_selected(self) -> bool:
+        """Whether some column that still varies is higher or lower than in training, beyond chance.
+
+        Choosing the people with no children also gives younger people. Filling `children` with zeros does not.
+        """
+        chances = [
+            _chance_of_shift(cells, self._ranges[name].typical)
+            for name, cells in self._numbers.items()
+            if len(cells) and cells[0] != cells[-1] and not _moves_on(name, cells, self._ranges[name])
+        ]
+        return bool(chances) and min(chances) * len(chances) < 0.05
 
     def _is_segment_within(self, share: float) -> bool:
         """Whether the segment is so small that it could lie within this share of the training rows."""
@@ -91,7 +118,7 @@ class Batch:
         if finding := self._blank(name, len(cells)):
             finding += f" Its usual values are {_middle(then.typical)}."
             return BrokenColumn(name, finding, np.array(then.typical), only_gaps=True)
-        if not len(cells) or _is_one_code(cells, then):
+        if not len(cells) or self._is_one_code(cells, then):
             return None
         fault = self._constant(cells, then) or self._rescaled(cells, then) or _far(cells, then)
         if not fault or _moves_on(name, cells, then):
@@ -110,10 +137,10 @@ class Batch:
 
     def _rescaled(self, cells: Array, then: ColumnRange) -> str | None:
         """Another unit multiplies every quantile by one factor. Zeros stay as they are, so they are left out."""
-        sizes = np.sort(np.abs(cells[cells != 0]))
-        extremes = [abs(value) for value in (then.low, then.high) if value]
-        usual = sorted(abs(value) for value in then.typical if value) or sorted(extremes)
-        if len(sizes) < min(_FEWEST_SIZES, max(3, self._rows / 2)) or not usual:
+        sizes, usual = _sizes(cells), _sizes(then.typical)
+        if not len(usual):
+            usual = sorted(abs(value) for value in (then.low, then.high) if value)
+        if len(sizes) < min(_FEWEST_SIZES, max(3, self._rows / 2)) or not len(usual):
             return None
         factors = [_quantile(sizes, share) / _quantile(usual, share) for share in (0.25, 0.5, 0.75)]
         has_grown = factors[1] > 1
@@ -123,7 +150,7 @@ class Batch:
         # The fewer training values there are to compare with, the larger the factor must be.
         is_sure = len(usual) >= _FEWEST_SIZES and self._segment > 0.1
         is_outside = not usual[0] <= _quantile(sizes, 0.5) <= usual[-1]
-        beyond_median = float(np.mean((sizes > _quantile(usual, 0.5)) == has_grown))
+        beyond_median = float(np.mean(np.greater(sizes, _quantile(usual, 0.5)) == has_grown))
         if is_outside:
             is_rescaled = is_sure or least >= 8
         else:
@@ -208,14 +235,18 @@ def _far(cells: Array, then: ColumnRange) -> str | None:
     return f"lies far from its training values: {_middle(cells)}" if is_far and margin else None
 
 
-def _is_one_code(cells: Array, then: ColumnRange) -> bool:
-    """Whether all cells are one known value of a column of a few whole numbers, such as a class or a loan's term."""
-    if not len(cells) or cells[0] != cells[-1] or then.low is None or then.high is None:
-        return False
-    if not then.low <= cells[0] <= then.high or not are_whole([cells[0], *then.typical]):
-        return False
-    # A failed export often gives 0, so that is taken for a code only on a very short scale.
-    return len(set(then.typical)) <= _MOST_CODES if cells[0] else then.high - then.low <= 6
+def _chance_of_shift(cells: Array, quantiles: Sequence[float]) -> float:
+    """Give the p-value of the cells' mean rank among the training values, as in the Mann-Whitney test."""
+
+    def ranks(values: Array | Sequence[float]) -> Array:
+        below, up_to = np.searchsorted(quantiles, values, "left"), np.searchsorted(quantiles, values, "right")
+        return np.asarray((below + up_to) / 2 / len(quantiles))
+
+    own = ranks(cells)
+    spread = max(own.std(), ranks(quantiles).std())
+    rounding = 0.5 / len(quantiles)  # the quantiles give a rank only this exactly
+    error = math.hypot(spread / math.sqrt(len(cells)), rounding)
+    return math.erfc(abs(own.mean() - 0.5) / error / math.sqrt(2))
 
 
 def _moves_on(name: str, cells: Array, then: ColumnRange) -> bool:
@@ -233,6 +264,14 @@ def _moves_on(name: str, cells: Array, then: ColumnRange) -> bool:
     # A counter goes on from where it was. Another unit would also spread the values further apart.
     goes_on = then.typical[-1] <= cells[0] <= then.high + 5 * span and cells[-1] - cells[0] <= 1.5 * span
     return bool(is_even and (is_in_cycle or goes_on))
+
+
+def _sizes(ascending: Array | Sequence[float]) -> Array | Sequence[float]:
+    """Give the values other than 0 without their signs, in ascending order."""
+    if ascending[0] >= 0:
+        return ascending[bisect_right(ascending, 0) :]
+    sizes = np.abs(ascending)
+    return np.sort(sizes[sizes > 0])
 
 
 def _share_of(value: float, quantiles: Sequence[float]) -> float:

@@ -19,6 +19,7 @@ FEWEST_TO_REFUSE = 20  # a few rows may all be alike for a good reason, such as 
 _SAMPLE_ROWS = 1000  # of each table
 _SAMPLE_CELLS = 100_000
 _MOST_TABLES = 8
+_MOST_DRAWS = 10
 _MOST_NAMED = 5
 _MANY_CHANGED = 0.01  # of the predictions
 _FAR_MOVED = 0.2  # of the scores' standard deviation
@@ -115,8 +116,11 @@ class Drift:
         return Movement.between(self._scored([other for other in broken if other is not column]), usual).matters
 
     def _scored(self, to_repair: Sequence[BrokenColumn]) -> Scored:
-        broken = {column.name: column for column in to_repair}
-        parts = [self._classify(self._repaired(table, broken)) for table in self._sample]
+        """Usual values are drawn at random. A small batch gets several draws, so that luck does not decide."""
+        parts = []
+        for seed in range(max(1, min(_MOST_DRAWS, _SAMPLE_ROWS // sum(map(len, self._sample))))):
+            broken = {column.name: _shuffled(column, seed) for column in to_repair}
+            parts += [self._classify(self._repaired(table, broken)) for table in self._sample]
         indices, scores = zip(*parts, strict=True)
         return np.concatenate(indices), np.concatenate(scores)
 
@@ -148,6 +152,11 @@ def expected_columns(names: str | Iterable[str], preparation: Preparation, optio
     return tuple(
         features[find_column(name, features, option)] for name in ([names] if isinstance(names, str) else names)
     )
+
+
+def _shuffled(broken: BrokenColumn, seed: int) -> BrokenColumn:
+    """In another order, the usual values give another draw."""
+    return broken._replace(usual=np.random.default_rng(seed).permutation(broken.usual))
 
 
 def _drawn(broken: BrokenColumn, count: int) -> Array:

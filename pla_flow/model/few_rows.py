@@ -23,6 +23,7 @@ class FewRows:
     def __init__(self, schema: Schema) -> None:
         self._reader = RowReader({name: schema.spec_of(name) for name in schema.features})
         self._codes = {name: {value: at for at, value in enumerate(known)} for name, known in schema.categories.items()}
+        self._fewest_rows = schema.fewest_rows
         self._choices = {name: set(spec.values) for name, spec in self._reader.specs.items() if spec.kind == "list"}
 
     def read(self, rows: list[Row]) -> list[Values] | None:
@@ -40,7 +41,7 @@ class FewRows:
                 if strange := set(values[column]) - choices:
                     unseen.setdefault(column, set()).update(strange)
         for column, strange in unseen.items():
-            warn_of_unseen(column, in_order(strange))
+            warn_of_unseen(column, in_order(strange), self._fewest_rows)
         return read
 
     def table(self, rows: list[Values]) -> Table:
@@ -63,8 +64,8 @@ class FewRows:
         return Table(X, tuple(numbers), tuple(categories), None, info, tuple(texts), dates=tuple(dates))
 
 
-def warn_of_unseen(column: str, values: list[str]) -> None:
-    warn_once(f"In {column!r}, {never_saw(values)}")
+def warn_of_unseen(column: str, values: list[str], fewest_rows: int) -> None:
+    warn_once(f"In {column!r}, {never_saw(values, fewest_rows)}")
 
 
 def few_dicts(X: Any) -> list[Row] | None:

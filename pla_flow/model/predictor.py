@@ -144,7 +144,7 @@ class Predictor(Model):
         loader = loader_for_rows(named_if_needed(X, schema), None, None, self.cell_options, remembered=True)
         table = load(loader, Context(stage="test", like=schema, labelled=False))
         for column, values in schema.unseen(table).items():
-            warn_of_unseen(column, values)
+            warn_of_unseen(column, values, schema.fewest_rows)
         return table
 
     def decision_function(
@@ -171,16 +171,18 @@ class Predictor(Model):
         if _is_empty(X):
             return self._labels[:0]
         X, rows = self._read_if_few(X)
-        if rows and self._scorer and not self._is_guarded(len(rows), allow_drift):
+        aligned = None
+        if not rows or self._is_guarded(len(rows), allow_drift):
+            aligned = self._aligned(X, rows)
+            self._guard(aligned, expect_drift, allow_drift)
+        if rows and self._scorer:
             try:
                 labels = [label for label, is_sure in map(self._scorer.choose, rows) if is_sure]
                 if len(labels) == len(rows):
                     return np.array(labels, self._labels.dtype)
             except ValueError:
                 pass  # the way of many rows, below, names the row in its error
-        aligned = self._aligned(X, rows)
-        self._guard(aligned, expect_drift, allow_drift)
-        indices = [block for block, _ in self.classify_aligned(aligned)]
+        indices = [block for block, _ in self.classify_aligned(aligned or self._aligned(X, rows))]
         return self._labels.take(np.concatenate(indices))
 
     def _read_if_few(self, X: Any) -> tuple[Any, list[Values] | None]:

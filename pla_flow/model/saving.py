@@ -54,6 +54,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "label_spec": schema.label_spec and schema.label_spec.settings(),
         "label_type": label_type_of(predictor.classes) or schema.label_type,
         "layout": asdict(schema.layout),
+        "fewest_rows": schema.fewest_rows,
         "loader": predictor.loader,
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
         "model": _entry(predictor.model, registry),
@@ -77,6 +78,7 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
         layout=Layout(**document["layout"]),
         label_spec=document["label_spec"] and ColumnSpec.of(document["label_spec"]),
         label_type=document["label_type"],
+        fewest_rows=document.get("fewest_rows", 1),
     )
     model = _restored(document["model"], Model.kind, registry)
     classes = class_values(document["classes"], schema.label_type)

@@ -1,7 +1,7 @@
 """How the names of columns, classes and options are found, listed and suggested."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 
 from pla_flow.cells.spelling import is_number, normalised
@@ -44,6 +44,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def never_saw(values: Iterable[str]) -> str:
-    """End a sentence about the values of a column that training did not have."""
-    return f"training never saw {listing(map(repr, values), 5)}, so they add nothing."
+def never_saw(values: Collection[str], fewest_rows: int) -> str:
+    """End a sentence about values that a model does not know. It stored only those in `fewest_rows` rows or more."""
+    named = listing(map(repr, values), 5)
+    cause = f"training never saw {named}"
+    if fewest_rows > 1:
+        cause = f"training saw {named} in fewer than {fewest_rows} rows, or never"
+    return f"{cause}, so {'it adds' if len(values) == 1 else 'they add'} nothing."

@@ -64,6 +64,28 @@ def test_a_broken_column_that_hardly_counts_is_only_a_note():
     assert "'noise'" not in said(model, new.assign(amt=0), code=2)
 
 
+def test_a_count_of_0_is_a_segment_if_other_columns_move_with_it():
+    def families(seed):
+        rng = np.random.default_rng(seed)
+        age = rng.uniform(18, 60, 2000).round(1)
+        rows = pd.DataFrame({"age": age, "children": rng.poisson(age / 16), "cars": rng.poisson(age / 16)})
+        return rows.assign(moves=np.where(rows["children"] + rng.normal(size=2000) < 2, "yes", "no"))
+
+    model, new = trained(families(0)), families(1)
+    assert "Column" not in said(model, new[new["children"] == 0])
+    for zeros in ({"children": 0}, {"children": 0, "cars": 0}):
+        assert "'children' is 0 in 100%" in said(model, new.assign(**zeros), code=2)
+
+
+def test_a_rare_category_is_not_called_unseen():
+    rows = payments(0)
+    rows.loc[:1, "shop"] = "fax"
+    rows.to_csv("train.csv", index=False)
+    forget = {"use": "one_hot", "min_count": 5, "rare": "forget"}
+    model = run_dir(load={"use": "csv", "path": "train.csv"}, transform=[forget, "standardize"], train="logistic")
+    assert "training saw 'fax' in fewer than 5 rows, or never, so it adds nothing." in said(model, rows)
+
+
 def test_a_long_file_is_judged_by_all_its_parts():
     model, new = trained(payments(0)), payments(1, 30_000)
     new.loc[6000:, "amt"] = None
