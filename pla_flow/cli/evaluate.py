@@ -74,7 +74,7 @@ def command(
 
 
 def _with_interval(entry: _Entry, metric: str) -> str:
-    if entry.get(metric) is None:
+    if entry.get(metric) is None or entry["intervals"][metric] == [0, 1]:  # such as recall with no positive row
         return "-"
     low, high = entry["intervals"][metric]
     return f"{entry[metric]:.3f} ({low:.3f} to {high:.3f})"

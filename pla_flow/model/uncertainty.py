@@ -20,7 +20,9 @@ from pla_flow.model.metrics import class_counts, row_losses, scores_of
 from pla_flow.model.predictor import Predictor
 
 Z_95 = 1.96  # a 95% interval reaches this many standard errors to each side
-_WITH_INFLUENCE = ("accuracy", "error_rate", "precision", "recall", "f1", "balanced_accuracy", "auc", "log_loss")
+_OF_RANKINGS = ("auc", "average_precision")
+_OF_COUNTS = ("accuracy", "error_rate", "precision", "recall", "f1", "balanced_accuracy")
+_WITH_INFLUENCE = (*_OF_COUNTS, *_OF_RANKINGS, "log_loss")
 
 
 def wilson_interval(share: float, rows: float) -> list[float]:
@@ -64,8 +66,8 @@ class Answers:
 
     def intervals(self) -> dict[str, list[float]]:
         """Give the 95% interval of each metric."""
-        sizes = class_counts([self.metrics], self.classes).actual
-        smallest = min(size for size in sizes if size)
+        counts = class_counts([self.metrics], self.classes)
+        smallest = min(size for size in counts.actual if size)
         found = {}
         for metric in _WITH_INFLUENCE:
             if (value := self.value(metric)) is None:
@@ -75,12 +77,14 @@ class Answers:
                 found[metric] = [max(0, value - Z_95 * error), value + Z_95 * error]
             elif metric in ("accuracy", "error_rate"):
                 found[metric] = wilson_interval(value, len(self.y))
+            elif metric == "precision" and self.classes == 2:  # a share of the rows that are predicted positive
+                found[metric] = wilson_interval(value, counts.predicted[1]) if counts.predicted[1] else [0, 1]
+            elif metric in ("recall", "f1") and self.classes == 2 and not counts.actual[1]:
+                found[metric] = [0, 1]  # without a positive row, nothing is known
             else:
                 # A plain share of this many rows has the same error. A perfect score shows no error to go by.
                 rows = value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else smallest
                 found[metric] = wilson_interval(value, rows)
-        if (precision := self.value("average_precision")) is not None:
-            found["average_precision"] = wilson_interval(precision, sizes[1] if self.classes == 2 else len(self.y))
         return found
 
     def standard_error(self, metric: str) -> float:
@@ -88,9 +92,8 @@ class Answers:
 
     def influence(self, metric: str) -> Array:
         """Say how much each row raises the metric, on the scale of a mean over the rows. These add up to 0."""
-        if metric == "auc":
-            each = [_auc_influence(scores, is_positive) for scores, is_positive in self._rankings()]
-            return np.asarray(sum(each) / len(each))
+        if metric in _OF_RANKINGS:
+            return np.asarray(self._influences_on_rankings[_OF_RANKINGS.index(metric)])
         if metric == "log_loss":
             values = row_losses(self._log_probabilities, self.y)
         elif metric in ("accuracy", "error_rate"):
@@ -102,6 +105,19 @@ class Answers:
     @cached_property
     def _log_probabilities(self) -> Array:
         return self.decision.log_probabilities(self.scores)
+
+    @cached_property
+    def _influences_on_rankings(self) -> Array:
+        """Both metrics need the scores in order, so they are sorted only once."""
+        total, count = np.zeros((len(_OF_RANKINGS), len(self.y))), 0
+        for scores, is_positive in self._rankings():
+            values, places = np.unique(scores, return_inverse=True)
+            cells = places + len(values) * is_positive
+            negatives, positives = np.bincount(cells, minlength=2 * len(values)).reshape(2, -1)
+            for row, influence in zip(total, (_auc_influence, _average_precision_influence), strict=True):
+                row += np.concatenate(influence(negatives, positives))[cells]
+            count += 1
+        return total * (len(self.y) / count)
 
     def _rankings(self) -> Iterator[tuple[Array, Array]]:
         if self.scores.ndim == 1:
@@ -126,16 +142,26 @@ class Answers:
         return np.asarray(gained - (of_actual * loss)[self.y] - ((1 - of_actual) * loss)[self.predicted])
 
 
-def _auc_influence(scores: Array, is_positive: Array) -> Array:
-    """A row counts by the share of the other class that it is ranked rightly against. A tie counts half."""
-    values, places = np.unique(scores, return_inverse=True)
-    positives = np.bincount(places[is_positive], minlength=len(values))
-    negatives = np.bincount(places[~is_positive], minlength=len(values))
+def _auc_influence(negatives: Array, positives: Array) -> tuple[Array, Array]:
+    """Take each class's number of rows at each ascending score, and say how much one such row adds to the AUC.
+
+    A row counts by the share of the other class that it is ranked rightly against. A tie counts half.
+    """
     negatives_below = (negatives.cumsum() - negatives / 2) / negatives.sum()
     positives_above = 1 - (positives.cumsum() - positives / 2) / positives.sum()
-    auc, share = (negatives_below * positives).sum() / positives.sum(), is_positive.mean()
-    of_positive, of_negative = (negatives_below - auc) / share, (positives_above - auc) / (1 - share)
-    return np.asarray(np.where(is_positive, of_positive[places], of_negative[places]))
+    auc = (negatives_below * positives).sum() / positives.sum()
+    return (positives_above - auc) / negatives.sum(), (negatives_below - auc) / positives.sum()
+
+
+def _average_precision_influence(negatives: Array, positives: Array) -> tuple[Array, Array]:
+    """A row changes the precision at each positive row below it. A positive row also adds its own precision."""
+    rows_above = (negatives + positives)[::-1].cumsum()[::-1]
+    precisions = positives[::-1].cumsum()[::-1] / rows_above
+    average = (precisions * positives).sum() / positives.sum()
+    others_above = np.maximum(rows_above - 1, 1)  # as in the jackknife, which leaves the row itself out
+    of_negative = -(positives * precisions / others_above).cumsum()
+    of_positive = (positives * (1 - precisions) / others_above).cumsum() + precisions - average
+    return of_negative / positives.sum(), of_positive / positives.sum()
 
 
 def _error_of_mean(influence: Array, groups: Array | None) -> float:
@@ -168,8 +194,7 @@ def difference(first: Answers, second: Answers, metric: str) -> Difference | Non
     if one is None or other is None:
         return None
     rows = len(first.y)
-    # A metric without an influence of its own takes the error of its nearest relative.
-    measured = metric if metric in _WITH_INFLUENCE else "auc" if metric == "average_precision" else "error_rate"
+    measured = metric if metric in _WITH_INFLUENCE else "error_rate"  # such as the number of errors
     scale = rows if metric == "errors" else 1
     # The error is that of two equally good models, so each row's difference is measured from 0.
     by_row = second.influence(measured) - first.influence(measured) + (other - one) / scale

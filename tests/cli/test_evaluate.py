@@ -57,7 +57,32 @@ def test_the_intervals_hold_the_truth_95_times_in_100(classes):
     samples = [pla_flow.evaluate(fit, *drawn(250))["models"][0]["intervals"] for _ in range(200)]
     for metric in samples[0]:
         held = np.mean([low <= truth[metric] <= high for low, high in (sample[metric] for sample in samples)])
-        assert 0.89 <= held <= (1 if metric == "average_precision" else 0.99), metric
+        assert 0.9 <= held <= 0.99, metric
+
+
+def test_the_interval_of_precision_goes_by_the_rows_that_are_predicted_positive():
+    model, new = trained("all"), loans(1)
+    is_flagged = pla_flow.load_model(model).predict(new) == "yes"
+    wrong = new[is_flagged & (new["late"] == "no")]
+    for count, high in ((0, 1), (2, 0.658)):
+        [found] = evaluated(model, rows=pd.concat([new[~is_flagged], wrong[:count]]))["models"]
+        assert found["intervals"]["precision"] == pytest.approx([0, high], abs=0.001)
+
+
+def test_a_group_with_no_positive_row_has_no_recall():
+    model = trained("all")
+    assert evaluated(model, "--by", "late", rows=loans(1))["models"][0]["groups"]["no"]["intervals"]["recall"] == [0, 1]
+    [line] = [
+        line for line in plaflow("evaluate", model, "new.csv", "--by", "late").stdout.split("\n") if line[:3] == "no "
+    ]
+    assert line.split()[7:9] == ["-", "-"]
+
+
+def test_a_broken_column_is_mentioned():
+    model, new = trained("all"), loans(1)
+    assert not evaluated(model, rows=new)["notes"]
+    [note] = evaluated(model, rows=new.assign(debt=new["debt"] * 100))["notes"]
+    assert "'debt' is about" in note and "times larger" in note
 
 
 def test_a_date_goes_by_month_and_a_doubtful_one_is_refused():
