@@ -17,6 +17,7 @@ import nights
 import pages
 import rows
 import rules
+import sql_export
 import texts
 import training
 
@@ -43,6 +44,7 @@ GROUPS = {
         batches.batches,
         nights.nights,
         nights.evaluate,
+        sql_export.sql,
         pages.pages,
         commands.first_run,
         growth.figures,

@@ -70,8 +70,9 @@ def mysql_server():
     program = _installed("MariaDB or MySQL", ["mysqld", "mariadbd"], [Path("/usr/sbin")])
     server = Server("mysql", _free_port())
     with _folder() as folder:
-        options = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--innodb-log-file-size=8M"]
+        options = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}"]
         if b"MariaDB" in _run(folder, [program, "--version"]):
+            options += ["--innodb-log-file-size=8M"]
             _run(folder, [_installed("MariaDB", ["mariadb-install-db"], []), *options, "--skip-test-db"])
         else:
             _run(folder, [program, *options, "--initialize-insecure"])

@@ -19,7 +19,7 @@ import pytest
 from click.testing import CliRunner
 
 import pla_flow
-from exported import onnx_answers, sql_answers
+from exported import DIALECTS, engine_named, onnx_answers, sql_answers
 from pla_flow.cli import cli
 from random_tables import ROWS, random_columns
 from support import run_dir
@@ -28,6 +28,7 @@ SEEDS = range(*map(int, os.environ.get("PLAFLOW_SEEDS", "0:10").split(":")))
 USUAL_ROWS, SAMPLED_ODD_ROWS = 4, 20
 MANY = 150  # more than are read cell by cell
 STEPS = [["impute", "standardize"], [{"use": "impute", "flag": True}, "bins"]]
+LACKS = {"sqlite": (list, bool, Decimal), "mysql": (list, bool)}  # they store these as plain numbers
 FORMS = {
     "dict": lambda row: row,
     "many dicts": lambda row: [row] * MANY,
@@ -40,9 +41,10 @@ FORMS = {
 
 @pytest.fixture
 def engines(request):
-    found = {"sqlite": "sqlite", "duckdb": "duckdb"}
-    with suppress(pytest.skip.Exception):  # the others are still worth testing without it
-        found["postgres"] = request.getfixturevalue("postgres")
+    found = {}
+    for name in DIALECTS:
+        with suppress(pytest.skip.Exception):  # the others are still worth testing without it
+            found[name] = engine_named(request, name)
     return found
 
 
@@ -136,9 +138,8 @@ def test_each_export_gives_the_answer_of_predict_or_none(seed, engines):
         faults.extend(disagreements(way, own, answers_to(own), list(compress(expected, fits))))
 
     with suppress(pla_flow.DataError):  # an export may refuse the whole model
-        sql = pla_flow.export(case.model, "sql")
         for name, engine in engines.items():
-            check(name, partial(sql_answers, engine, sql), (list, bool, Decimal) if name == "sqlite" else list)
+            check(name, partial(sql_answers, engine, case.model), LACKS.get(name, list))
     with suppress(pla_flow.DataError):
         pla_flow.export(case.model, "onnx", "model.onnx")
         check("onnx", partial(onnx_answers, "model.onnx"), list)

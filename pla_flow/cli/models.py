@@ -127,7 +127,14 @@ def _warn_of_edits(run: Path, registry: Registry) -> None:
 @options.model_source
 @click.option("--to", "target", metavar="TARGET", required=True, help="python, sql, onnx, or a plugin's exporter.")
 @click.option("--table", metavar="NAME", help="For sql: the table to read. Default: data.")
-@click.option("--set", "settings", multiple=True, metavar="OPTION=VALUE", help="Another option of the exporter.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="For sql: copy a column, such as a key, into the result.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="OPTION=VALUE",
+    help="Another option of the exporter. For sql: dialect=sqlite (the default), duckdb, postgres or mysql.",
+)
 @options.model_id
 @options.plugin
 @options.output
@@ -135,6 +142,7 @@ def export(
     source: Path,
     target: str,
     table: str | None,
+    keep: tuple[str, ...],
     settings: tuple[str, ...],
     id: str | None,
     plugins: tuple[Path, ...],
@@ -144,8 +152,11 @@ def export(
     registry = Registry(plugins)
     file = model_file(source, id)
     _refuse_overwriting(output, file, plugins)
-    given: dict[str, Any] = options_from(settings) | ({"table": table} if table else {})
-    exporter = component_from(registry, "exporter", target, given)
+    flags: dict[str, Any] = {name: value for name, value in (("table", table), ("keep", list(keep))) if value}
+    for name in flags:
+        if name not in registry.find("exporter", target).cls.model_fields:
+            raise WorkflowError(f"--to {target} does not take --{name}. Leave it out, or use --to sql.")
+    exporter = component_from(registry, "exporter", target, options_from(settings) | flags)
     content = exported(exporter, open_model(file, None, registry))
     if isinstance(content, bytes) and output is None and sys.stdout.isatty():
         raise WorkflowError(f"{target} is not text. Name a file with -o.")

@@ -12,7 +12,7 @@ import onnx
 import pytest
 
 import pla_flow
-from exported import onnx_answers, query, sql_answers
+from exported import DIALECTS, engine_named, onnx_answers, query, sql_answers
 from support import plaflow, predictions, run_dir, write
 
 STEPS = [{"use": "impute", "flag": True}, "standardize"]
@@ -49,7 +49,7 @@ def by_export(target, run, rows):
     if target == "onnx":
         plaflow("export", run, "--to", "onnx", "-o", "model.onnx")
         return onnx_answers("model.onnx", rows)
-    return sql_answers(target, plaflow("export", run, "--to", "sql").stdout, rows)
+    return sql_answers(target, run, rows)
 
 
 def check(target, run, *, scored=(), refused=(), odd=()):
@@ -65,9 +65,9 @@ def check(target, run, *, scored=(), refused=(), odd=()):
     return len(answered) - len(scored)
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgres", "onnx"])
+@pytest.fixture(params=[*DIALECTS, "onnx"])
 def target(request):
-    return request.getfixturevalue("postgres") if request.param == "postgres" else request.param
+    return engine_named(request, request.param)
 
 
 def test_a_point_after_decimal_commas_marks_thousands_in_text_but_not_in_a_column_of_numbers(engine):
@@ -149,7 +149,7 @@ def test_a_postgresql_table_is_scored_as_its_dump_is(postgres):
         write("dump.csv", b"".join(dump).decode())
     plaflow("new", "workflow", "dump.csv", "--set", "text=[code]")
     run = run_dir("dump.yaml")
-    found = query(postgres, table, plaflow("export", run, "--to", "sql").stdout)
+    found = query(postgres, table, plaflow("export", run, "--to", "sql", "--set", "dialect=postgres").stdout)
     expected = predictions(run, "dump.csv")
     assert [row[0] for row in found] == [row["prediction"] for row in expected]
     assert [row[1] for row in found] == pytest.approx([float(row["score"]) for row in expected], abs=1e-9)

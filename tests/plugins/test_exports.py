@@ -79,10 +79,9 @@ def test_the_python_export_answers_as_predict_does(model):
 
 
 def test_the_sql_export_answers_as_predict_does(model, engine):
-    query = plaflow("export", model, "--to", "sql", "--table", "new rows").stdout
     for rows in (new_rows(), pd.read_csv("new.csv", dtype=str, na_filter=False)):
         assert_as_predict(
-            model, sql_answers(engine, query, rows.to_dict("records"), table="new rows", probability=True)
+            model, sql_answers(engine, model, rows.to_dict("records"), table="new rows", probability=True)
         )
 
 
@@ -117,7 +116,7 @@ def test_explain_ranks_by_effect_and_speaks_in_the_datas_units():
 
 def test_a_row_that_predict_refuses_is_null_in_sql(engine):
     run = run_dir(load={"use": "inline", "rows": [[1, "a"], [5, "b"]]}, train="pla")
-    found = sql_answers(engine, plaflow("export", run, "--to", "sql").stdout, [{"c0": x} for x in (5, None, "five")])
+    found = sql_answers(engine, run, [{"c0": x} for x in (5, None, "five")])
     assert [answer and answer[0] for answer in found] == ["b", None, None]
 
 

@@ -1,7 +1,7 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.exporters.onnx import Onnx
 from pla_flow_plugins.exporters.python import Python
-from pla_flow_plugins.exporters.sql import Sql
+from pla_flow_plugins.exporters.sql.query import Sql
 
 
 @hookimpl

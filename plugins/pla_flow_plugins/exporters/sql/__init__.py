@@ -1,0 +1,1 @@
+"""A model as one SQL query: `cells` and `dates` read a row, `terms` score it, and `query` joins their steps."""
