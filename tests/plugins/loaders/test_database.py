@@ -304,7 +304,7 @@ def test_a_missing_driver_is_named(monkeypatch, scheme, driver):
 
 
 @only_postgres
-def test_from_a_table_to_a_draft_and_a_scheduled_run(server, monkeypatch):
+def test_from_a_table_to_a_draft_a_scheduled_run_and_scores_in_the_database(server, monkeypatch):
     plaflow("new", "workflow", DATA, "--set", "table=shop")
     write("shop.yaml", Path("shop.yaml").read_text(encoding="utf-8") + 'schedule: {cron: "0 3 * * *", timezone: UTC}\n')
     assert "s3cret" not in plaflow("schedule", "install", "shop.yaml", "--print").output
@@ -320,5 +320,11 @@ def test_from_a_table_to_a_draft_and_a_scheduled_run(server, monkeypatch):
     secrets.chmod(0o600)
     tick(2, code=0)
 
-    assert len(predictions(latest("runs/shop"), DATA, "--set", "table=shop")) == 300
+    run = latest("runs/shop")
+    query = plaflow("export", run, "--to", "sql", "--table", "shop", "--keep", "id", "--set", "dialect=postgres").stdout
+    scored = server.run(f"SELECT id, prediction, probability FROM ({query.strip().rstrip(';')}) AS q ORDER BY id")
+    expected = predictions(run, DATA, "--set", "table=shop", "--keep", "id")
+    assert [row[:2] for row in scored] == [(int(row["id"]), row["prediction"]) for row in expected]
+    assert [row[2] for row in scored] == pytest.approx([float(row["probability"]) for row in expected], abs=1e-5)
+    assert len(scored) == 300
     assert_not_stored(PASSWORD)
