@@ -62,6 +62,8 @@ from pla_flow.model.scorecard import Scorecard as Scorecard
 from pla_flow.model.scorecard import scorecards as scorecards
 from pla_flow.model.terms import CategoryTerm as CategoryTerm
 from pla_flow.model.terms import NumberTerm as NumberTerm
+from pla_flow.model.terms import PairAxis as PairAxis
+from pla_flow.model.terms import PairTerm as PairTerm
 from pla_flow.model.terms import Term as Term
 from pla_flow.model.terms import WordsTerm as WordsTerm
 from pla_flow.online.options import KernelName as KernelName

@@ -55,10 +55,14 @@ class Polyline:
     ys: list[float]
     slope: float
     missing: float  # its value for a missing cell; NaN if it has none
+    special: list[list[float]]  # codes such as -9, each with its own value
 
     def at(self, x: float) -> float:
         if x != x:
             return self.missing
+        for code, y in self.special:
+            if x == code:
+                return y
         xs, ys = self.xs, self.ys
         right = bisect_right(xs, x)
         y = ys[right - 1 if right else 0]
@@ -73,6 +77,20 @@ class Polyline:
         return max(map(abs, ys)) + (steepest + abs(self.slope)) * max(map(abs, xs))
 
 
+def _number(values: Values, columns: list[str]) -> float:
+    """Give a column's number, or the days from one date column to another."""
+    x: float = values[columns[0]]
+    return x if len(columns) == 1 else (values[columns[1]] - x) / 86_400
+
+
+def _category(values: Values, column: str, part: str) -> str:
+    """Give a column's category, or a calendar `part` of its date."""
+    value = values[column]
+    if part:
+        return "" if math.isnan(value) else calendar_part(value, part)
+    return str(value)
+
+
 class NumberEffects:
     """Of a number column, or of the days from one date column to another."""
 
@@ -81,9 +99,7 @@ class NumberEffects:
         self.curves = [Polyline(**curve) for curve in curves]
 
     def of(self, values: Values) -> list[Effect]:
-        x = values[self.columns[0]]
-        if len(self.columns) == 2:
-            x = (values[self.columns[1]] - x) / 86_400
+        x = _number(values, self.columns)
         if x != x and math.isnan(self.curves[0].missing):
             names = " or ".join(map(repr, self.columns))
             raise ValueError(f"column {names} is missing, and the model was trained with no `impute`")
@@ -99,9 +115,7 @@ class CategoryEffects:
     effects: dict[str, Effect]
 
     def of(self, values: Values) -> list[Effect]:
-        value = values[self.column]
-        if self.part:
-            value = "" if math.isnan(value) else calendar_part(value, self.part)
+        value = _category(values, self.column, self.part)
         return [self.effects[value]] if value in self.effects else []
 
 
@@ -129,7 +143,51 @@ class WordEffects:
         return [[amount * weight for weight in self.weights[phrase]] for phrase, amount in amounts.items()]
 
 
-_EFFECTS = {"number": NumberEffects, "category": CategoryEffects, "words": WordEffects}
+@dataclass
+class TableAxis:
+    """Its entries are a number's `knots` and `special` values, or a category's `entries`. Any other cell is `last`."""
+
+    columns: list[str]
+    part: str
+    knots: list[float]
+    special: list[float]
+    entries: dict[str, int]
+    last: int
+
+    def shares(self, values: Values) -> list[tuple[int, float]]:
+        """Give the one or two entries that a row lies at, each with its share."""
+        knots = self.knots
+        if not knots:
+            return [(self.entries.get(_category(values, self.columns[0], self.part), self.last), 1.0)]
+        x = _number(values, self.columns)
+        if x != x:
+            return [(self.last, 1.0)]
+        if x in self.special:
+            return [(len(knots) + self.special.index(x), 1.0)]
+        right = bisect_right(knots, x)
+        if not 0 < right < len(knots):
+            return [(max(right - 1, 0), 1.0)]
+        beyond = (x - knots[right - 1]) / (knots[right] - knots[right - 1])
+        return [(right - 1, 1 - beyond), (right, beyond)]
+
+
+class PairEffects:
+    """Of two columns together."""
+
+    def __init__(self, axes: list[dict[str, Any]], table: list[list[Effect]]) -> None:
+        self.axes = [TableAxis(**axis) for axis in axes]
+        self.table = table
+
+    def of(self, values: Values) -> list[Effect]:
+        rows, columns = (axis.shares(values) for axis in self.axes)
+        return [
+            [row_share * column_share * effect for effect in self.table[row][column]]
+            for row, row_share in rows
+            for column, column_share in columns
+        ]
+
+
+_EFFECTS = {"number": NumberEffects, "category": CategoryEffects, "words": WordEffects, "pair": PairEffects}
 
 
 class Choice(NamedTuple):

@@ -1,12 +1,13 @@
 """Follows each of the user's columns through the transforms, to the features that it becomes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from pla_flow.components.curve import Curve
 from pla_flow.components.fitted import FittedTransform, Preparation, transformed
+from pla_flow.data.arrays import Array, dense
 from pla_flow.data.features import features_of
 from pla_flow.data.origin import Origin
 from pla_flow.data.ranges import ColumnRange
@@ -44,7 +45,8 @@ class FeatureMap:
         ]
         self.curves = _curves_through(transforms, len(self.inputs))
 
-        table = replace(preparation, transforms=transforms).transformed(table)
+        self._example, self._later_steps = table, replace(preparation, transforms=transforms)
+        table = self._later_steps.transformed(table)
         self.number_places, category_starts, word_starts = table.feature_places()
         self.category_places = {
             column.name: dict(zip(values[column.name], (start + column.codes.astype(int)).tolist(), strict=False))
@@ -61,6 +63,19 @@ class FeatureMap:
         names |= {place: name for name, places in self.category_places.items() for place in places.values()}
         names |= {place: vocabulary.column for vocabulary, places in self.word_places for place in places}
         return [self.origins[names[place]] for place in sorted(names)]
+
+    def numbers_from(self, cells: Mapping[str, Sequence[float]]) -> Array:
+        """Give the number features of some columns' cells, with the very bits that a model gets.
+
+        Row r of the answer comes from cell r of each column.
+        """
+        names = self._example.number_names
+        X = np.zeros((max(map(len, cells.values())), len(names)))
+        for at, name in enumerate(names):
+            own = cells.get(name, ())
+            X[: len(own), at] = own
+        table = self._example.take(np.zeros(len(X), np.intp)).with_numbers(features_of(X), names)
+        return dense(self._later_steps.transformed(table).numbers.whole())
 
 
 def _example_rows(schema: Schema) -> Table:
@@ -101,5 +116,5 @@ def _curves_through(transforms: Sequence[FittedTransform], width: int) -> list[t
 def _mixing(transform: FittedTransform) -> DataError:
     return DataError(
         f"the model's transform {transform.name!r} mixes columns, or does not say what it does to each. "
-        "Train again without it: `bins` gives curves that can be explained and exported."
+        "Train again without it: `additive` learns curves and pairs that can be explained and exported."
     )

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from pla_flow.components.additive import Axis, Effect
 from pla_flow.components.curve import Curve
 from pla_flow.data.arrays import Array
+from pla_flow.data.feature_columns import FeatureColumn
 from pla_flow.data.origin import Cells, Origin, cells_by_column
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import CategoryColumn, Table
@@ -35,6 +37,7 @@ class Levels(NamedTuple):
     effects: Array
     importances: Array
     in_order: bool = False  # whether they have an order of their own, as weekdays do
+    margins: Array | None = None  # each effect's 95% band reaches this far to both sides
 
 
 @dataclass(frozen=True)
@@ -96,14 +99,33 @@ class Term(ABC):
         raise TypeError(f"{self.column} has no categories or words")
 
 
+def _reasons(name: str, cells: Cells) -> Callable[[int], str]:
+    """Give a function that says what one row has in a column of numbers or categories."""
+    if isinstance(cells, CategoryColumn):
+        codes = cells.codes.tolist()
+        reasons = [f"{name} = {value}" if value else f"{name} is missing" for value in cells.values]
+        reasons.append(f"{name} is unseen")  # for the code -1
+        return lambda row: reasons[codes[row]]
+    numbers = np.asarray(cells)
+    return lambda row: f"{name} is missing" if math.isnan(value := numbers.item(row)) else f"{name} = {value:.12g}"
+
+
+def _training_cells(known: ColumnRange | None) -> tuple[Array, Array]:
+    """Give typical numbers of a column and then a gap, and the share of the training rows that each stands for."""
+    values = known.typical if known and known.typical else [0, 1]
+    filled = known.filled if known else 1
+    return np.append(values, np.nan), np.append(np.full(len(values), filled / len(values)), 1 - filled)
+
+
 @dataclass(frozen=True)
 class NumberTerm(Term):
     curve: Curve
     range: ColumnRange | None  # None for sparse data and models of format 1, whose numbers are taken to be 0 or 1
+    margin: Curve | None = None  # the curve's 95% band reaches this far to both sides
 
     @property
     def typical_values(self) -> Array:
-        return np.array(self.range.typical if self.range and self.range.typical else [0, 1], float)
+        return _training_cells(self.range)[0][:-1]
 
     @property
     def gap_effect(self) -> float | None:
@@ -112,20 +134,12 @@ class NumberTerm(Term):
         return self.curve.missing - self.mean if had_gaps else None
 
     def on_rows(self, columns: Mapping[str, Cells]) -> RowEffects:
-        cells = np.asarray(self.origin.cells(columns))
-        name = self.column
-
-        def reason(row: int) -> str:
-            value = cells.item(row)
-            return f"{name} is missing" if math.isnan(value) else f"{name} = {value:.12g}"
-
-        return RowEffects(self.curve(cells), reason)
+        cells = self.origin.cells(columns)
+        return RowEffects(self.curve(cells), _reasons(self.column, cells))
 
     def in_training(self) -> tuple[Array, Array]:
-        values = self.typical_values
-        filled = self.range.filled if self.range else 1
-        effects = np.nan_to_num(self.curve(np.append(values, np.nan)))
-        return effects, np.append(np.full(len(values), filled / len(values)), 1 - filled)
+        cells, shares = _training_cells(self.range)
+        return np.nan_to_num(self.curve(cells)), shares
 
     def as_json(self) -> dict[str, Any]:
         missing = None if math.isnan(self.curve.missing) else self.curve.missing - self.mean
@@ -166,16 +180,14 @@ class NumberTerm(Term):
 class CategoryTerm(Term):
     effects: dict[str, float]  # "" is a missing cell. A value that training never saw has no effect
     shares: dict[str, float]  # of the training rows
+    margins: dict[str, float] | None = None  # each effect's 95% band reaches this far to both sides
 
     def on_rows(self, columns: Mapping[str, Cells]) -> RowEffects:
         cells = self.origin.cells(columns)
         assert isinstance(cells, CategoryColumn)
-        name, codes = self.column, cells.codes.tolist()
-        # The code of an unseen value is -1, so it picks the last entry of each list.
+        # The code of an unseen value is -1, so it picks the last entry.
         effects = np.array([*(self.effects.get(value, 0.0) for value in cells.values), 0.0])
-        reasons = [f"{name} = {value}" if value else f"{name} is missing" for value in cells.values]
-        reasons.append(f"{name} is unseen")
-        return RowEffects(effects[cells.codes], lambda row: reasons[codes[row]])
+        return RowEffects(effects[cells.codes], _reasons(self.column, cells))
 
     def in_training(self) -> tuple[Array, Array]:
         shares = np.array([self.shares.get(value, 0) for value in self.effects]) + 1e-12
@@ -206,7 +218,8 @@ class CategoryTerm(Term):
         effects, shares = self.in_training()
         effects = effects - self.mean
         names = [value or "(missing)" for value in self.effects]
-        return Levels(names, effects, np.abs(effects) * np.sqrt(shares), self._in_calendar_order)
+        margins = np.array([self.margins[value] for value in self.effects]) if self.margins else None
+        return Levels(names, effects, np.abs(effects) * np.sqrt(shares), self._in_calendar_order, margins)
 
     @property
     def _in_calendar_order(self) -> bool:
@@ -233,6 +246,7 @@ class WordsTerm(Term):
     vocabulary: Vocabulary
     weights: Array
     is_list: bool = False
+    weight_margins: Array | None = None  # each weight's 95% band reaches this far to both sides
 
     @cached_property
     def effects(self) -> Array:
@@ -243,6 +257,15 @@ class WordsTerm(Term):
         values = known.idf if known.value == "tfidf" else 1.0
         of_parts = known.char_ngrams_by_term @ (self.weights * values) / values
         return np.where(known.is_char_ngram, 0.0, self.weights + of_parts)
+
+    @cached_property
+    def margins(self) -> Array | None:
+        """The margins of the `effects`. A word and its character n-grams are taken to be independent."""
+        known, margins = self.vocabulary, self.weight_margins
+        if margins is None or not known.char_ngrams:
+            return margins
+        values = known.idf if known.value == "tfidf" else 1.0
+        return np.asarray(np.sqrt(margins**2 + known.char_ngrams_by_term @ (margins * values) ** 2 / values**2))
 
     @cached_property
     def spreads(self) -> Array:
@@ -314,7 +337,8 @@ class WordsTerm(Term):
 
     def levels(self) -> Levels:
         shown = np.flatnonzero(~self.vocabulary.is_char_ngram)
-        return Levels(list(map(self._word, shown.tolist())), self.effects[shown], self.spreads[shown])
+        margins = None if self.margins is None else self.margins[shown]
+        return Levels(list(map(self._word, shown.tolist())), self.effects[shown], self.spreads[shown], False, margins)
 
     @property
     def _noun(self) -> str:
@@ -333,3 +357,107 @@ class WordsTerm(Term):
         """Give the places of the most important words whose weights have this sign."""
         order = np.argsort(-self.spreads, kind="stable")
         return list(order[sign * self.effects[order] > 0][:count].tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class PairAxis(Axis):
+    """One side of a pair's table, in the user's own units. For a number, `levels` are its special values."""
+
+    origin: Origin
+    entries: Mapping[str, int]  # of a category's values. Rare values may share one, and any other has the last
+    shares: Array  # of the training rows at each entry
+
+    @classmethod
+    def of_number(cls, origin: Origin, knots: Array, special: Array, known: ColumnRange | None) -> Self:
+        axis = Axis(FeatureColumn(origin.name, "number", 0), knots, special)
+        cells, weights = _training_cells(known)
+        sides = axis.neighbours(axis.positions(cells))
+        shares = np.sum([np.bincount(entries, share * weights, axis.size) for entries, share in sides], axis=0)
+        return cls(axis.column, knots, special, origin, {}, shares)
+
+    @classmethod
+    def of_category(cls, origin: Origin, entries: Mapping[str, int], size: int, shares: Mapping[str, float]) -> Self:
+        shares = shares or dict.fromkeys(entries, 1)
+        totals = np.bincount([entries.get(value, size - 1) for value in shares], list(shares.values()), size)
+        column = FeatureColumn(origin.name, "category", 0, size - 1)
+        return cls(column, np.zeros(0), np.arange(size - 1), origin, entries, totals / totals.sum())
+
+    @property
+    def name(self) -> str:
+        return self.origin.name
+
+    @property
+    def is_number(self) -> bool:
+        return self.column.kind == "number"
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """A name for each entry."""
+        if self.is_number:
+            return [*(f"{value:,.6g}" for value in (*self.knots, *self.levels)), "(missing)"]
+        labels = dict[int, str]()
+        for value, entry in self.entries.items():
+            labels[entry] = "(rare)" if entry in labels else value or "(missing)"
+        return [labels.get(entry, "(other)") for entry in range(self.size)]
+
+    def positions_of(self, cells: Cells) -> Array:
+        """`cells` are what `origin.cells` gives."""
+        if not isinstance(cells, CategoryColumn):
+            return self.positions(np.asarray(cells))
+        last = self.size - 1
+        return np.asarray(np.array([*(self.entries.get(value, last) for value in cells.values), last])[cells.codes])
+
+
+@dataclass(frozen=True)
+class PairTerm(Term):
+    """What two columns add together, on top of what each adds alone. Between knots, the table is interpolated."""
+
+    axes: tuple[PairAxis, PairAxis]
+    table: Array  # a row for each entry of the first axis, and a column for each entry of the second
+    margins: Array | None = None  # each effect's 95% band reaches this far to both sides
+
+    @property
+    def column(self) -> str:
+        return " and ".join(axis.name for axis in self.axes)
+
+    @cached_property
+    def mean(self) -> float:
+        """An additive model counts each table from its mean."""
+        return 0.0
+
+    @cached_property
+    def shares(self) -> Array:
+        """The share of the training rows at each place of the table, if the two columns are independent."""
+        return np.outer(*(axis.shares for axis in self.axes))
+
+    def at(self, first: Array, second: Array) -> Array:
+        """Give the effects at these positions on the two axes."""
+        return Effect(self.axes, self.table[..., None]).at(first, second)[:, 0]
+
+    def on_rows(self, columns: Mapping[str, Cells]) -> RowEffects:
+        cells = [(axis, axis.origin.cells(columns)) for axis in self.axes]
+        first, second = (_reasons(axis.name, own) for axis, own in cells)
+        effects = self.at(*(axis.positions_of(own) for axis, own in cells))
+        return RowEffects(effects, lambda row: f"{first(row)} and {second(row)}")
+
+    def in_training(self) -> tuple[Array, Array]:
+        return self.table.ravel(), self.shares.ravel()
+
+    def as_json(self) -> dict[str, Any]:
+        axes = [{"column": axis.name, "entries": axis.labels} for axis in self.axes]
+        return {"kind": "pair", "axes": axes, "effects": self.table.tolist()}
+
+    def description(self) -> str:
+        return ", ".join(f"{self.table[place]:+z.2f} at {self._place_name(place)}" for place in self._extremes())
+
+    def summary(self) -> str:
+        highest, lowest = map(self._place_name, self._extremes())
+        return f"highest at {highest}, lowest at {lowest}"
+
+    def _extremes(self) -> list[tuple[int, int]]:
+        """Give the places that raise and lower the score most, with regard to how many rows they have."""
+        importances = self.table * np.sqrt(self.shares)
+        return [divmod(int(at), self.table.shape[1]) for at in (importances.argmax(), importances.argmin())]
+
+    def _place_name(self, place: tuple[int, int]) -> str:
+        return " and ".join(_value_name(axis.labels[at]) for axis, at in zip(self.axes, place, strict=True))

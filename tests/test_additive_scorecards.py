@@ -1,0 +1,74 @@
+"""An additive model, read as a scorecard, equals `predict`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pla_flow
+from pla_flow.toolkit import NumberTerm, PairTerm
+
+COMMON = 1234.5678901234567  # scaling it and undoing that changes its last digits
+PAIRS = [["age", "sex"], ["age", "debt"], ["town", "weekday of day"]]
+CHAINS = {
+    "none": [],
+    "scaled": ["standardize"],
+    "filled and scaled": [{"use": "impute", "flag": True}, "minmax", "standardize"],
+    "rare values shared": [{"use": "one_hot", "min_count": 40}, {"use": "impute", "strategy": "median"}],
+    "bins": ["impute", {"use": "bins", "knots": 2}],
+}
+
+
+def people(rows, seed, classes=2):
+    random = np.random.default_rng(seed)
+    age = random.integers(18, 80, rows).astype(float)
+    debt = random.gamma(2, 1000, rows).round(2)
+    sex = random.choice(["male", "female"], rows)
+    score = np.where(sex == "male", 1, -1) * (age - 50) / 15 + (debt - 2000) / 1500
+    for share, code, effect in [(0.06, -9999, 3), (0.08, COMMON, -3), (0.1, np.nan, 2)]:
+        chosen = random.random(rows) < share
+        debt[chosen] = code
+        score[chosen] += effect
+    frame = pd.DataFrame({"age": age, "debt": debt, "sex": sex, "same": 1.0})
+    frame["town"] = random.choice(["a", "b", "c", "d", None], rows, p=[0.5, 0.3, 0.03, 0.02, 0.15])
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 20, rows), "D")
+    score += random.logistic(size=rows)
+    return frame, np.digitize(score, [0] if classes == 2 else [-1, 1])
+
+
+def fitted(chain, classes=2):
+    pairs = 3 if chain == "bins" else PAIRS
+    frame, y = people(800, 0, classes)
+    return pla_flow.fit(
+        "additive", frame, y, transform=CHAINS[chain], load={"features": list(frame)}, pairs=pairs
+    ).model
+
+
+@pytest.mark.filterwarnings("ignore:In 'town'")
+@pytest.mark.parametrize(("chain", "classes"), [*((chain, 2) for chain in CHAINS), ("scaled", 3)])
+def test_the_terms_add_up_to_the_score(chain, classes):
+    model = fitted(chain, classes)
+    rows = people(300, 1)[0]
+    rows.loc[:9, "age"], rows.loc[5:14, "town"], rows.loc[12:19, "day"] = np.nan, "new", pd.NaT
+    rows.loc[20:21, "age"] = [-5, 200]
+    table = model.preparation.schema.align(model.table_of(rows))
+    sums = [card.bias + sum(term.effect(table) for term in card.terms) for card in model.scorecards()]
+    scores = model.decision_function(rows).reshape(len(rows), -1)
+    np.testing.assert_allclose(np.transpose(sums), scores, atol=1e-10)
+    assert [model.predict(rows[at : at + 1])[0] for at in range(40)] == model.predict(rows)[:40].tolist()
+
+
+@pytest.mark.parametrize(("chain", "special"), [("none", [-9999, COMMON]), ("scaled", [COMMON])])
+def test_terms_are_in_the_users_own_units_and_have_bands(chain, special):
+    terms = {term.column: term for term in fitted(chain).scorecards()[0].terms}
+    assert "same" not in terms
+    debt, pair = terms["debt"], terms["age and sex"]
+    assert isinstance(debt, NumberTerm)
+    assert list(debt.curve.special) == special
+    assert 0.1 < debt.margin.special[special[0]] < 2
+    assert 0.1 < debt.margin.missing < 2
+    assert (terms["town"].levels().margins >= 0).all()
+    assert isinstance(pair, PairTerm)
+    assert pair.axes[0].labels[0] == "18"
+    assert pair.axes[1].labels == ["female", "male", "(other)"]
+    assert pair.table.shape == pair.margins.shape == (pair.axes[0].size, 3)
+    assert pair.spread == pytest.approx(1.1, abs=0.35)
