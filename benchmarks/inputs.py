@@ -90,3 +90,19 @@ def libsvm_file(rows, width, per_row=50):
     pairs = np.stack([places + 1, values], axis=2).reshape(rows, -1)
     np.savetxt(path := Path(f"rows-{rows}x{width}.svm"), np.column_stack([2 * y - 1, pairs]), "%d" + " %d:%g" * per_row)
     return path
+
+
+def curves_file(rows):
+    """10 numbers with curved effects, of which two also act together, and 4 categories."""
+    if (path := Path(f"curves-{rows}.csv")).exists():
+        return path
+    fixed, rng = np.random.default_rng(SEED), np.random.default_rng([SEED, rows])
+    X = rng.standard_normal((10, rows))
+    score = np.sin(2 * X[0]) + 0.5 * X[1] ** 2 + (X[2] > 0.5) + np.abs(X[3]) + 0.8 * X[4] * X[5] + 0.5 * X[6] - 2
+    table = {f"x{at}": column.round(4) for at, column in enumerate(X)}
+    for name, count in {"plan": 4, "region": 12, "job": 40, "shop": 150}.items():
+        codes = rng.integers(count, size=rows)
+        table[name] = np.array([f"{name}_{code}" for code in range(count)], dtype=object)[codes]
+        score += 0.5 * fixed.standard_normal(count)[codes]
+    pl.DataFrame(table | {"label": np.where(score + rng.logistic(size=rows) > 0, "yes", "no")}).write_csv(path)
+    return path

@@ -10,6 +10,7 @@ import batches
 import beyond
 import commands
 import databases
+import drafts
 import files
 import growth
 import harness
@@ -33,6 +34,8 @@ GROUPS = {
         beyond.separability,
         commands.iris,
         files.business,
+        drafts.drafts,
+        drafts.long_drafts,
         files.numbers,
         files.large_files,
         databases.databases,

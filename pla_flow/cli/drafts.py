@@ -36,6 +36,7 @@ _FEWEST_ROWS_STORED = 5  # of a category
 _MOST_TO_SELECT = 100_000
 _MOST_WORDS_TO_CUT = 200_000  # in all rows; pairs and character n-grams give a row about six times as many features
 _MOST_CALIBRATED_SCORES = 10_000_000  # rows times classes
+_MOST_ADDITIVE_EFFECTS = 2000  # columns times scores
 _MOST_BINNED_CELLS = 100_000_000  # rows times features after `bins`
 
 
@@ -77,7 +78,7 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
         _load_lines(loader, options, found),
         _split_lines(data, loader, found["classes"], time),
         _transform_lines(data),
-        _training_lines(data, found["classes"], time),
+        _additive_lines(data) if _suits_additive(data) else _logistic_lines(data, found["classes"], time),
         _calibration_lines(data),
         ["report: [metrics, effects, html]"],
     ]
@@ -180,6 +181,24 @@ def _can_split_by(date: DateColumn, y: Array) -> bool:
     return has_classes and len(np.unique(date.seconds[is_early])) > _MOST_FOLDS
 
 
+def _suits_additive(data: Table) -> bool:
+    """Free text, sparse data and very wide tables are left to `logistic`, which is quicker or better there."""
+    has_text = any(not text.is_list for text in data.texts)
+    scores = len(data.class_names) if len(data.class_names) > 2 else 1
+    return not has_text and not data.numbers.sparse and len(data.names) * scores <= _MOST_ADDITIVE_EFFECTS
+
+
+def _additive_lines(data: Table) -> list[str]:
+    lines = ["# A curve for each number and a level for each category. It gives probabilities.", "train: additive"]
+    if len(data.class_names) > 2:
+        return lines
+    return [
+        *lines,
+        "# For a scorecard that a person adds up, train with the next line, and then use `plaflow export --to points`.",
+        "# train: {use: additive, max_columns: 7, monotone: auto, pairs: 0}",
+    ]
+
+
 def _transform_lines(data: Table) -> list[str]:
     steps = []
     if dates := ", ".join(_value(column.name) for column in data.dates):
@@ -187,7 +206,7 @@ def _transform_lines(data: Table) -> list[str]:
     if len(data.dates) > 1:
         pair = ", ".join(_value(column.name) for column in data.dates[:2])
         steps.append(f"  # If both dates are known when you predict, add `between: [[{pair}]]` for the days between.")
-    if data.number_names:
+    if data.number_names and not _suits_additive(data):
         steps.append(_remarked("  - {use: impute, flag: true}", "fill missing numbers with their mean, and mark them"))
         steps.append(_numbers_line(data))
     if texts := [text for text in data.texts if not text.is_list]:  # `words` would cut up the choices of a list
@@ -244,7 +263,7 @@ def _words_line(data: Table, texts: list[TextColumn]) -> str:
     return _remarked(f"  - {{{options}{ngrams}{value}}}", "a feature for each word")
 
 
-def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
+def _logistic_lines(data: Table, sizes: dict[str, int], time: DateColumn | None) -> list[str]:
     rows = len(data)
     epochs = min(20, max(4, 4_000_000 // rows))
     eta = 0.3 if data.texts or data.numbers.sparse else 0.15
@@ -269,9 +288,9 @@ def _training_lines(data: Table, sizes: dict[str, int], time: DateColumn | None)
 
 
 def _calibration_lines(data: Table) -> list[str]:
-    """Each class is trained against the rest. With more than two, the winner's own probability is too low."""
+    """`logistic` trains each class against the rest. With more than two, the winner's own probability is too low."""
     classes = len(data.class_names)
-    if classes <= 2 or len(data) < _FEWEST_TO_SELECT:
+    if classes <= 2 or _suits_additive(data) or len(data) < _FEWEST_TO_SELECT:
         return []
     why = "correct the probabilities, by cross-validation on the training rows"
     if len(data) > _MOST_TO_SELECT or len(data) * classes > _MOST_CALIBRATED_SCORES:

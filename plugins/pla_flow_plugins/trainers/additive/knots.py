@@ -9,6 +9,7 @@ from pla_flow.toolkit import Axis, FeatureColumn
 
 _MOST_COMMON_VALUES = 12
 _MOST_CODES = 5  # at each end of the range
+_SMALLEST = 1e-290  # between smaller numbers, a slope could overflow
 _FAR_SHARE = 0.002  # of the rows at each end. The curve is level there, so that a few far values do not stretch it
 
 
@@ -19,7 +20,8 @@ class NumberAxis(NamedTuple):
 
 def number_axis(column: FeatureColumn, cells: Array, most_knots: int, *, is_monotone: bool) -> NumberAxis:
     """Put the knots at quantiles. A common value inside the range gets a level, unless the curve must be monotone."""
-    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    cells = cells[~np.isnan(cells)]
+    values, counts = np.unique(np.where(np.abs(cells) < _SMALLEST, 0, cells), return_counts=True)
     if not len(values):
         return NumberAxis(Axis(column, np.zeros(1), values), np.zeros(1))
     is_level = _codes(values, counts)

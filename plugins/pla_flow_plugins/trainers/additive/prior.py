@@ -21,6 +21,7 @@ _FIRST = {
     Part.LEVEL: 0.3,
     Part.GAP: 0.5,
     Part.CATEGORY: 0.2,
+    Part.CLUSTER: 0.2,
     Part.WORDS: 0.5,
     Part.SMOOTH_PAIR: 0.01,
     Part.ROUGH_PAIR: 0.01,

@@ -18,7 +18,7 @@ _MOST_PRODUCTS = 200_000_000  # rows times scores times pairs, in one search
 _FEWEST_SEARCHED, _MOST_SEARCHED = 20, 200  # columns
 _MOST_TESTED_TOGETHER = 500  # coefficients
 _LEAST_FOR_ANY_PAIR = 0.5  # the evidence that the table has pairs at all
-_LEAST_LOG_ODDS = -4.0  # of a pair being real. One that is not shrinks to nearly nothing, so it does little harm
+_LEAST_LOG_ODDS = -2.0  # of a pair being real. One that is not shrinks to nearly nothing, so it does little harm
 
 
 def add_pairs(solver: Solver, sides: Sequence[Side], wanted: int | None) -> None:
@@ -107,7 +107,7 @@ def column_evidence(solver: Solver) -> dict[FeatureColumn, float]:
     """Give the evidence for each column with its pairs, while all the others stay. It is the Savage-Dickey ratio."""
     spans = defaultdict(list)
     for term, span in solver.spans.items():
-        for column in term.columns:
+        for column in () if term.is_cluster else term.columns:
             spans[column].append(np.arange(span.start, span.stop))
     covariance = solver.covariance
     evidence = dict.fromkeys(spans, 0.0)

@@ -10,7 +10,7 @@ from pla_flow import Array, Matrix
 from pla_flow.toolkit import Axis, FeatureColumn
 from pla_flow_plugins.trainers.additive.knots import NumberAxis
 
-_MOST_DENSE_LEVELS = 200
+_MOST_DENSE_LEVELS = 500
 _MOST_PAIR_LEVELS = 16
 _NO_KNOTS = np.zeros(0)
 
@@ -26,6 +26,7 @@ class Part(Enum):
     LEVEL = "the levels of special numbers"
     GAP = "the level of a missing number"
     CATEGORY = "the levels of a category"
+    CLUSTER = "the luck of a group or a day"
     WORDS = "the weights of words"
     SMOOTH_PAIR = "a table that bends slowly"
     ROUGH_PAIR = "a table that is a random walk each way"
@@ -46,6 +47,10 @@ class Term:
     def columns(self) -> tuple[FeatureColumn, ...]:
         return tuple(axis.column for axis in self.axes)
 
+    @property
+    def is_cluster(self) -> bool:
+        return Part.CLUSTER in self.spectra
+
 
 class Side(NamedTuple):
     """One side of a pair's table. Its shapes have mean 0 and variance 1 over the rows, and the smoothest is first."""
@@ -59,13 +64,13 @@ def words_term(column: FeatureColumn) -> Term:
     return Term((Axis(column, _NO_KNOTS, _NO_KNOTS),), _identity(column.size), {Part.WORDS: np.ones(column.size)})
 
 
-def category_term(column: FeatureColumn, cells: Array) -> Term | None:
+def category_term(column: FeatureColumn, cells: Array, part: Part = Part.CATEGORY) -> Term | None:
     """Give None for a constant column."""
     axis = Axis(column, _NO_KNOTS, np.arange(column.size))
     if (shares := _shares(axis, cells)).max() == 1:
         return None
     shapes = np.eye(axis.size) - shares if axis.size <= _MOST_DENSE_LEVELS else _identity(axis.size)
-    return Term((axis,), shapes, {Part.CATEGORY: np.ones(axis.size)})
+    return Term((axis,), shapes, {part: np.ones(axis.size)})
 
 
 def curve_term(number: NumberAxis, cells: Array) -> Term | None:

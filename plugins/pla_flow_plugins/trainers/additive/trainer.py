@@ -8,6 +8,7 @@ from pydantic import Field, StrictInt
 from pla_flow import Array, Context, DataError, Dataset, Fit, Model, Trainer
 from pla_flow.toolkit import AdditiveModel, FeatureColumn, column_cells, find_column, row_blocks
 from pla_flow_plugins.trainers.additive import terms
+from pla_flow_plugins.trainers.additive.clusters import cluster_cells
 from pla_flow_plugins.trainers.additive.effects import effects_of
 from pla_flow_plugins.trainers.additive.knots import NumberAxis, coarser, number_axis
 from pla_flow_plugins.trainers.additive.likelihood import Rows
@@ -63,20 +64,23 @@ class Additive(Trainer, name="additive"):
         classes = len(data.class_names)
         _check_size(len(columns), classes)
         cells = dict(zip(columns, column_cells(data.features, columns), strict=True))
-        rows = Rows(cells, data.y, self._row_weights(data), classes)
+        rows = Rows(cells | cluster_cells(data.info), data.y, self._row_weights(data), classes)
         # The bits of a matrix product depend on how many threads share it.
         with threadpool_limits(1, "blas"):
-            solver, signs = self._solved(rows, context)
+            solver, signs = self._solved(rows, columns, context)
             bias, effects = effects_of(solver)
             model = AdditiveModel(data.width, bias, made_exact(effects, signs))
+        used = [[axis.column.name for axis in effect.axes] for effect in effects]
         details = {
-            "columns": [term.columns[0].name for term in solver.terms if len(term.axes) == 1],
-            "pairs": [[column.name for column in term.columns] for term in solver.terms if len(term.axes) == 2],
+            "columns": [names[0] for names in used if len(names) == 1],
+            "pairs": [names for names in used if len(names) == 2],
             "monotone": {column.name: "up" if sign > 0 else "down" for column, sign in signs.items()},
         }
         return Fit(model, stop="finished", converged=False, details=details)
 
-    def _solved(self, rows: Rows, context: Context) -> tuple[Solver, dict[FeatureColumn, int]]:
+    def _solved(
+        self, rows: Rows, columns: list[FeatureColumn], context: Context
+    ) -> tuple[Solver, dict[FeatureColumn, int]]:
         signs, named_pairs = self._given_signs(rows), self._named_pairs(rows)
         sample = _sample(rows, context)
         candidates = _Candidates(sample, signs)
@@ -86,7 +90,7 @@ class Additive(Trainer, name="additive"):
         solver.set_terms([*candidates.terms, *(terms.pair_term(*two) for two in sides if len(two) == 2)])
         solver.learn(8)
         if self.pairs and not named_pairs:
-            add_pairs(solver, candidates.sides(sample.cells), self.pairs if isinstance(self.pairs, int) else None)
+            add_pairs(solver, candidates.sides(columns), self.pairs if isinstance(self.pairs, int) else None)
         if self.max_columns:
             keep_best_columns(solver, self.max_columns, {column for pair in named_pairs for column in pair})
         if sample is not rows:
@@ -162,8 +166,12 @@ class _Candidates:
             if column.kind == "number":
                 self._numbers[column] = number_axis(column, cells, knots, is_monotone=column in monotone)
                 term = terms.curve_term(self._numbers[column], cells)
+            elif column.kind == "words":
+                term = terms.words_term(column)
             else:
-                term = terms.category_term(column, cells) if column.kind == "category" else terms.words_term(column)
+                term = terms.category_term(
+                    column, cells, terms.Part.CLUSTER if column.start < 0 else terms.Part.CATEGORY
+                )
             self.terms += [term] if term else []
 
     def sides(self, columns: Iterable[FeatureColumn]) -> list[terms.Side]:
@@ -179,7 +187,7 @@ class _Candidates:
 
 
 def _column(name: str, rows: Rows, option: str) -> FeatureColumn:
-    columns = list(rows.cells)
+    columns = [column for column in rows.cells if column.start >= 0]
     return columns[find_column(name, [column.name for column in columns], option)]
 
 
