@@ -15,6 +15,10 @@ _COUNTER = re.compile(rf"(s|sr|sl|row|serial|obs)?({_COUNTERS})|{_THINGS}")
 _ISSUED = re.compile(rf"({_THINGS})(id|{_COUNTERS})|.*(nummer|n[uú]m[eé]ro|номер|号|번호)|(n[uú]m[eé]ro|номер).*")
 _PERSON = re.compile(rf"({_PEOPLE})(id|{_COUNTERS})?")
 _INDIVIDUAL = re.compile(rf"({_PEOPLE}|{_RECORDS}|person)(code|ref)?")
+_PERSON_NAME = re.compile(
+    r"(?!subject)"
+    rf"(({_PEOPLE}|user|person|contact)(first|last|full)?|first|last|full|given|family|sur|vor|nach)name"
+)
 _INDEX_NAMES = {"unnamed", "indexlevel", "level", "rownames"}
 
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob", "日期"}
@@ -40,6 +44,7 @@ class Hint(Enum):
     PLAIN_INDEX = auto()  # index: it may also be a measure, such as a price index
     ISSUED = auto()  # order no
     PERSON = auto()  # patient
+    PERSON_NAME = auto()  # customer_name, surname
     INDIVIDUAL = auto()  # a person or a record, of which there are many
     DATE = auto()
     EVENT = auto()  # joined: a date if its values are such as a spreadsheet stores for one
@@ -68,6 +73,7 @@ def _hints_of(name: str) -> frozenset[Hint]:
         Hint.PLAIN_INDEX: words == ["index"],
         Hint.ISSUED: _ISSUED.fullmatch(joined),
         Hint.PERSON: _PERSON.fullmatch(joined),
+        Hint.PERSON_NAME: _PERSON_NAME.fullmatch(joined),
         Hint.INDIVIDUAL: _INDIVIDUAL.fullmatch(joined),
         Hint.DATE: (ends & _DATE_WORDS and "to" not in words) or words[1:] == ["at"] or joined in _DATE_NAMES,
         Hint.EVENT: re.fullmatch(rf"({_EVENTS})(on)?", joined),

@@ -58,6 +58,19 @@ def test_random_labels_of_people_are_not_learned(heading, values):
     assert 0.35 < drafted_accuracy() < 0.65
 
 
+@pytest.mark.parametrize("heading", ["customer_name", "LastName"])
+def test_names_stay_out_though_the_label_does_not_follow_them(heading):
+    frame = visits(**{heading: names(150), "product_name": names(12)[np.arange(150) % 12]})
+    assert draft(frame.assign(y=["no", "yes"] * 450))["load"]["features"] == ["product_name", "x"]
+
+
+def test_too_few_people_to_know_by_their_values_get_a_warning():
+    visits(25, 8, wer=names(25)).to_csv("rows.csv", index=False)
+    flow = workflow(load={"use": "csv", "path": "rows.csv"}, split={"test": 0.2}, train="logistic")
+    said = plaflow("run", flow).stderr
+    assert "'wer' alone gives the label away" in said and "`group`" in said
+
+
 def test_the_split_groups_by_the_coarsest_id():
     frame = visits(50, 18, customer_id=np.arange(50) + 500, town=[f"T{at % 25}x" for at in range(50)])
     frame = frame.sort_values("customer_id")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pla_flow.data.row_hashes import row_hashes
-from pla_flow.data.table import DateColumn, Table
+from pla_flow.data.table import CategoryColumn, DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
 from pla_flow.system.paths import files_of
@@ -35,7 +35,10 @@ def about_leaks(setup: Setup, train: Table, test: Table) -> Iterator[str]:
     if giveaways := _giveaways(train):
         names = listing(map(repr, giveaways), 5)
         subject = f"The column {names}" if len(giveaways) == 1 else f"Each of the columns {names}"
-        yield f"{subject} alone gives the label away. If it is not known before the label is, put it under `ignore`."
+        yield (
+            f"{subject} alone gives the label away. If it is not known before the label is, put it under `ignore`. "
+            "If it names people or things, make it the `group` under `split`."
+        )
 
 
 def refuse_testing_on_training_file(setup: Setup, train: Table, test: Table) -> None:
@@ -86,8 +89,14 @@ def _giveaways(table: Table) -> list[str]:
             cells = np.isnan(column.seconds)
         else:
             cells = X[:, column] if isinstance(column, int) else column.codes
-        labels = y[np.argsort(cells[order], kind="stable")]
-        changes = np.bincount(labels[:-1][labels[:-1] != labels[1:]], minlength=len(sizes))
+        ascending = np.argsort(cells[order], kind="stable")
+        labels = y[ascending]
+        is_change = labels[:-1] != labels[1:]
+        if isinstance(column, CategoryColumn):
+            is_same_value = np.diff(cells[order][ascending]) == 0
+            if is_same_value.mean() > 0.75:  # categories have no order, so only rows of one value are neighbours
+                is_change &= is_same_value
+        changes = np.bincount(labels[:-1][is_change], minlength=len(sizes))
         if (changes <= 1 + 0.03 * sizes)[large].all():
             found.append(name)
     return found

@@ -1,4 +1,4 @@
-"""Finds the columns that identify people or things, by their values alone. docs/data.md gives the same rules.
+"""Finds the columns that identify people or things, mostly by their values. docs/data.md gives the same rules.
 
 A model that has such a column learns each person's label by heart. Its test score is then too high, and its file
 tells who has which label.
@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import ColumnSpec
+from pla_flow.toolkit import ColumnSpec, Hint, hints_of
 from pla_flow_plugins.loaders.tabular.columns import left_out
 from pla_flow_plugins.loaders.tabular.columns.batches import Batches
 from pla_flow_plugins.loaders.tabular.columns.building import category_column, missing_rows
@@ -93,6 +93,7 @@ class Identifiers:
         self._label = label
         features = reading.roles.features
         ids = [at for at in features if specs[at].reason in (left_out.AN_ID, left_out.ADDRESSES)]
+        ids += filter(self._is_headed_as_names, features)
         self._found = {at: values for at in ids if (values := self._values(at))}
         texts = {at: values for at in features if self._may_be_names(at) and (values := self._values(at))}
         self._deciding = {at for at, values in (self._found | texts).items() if values.decide(self._labels)}
@@ -116,6 +117,7 @@ class Identifiers:
             (at not in self._deciding, len(values.sizes), at)
             for at, values in self._found.items()
             if len(values.sizes) >= _FEWEST_GROUPS and values.repeat()
+            if at in self._deciding or not self._is_headed_as_names(at)  # different people may share a name
         ]
         return tuple(self._reading.columns.names[at] for *_, at in sorted(usable))
 
@@ -126,6 +128,11 @@ class Identifiers:
 
     def _is_category(self, at: int) -> bool:
         return self._specs[at].kind == "category"
+
+    def _is_headed_as_names(self, at: int) -> bool:
+        """Names must stay out of a model's file even if the label does not follow them."""
+        is_varied = self._is_category(at) and len(self._specs[at].values) >= _FEWEST_GROUPS
+        return is_varied and Hint.PERSON_NAME in hints_of(self._reading.columns.names[at])
 
     def _may_be_names(self, at: int) -> bool:
         spec = self._specs[at]
