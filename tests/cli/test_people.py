@@ -96,6 +96,14 @@ def test_a_name_goes_with_its_address_and_a_salary_stays():
     assert [column["name"] for column in inspect("other.csv")["ignored"]] == ["email", "name"]
 
 
+def test_no_address_or_name_reaches_a_shared_file():
+    draft(visits(email=addresses(150), name=names(150)))
+    run = run_dir("rows.yaml")
+    shared = [plaflow("export", run, "--to", target).stdout for target in ("python", "sql")]
+    shared += [file.read_text(encoding="utf-8") for file in (run / "report.html", *run.glob("models/*"))]
+    assert not [value for value in (*addresses(150), *names(150)) if any(value in text for text in shared)]
+
+
 def test_a_named_column_stays_a_feature_with_a_warning():
     drafted = draft(visits(who=names(150)), "--set", "features=[who, x]")
     assert drafted["load"]["features"] == ["who", "x"] and "group" not in drafted["split"]
