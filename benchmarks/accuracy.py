@@ -1,4 +1,4 @@
-"""The drafted workflow beside logistic regression, gradient boosting and EBM, on the same outer folds."""
+"""The drafted workflow beside CatBoost, EBM and logistic regression, on the same held-out rows."""
 
 import subprocess
 import time
@@ -10,11 +10,10 @@ from data_sets import SETS
 from harness import PLAFLOW, misses
 from inputs import DATA, SEED
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -37,20 +36,20 @@ def drafted(X, y, new):
     Path("train.yaml").unlink(missing_ok=True)
     draft = [*PLAFLOW, "new", "workflow", "train.csv", "--set", "header=true", "--set", "last_row_is_data=true"]
     subprocess.run(draft, check=True, capture_output=True)
-    began = time.perf_counter()
+    began = time.process_time()
     run = pla_flow.run("train.yaml", set={"split": None, "report": []})
-    seconds, [model] = time.perf_counter() - began, run.models.values()
-    return model.decision_function(new) * (1 if model.classes[1] == 1 else -1), seconds
+    seconds, [model] = time.process_time() - began, run.models.values()
+    return model.predict_proba(new)[:, np.argsort(model.classes)], seconds
 
 
 def fitted(build):
-    def scores(X, y, new):
-        began = time.perf_counter()
+    def probabilities(X, y, new):
+        began = time.process_time()
         model = build(X).fit(X, y)
-        seconds = time.perf_counter() - began
-        return model.predict_proba(new)[:, 1], seconds
+        seconds = time.process_time() - began
+        return model.predict_proba(new), seconds
 
-    return scores
+    return probabilities
 
 
 def logistic(X):
@@ -61,34 +60,48 @@ def logistic(X):
     return make_pipeline(columns, LogisticRegression(max_iter=2000))
 
 
+def catboost(X):
+    from catboost import CatBoostClassifier
+
+    categories = list(X.select_dtypes("category"))
+    return CatBoostClassifier(cat_features=categories, thread_count=1, verbose=0, allow_writing_files=False)
+
+
 def ebm(_):
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    return ExplainableBoostingClassifier(interactions=0)
+    return ExplainableBoostingClassifier(outer_bags=4, n_jobs=1)
 
 
 CONTESTANTS = {
     "plaflow": drafted,
-    "logistic regression": fitted(logistic),
-    "boosting": fitted(lambda _: HistGradientBoostingClassifier(random_state=0)),
+    "CatBoost": fitted(catboost),
     "EBM": fitted(ebm),
+    "logistic regression": fitted(logistic),
 }
 
 
 def accuracy():
-    print(f"\n### Held-out AUC over 4 folds\n\n| Data | {' | '.join(CONTESTANTS)} |\n|---|--:|--:|--:|--:|")
+    print(f"\n### Held-out AUC\n\n| Data | {' | '.join(CONTESTANTS)} |\n|---|--:|--:|--:|--:|")
     found = []
     for name, (file, label) in SETS.items():
-        (X, y), folds = frame_of(file, label), []
-        for train, test in StratifiedKFold(4, shuffle=True, random_state=SEED).split(X, y):
+        (X, y), splits = frame_of(file, label), []
+        for train, test in StratifiedShuffleSplit(3 if len(y) < 2000 else 1, test_size=0.3, random_state=SEED).split(
+            X, y
+        ):
             answers = (contestant(X.iloc[train], y[train], X.iloc[test]) for contestant in CONTESTANTS.values())
-            folds.append([(roc_auc_score(y[test], scores), seconds) for scores, seconds in answers])
-        found.append(np.mean(folds, axis=0).T)
+            splits.append([(roc_auc_score(y[test], p[:, 1]), log_loss(y[test], p), seconds) for p, seconds in answers])
+        found.append(np.mean(splits, axis=0).T)
         print(f"| {name} | {' | '.join(f'{auc:.3f}' for auc in found[-1][0])} |", flush=True)
-        misses.extend([f"{name} against logistic regression"] * int(found[-1][0, 0] < found[-1][0, 1] - 0.01))
-    aucs, seconds = np.mean(found, axis=0)
+        misses.extend([f"{name} against logistic regression"] * int(found[-1][0, 0] < found[-1][0, 3] - 0.01))
+    aucs, losses, seconds = np.mean(found, axis=0)
     print(f"| **mean** | {' | '.join(f'{auc:.4f}' for auc in aucs)} |")
-    print(f"| seconds a fit | {' | '.join(f'{one:.2f}' for one in seconds)} |")
-    misses.extend(
-        ["mean AUC"] * int(aucs[0] < aucs.max()) + ["a fifth of EBM's time"] * int(5 * seconds[0] > seconds[3])
-    )
+    print(f"| mean log loss | {' | '.join(f'{loss:.4f}' for loss in losses)} |")
+    print(f"| CPU seconds a fit | {' | '.join(f'{one:.2f}' for one in seconds)} |")
+    targets = {
+        "mean AUC": aucs[0] == aucs.max(),
+        "mean log loss": losses[0] == losses.min(),
+        "a fifth of CatBoost's time": 5 * seconds[0] <= seconds[1],
+        "a tenth of EBM's time": 10 * seconds[0] <= seconds[2],
+    }
+    misses.extend(name for name, is_met in targets.items() if not is_met)

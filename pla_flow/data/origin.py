@@ -62,8 +62,17 @@ def calendar_categories(column: DateColumn, part: str) -> CategoryColumn:
     elif part == "weekday":
         places = (days + 3) % 7  # the first day of 1970 was a Thursday
     else:
-        months = days.astype("M8[D]").astype("M8[M]")
-        places = months.astype(np.int64) % 12 if part == "month" else days - months.astype("M8[D]").astype(np.int64)
+        places = _month_or_day(days, part)
     values = CALENDAR_VALUES[part]
     codes = np.where(is_missing, len(values), places).astype(code_type(len(values)))
     return CategoryColumn(Origin((column.name,), part).name, codes, (*values, MISSING))
+
+
+def _month_or_day(days: Array, part: str) -> Array:
+    if len(days) and np.ptp(days) < len(days) / 2:  # the calendar is slow, so look up each day only once
+        first = days.min()
+        return _month_or_day(np.arange(first, days.max() + 1), part).take(days - first)
+    months = days.astype("M8[D]").astype("M8[M]")
+    return np.asarray(
+        months.astype(np.int64) % 12 if part == "month" else days - months.astype("M8[D]").astype(np.int64)
+    )

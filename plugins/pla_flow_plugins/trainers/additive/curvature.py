@@ -10,10 +10,12 @@ import numpy as np
 
 from pla_flow import Array
 from pla_flow_plugins.trainers.additive.likelihood import Likelihood
+from pla_flow_plugins.trainers.additive.terms import Part
 
 _MOST_JOINT = 500  # coefficients of one score
 _MOST_JOINT_CELLS = 2_500_000  # of all scores
 _LEAST_INFORMATION = 0.15  # what the data must say of a coefficient, as a share of what the prior says
+_MANY_LEVELS = 30
 _MOST_ROWS = 40_000
 _FEWEST_ROWS = 1500
 
@@ -37,10 +39,15 @@ class Hessian:
         draws = random.random(len(pool))
         variances = likelihood.fitted(coefficients, pool).variances * (len(likelihood.rows) / len(pool)) + 1e-300
         most = min(_MOST_JOINT, int(np.sqrt(_MOST_JOINT_CELLS / len(diagonal))))
+        # The levels of a large category hardly overlap, so they lose least by being taken alone.
+        priorities = np.ones(likelihood.width)
+        for binned, span in zip(likelihood.terms, likelihood.spans, strict=True):
+            if Part.CATEGORY in binned.term.spectra and span.stop - span.start > _MANY_LEVELS:
+                priorities[span] = 1e-3
         for exact, information, weights in zip(diagonal, diagonal * prior, variances, strict=True):
             information[0] = np.inf
-            places = np.argsort(-information, kind="stable")[:most]
-            places = np.sort(places[information[places] > _LEAST_INFORMATION])
+            places = np.flatnonzero(information > _LEAST_INFORMATION)
+            places = np.sort(places[np.argsort(-(information * priorities)[places], kind="stable")[:most]])
             # A row that the model is sure of adds little, so it is seldom drawn.
             chances = np.minimum(1, weights / weights.sum() * max(effort * len(places), _FEWEST_ROWS))
             drawn = np.flatnonzero(draws < chances)

@@ -60,9 +60,10 @@ class Solver:
             self._prior.learn(self.coefficients, self.covariance.variances)
 
     def solve(self, tolerance: float, stepper: Callable[[Covariance], Stepper] | None = None) -> None:
-        """Go on until a step would lower the loss by less than `tolerance`."""
+        """Go on until the next step is less than `tolerance` squared standard errors for each degree of freedom."""
         self.covariance = Covariance(self._hessian(_ROWS_FOR_BANDS), self._prior.variances())
-        self._descend((stepper or _Lbfgs)(self.covariance), _MOST_STEPS, tolerance)
+        freedom = float((1 - self.covariance.variances / self.covariance.prior).sum())
+        self._descend((stepper or _Lbfgs)(self.covariance), _MOST_STEPS, tolerance * freedom)
 
     def move_to(self, coefficients: Array) -> None:
         self.coefficients, self._loss = coefficients, None

@@ -20,8 +20,9 @@ _MOST_COLUMNS = 10_000
 _MOST_EFFECTS = 100_000  # columns times scores
 _SAMPLE_ROWS = 30_000  # on which knots, smoothing, pairs and columns are chosen
 _PAIR_KNOTS = 9
-_TOLERANCE = 0.01  # of the sum of the log losses. It is a small part of one standard error
-_TOLERANCE_WITH_L2 = 1e-15
+# How far from the solution a coefficient may stay, in squared standard errors.
+_TOLERANCE = 0.001
+_TOLERANCE_WITH_L2 = 1e-17
 
 Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 
@@ -96,12 +97,10 @@ class Additive(Trainer, name="additive"):
         if sample is not rows:
             solver.coefficients[:, :1] += first_bias(rows) - first_bias(sample)
             solver.set_terms(solver.terms, rows)
-        tolerance = _TOLERANCE_WITH_L2 if self.l2 else _TOLERANCE
-        solver.solve(tolerance)
+        solver.solve(_TOLERANCE_WITH_L2 if self.l2 else _TOLERANCE)
         curves = {term.columns[0]: term for term in solver.terms if len(term.axes) == 1 and len(term.axes[0].knots) > 1}
-        if signs := {
-            column: sign or trend(solver, curves[column]) for column, sign in signs.items() if column in curves
-        }:
+        signs = {column: signs[column] or trend(solver, term) for column, term in curves.items() if column in signs}
+        if signs:
             solve_monotone(solver, signs, _TOLERANCE)
         return solver, signs
 
