@@ -9,6 +9,7 @@ from pla_flow import Array
 from pla_flow.toolkit import FeatureColumn, RowInfo
 from pla_flow_plugins.trainers.additive.solver import Solver
 
+_NO_FEATURE = -1
 # Noise with variance v, added to log odds, has about the effect of dividing them by the root of 1 + 0.346 v
 # (Zeger, Liang and Albert, 1988).
 _FLATTENING = 0.346
@@ -21,7 +22,13 @@ def cluster_cells(info: RowInfo) -> dict[FeatureColumn, Array]:
     values, codes = np.unique(
         info.keys.astype("M8[D]") if info.keys.dtype.kind == "M" else info.keys, return_inverse=True
     )
-    return {FeatureColumn("", "category", -1, len(values)): codes} if 10 <= len(values) <= len(codes) / 2 else {}
+    return (
+        {FeatureColumn("", "category", _NO_FEATURE, len(values)): codes} if 10 <= len(values) <= len(codes) / 2 else {}
+    )
+
+
+def is_clusters(column: FeatureColumn) -> bool:
+    return column.start == _NO_FEATURE
 
 
 def flattening(solver: Solver) -> float:

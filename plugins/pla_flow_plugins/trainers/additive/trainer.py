@@ -8,7 +8,7 @@ from pydantic import Field, StrictInt
 from pla_flow import Array, Context, DataError, Dataset, Fit, Model, Trainer
 from pla_flow.toolkit import AdditiveModel, FeatureColumn, column_cells, find_column, row_blocks
 from pla_flow_plugins.trainers.additive import terms
-from pla_flow_plugins.trainers.additive.clusters import cluster_cells
+from pla_flow_plugins.trainers.additive.clusters import cluster_cells, is_clusters
 from pla_flow_plugins.trainers.additive.effects import effects_of
 from pla_flow_plugins.trainers.additive.knots import NumberAxis, coarser, number_axis
 from pla_flow_plugins.trainers.additive.likelihood import Rows
@@ -169,7 +169,7 @@ class _Candidates:
                 term = terms.words_term(column)
             else:
                 term = terms.category_term(
-                    column, cells, terms.Part.CLUSTER if column.start < 0 else terms.Part.CATEGORY
+                    column, cells, terms.Part.CLUSTER if is_clusters(column) else terms.Part.CATEGORY
                 )
             self.terms += [term] if term else []
 
@@ -186,7 +186,7 @@ class _Candidates:
 
 
 def _column(name: str, rows: Rows, option: str) -> FeatureColumn:
-    columns = [column for column in rows.cells if column.start >= 0]
+    columns = [column for column in rows.cells if not is_clusters(column)]
     return columns[find_column(name, [column.name for column in columns], option)]
 
 
