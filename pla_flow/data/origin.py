@@ -71,7 +71,7 @@ def calendar_categories(column: DateColumn, part: str) -> CategoryColumn:
 def _month_or_day(days: Array, part: str) -> Array:
     if len(days) and np.ptp(days) + 1 < len(days) / 2:  # the calendar is slow, so look up each day only once
         first = days.min()
-        return _month_or_day(np.arange(first, days.max() + 1), part).take(days - first)
+        return np.asarray(_month_or_day(np.arange(first, days.max() + 1), part)[days - first])
     months = days.astype("M8[D]").astype("M8[M]")
     return np.asarray(
         months.astype(np.int64) % 12 if part == "month" else days - months.astype("M8[D]").astype(np.int64)

@@ -66,7 +66,7 @@ def _with_diagonal(matrix: Array, exact: Array) -> Array:
     scales = np.where(is_wrong, np.sqrt(exact) / np.sqrt(np.maximum(sampled, 1e-200)), 1) * (sampled > 1e-200)
     matrix = matrix * scales * scales[:, None]
     np.fill_diagonal(matrix, np.where(is_wrong, exact, sampled))
-    return matrix
+    return np.asarray(matrix)
 
 
 class Covariance:
@@ -78,9 +78,8 @@ class Covariance:
         self._roots = list[_Joint]()  # for each score, a lower triangle R such that the covariance is R.T @ R
         for (places, matrix), own_prior, variances in zip(hessian.joint, prior, self.variances, strict=True):
             # The small extra term keeps rounding errors from making the matrix singular.
-            root = _inverse_of_lower(
-                np.linalg.cholesky(matrix + np.diag(1 / own_prior[places] + 1e-11 * matrix.diagonal()))
-            )
+            penalty = np.diag(1 / own_prior[places] + 1e-11 * matrix.diagonal())
+            root = _inverse_of_lower(np.linalg.cholesky(matrix + penalty))
             variances[places] = np.einsum("ij,ij->j", root, root)
             self._roots.append(_Joint(places, root))
 

@@ -135,17 +135,16 @@ class Likelihood:
             loss, total, sums = add_up(blocks)
         else:
             with ThreadPoolExecutor(min(cores(), _SHARES)) as pool:
-                losses, totals, all_sums = zip(
-                    *pool.map(add_up, [blocks[at::_SHARES] for at in range(_SHARES)]), strict=True
-                )
-            loss, total, sums = sum(losses), sum(totals), [sum(own) for own in zip(*all_sums, strict=True)]
+                shares = [blocks[at::_SHARES] for at in range(_SHARES)]
+                losses, totals, all_sums = zip(*pool.map(add_up, shares), strict=True)
+            loss, total = sum(losses), np.sum(totals, axis=0)
+            sums = [np.sum(own, axis=0) for own in zip(*all_sums, strict=True)]
         scores, pairs = self.rows.scores, list(zip(self.terms, sums, strict=True))
         descent = np.hstack([total[:scores, None], *(own[:scores] @ term.table for term, own in pairs)])
         if not with_curvature:
             return Loss(loss, descent, None)
-        return Loss(
-            loss, descent, np.hstack([total[scores:, None], *(own[scores:] @ term.squares for term, own in pairs)])
-        )
+        curvature = np.hstack([total[scores:, None], *(own[scores:] @ term.squares for term, own in pairs)])
+        return Loss(loss, descent, curvature)
 
     def fitted(self, coefficients: Array, rows: Array) -> Fitted:
         bins = [term.bins_of(rows) for term in self.terms]

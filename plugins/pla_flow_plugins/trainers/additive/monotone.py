@@ -39,13 +39,7 @@ class MonotoneSteps:
     """Newton steps that keep to the signs. With pairs there are very many conditions, so it adds only broken ones."""
 
     def __init__(self, spans: Mapping[Term, slice], signs: Signs) -> None:
-        self._places = np.concatenate(
-            [
-                np.arange(span.start, span.stop)
-                for term, span in spans.items()
-                if not signs.keys().isdisjoint(term.columns)
-            ]
-        )
+        self._places = np.concatenate([np.r_[span] for term, span in spans.items() if signs.keys() & term.columns])
         self._conditions = np.zeros((0, len(self._places)))  # each, times the coefficients, must not be negative
         # For each column and each of its terms: the term's coefficients among `_places`, and the rises that they give.
         self._rises = list[list[tuple[Array, Array]]]()
@@ -53,7 +47,7 @@ class MonotoneSteps:
             [curve] = next(term.axes for term in spans if term.columns == (column,))
             self._rises.append(
                 [
-                    (np.searchsorted(self._places, np.r_[span]), sign * _rises(term.axes, term.shapes, curve))
+                    (np.flatnonzero(np.isin(self._places, np.r_[span])), sign * _rises(term.axes, term.shapes, curve))
                     for term, span in spans.items()
                     if column in term.columns
                 ]

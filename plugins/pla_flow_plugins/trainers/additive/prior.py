@@ -84,9 +84,8 @@ class Prior:
         kinds = np.array([list(Part).index(part) for _, part in self._parts])
         first = np.array([_FIRST[part] for part in Part])
         weights = 1 / (1 + 3 * freedom.mean(axis=0))  # so that one strong term does not speak for all
-        total_squares, total_freedom = (
-            _sums(kinds, own * weights, len(Part)).sum(axis=0) for own in (squares, freedom)
-        )
+        total_squares = _sums(kinds, squares * weights, len(Part)).sum(axis=0)
+        total_freedom = _sums(kinds, freedom * weights, len(Part)).sum(axis=0)
         typical = (total_squares + first) / (total_freedom + 1)
         # Pairs are chosen because they look large, so those in the model say nothing of a typical pair.
         is_pair = [part in (Part.SMOOTH_PAIR, Part.ROUGH_PAIR) for part in Part]

@@ -43,10 +43,10 @@ class Solver:
         known = {} if rows else {binned.term: binned for binned in self.likelihood.terms}
         rows = rows or self.likelihood.rows
         self.likelihood = Likelihood(rows, [known.get(term) or BinnedTerm(term, rows) for term in terms])
-        own = (
-            before[:, spans[term]] if term in spans else np.zeros((len(before), term.shapes.shape[1])) for term in terms
-        )
-        self.coefficients = np.hstack([before[:, :1], *own])
+        self.coefficients = np.pad(before[:, :1], [(0, 0), (0, self.likelihood.width - 1)])
+        for term, span in self.spans.items():
+            if term in spans:
+                self.coefficients[:, span] = before[:, spans[term]]
         self._prior.set_terms(terms)
         self._loss: Loss | None = None
 

@@ -89,7 +89,7 @@ def curve_term(number: NumberAxis, cells: Array) -> Term | None:
     if shares[-1]:
         groups.append((entries[:, -1:], {Part.GAP: np.ones(1)}))
     shapes = np.hstack([shapes for shapes, _ in groups])
-    spectra, start = {}, 0
+    spectra, start = dict[Part, Array](), 0
     for own, parts in groups:
         stop = start + own.shape[1]
         spectra |= {part: np.pad(spectrum, (start, shapes.shape[1] - stop)) for part, spectrum in parts.items()}

@@ -204,9 +204,8 @@ def _sample(rows: Rows, context: Context) -> Rows:
         return rows
     sizes = np.bincount(rows.y)
     chances = np.maximum(_SAMPLE_ROWS / len(rows), _SAMPLE_ROWS / 4 / rows.classes / np.maximum(sizes, 1))
-    blocks = row_blocks(len(rows), 1)
-    drawn = [
-        block.start + np.flatnonzero(context.rng.random(block.stop - block.start) < chances[rows.y[block]])
-        for block in blocks
-    ]
+    drawn = []
+    for block in row_blocks(len(rows), 1):
+        own = chances[rows.y[block]]
+        drawn.append(block.start + np.flatnonzero(context.rng.random(len(own)) < own))
     return rows.take(np.concatenate(drawn))
