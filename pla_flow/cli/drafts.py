@@ -118,10 +118,17 @@ def _load_lines(loader: Loader, options: dict[str, Any], found: dict[str, Any]) 
         lines.append(f"  label: {_value(found['label'])}")
     if not {"positive", "negative", "classes"} & options.keys():
         lines += _class_lines(found["classes"])
-    if loader.picks_features and len(found["features"]) <= _MOST_SPELT_OUT:
+    names_features = loader.picks_features and len(found["features"]) <= _MOST_SPELT_OUT
+    if names_features:
         unwritten.pop("features", None)
         lines += ["  features:", *map(_feature_line, found["features"])]
-    lines += ["  " + _comment(f"Left out: {column['name']} ({column['why']})") for column in found["ignored"]]
+    if names_features and found["ignored"] and "left_out" in type(loader).model_fields:
+        # A run reads only the named features, so it cannot find these reasons again.
+        unwritten.pop("left_out", None)
+        lines.append(_remarked("  left_out:", "only the reasons; to use a column, add it to `features`"))
+        lines += [f"    {_value(column['name'])}: {_value(column['why'])}" for column in found["ignored"]]
+    else:
+        lines += ["  " + _comment(f"Left out: {column['name']} ({column['why']})") for column in found["ignored"]]
     return lines + [f"  {key}: {_value(value)}" for key, value in unwritten.items()]
 
 

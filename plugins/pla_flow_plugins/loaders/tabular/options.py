@@ -24,6 +24,9 @@ class ColumnOptions(Loader):
 
     label: int | str | None = Field(None, description="The label column. Default: the last.")
     ignore: Columns = Field([], description="Columns to leave out.")
+    left_out: dict[str, str] = Field(
+        {}, description="Why each column is not in `features`, in your own words. Messages and the report show it."
+    )
     text: Columns = Field([], description="Columns that hold categories, though they look like numbers.")
     numbers: Columns = Field([], description="Columns that hold numbers, though they look like codes such as 007.")
     dates: dict[str, str] | Columns = Field(

@@ -201,7 +201,9 @@ def _choose_candidates(
 
     others = [at for at in range(len(names)) if at not in taken]
     if asked:
-        roles.left_out = {at: ColumnSpec("left out", "not in `features`") for at in others if at not in asked}
+        for at in (at for at in others if at not in asked):
+            by_default = "`ignore`" if at in unwanted else "not in `features`"
+            roles.left_out[at] = ColumnSpec("left out", options.left_out.get(names[at], by_default))
     for at in (at for at in asked or others if at not in taken):
         stored = source.stored.get(columns.places[at])
         if at in unwanted:
