@@ -58,6 +58,8 @@ from pla_flow.data.vocabulary import term_counts as term_counts
 from pla_flow.errors import warn_once as warn_once
 from pla_flow.model.calibration import counts_by_threshold as counts_by_threshold
 from pla_flow.model.metrics import confusion_matrix as confusion_matrix
+from pla_flow.model.ranking import Ranking as Ranking
+from pla_flow.model.ranking import rank_results as rank_results
 from pla_flow.model.scorecard import Scorecard as Scorecard
 from pla_flow.model.scorecard import scorecards as scorecards
 from pla_flow.model.terms import CategoryTerm as CategoryTerm
@@ -87,5 +89,9 @@ from pla_flow.text.names import find_column as find_column
 from pla_flow.text.names import in_order as in_order
 from pla_flow.text.names import listing as listing
 from pla_flow.text.names import match_names as match_names
+from pla_flow.text.summaries import aims_to_converge as aims_to_converge
+from pla_flow.text.summaries import auc_interval as auc_interval
+from pla_flow.text.summaries import merged_notes as merged_notes
+from pla_flow.text.summaries import row_title as row_title
 from pla_flow.text.summaries import summary_table as summary_table
 from pla_flow.text.summaries import title_of as title_of

@@ -203,6 +203,10 @@ class Trainer(Component):
         """What figures call the model that the trainer would return, as opposed to its current one."""
         return "returned"
 
+    def aims_to_converge(self) -> bool:
+        """Whether it tries to get every training row right. If not, a run does not speak of its convergence."""
+        return True
+
     def advice(self, result: Result, steps: set[str]) -> str | None:
         """Say what to try after a result that did not converge. `steps` names the workflow's components."""
         return None

@@ -54,6 +54,7 @@ class Result(TrialKey, Outcome):
     test: Scores | None
     mistakes_by_epoch: NotRequired[list[int]]
     decision: NotRequired[dict[str, Any]]
+    auc_error: NotRequired[float]  # the standard error of the test AUC
 
 
 class Candidate(TypedDict):
@@ -105,6 +106,7 @@ class Manifest(Provenance):
     files: NotRequired[list[str]]
     hashes: NotRequired[dict[str, str]]
     data: NotRequired[DataFacts]
+    draws_rows: NotRequired[bool]  # whether each repeat gets new rows
     tested: NotRequired[TestedRows]
     selection: NotRequired[list[Candidate]]
     weights: NotRequired[list[str]]

@@ -70,6 +70,10 @@ class RowInfo:
     keys: Array | None = None  # each row's group or time, as a number, which every split respects
     keys_are_times: bool = False
 
+    @property
+    def groups(self) -> Array | None:
+        return None if self.keys_are_times else self.keys
+
     @cached_property
     def positions(self) -> Array:
         """Each row's position in the loaded data, from 0."""

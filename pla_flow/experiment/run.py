@@ -165,7 +165,9 @@ def _work(
         )
         notes = dispatcher.run(validation, writer, lambda result: notify("plaflow_trial_finished", result=result))
     results = in_order(writer.results)
-    summary = summarise(results, checked.reported, next(iter(folder.manifest.get("selection", [])), None))
+    selected = next(iter(folder.manifest.get("selection", [])), None)
+    not_converging = {variant.title for variant in plan.variants if not variant.trainer.aims_to_converge()}
+    summary = summarise(results, checked.reported, selected, not_converging)
     notes += [*about_convergence(workflow, writer.results), *about_scores(summary), *checked.notes]
     weights = weights_lines(runner, writer.fits)
     guard = Guard(workflow, runner, folder, summary)
@@ -174,7 +176,7 @@ def _work(
     shortfalls = [*unmet(workflow.requirements, summary), *guard.unmet]
     notes += guard.notes
     early = _error(writer.failures, [], plan.trials, folder)
-    outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early)}
+    outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early), "draws_rows": checked.draws_rows}
     reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes, outcome=outcome)
     broken = reporting.run(workflow.reporters, results, summary) if results else []
     checked.require_unchanged()
@@ -190,6 +192,7 @@ def _work(
         files=[file.relative_to(folder.path).as_posix() for file in folder.files()],
         hashes=hashes_of(folder),
         data=checked.facts[0],
+        draws_rows=checked.draws_rows,
         weights=weights,
         notes=reporting.notes,
         summary=summary,

@@ -1,6 +1,7 @@
 """Scores a model on labelled rows."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,10 @@ def class_counts(parts: list[StoredConfusion], classes: int) -> ClassCounts:
             if true == given:
                 counts.right[true] += count
     return counts
+
+
+def is_uneven(sizes: Collection[int]) -> bool:
+    return max(sizes) >= 1.5 * min(sizes)
 
 
 def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:

@@ -33,6 +33,13 @@ def wilson_interval(share: float, rows: float) -> list[float]:
     return [max(0, middle - half), min(1, middle + half)]
 
 
+def interval_of(value: float, error: float, smallest_class: float) -> list[float]:
+    """Give the 95% interval of a metric between 0 and 1, from its standard error."""
+    # A plain share of this many rows has the same error. A perfect score shows no error to go by.
+    rows = value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else smallest_class
+    return wilson_interval(value, rows)
+
+
 @dataclass(frozen=True)
 class Answers:
     """What a model says of labelled rows."""
@@ -49,8 +56,7 @@ class Answers:
         """The table's labels must be indices of the model's classes."""
         with blame("the model"):
             predicted, scores = model.classify(table)
-        keys = None if table.info.keys_are_times else table.info.keys
-        return cls(table.y, predicted, scores, model.decision, len(model.classes), keys)
+        return cls(table.y, predicted, scores, model.decision, len(model.classes), table.info.groups)
 
     def take(self, rows: Array) -> "Answers":
         groups = None if self.groups is None else self.groups[rows]
@@ -82,9 +88,7 @@ class Answers:
             elif metric in ("recall", "f1") and self.classes == 2 and not counts.actual[1]:
                 found[metric] = [0, 1]  # without a positive row, nothing is known
             else:
-                # A plain share of this many rows has the same error. A perfect score shows no error to go by.
-                rows = value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else smallest
-                found[metric] = wilson_interval(value, rows)
+                found[metric] = interval_of(value, error, smallest)
         return found
 
     def standard_error(self, metric: str) -> float:

@@ -1,6 +1,6 @@
 """Results in words, for the terminal and for pages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pla_flow.text.formats import json_line
@@ -24,13 +24,48 @@ def title_of(step: str, params: dict[str, Any]) -> str:
     return f"{step} ({', '.join(settings)})" if settings else step
 
 
+def row_title(row: _Row) -> str:
+    return title_of(row["trainer"], row["params"])
+
+
+def joined(names: Sequence[str]) -> str:
+    """Give `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def aims_to_converge(row: _Row) -> bool:
+    """Whether convergence, updates and epochs say anything about a summary row's trainer."""
+    return bool(row.get("aims_to_converge", True))
+
+
+def auc_interval(row: _Row) -> list[float] | None:
+    """Give the 95% interval of a summary row's test AUC. It is known for two classes of a user's own data."""
+    interval: list[float] | None = row.get("held_out", {}).get("auc_interval")
+    return interval
+
+
+def merged_notes(notes: Iterable[str], summary: list[_Row]) -> list[str]:
+    """Make one note of those that say the same thing about several of the summary's rows."""
+    titles = sorted(map(row_title, summary), key=len, reverse=True)
+    subjects: dict[tuple[bool, str], list[str]] = {}
+    for note in dict.fromkeys(notes):
+        title = next((title for title in titles if note.startswith((f"{title} ", f"{title}:"))), "")
+        subjects.setdefault((bool(title), note.removeprefix(title)), []).append(title)
+    merged = []
+    for (_, rest), names in subjects.items():
+        # `is` and `predicts` need a singular subject.
+        each = "Each of " if len(names) > 1 and not rest.startswith((":", " did ", " made ")) else ""
+        merged.append(each + joined(names) + rest)
+    return merged
+
+
 def summary_table(summary: list[_Row]) -> list[list[str]]:
     """Give a heading and one row of text for each summary row. Several trials show as mean ± deviation."""
     many = any(row["trials"] > 1 for row in summary)
     has_held_out = any("held_out" in row for row in summary)
     count_style = ",.1f" if many else ",.0f"
     columns = [
-        _SummaryColumn("trainer", lambda row: title_of(row["trainer"], row["params"])),
+        _SummaryColumn("trainer", row_title),
         _SummaryColumn("converged", _converged_count if many else _converged),
         _metric("updates", count_style, with_deviation=many),
         _metric("epochs", count_style, with_deviation=many),

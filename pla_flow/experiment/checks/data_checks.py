@@ -14,7 +14,7 @@ from pla_flow.experiment.checks.guard import facts_of
 from pla_flow.experiment.checks.leaks import about_leaks, refuse_testing_on_training_file
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.experiment.trials.splitting import about_periods
-from pla_flow.experiment.trials.summary import is_uneven
+from pla_flow.model.metrics import is_uneven
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Setup
 
@@ -27,6 +27,7 @@ class CheckedData:
     notes: list[str] = field(default_factory=list)
     # The classes of each variant that gets the longer table of results: one with a user's data, or uneven classes.
     reported: dict[str, Sequence[str]] = field(default_factory=dict)
+    draws_rows: bool = False  # whether each repeat gets new rows
     # The files that are read in place (memory-mapped), as they were at first. If one changes, so do the loaded rows.
     mapped: dict[Path, os.stat_result] = field(default_factory=dict)
 
@@ -62,6 +63,8 @@ def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) ->
             checked.notes += about_leaks(setup, rows.raw_train, rows.raw_test)
     checked.notes = list(dict.fromkeys(checked.notes))
     checked.reported = {v.title: classes[v.setup] for v in plan.variants if v.setup in classes}
+    runner.with_intervals = set(checked.reported)
+    checked.draws_rows = runner.draws_rows(0)
     for table in runner.sources.files():
         if isinstance(array := getattr(table.numbers, "array", None), np.memmap) and array.filename:
             with suppress(OSError):

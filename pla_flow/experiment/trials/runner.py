@@ -26,6 +26,7 @@ from pla_flow.model.pipeline import Prepared, fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import check_saving
 from pla_flow.model.training import outcome_of
+from pla_flow.model.uncertainty import Answers
 from pla_flow.store.model_files import open_model
 from pla_flow.text.formats import json_line
 from pla_flow.workflow.plan import Plan, Workflow
@@ -83,6 +84,7 @@ class TrialRunner:
         self.sources = Sources(plan, warm_starts)
         self._trials = plan.fits
         self.decisions: dict[Trial, Decision] = {}  # what the inner folds chose for each trial
+        self.with_intervals: set[str] = set()  # the titles of the variants whose AUC gets an interval
         # These two caches hold only the last entry. In a key, a repeat of None means that nothing random was used.
         self._rows: dict[tuple[int, int | None], tuple[Table, Table | None]] = {}
         self._prepared: dict[tuple[int, int | None, int | None, int | None], Prepared] = {}
@@ -97,6 +99,11 @@ class TrialRunner:
             rows = table, test
             self._rows = {(number, repeat if random else None): rows}
         return rows
+
+    def draws_rows(self, number: int) -> bool:
+        """Whether each repeat gets new rows."""
+        self.loaded(number, 0)
+        return (number, None) not in self._rows
 
     def first_rows(self, number: int, inner: int | None = None) -> Prepared:
         return self.prepared(number, 0, 0 if self.plan.setups[number].folds else None, inner)
@@ -184,7 +191,8 @@ class TrialRunner:
                 outcome.fit = fit
             if trial.is_scored(self.plan):
                 key = TrialKey(trainer=variant.step, params=variant.params, repeat=trial.repeat, fold=trial.fold)
-                outcome.result = result_of(key, fit, rows, variant.trainer)
+                wants_error = trial.repeat == 0 and variant.title in self.with_intervals
+                outcome.result = result_of(key, fit, rows, variant.trainer, with_auc_error=wants_error)
                 if not self.plan.store_weights:
                     _drop_many_weights(outcome.result, is_kept=trial.kept)
         return outcome
@@ -206,11 +214,18 @@ def runner_for(workflow: Workflow) -> TrialRunner:
     return TrialRunner(workflow.plan, {path: open_model(path, None, workflow.registry) for path in paths})
 
 
-def result_of(key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: object) -> Result:
+def result_of(
+    key: TrialKey, fit: Fit[Predictor], rows: Prepared, trainer: object, *, with_auc_error: bool = False
+) -> Result:
     model, decision = fit.model.model, fit.model.decision
     train = score(model, rows.train, decision)
-    test = score(model, rows.test, decision, majority_of(train, len(fit.model.classes))) if rows.test else None
-    result: Result = {**key, **outcome_of(fit), "train": train, "test": test}  # type: ignore[typeddict-item]
+    result: Result = {**key, **outcome_of(fit), "train": train, "test": None}  # type: ignore[typeddict-item]
+    if rows.test:
+        y, groups, classes = rows.test.y, rows.test.info.groups, len(fit.model.classes)
+        indices, scores = classified(model, rows.test)
+        result["test"] = test = scores_of(y, classes, indices, scores, decision, majority_of(train, classes))
+        if with_auc_error and classes == 2 and scores is not None and test["auc"] is not None:
+            result["auc_error"] = Answers(y, indices, scores, decision, classes, groups).standard_error("auc")
     if fit.mistakes_by_epoch is not None:
         result["mistakes_by_epoch"] = fit.mistakes_by_epoch
     if decision.slope is not None or decision.threshold is not None:

@@ -6,18 +6,22 @@ from itertools import groupby
 from typing import Any
 
 from pla_flow.components.results import Candidate, Result, SummaryRow
-from pla_flow.model.metrics import class_counts
-from pla_flow.model.uncertainty import wilson_interval
-from pla_flow.text.summaries import title_of
+from pla_flow.model.metrics import class_counts, is_uneven
+from pla_flow.model.uncertainty import interval_of, wilson_interval
+from pla_flow.text.summaries import row_title
 from pla_flow.workflow.plan import METRICS, Requirement
 
 
 def summarise(
-    results: Iterable[Result], reported: Mapping[str, Sequence[str]], selected: Candidate | None
+    results: Iterable[Result],
+    reported: Mapping[str, Sequence[str]],
+    selected: Candidate | None,
+    not_converging: Collection[str] = (),
 ) -> list[SummaryRow]:
     """Give one row for each trainer and sweep point. With `select`, give one row for all the winners.
 
     The results must be in order. A row whose title is in `reported` also gets an interval and each class's recall.
+    `not_converging` has the titles of those that do not aim to converge.
     """
     summary = []
     for _, group in groupby(results, key=lambda result: selected or (result["trainer"], repr(result["params"]))):
@@ -29,7 +33,9 @@ def summarise(
             part, _, name = metric.rpartition(".")
             if values := [value + 0 for holder in parts[part] if (value := holder.get(name)) is not None]:
                 row[metric] = _statistics(values)
-        if parts["test"] and (classes := reported.get(title_of(row["trainer"], row["params"]))):
+        if row_title(row) in not_converging:
+            row["aims_to_converge"] = False
+        if parts["test"] and (classes := reported.get(row_title(row))):
             row["held_out"] = _held_out(trials, classes)
         summary.append(row)
     return summary
@@ -40,7 +46,7 @@ def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
     right, actual, predicted = class_counts([trial["test"] for trial in trials], len(classes))
     rows = round(sum(actual) / len({trial["repeat"] for trial in trials}))
     present = [at for at, size in enumerate(actual) if size]
-    return {
+    held_out = {
         "rows": rows,
         "interval": wilson_interval(sum(right) / sum(actual), rows),
         "positive": classes[1] if len(classes) == 2 else None,
@@ -48,10 +54,11 @@ def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
         "recall": {classes[at]: right[at] / actual[at] for at in present},
         "never_predicted": [classes[at] for at in present if not predicted[at]],
     }
-
-
-def is_uneven(sizes: Collection[int]) -> bool:
-    return max(sizes) >= 1.5 * min(sizes)
+    if errors := [trial["auc_error"] for trial in trials if "auc_error" in trial]:  # one for each fold
+        auc = _statistics([auc for trial in trials if (auc := trial["test"]["auc"]) is not None])["mean"]
+        smallest_class = rows * min(actual) / sum(actual)
+        held_out["auc_interval"] = interval_of(auc, math.hypot(*errors) / len(errors), smallest_class)
+    return held_out
 
 
 def _statistics(values: list[float]) -> dict[str, float]:
@@ -74,10 +81,10 @@ def unmet(requirements: Iterable[Requirement], summary: list[SummaryRow]) -> Ite
             if wanted.step not in (None, row["trainer"]):
                 continue
             if wanted.metric not in row:
-                yield f"{title_of(row['trainer'], row['params'])}: {wanted.metric} is unknown, as its rows lack a class"
+                yield f"{row_title(row)}: {wanted.metric} is unknown, as its rows lack a class"
                 continue
             mean = row[wanted.metric]["mean"]
-            start = f"{title_of(row['trainer'], row['params'])}: {wanted.metric} is {mean:.6g}"
+            start = f"{row_title(row)}: {wanted.metric} is {mean:.6g}"
             # A mean that equals its bound may have been rounded to just the wrong side of it.
             if low is not None and mean < low - 1e-12:
                 yield f"{start}, below the required {low:g}"

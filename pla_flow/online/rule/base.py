@@ -72,6 +72,10 @@ class Rule(OnlineOptions):
         """Check a model on every row, by this rule's `tie` and `margin`."""
         return makes_no_mistake(self, model, data)
 
+    def aims_to_converge(self) -> bool:
+        returns_last_or_best = self.returned_model() not in ("average", "vote")
+        return self.mistakes_only and returns_last_or_best and not self.early_stopping and self.max_epochs != 1
+
     def advice(self, result: Result, steps: set[str]) -> str | None:
         if (stop := result["stop"]) == "early_stopping":
             return "That is what `early_stopping` is for."

@@ -12,3 +12,6 @@ class LeastSquares(Trainer, name="least_squares"):
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:
         [w] = regression_weights(data, data.y[:, None], data.row_weights)
         return Fit(LinearModel(w[:-1], w[-1]))
+
+    def aims_to_converge(self) -> bool:
+        return False

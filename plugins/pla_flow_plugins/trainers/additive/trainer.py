@@ -145,6 +145,9 @@ class Additive(Trainer, name="additive"):
             weights = weights / np.bincount(data.y, weights)[data.y]
         return np.asarray(weights * weights.sum() / (weights**2 / copies).sum())
 
+    def aims_to_converge(self) -> bool:
+        return False
+
     def scores_are_log_odds(self) -> bool:
         return True
 
