@@ -2,7 +2,7 @@ from pla_flow import hookimpl
 from pla_flow_plugins.reporters.page.html import Html
 from pla_flow_plugins.reporters.quality.comparison import Comparison
 from pla_flow_plugins.reporters.quality.confusion import ConfusionReporter
-from pla_flow_plugins.reporters.quality.effects import Effects
+from pla_flow_plugins.reporters.quality.effects.reporter import Effects
 from pla_flow_plugins.reporters.quality.metrics import Metrics
 from pla_flow_plugins.reporters.quality.mistakes import Mistakes
 from pla_flow_plugins.reporters.quality.predictions import PredictionsReporter

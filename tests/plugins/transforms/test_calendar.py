@@ -13,7 +13,7 @@ import pla_flow
 from pla_flow import DataError, DateColumn
 from pla_flow.cells.dates import CALENDAR_VALUES, calendar_part
 from pla_flow.toolkit import Origin, calendar_categories
-from pla_flow_plugins.reporters.quality.effects import Effects
+from pla_flow_plugins.reporters.quality.effects.reporter import Effects, charts_of
 from support import plaflow, predictions, refusal, run_dir
 
 WEEKDAYS = list(CALENDAR_VALUES["weekday"])
@@ -183,17 +183,15 @@ def test_the_figure_draws_weekdays_in_calendar_order():
     frame = bookings()
     X, y = frame[["booked_at", "price"]], frame["cancelled"]
     fit = pla_flow.fit("logistic", X, y, transform=[{"use": "calendar", "columns": ["booked_at"]}, "standardize"])
-    panels = []
+    charts = []
 
-    class KeepsPanels(Effects, name="keeps_panels"):
-        def draw(self, kept):
-            figure = super().draw(kept)
-            panels.extend(figure.axes)
-            return figure
+    class KeepsCharts(Effects, name="keeps_charts"):
+        def report(self, run):
+            charts.extend(charts_of(next(run.kept()), 1).shown)
+            super().report(run)
 
-    pla_flow.draw(KeepsPanels(), fit, X, y)
-    first = panels[0]
-    assert first.get_title() == "weekday of booked_at"
-    ticks = sorted(first.get_xticklabels(), key=lambda label: label.get_position()[0])
-    assert [label.get_text() for label in ticks] == [day[:3] for day in WEEKDAYS]
-    assert [bar.get_height() > 0 for bar in first.patches] == [False] * 5 + [True] * 2
+    pla_flow.draw(KeepsCharts(), fit, X, y)
+    [first] = charts
+    assert first.title == "weekday of booked_at" and first.in_order
+    assert list(first.bars.names) == list(WEEKDAYS)
+    assert list(first.bars.effects > 0) == [False] * 5 + [True] * 2

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pla_flow import KeptModel
+from pla_flow import DataError, KeptModel
 from pla_flow.toolkit import Term, column_ranges, scorecards
 
 
@@ -22,5 +22,7 @@ class RankedColumn:
 def ranked_columns(kept: KeptModel) -> list[RankedColumn]:
     """It raises a DataError if the model is not a sum over the columns."""
     cards = scorecards(kept.fit.model, kept.preparation, column_ranges(kept.raw_train, kept.preparation.schema))
+    if not cards[0].terms:
+        raise DataError("the model uses no column")
     columns = map(RankedColumn, zip(*(card.terms for card in cards), strict=True))
     return sorted(columns, key=lambda column: -column.importance)
