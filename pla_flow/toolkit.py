@@ -46,6 +46,7 @@ from pla_flow.data.frames import other_spellings as other_spellings
 from pla_flow.data.labels import Labels as Labels
 from pla_flow.data.origin import Origin as Origin
 from pla_flow.data.origin import calendar_categories as calendar_categories
+from pla_flow.data.origin import cells_by_column as cells_by_column
 from pla_flow.data.ranges import ColumnRange as ColumnRange
 from pla_flow.data.ranges import column_ranges as column_ranges
 from pla_flow.data.rows import Layout as Layout
@@ -58,6 +59,7 @@ from pla_flow.data.vocabulary import term_counts as term_counts
 from pla_flow.errors import warn_once as warn_once
 from pla_flow.model.calibration import counts_by_threshold as counts_by_threshold
 from pla_flow.model.metrics import confusion_matrix as confusion_matrix
+from pla_flow.model.metrics import scores_of as scores_of
 from pla_flow.model.ranking import Ranking as Ranking
 from pla_flow.model.ranking import rank_results as rank_results
 from pla_flow.model.scorecard import Scorecard as Scorecard
@@ -79,6 +81,7 @@ from pla_flow.system.memory import allocate as allocate
 from pla_flow.system.memory import require_memory as require_memory
 from pla_flow.system.memory import scratch_file as scratch_file
 from pla_flow.system.paths import files_of as files_of
+from pla_flow.text.formats import csv_text as csv_text
 from pla_flow.text.formats import detect_encoding as detect_encoding
 from pla_flow.text.formats import json_text as json_text
 from pla_flow.text.hints import Hint as Hint

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,12 +16,13 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.data_argument import data_file
 from pla_flow.cli.terminal import progress_bar, show, show_json, show_table, tell
-from pla_flow.components.bases import exported
+from pla_flow.components.bases import Exporter, exported
 from pla_flow.components.registry import Registry
-from pla_flow.errors import DataError, PlaflowError, WorkflowError
-from pla_flow.experiment.predict.files import options_from, stream_new_rows
+from pla_flow.errors import DataError, PlaflowError, WorkflowError, blame
+from pla_flow.experiment.predict.files import options_from, read_as_in_training, stream_new_rows
 from pla_flow.experiment.predict.lines import PredictionWriter
 from pla_flow.model.drift import expected_columns
+from pla_flow.model.predictor import Predictor
 from pla_flow.model.scorecard import Scorecard
 from pla_flow.store.files import replacing
 from pla_flow.store.model_files import model_file, open_model
@@ -125,9 +127,10 @@ def _warn_of_edits(run: Path, registry: Registry) -> None:
 
 @click.command()
 @options.model_source
-@click.option("--to", "target", metavar="TARGET", required=True, help="python, sql, onnx, or a plugin's exporter.")
+@click.option("--to", "target", metavar="TARGET", required=True, help="python, sql, onnx, points, or a plugin's.")
 @click.option("--table", metavar="NAME", help="For sql: the table to read. Default: data.")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="For sql: copy a column, such as a key, into the result.")
+@click.option("--test", metavar="DATA", type=options.PATH, help="For points: labelled rows to measure their AUC on.")
 @click.option(
     "--set",
     "settings",
@@ -143,26 +146,56 @@ def export(
     target: str,
     table: str | None,
     keep: tuple[str, ...],
+    test: Path | None,
     settings: tuple[str, ...],
     id: str | None,
     plugins: tuple[Path, ...],
     output: Path | None,
 ) -> None:
-    """Write a model as code that predicts the label of a raw row, and runs without plaflow."""
+    """Write a model as code that predicts the label of a raw row without plaflow, or as points to add up by hand."""
     registry = Registry(plugins)
     file = model_file(source, id)
-    _refuse_overwriting(output, file, plugins)
+    _refuse_overwriting(output, file, [*plugins, *(files_of(test) if test else [])])
     flags: dict[str, Any] = {name: value for name, value in (("table", table), ("keep", list(keep))) if value}
     for name in flags:
         if name not in registry.find("exporter", target).cls.model_fields:
             raise WorkflowError(f"--to {target} does not take --{name}. Leave it out, or use --to sql.")
     exporter = component_from(registry, "exporter", target, options_from(settings) | flags)
-    content = exported(exporter, open_model(file, None, registry))
+    describes = type(exporter).describe_export is not Exporter.describe_export
+    if test and not describes:
+        raise WorkflowError(f"--to {target} does not take --test. Leave it out, or use --to points.")
+    model = open_model(file, None, registry)
+    content = exported(exporter, model)
+    notes = _export_notes(exporter, model, file, test, registry) if describes else []
     if isinstance(content, bytes) and output is None and sys.stdout.isatty():
         raise WorkflowError(f"{target} is not text. Name a file with -o.")
     _deliver(io.BytesIO(content.encode() if isinstance(content, str) else content), output)
     if output:
         tell(f"Wrote {output}")
+    for note in notes:
+        tell(note)
+
+
+def _export_notes(exporter: Exporter, model: Predictor, file: Path, test: Path | None, registry: Registry) -> list[str]:
+    """Let the exporter measure its work on the rows of `--test`, or else on the run's own test rows."""
+    from pla_flow.experiment.evaluation import labelled_rows
+    from pla_flow.experiment.later_reports import held_out_rows
+
+    rows, notes = None, list[str]()
+    if test:
+        with data_file([test]) as (files, shown):
+            rows = read_as_in_training(files, {}, model, registry, partial(labelled_rows, model))
+            notes += map(shown, rows.source.notes)
+    else:
+        try:
+            rows = held_out_rows(file)
+        except PlaflowError as error:
+            notes.append(
+                f"The export was not measured on test rows: {str(error).partition('. ')[0].rstrip('.')}. "
+                "To measure it, name a labelled file with --test."
+            )
+    with blame(exporter):
+        return [*exporter.describe_export(model, rows), *notes]
 
 
 def _refuse_overwriting(output: Path | None, model: Path, inputs: Iterable[Path] = ()) -> None:

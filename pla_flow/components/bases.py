@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -233,6 +233,10 @@ class Exporter(Component):
     @unwritten
     def export(self, model: Any) -> str | bytes:
         raise NotImplementedError
+
+    def describe_export(self, model: Any, test: Table | None) -> Iterable[str]:
+        """Give sentences for the command to print. `test` has labelled rows to measure the export on, if any exist."""
+        return ()
 
 
 def exported(exporter: Exporter, model: Any) -> str | bytes:

@@ -86,6 +86,10 @@ def _reader(model: Predictor, by: str | None) -> Read:
     return read
 
 
+def labelled_rows(model: Predictor, loader: Loader) -> Table:
+    return _reader(model, None)(loader)[0]
+
+
 def _in_classes_of(model: Predictor, table: Table) -> Table:
     """Label the rows as in training, where `positive` or `negative` may have joined classes or left some out."""
     classes, spec = model.class_names, model.preparation.schema.label_spec

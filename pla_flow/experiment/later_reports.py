@@ -1,16 +1,18 @@
-"""Adds reports to a stored run."""
+"""Reads a stored run's data again: to add reports, or to give its test rows to an exporter."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pla_flow.errors import PlaflowError, WorkflowError
+from pla_flow.data.table import Table
+from pla_flow.errors import DataError, PlaflowError, WorkflowError
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.reproduce import workflow_of
 from pla_flow.experiment.trials.results import by_trial, in_order
 from pla_flow.experiment.trials.runner import TrialRunner, runner_for
 from pla_flow.store.fingerprint import changes, fingerprint
 from pla_flow.store.run_folder import RunFolder
+from pla_flow.workflow import Workflow
 from pla_flow.workflow.steps import component_from
 
 
@@ -26,15 +28,37 @@ def add_reports(
             workflow.registry.add_file(path)
         reporters = tuple(component_from(workflow.registry, "reporter", *step) for step in wanted.items())
         workflow = workflow.reporting_with(reporters)
-        try:
-            runner = runner_for(workflow)
-            then = run.manifest["fingerprint"]
-            data = fingerprint(workflow.reporting_with(()), runner.sources.unlisted_inputs())["inputs"]
-            reasons = list(changes(then, {**then, "inputs": then["inputs"] | data}))
-        except PlaflowError as error:
-            runner = TrialRunner(workflow.plan, {})
-            reasons = [str(error)]
+        runner, reasons = _runner_and_changes(run, workflow)
         stale = f"this report needs the run's data, and {'; '.join(reasons)}. Restore it, or run the workflow again."
         reporting = Reporting(workflow, run, runner, {}, stale if reasons else None)
         results = in_order(by_trial(workflow.plan, run.results()))
         return reporting, reporting.run(reporters, results, run.manifest["summary"])
+
+
+def held_out_rows(model: Path) -> Table:
+    """Give the rows that a run tested one of its models on, or an error that says why there are none."""
+    folder = model.resolve().parent.parent
+    if not (folder / "manifest.json").is_file():
+        raise DataError(f"{model} is not in a run's folder")
+    run = RunFolder(folder)
+    workflow = workflow_of(run)
+    runner, reasons = _runner_and_changes(run, workflow)
+    if reasons:
+        raise DataError("; ".join(reasons))
+    setups = {run.model_path(variant.id): variant.setup for variant in workflow.plan.variants}
+    if (setup := setups.get(model.resolve())) is None:
+        raise DataError(f"{model} is not one of the run's own models")
+    if (test := runner.raw_rows(setup)[1]) is None:
+        raise DataError("this model trained on all the rows of its run")
+    return test
+
+
+def _runner_and_changes(run: RunFolder, workflow: Workflow) -> tuple[TrialRunner, list[str]]:
+    """Also say how the data differs from what the run had."""
+    try:
+        runner = runner_for(workflow)
+        then = run.manifest["fingerprint"]
+        data = fingerprint(workflow.reporting_with(()), runner.sources.unlisted_inputs())["inputs"]
+        return runner, list(changes(then, {**then, "inputs": then["inputs"] | data}))
+    except PlaflowError as error:
+        return TrialRunner(workflow.plan, {}), [str(error)]

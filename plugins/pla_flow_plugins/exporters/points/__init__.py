@@ -1,0 +1,1 @@
+"""The exporter `points`: a scorecard of whole points that a person adds up."""
