@@ -144,9 +144,10 @@ def check_reporter(reporter: Reporter) -> None:
 
 def check_exporter(exporter: Exporter) -> None:
     """Check, on two classes and on three, that its output is the same for one model, and differs for another."""
-    for classes in (2, 3):
+    trainer = "logistic" if exporter.needs_probabilities else "pla"
+    for classes in (2, 3) if exporter.multiclass else (2,):
         with _checking(exporter), _sample(classes) as table:
-            model, other = (api.fit("pla", table.numbers.whole(), y).model for y in (table.y, np.roll(table.y, 1)))
+            model, other = (api.fit(trainer, table.numbers.whole(), y).model for y in (table.y, np.roll(table.y, 1)))
             content = exported(exporter, model)
             _require(content == exported(exporter, model), "it gives something else the second time")
             _require(content != exported(exporter, other), "it gives the same for two different models")

@@ -229,6 +229,9 @@ class Exporter(Component):
 
     kind: ClassVar[str] = "exporter"
     method: ClassVar[str] = "export"
+    # These tell `check_exporter` which models it takes.
+    multiclass: ClassVar[bool] = True
+    needs_probabilities: ClassVar[bool] = False
 
     @unwritten
     def export(self, model: Any) -> str | bytes:

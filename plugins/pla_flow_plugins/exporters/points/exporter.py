@@ -1,6 +1,7 @@
 import math
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +18,9 @@ class Points(Exporter, name="points"):
 
     The command also says what a total means, and what the rounding costs in AUC on the run's test rows.
     """
+
+    multiclass: ClassVar[bool] = False
+    needs_probabilities: ClassVar[bool] = True
 
     base: int = Field(600, ge=-1_000_000, le=1_000_000, description="The total that stands for `odds`.")
     odds: float = Field(1, ge=1e-6, le=1e6, description="The odds at a total of `base`. 50 means 50 to 1.")
