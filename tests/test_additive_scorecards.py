@@ -1,14 +1,21 @@
 """An additive model, read as a scorecard, equals `predict`."""
 
+import runpy
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import pla_flow
+from exported import onnx_answers, sql_answers
 from pla_flow.toolkit import NumberTerm, PairTerm
 
+pytestmark = pytest.mark.filterwarnings("ignore:In 'town'")
+
 COMMON = 1234.5678901234567  # scaling it and undoing that changes its last digits
-PAIRS = [["age", "sex"], ["age", "debt"], ["town", "weekday of day"]]
+PAIRS = [["age", "sex"], ["age", "debt"], ["town", "weekday of day"], ["debt", "days from day to paid"]]
+CALENDAR = {"use": "calendar", "parts": ["weekday"], "between": [["day", "paid"]]}
 CHAINS = {
     "none": [],
     "scaled": ["standardize"],
@@ -31,25 +38,31 @@ def people(rows, seed, classes=2):
     frame = pd.DataFrame({"age": age, "debt": debt, "sex": sex, "same": 1.0})
     frame["town"] = random.choice(["a", "b", "c", "d", None], rows, p=[0.5, 0.3, 0.03, 0.02, 0.15])
     frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 20, rows), "D")
+    frame["paid"] = frame["day"] + pd.to_timedelta(np.where(age < 35, 25, random.integers(1, 500, rows)), "h")
     score += random.logistic(size=rows)
     return frame, np.digitize(score, [0] if classes == 2 else [-1, 1])
 
 
+def new_rows():
+    rows = people(150, 1)[0]
+    rows.loc[:9, "age"], rows.loc[5:14, "town"], rows.loc[12:19, "day"] = np.nan, "new", pd.NaT
+    rows.loc[20:21, "age"] = [-5, 200]
+    return rows
+
+
+@cache
 def fitted(chain, classes=2):
     pairs = 3 if chain == "bins" else PAIRS
     frame, y = people(800, 0, classes)
     return pla_flow.fit(
-        "additive", frame, y, transform=CHAINS[chain], load={"features": list(frame)}, pairs=pairs
+        "additive", frame, y, transform=[CALENDAR, *CHAINS[chain]], load={"features": list(frame)}, pairs=pairs
     ).model
 
 
-@pytest.mark.filterwarnings("ignore:In 'town'")
 @pytest.mark.parametrize(("chain", "classes"), [*((chain, 2) for chain in CHAINS), ("scaled", 3)])
 def test_the_terms_add_up_to_the_score(chain, classes):
     model = fitted(chain, classes)
-    rows = people(300, 1)[0]
-    rows.loc[:9, "age"], rows.loc[5:14, "town"], rows.loc[12:19, "day"] = np.nan, "new", pd.NaT
-    rows.loc[20:21, "age"] = [-5, 200]
+    rows = new_rows()
     table = model.preparation.schema.align(model.table_of(rows))
     sums = [card.bias + sum(term.effect(table) for term in card.terms) for card in model.scorecards()]
     scores = model.decision_function(rows).reshape(len(rows), -1)
@@ -72,3 +85,34 @@ def test_terms_are_in_the_users_own_units_and_have_bands(chain, special):
     assert pair.axes[1].labels == ["female", "male", "(other)"]
     assert pair.table.shape == pair.margins.shape == (pair.axes[0].size, 3)
     assert pair.spread == pytest.approx(1.1, abs=0.35)
+
+
+EXPORTED = [("none", 2), ("filled and scaled", 2), ("rare values shared", 2), ("scaled", 3)]
+
+
+def assert_as_predict(model, answers_to):
+    frame = new_rows()
+    cells = frame.astype(object).where(frame.notna(), None)
+    labels, scores, chances = zip(*answers_to(cells.to_dict("records")), strict=True)
+    assert list(map(int, labels)) == model.predict(frame).tolist()
+    np.testing.assert_allclose(scores, model.decision_function(frame).reshape(len(frame), -1).max(axis=1), atol=1e-9)
+    expected = model.predict_proba(frame)
+    np.testing.assert_allclose(chances, expected[:, 1] if len(model.classes) == 2 else expected.max(axis=1), atol=1e-9)
+
+
+@pytest.mark.parametrize(("chain", "classes"), EXPORTED)
+def test_the_python_and_onnx_exports_equal_predict(chain, classes):
+    model = fitted(chain, classes)
+    pla_flow.export(model, "python", "model.py")
+    module = runpy.run_path("model.py")
+    functions = [module[name] for name in ("predict", "score", "probability")]
+    assert_as_predict(model, lambda rows: [[function(row) for function in functions] for row in rows])
+    assert "same" not in module["MODEL"]["columns"]
+    pla_flow.export(model, "onnx", "model.onnx")
+    assert_as_predict(model, lambda rows: onnx_answers("model.onnx", rows, probability=True))
+
+
+@pytest.mark.parametrize(("chain", "classes"), [EXPORTED[0], *EXPORTED[2:]])
+def test_the_sql_export_equals_predict(engine, chain, classes):
+    model = fitted(chain, classes)
+    assert_as_predict(model, lambda rows: sql_answers(engine, model, rows, probability=True))

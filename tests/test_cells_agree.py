@@ -28,6 +28,8 @@ SEEDS = range(*map(int, os.environ.get("PLAFLOW_SEEDS", "0:10").split(":")))
 USUAL_ROWS, SAMPLED_ODD_ROWS = 4, 20
 MANY = 150  # more than are read cell by cell
 STEPS = [["impute", "standardize"], [{"use": "impute", "flag": True}, "bins"]]
+ADDITIVE_STEPS = [[], [], [{"use": "impute", "flag": True}, "standardize", {"use": "one_hot", "min_count": 20}]]
+CASES = [*((seed, "logistic") for seed in SEEDS), *((seed, "additive") for seed in SEEDS[::2])]
 LACKS = {"sqlite": (list, bool, Decimal), "mysql": (list, bool)}  # they store these as plain numbers
 FORMS = {
     "dict": lambda row: row,
@@ -58,7 +60,7 @@ def write_csv(name, rows, separator):
 class Case:
     """A trained model, some of its training rows, and copies of those in which one cell is odd."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, trainer):
         rng = np.random.default_rng(seed)
         columns, decimal = random_columns(rng)
         self.separator = ";" if decimal == "," else ","
@@ -70,7 +72,11 @@ class Case:
 
         load = {"use": "csv", "path": "train.csv", "features": list(columns), "missing": [-999]}
         load |= {column.option: [name] for name, column in columns.items() if column.option}
-        self.run = run_dir(load=load, transform=STEPS[seed % 2], train={"use": "logistic", "max_epochs": 5})
+        if trainer == "logistic":
+            self.run = run_dir(load=load, transform=STEPS[seed % 2], train={"use": "logistic", "max_epochs": 5})
+        else:
+            train = {"use": "additive", "pairs": 6}
+            self.run = run_dir(load=load, transform=ADDITIVE_STEPS[seed % 3], train=train)
         self.model = pla_flow.load_model(self.run, allow_drift=True)  # its batches repeat one row
         self.usual = [rows[at] for at in rng.choice(ROWS, USUAL_ROWS)]
         self.odd = [rows[rng.integers(ROWS)] | {name: cell} for name, column in columns.items() for cell in column.odd]
@@ -108,9 +114,9 @@ def disagreements(way, rows, answers, expected):
     ]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_command_and_each_form_of_rows_in_python_agree(seed):
-    case = Case(seed)
+@pytest.mark.parametrize(("seed", "trainer"), CASES)
+def test_the_command_and_each_form_of_rows_in_python_agree(seed, trainer):
+    case = Case(seed, trainer)
     rows = case.usual + case.odd[:SAMPLED_ODD_ROWS]
     answers = {name: [case.by_predictor(form(row)) for row in rows] for name, form in FORMS.items()}
     answers["command"] = list(map(case.by_command, rows))
@@ -120,9 +126,9 @@ def test_the_command_and_each_form_of_rows_in_python_agree(seed):
     assert [way for way in answers if not all(answers[way][:USUAL_ROWS])] == []
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_each_export_gives_the_answer_of_predict_or_none(seed, engines):
-    case = Case(seed)
+@pytest.mark.parametrize(("seed", "trainer"), CASES)
+def test_each_export_gives_the_answer_of_predict_or_none(seed, trainer, engines):
+    case = Case(seed, trainer)
     rows = case.usual + case.odd
     expected = list(map(case.by_predictor, rows))
     pla_flow.export(case.model, "python", "model.py")

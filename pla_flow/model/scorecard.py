@@ -39,6 +39,11 @@ class Scorecard:
         """The mean score in training. It is the constant that explanations start from."""
         return self.bias + sum(term.mean for term in self.terms)
 
+    @property
+    def columns(self) -> list[str]:
+        """The user's columns that it reads."""
+        return list(dict.fromkeys(column for term in self.terms for column in term.columns))
+
     def ranked(self) -> list[Term]:
         return sorted(self.terms, key=lambda term: -term.spread)
 
@@ -191,7 +196,8 @@ def reasons(cards: list[Scorecard], table: Table, indices: Array, count: int) ->
             continue
         columns = cells_by_column(table.take(rows))
         found = [term.on_rows(columns) for term in card.terms]
-        sizes = np.column_stack([own.effects - term.mean for term, own in zip(card.terms, found, strict=True)])
+        by_term = [own.effects - term.mean for term, own in zip(card.terms, found, strict=True)]
+        sizes = np.column_stack(by_term) if by_term else np.zeros((len(rows), 0))
         largest = np.argsort(-np.abs(sizes), axis=1, kind="stable")[:, :count]
         effects[rows, :count] = np.take_along_axis(sizes, largest, axis=1)
         effects[rows, count] = sizes.sum(axis=1) - effects[rows, :count].sum(axis=1)

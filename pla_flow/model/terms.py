@@ -56,6 +56,11 @@ class Term(ABC):
         """The user's columns that it reads."""
         return self.origin.columns
 
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        """Where its values come from. A pair has two."""
+        return (self.origin,)
+
     @cached_property
     def mean(self) -> float:
         effects, shares = self.in_training()
@@ -419,6 +424,10 @@ class PairTerm(Term):
     @property
     def column(self) -> str:
         return " and ".join(axis.name for axis in self.axes)
+
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        return tuple(axis.origin for axis in self.axes)
 
     @cached_property
     def mean(self) -> float:

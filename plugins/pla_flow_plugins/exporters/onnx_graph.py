@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from pla_flow import DataError, Predictor
-from pla_flow.toolkit import CALENDAR_VALUES, ColumnSpec, NumberTerm, WordsTerm, normalised
+from pla_flow import Array, Curve, DataError, Predictor
+from pla_flow.toolkit import CALENDAR_VALUES, ColumnSpec, NumberTerm, Origin, PairAxis, PairTerm, WordsTerm, normalised
 from pla_flow_plugins.exporters import categories
 
 _OUTPUTS = ("prediction", "score", "probability")
@@ -21,6 +22,8 @@ _INPUTS = {
 }
 _LAST_DAY = 253_402_214_400.0  # 9999-12-31, which databases write for no date
 _MOST_PATTERNS = 1000  # in one regular expression, whose size is limited
+
+_ByValue = Callable[[Sequence[str | None]], Array]  # gives a row for each category. None is one that training never saw
 
 
 class _Graph:
@@ -55,21 +58,15 @@ def graph_of(model: Predictor) -> bytes:
                 f"ONNX cannot cut the column {term.column!r} into {'choices' if term.is_list else '`words`'}. "
                 f"Export to `python`{' or `sql`' if term.is_list else ''}, or train without that column."
             )
-    specs = {column: model.preparation.schema.spec_of(column) for term in cards[0].terms for column in term.columns}
+    specs = {column: model.preparation.schema.spec_of(column) for column in cards[0].columns}
+    if not specs:
+        raise DataError("this model uses no column, so ONNX would have no input. Export to `python`.")
     names = {column: _input_name(column, list(specs)) for column in specs}
     graph = _Graph(list(specs))
     scores: Any = np.array([[card.bias for card in cards]])
+    look_up = partial(_looked_up, graph, names, specs)
     for terms in zip(*(card.terms for card in cards), strict=True):
-        origin = terms[0].origin
-        cells, spec = names[origin.columns[0]], specs[origin.columns[0]]
-        if origin.part == "days":
-            days = graph.add("Div", graph.add("Sub", names[origin.columns[1]], cells), 86_400.0)
-            effects = _of_numbers(graph, ColumnSpec(), days, terms)
-        elif origin.part:
-            effects = _of_calendar_part(graph, origin.part, cells, terms)
-        else:
-            effects = (_of_numbers if isinstance(terms[0], NumberTerm) else _of_categories)(graph, spec, cells, terms)
-        scores = graph.add("Add", scores, effects)
+        scores = graph.add("Add", scores, _of_terms(graph, look_up, terms))
     for column, spec in specs.items():
         if spec.kind != "category":
             scores = graph.add("Where", _is_refused(graph, spec, names[column]), np.nan, scores)
@@ -115,23 +112,66 @@ def _is_missing(graph: _Graph, spec: ColumnSpec, x: str) -> str:
     return is_missing
 
 
-def _of_numbers(graph: _Graph, spec: ColumnSpec, x: str, terms: Sequence[Any]) -> str:
-    curves = [term.curve for term in terms]
+def _of_terms(graph: _Graph, look_up: Callable[[Origin, list[Curve] | _ByValue], str], terms: Sequence[Any]) -> str:
+    """`terms` has the same term from each scorecard."""
+    first = terms[0]
+    if isinstance(first, NumberTerm):
+        return look_up(first.origin, [term.curve for term in terms])
+    if not isinstance(first, PairTerm):
+        return look_up(first.origin, partial(_effects, terms))
+    rows, columns = (look_up(axis.origin, _shares_of_entries(axis)) for axis in first.axes)
+    table = np.stack([term.table for term in terms], axis=-1)
+    by_column = graph.add("MatMul", rows, table.reshape(len(table), -1))
+    by_column = graph.add("Reshape", by_column, np.array([-1, *table.shape[1:]]))
+    parts = graph.add("Mul", by_column, graph.add("Unsqueeze", columns, np.array([2])))
+    return graph.add("ReduceSum", parts, np.array([1]), keepdims=0)
+
+
+def _shares_of_entries(axis: PairAxis) -> list[Curve] | _ByValue:
+    """A cell's share of each entry of an axis is looked up as its effect on each class is."""
+    entries, count = np.eye(axis.size), len(axis.knots)
+    if not axis.is_number:
+        return lambda values: entries[[-1 if value is None else axis.entries.get(value, -1) for value in values]]
+    codes = axis.levels.tolist()
+    return [Curve(axis.knots, own[:count], 0, own[-1], dict(zip(codes, own[count:-1], strict=True))) for own in entries]
+
+
+def _looked_up(
+    graph: _Graph,
+    names: Mapping[str, str],
+    specs: Mapping[str, ColumnSpec],
+    origin: Origin,
+    effects: list[Curve] | _ByValue,
+) -> str:
+    cells, spec = names[origin.columns[0]], specs[origin.columns[0]]
+    if isinstance(effects, list):
+        if origin.part == "days":
+            cells, spec = graph.add("Div", graph.add("Sub", names[origin.columns[1]], cells), 86_400.0), ColumnSpec()
+        return _of_numbers(graph, spec, cells, effects)
+    if origin.part:
+        return _of_calendar_part(graph, origin.part, cells, effects)
+    return _of_categories(graph, spec, cells, effects)
+
+
+def _of_numbers(graph: _Graph, spec: ColumnSpec, x: str, curves: Sequence[Curve]) -> str:
     xs = curves[0].xs
     sloped = graph.add("Mul", graph.add("Sub", x, xs[0]), np.array([curve.slope for curve in curves], float))
     effect = graph.add("Add", sloped, np.array([curve.ys[0] for curve in curves]))
     if len(xs) > 1:
         ramps = graph.add("Clip", graph.add("Div", graph.add("Sub", x, xs[:-1]), np.diff(xs)), 0.0, 1.0)
         effect = graph.add("Add", effect, graph.add("MatMul", ramps, np.diff([curve.ys for curve in curves]).T))
+    for code in curves[0].special:
+        levels = np.array([curve.special[code] for curve in curves])
+        effect = graph.add("Where", graph.add("Equal", x, code), levels, effect)
     return graph.add("Where", _is_missing(graph, spec, x), np.array([curve.missing for curve in curves], float), effect)
 
 
-def _effects(values: Sequence[str | None], terms: Sequence[Any]) -> Any:
+def _effects(terms: Sequence[Any], values: Sequence[str | None]) -> Array:
     """Give a row for each value. One that training never saw has no effect."""
     return np.array([[term.effects.get(value, 0.0) for term in terms] for value in values])
 
 
-def _of_categories(graph: _Graph, spec: ColumnSpec, cells: str, terms: Sequence[Any]) -> str:
+def _of_categories(graph: _Graph, spec: ColumnSpec, cells: str, by_value: _ByValue) -> str:
     """Look each cell up among the usual spellings. Any other cell gives NaN, unless it is certainly unseen."""
     numbers = categories.known_numbers(spec)
     spellings = [*categories.usual_spellings(spec), *map(repr, numbers), *(f"{number:.15g}" for number in numbers)]
@@ -144,7 +184,7 @@ def _of_categories(graph: _Graph, spec: ColumnSpec, cells: str, terms: Sequence[
         values_int64s=list(range(len(spellings))),
         default_int64=len(spellings),
     )
-    effects = graph.add("Gather", _effects([*map(spec.category, spellings), None], terms), places)
+    effects = graph.add("Gather", by_value([*map(spec.category, spellings), None]), places)
     letters = re.escape(categories.plain_letters(spec)) + "-".join(categories.IDEOGRAPHS)
     is_unseen = graph.add("RegexFullMatch", cells, pattern=f"(?i)[{letters}]*")
     patterns = [" +".join(map(re.escape, normalised(word).split())) for word in categories.known_words(spec)]
@@ -164,7 +204,7 @@ def _number_pattern(number: float) -> str:
     return f"[+-]?0*{whole.lstrip('0')}([.,]{fraction}0*)?"
 
 
-def _of_calendar_part(graph: _Graph, part: str, seconds: str, terms: Sequence[Any]) -> str:
+def _of_calendar_part(graph: _Graph, part: str, seconds: str, by_value: _ByValue) -> str:
     is_missing = graph.add("IsNaN", seconds)
     known = graph.add("Clip", graph.add("Where", is_missing, 0.0, seconds), -_LAST_DAY, _LAST_DAY)
     periods = graph.add("Floor", graph.add("Div", known, 3600.0 if part == "hour" else 86_400.0))
@@ -177,7 +217,7 @@ def _of_calendar_part(graph: _Graph, part: str, seconds: str, terms: Sequence[An
         days = [date(1999, 3, 1) + timedelta(count) for count in range(366)]
         values = [values[getattr(day, part) - 1] for day in days]
     place = graph.add("Where", is_missing, len(values), graph.add("Mod", place, len(values)))
-    return graph.add("Gather", _effects([*values, ""], terms), graph.add("Reshape", place, np.array([-1])))
+    return graph.add("Gather", by_value([*values, ""]), graph.add("Reshape", place, np.array([-1])))
 
 
 def _days_since_march(graph: _Graph, days_since_1970: str) -> str:

@@ -26,7 +26,7 @@ class Python(Exporter, name="python"):
         schema = model.preparation.schema
         data = model.as_plain_data() | {
             "rounds_as_plaflow": _keeps_numbers(model),
-            "columns": {name: schema.spec_of(name).settings() for name in schema.features},
+            "columns": {name: schema.spec_of(name).settings() for name in model.scorecards()[0].columns},
         }
         copies: dict[str, str] = {}
         _copy(RowScorer.__module__, copies)

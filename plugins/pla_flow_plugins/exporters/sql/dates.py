@@ -124,7 +124,7 @@ def calendar_part(sql: Dialect, part: str, date: int, at: int) -> Step:
 def days_between(sql: Dialect, first: int, second: int, at: int) -> Step:
     """Give the days from one date to another, as `x` and `m` with the number `at`."""
     are_read = f"x{first} + x{second} IS NOT NULL"
-    days = f"x{second} - x{first} + ({_seconds(sql, f'd{second}')}\n- {_seconds(sql, f'd{first}')}) / 86400"
+    days = f"(86400e0 * (x{second} - x{first}) + {_seconds(sql, f'd{second}')}\n- {_seconds(sql, f'd{first}')}) / 86400"
     is_missing = f"m{first} AND (m{second} OR x{second} IS NOT NULL) OR m{second} AND x{first} IS NOT NULL"
     return {f"x{at}": case({are_read: days}), f"m{at}": is_missing}
 

@@ -20,6 +20,7 @@ class Dialect:
 
     title = "SQLite"
     most_results = 2000  # in one SELECT
+    digits_in_text = 15  # of a stored number, after `as_text`
 
     def text(self, value: str) -> str:
         return quoted(value, "'")
@@ -89,6 +90,7 @@ class Dialect:
 
 class DuckDb(Dialect):
     title = "DuckDB"
+    digits_in_text = 17
 
     def as_text(self, column: str) -> str:
         return f'{super().as_text(column)} COLLATE "binary"'
@@ -100,6 +102,7 @@ class DuckDb(Dialect):
 class Postgres(Dialect):
     title = "PostgreSQL"
     most_results = 1664
+    digits_in_text = 17
 
     def text(self, value: str) -> str:
         """After E, a backslash means the same whatever `standard_conforming_strings` is."""
@@ -149,6 +152,7 @@ class MySql(Dialect):
 
     title = "MySQL"
     most_results = 360  # MySQL's rows on disk hold about 8,000 bytes, and a double takes about 20 as text
+    digits_in_text = 17
 
     def text(self, value: str) -> str:
         """Bytes mean the same whatever the connection's character set, and whether or not a backslash escapes."""

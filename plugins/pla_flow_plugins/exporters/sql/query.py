@@ -43,7 +43,8 @@ class Sql(Exporter, name="sql"):
 
     def export(self, model: Predictor) -> str:
         sql, cards = DIALECTS[self.dialect], model.scorecards()
-        columns = list(dict.fromkeys(column for term in cards[0].terms for column in term.columns))
+        if not (columns := cards[0].columns):
+            raise DataError("this model uses no column, so a query would have nothing to read. Export to `python`.")
         source = sql.source(self.table, list(dict.fromkeys([*self.keep, *columns])))
         steps, places = _reading_steps(sql, model, cards[0], {column: source.columns[column] for column in columns})
         steps += _scoring_steps(sql, model, cards, places)
@@ -97,13 +98,14 @@ def _reading_steps(
         for index, step in enumerate(steps):
             step.update(own[index] if index < len(own) else carried(own[-1]))
     from_dates: Step = {}
-    for at, term in enumerate((term for term in card.terms if term.origin.part), len(columns)):
-        own_dates = [places[column] for column in term.columns]
-        if term.origin.part == "days":
+    origins = dict.fromkeys(origin for term in card.terms for origin in term.origins if origin.part)
+    for at, origin in enumerate(origins, len(columns)):
+        own_dates = [places[column] for column in origin.columns]
+        if origin.part == "days":
             from_dates |= dates.days_between(sql, own_dates[0], own_dates[1], at)
         else:
-            from_dates |= dates.calendar_part(sql, term.origin.part, own_dates[0], at)
-        places[term.column] = at
+            from_dates |= dates.calendar_part(sql, origin.part, own_dates[0], at)
+        places[origin.name] = at
     if from_dates:
         steps.append(carried(steps[-1]) | from_dates)
     return steps, places
@@ -120,9 +122,8 @@ def _scoring_steps(sql: Dialect, model: Predictor, cards: list[Scorecard], place
     """Give the step that all classes share, and the step with the score of each."""
     shared: Step = {}
     sums = [[sql.as_double(number(card.bias))] for card in cards]
-    for by_class in zip(*(card.terms for card in cards), strict=True):
-        first = by_class[0]
-        term = term_sql(sql, by_class, model.preparation.schema.spec_of(first.columns[0]), places[first.column])
+    for count, by_class in enumerate(zip(*(card.terms for card in cards), strict=True)):
+        term = term_sql(sql, by_class, model.preparation.schema, places, count)
         shared |= term.shared
         for parts, effect in zip(sums, term.effects, strict=True):
             parts.append(effect)
