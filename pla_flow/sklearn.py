@@ -1,6 +1,7 @@
 """Any registered trainer as a scikit-learn classifier. Needs the `sklearn` extra."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import Preparation
 from pla_flow.data.arrays import Array
 from pla_flow.data.frames import framed, is_arrow_table, is_frame
-from pla_flow.errors import DataError
+from pla_flow.errors import DataError, PlaflowError
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, registry_with, steps_from
 from pla_flow.model.feature_map import FeatureMap
 from pla_flow.model.predictor import Predictor
@@ -69,6 +70,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._takes_gaps
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -129,8 +131,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return X, y
 
     def _array_checks(self) -> dict[str, Any]:
-        finite = "allow-nan" if self.transform_steps else True
+        finite = "allow-nan" if self.transform_steps or self._takes_gaps else True
         return {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": finite}
+
+    @property
+    def _takes_gaps(self) -> bool:
+        """It is asked at each prediction, so it looks only at the trainer's class."""
+        if not isinstance(self.trainer, str):
+            return bool(getattr(self.trainer, "takes_gaps", False))
+        try:
+            return _takes_gaps(self.trainer, tuple(self.plugins))
+        except PlaflowError:
+            return False  # `fit` reports it
 
     def _steps(self) -> _Steps:
         return steps_from(self.trainer, self.options or {}, self.transform_steps, registry_with(self.plugins))
@@ -222,6 +234,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         X = self._new_rows(X)
         return self.fit_.model.predict(X).astype(self.classes_.dtype)
+
+
+@cache
+def _takes_gaps(trainer: str, plugins: tuple[Any, ...]) -> bool:
+    return bool(getattr(registry_with(plugins).find("trainer", trainer).cls, "takes_gaps", False))
 
 
 def _has_one_feature_for_each_column(preparation: Preparation) -> bool:

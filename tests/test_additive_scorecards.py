@@ -1,5 +1,8 @@
 """An additive model, read as a scorecard, equals `predict`."""
 
+import io
+import json
+import re
 import runpy
 from functools import cache
 
@@ -10,6 +13,7 @@ import pytest
 import pla_flow
 from exported import onnx_answers, sql_answers
 from pla_flow.toolkit import NumberTerm, PairTerm
+from support import plaflow
 
 pytestmark = pytest.mark.filterwarnings("ignore:In 'town'")
 
@@ -116,3 +120,53 @@ def test_the_python_and_onnx_exports_equal_predict(chain, classes):
 def test_the_sql_export_equals_predict(engine, chain, classes):
     model = fitted(chain, classes)
     assert_as_predict(model, lambda rows: sql_answers(engine, model, rows, probability=True))
+
+
+def test_explain_gives_bands_gaps_special_values_and_pairs():
+    pla_flow.save_model(fitted("none"), "model.json")
+    text = plaflow("explain", "model.json").stdout
+    assert re.search(r"\ndebt .*±.* if exactly -9,999.*±[\d.]+ if missing\n", text)
+    assert re.search(r"\nage and sex .*together: \+[\d.]+±[\d.]+ at \d+ and (fe)?male", text)
+    assert "The model does not use 'same'." in text
+    columns = {one["column"]: one for one in json.loads(plaflow("explain", "model.json", "--json").stdout)["columns"]}
+    debt, pair = columns["debt"], columns["age and sex"]
+    assert debt["missing_band"][0] < debt["missing"] < debt["missing_band"][1]
+    assert all(low < effect < high for (_, effect), (low, high) in zip(debt["points"], debt["bands"], strict=True))
+    assert [one["value"] for one in debt["special"]] == [-9999, COMMON]
+    np.testing.assert_allclose(np.mean(pair["bands"], axis=-1), pair["effects"], atol=1e-12)
+
+
+def test_explain_ranks_the_columns_over_all_classes_and_can_show_one_class():
+    pla_flow.save_model(fitted("scaled", 3), "model.json")
+    text = plaflow("explain", "model.json").stdout
+    assert text.index("Over all 3 classes") < text.index("speaks for")
+    assert re.findall("speaks for '(.)'", plaflow("explain", "model.json", "--class", "1").stdout) == ["1"]
+    assert "It has one for 0, 1" in plaflow("explain", "model.json", "--class", "x", code=2).stderr
+
+
+def test_a_rows_reasons_name_pairs_and_add_up_to_its_score():
+    pla_flow.save_model(fitted("none"), "model.json")
+    new_rows().to_csv("new.csv", index=False)
+    lines = pd.read_csv(io.StringIO(plaflow("predict", "model.json", "new.csv", "--explain", "2").stdout))
+    total = lines[["effect_1", "effect_2", "other_effects", "constant"]].sum(axis=1)
+    np.testing.assert_allclose(total, lines["score"], atol=1e-9)
+    assert lines["reason_1"].str.fullmatch(r"age = \d+ and sex = male").any()
+
+
+def test_the_scikit_learn_adapter_takes_an_array_with_gaps():
+    from pla_flow.sklearn import Classifier
+
+    frame, y = people(300, 0)
+    X = frame[["age", "debt"]].to_numpy()
+    assert Classifier("additive").fit(X, y).score(X, y) > 0.6
+    with pytest.raises(ValueError, match="NaN"):
+        Classifier("logistic").fit(X, y)
+
+
+def test_reporters_draw_rows_with_gaps_or_say_why_not():
+    frame, y = people(200, 0)
+    frame[["age", "debt"]].assign(y=y).to_csv("rows.csv", index=False)
+    load = {"use": "csv", "path": "rows.csv", "label": "y"}
+    run = pla_flow.run({"load": load, "train": "additive", "report": ["boundary", "separability"]})
+    assert list(run.figures) == ["boundary-additive"]
+    assert any("a row with a gap" in note and "impute" in note for note in run.notes)

@@ -18,7 +18,7 @@ from support import EXAMPLES, predictions, stored, write
 X, Y = load_iris(return_X_y=True)
 SHORT = {"max_epochs": 20}
 TRAINERS = dict.fromkeys(("pla", "pocket", "averaged", "voted", "dual", "multiclass", "passive_aggressive"), SHORT)
-TRAINERS |= {"logistic": SHORT, "pegasos": SHORT, "winnow": SHORT, "least_squares": {}}
+TRAINERS |= {"logistic": SHORT, "pegasos": SHORT, "winnow": SHORT, "least_squares": {}, "additive": {}}
 TRAINERS["adaline"] = SHORT | {"eta": 2e-5}  # some checks have unscaled features
 TRAINERS["rcd"] = SHORT | {"searches": 20}  # `max_margin` is left out: it refuses classes that overlap
 

@@ -21,6 +21,7 @@ from pla_flow.data.text_column import TextColumn
 from pla_flow.data.vocabulary import Vocabulary
 
 _MOST_POINTS = 5
+_MOST_SPECIAL_SHOWN = 3
 _MOST_WORDS_SHOWN = 15
 _MOST_WORDS_IN_JSON = 25
 
@@ -104,6 +105,28 @@ class Term(ABC):
         raise TypeError(f"{self.column} has no categories or words")
 
 
+def _effect_text(effect: float, margin: float | None) -> str:
+    return f"{effect:+z.2f}" if margin is None else f"{effect:+z.2f}±{margin:.2f}"
+
+
+def _band(effects: Any, margins: Any, key: str = "band") -> dict[str, Any]:
+    """Give the low and the high end of each effect's 95% band, for JSON. Give nothing if there are no margins."""
+    return {} if margins is None else {key: np.stack([effects - margins, effects + margins], axis=-1).tolist()}
+
+
+def _outline(xs: Array, ys: Array) -> list[int]:
+    """Choose a few points that show a curve's shape: its ends, and then those furthest from the lines so far."""
+    if len(xs) <= _MOST_POINTS:
+        return list(range(len(xs)))
+    chosen = [0, len(xs) - 1]
+    while len(chosen) < _MOST_POINTS:
+        distances = np.abs(ys - np.interp(xs, xs[chosen], ys[chosen]))
+        if distances.max() <= 0.05 * np.ptp(ys):
+            break
+        chosen = sorted([*chosen, int(distances.argmax())])
+    return chosen
+
+
 def _reasons(name: str, cells: Cells) -> Callable[[int], str]:
     """Give a function that says what one row has in a column of numbers or categories."""
     if isinstance(cells, CategoryColumn):
@@ -148,36 +171,63 @@ class NumberTerm(Term):
 
     def as_json(self) -> dict[str, Any]:
         missing = None if math.isnan(self.curve.missing) else self.curve.missing - self.mean
-        return {"kind": "number", "per_unit": self._per_unit(), "points": self._points(), "missing": missing}
+        points = self._points()
+        xs, effects = np.array(points).T
+        found = {"kind": "number", "per_unit": self._per_unit(), "points": points, "missing": missing}
+        if margin := self.margin:
+            found |= _band(effects, margin.on_lines(xs), "bands")
+            found |= _band(missing, None if self.gap_effect is None else margin.missing, "missing_band")
+        if self.curve.special:
+            found["special"] = [
+                {"value": code, "effect": effect - self.mean, **_band(effect - self.mean, self._margin_at(code))}
+                for code, effect in self.curve.special.items()
+            ]
+        return found
 
     def description(self) -> str:
-        points = self._points()
-        shown = np.unique(np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int))
-        text = ", ".join(f"{points[at][1]:+z.2f} at {points[at][0]:,.6g}" for at in shown) + self._if_missing()
-        return text if (slope := self._per_unit()) is None else f"{slope:+.4g} for each unit: {text}"
+        xs, effects = np.array(self._points()).T
+        points = [
+            f"{_effect_text(effects[at], self._margin_at(xs[at]))} at {xs[at]:,.6g}" for at in _outline(xs, effects)
+        ]
+        text = ", ".join([*points, *self._exceptions()])
+        return f"{slope:+.4g} for each unit: {text}" if (slope := self._per_unit()) is not None else text
 
     def summary(self) -> str:
-        if len(self.curve.xs) == 1:
-            return f"{self.curve.slope:+.4g} for each unit{self._if_missing()}"
         xs = self.typical_values
-        effects = self.curve(xs)
-        return f"highest at {xs[effects.argmax()]:,.6g}, lowest at {xs[effects.argmin()]:,.6g}{self._if_missing()}"
+        xs = xs[~np.isin(xs, list(self.curve.special))]
+        if len(self.curve.xs) == 1 or not len(xs):
+            slope = self._per_unit()
+            shape = [] if slope is None else [f"{slope:+.4g} for each unit"]
+        else:
+            effects = self.curve(xs)
+            shape = [f"highest at {xs[effects.argmax()]:,.6g}, lowest at {xs[effects.argmin()]:,.6g}"]
+        return ", ".join([*shape, *self._exceptions(bands=False)])
 
-    def _if_missing(self) -> str:
-        return "" if self.gap_effect is None else f", {self.gap_effect:+z.2f} if missing"
+    def _exceptions(self, *, bands: bool = True) -> Iterator[str]:
+        """Describe the special values with the largest effects, and a gap."""
+        special = {code: effect - self.mean for code, effect in self.curve.special.items()}
+        for code in sorted(special, key=lambda code: -abs(special[code]))[:_MOST_SPECIAL_SHOWN]:
+            yield f"{_effect_text(special[code], self._margin_at(code) if bands else None)} if exactly {code:,.6g}"
+        if self.gap_effect is not None:
+            yield f"{_effect_text(self.gap_effect, self._margin_at(math.nan) if bands else None)} if missing"
+
+    def _margin_at(self, x: float) -> float | None:
+        return float(self.margin(x)) if self.margin else None
 
     def _points(self) -> list[list[float]]:
         """Give the curve's knots or, for a straight line, the two ends of the training range."""
         xs = self.curve.xs
-        if len(xs) == 1:
+        if len(xs) == 1 and not self.margin:
             ends = [self.range.low, self.range.high] if self.range and self.range.low is not None else [0, 1]
             xs = np.unique(np.array(ends, float))
-        return list(np.column_stack([xs, self.curve(xs) - self.mean]).tolist())
+        return list(np.column_stack([xs, self.curve.on_lines(xs) - self.mean]).tolist())
 
     def _per_unit(self) -> float | None:
-        """Give its slope, unless it bends."""
+        """Give its slope, unless it bends, or is an additive model's level for a column of one number."""
         xs = self.curve.xs
-        slopes = np.diff(self.curve(xs)) / np.diff(xs) if len(xs) > 1 else [self.curve.slope]
+        if len(xs) == 1 and self.margin:
+            return None
+        slopes = np.diff(self.curve.on_lines(xs)) / np.diff(xs) if len(xs) > 1 else [self.curve.slope]
         return float(slopes[0]) if len(slopes) == 1 else None
 
 
@@ -201,6 +251,7 @@ class CategoryTerm(Term):
     def as_json(self) -> dict[str, Any]:
         values = [
             {"value": value or None, "effect": self.effects[value] - self.mean, "share": self.shares.get(value)}
+            | _band(self.effects[value] - self.mean, self._margin_of(value))
             for value in (self.effects if self._in_calendar_order else self._highest_first())
         ]
         return {"kind": "category", "values": values, "unseen": -self.mean}
@@ -208,6 +259,8 @@ class CategoryTerm(Term):
     def description(self) -> str:
         usual = self._highest_first(least_share=0.01)
         shown = usual if len(usual) <= 4 else [*usual[:2], *usual[-2:]]
+        if "" not in shown and max(self.effects, key=lambda value: abs(self.effects[value] - self.mean)) == "":
+            shown.append("")  # a rare gap with the largest effect
         text = self._listing([value for value in self.effects if value in shown] if self._in_calendar_order else shown)
         return f"{text} ({len(self.effects):,} values)" if len(shown) < len(self.effects) else text
 
@@ -237,7 +290,11 @@ class CategoryTerm(Term):
 
     def _listing(self, values: list[str]) -> str:
         colon = ":" if self._in_calendar_order else ""  # hours and days are numbers, like the effects
-        return ", ".join(f"{_value_name(value)}{colon} {self.effects[value] - self.mean:+z.2f}" for value in values)
+        texts = {value: _effect_text(self.effects[value] - self.mean, self._margin_of(value)) for value in values}
+        return ", ".join(f"{_value_name(value)}{colon} {text}" for value, text in texts.items())
+
+    def _margin_of(self, value: str) -> float | None:
+        return self.margins[value] if self.margins else None
 
 
 def _value_name(value: str) -> str:
@@ -323,6 +380,7 @@ class WordsTerm(Term):
     def as_json(self) -> dict[str, Any]:
         words = [
             {self._noun: self._word(at), "effect": self.effects[at], "rows": self.vocabulary.counts[at]}
+            | _band(self.effects[at], self._margin_of(at))
             for sign in (1, -1)
             for at in self._strongest(sign, _MOST_WORDS_IN_JSON)
         ]
@@ -337,7 +395,8 @@ class WordsTerm(Term):
 
     def details(self, class_name: str) -> Iterator[str]:
         for sign, side in ((1, "for"), (-1, "against")):
-            words = [f"{self._word(at)} {self.effects[at]:+z.2f}" for at in self._strongest(sign, _MOST_WORDS_SHOWN)]
+            shown = self._strongest(sign, _MOST_WORDS_SHOWN)
+            words = [f"{self._word(at)} {_effect_text(self.effects[at], self._margin_of(at))}" for at in shown]
             yield f"{self._noun.title()}s of {self.column!r} {side} {class_name!r}: {', '.join(words) or 'none'}"
 
     def levels(self) -> Levels:
@@ -352,6 +411,9 @@ class WordsTerm(Term):
     @property
     def _shares(self) -> Array:
         return np.asarray(np.divide(self.vocabulary.counts, self.vocabulary.rows))
+
+    def _margin_of(self, place: int) -> float | None:
+        return None if self.margins is None else float(self.margins[place])
 
     def _word(self, place: int) -> str:
         """A phrase is stored with `_` between its words."""
@@ -453,11 +515,17 @@ class PairTerm(Term):
         return self.table.ravel(), self.shares.ravel()
 
     def as_json(self) -> dict[str, Any]:
-        axes = [{"column": axis.name, "entries": axis.labels} for axis in self.axes]
-        return {"kind": "pair", "axes": axes, "effects": self.table.tolist()}
+        axes = [
+            {"column": axis.name, "entries": axis.labels}
+            | ({"knots": axis.knots.tolist(), "special": axis.levels.tolist()} if axis.is_number else {})
+            for axis in self.axes
+        ]
+        return {"kind": "pair", "axes": axes, "effects": self.table.tolist()} | _band(self.table, self.margins, "bands")
 
     def description(self) -> str:
-        return ", ".join(f"{self.table[place]:+z.2f} at {self._place_name(place)}" for place in self._extremes())
+        margins = {place: None if self.margins is None else self.margins[place] for place in self._extremes()}
+        parts = (f"{_effect_text(self.table[at], margin)} at {self._place_name(at)}" for at, margin in margins.items())
+        return f"together: {', '.join(parts)}"
 
     def summary(self) -> str:
         highest, lowest = map(self._place_name, self._extremes())

@@ -67,7 +67,18 @@ class PlotSample:
 
     @property
     def needs_projection(self) -> bool:
-        return not self.in_raw_space and self.kept.train.width > 2
+        """A row with a gap has no place among the features, but it has a score."""
+        return not self.in_raw_space and (self.kept.train.width > 2 or self.filled is not self.points.X)
+
+    @cached_property
+    def filled(self) -> Matrix:
+        """The points, with each gap at its column's mean. In sparse data, a gap is 0."""
+        X = self.points.X
+        if not (gaps := np.isnan(X.data if is_sparse(X) else X)).any():
+            return X
+        if is_sparse(X):
+            return type(X)((np.nan_to_num(X.data), X.indices, X.indptr), shape=X.shape)
+        return np.where(gaps, np.nansum(X, axis=0) / np.maximum((~gaps).sum(axis=0), 1), X)
 
     def labels(self, data: Dataset) -> Array:
         return data.y if self.against_rest is None else (data.y == self.against_rest).astype(int)
@@ -104,13 +115,13 @@ class PlotSample:
     @cached_property
     def spread(self) -> tuple[Array, Array]:
         """The two directions in which the rows spread most, by power iteration."""
-        X = self.points.X / (abs(self.points.X).max() or 1)
+        X = self.filled / (abs(self.filled).max() or 1)
         mean = np.ravel(X.mean(axis=0))
         directions = np.random.default_rng(0).standard_normal((X.shape[1], 2))
         for _ in range(12):
             along = X @ directions - mean @ directions
             directions = np.linalg.qr(X.T @ along)[0]
-        return directions[:, 0], directions[:, 1]
+        return directions[:, 0], directions[:, -1]
 
 
 def _sample(y: Array, share: float, required: tuple[int, ...] = ()) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pla_flow import Array, LinearModel, Model, Table, dense
-from pla_flow.toolkit import RowInfo, features_of
+from pla_flow.toolkit import RowInfo, counted, features_of
 from pla_flow_plugins.reporters.fits import single_score as single_score
 from pla_flow_plugins.reporters.plotting.labels import axis_name, paragraph, short
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
@@ -219,9 +219,9 @@ def _orthonormal_pair(directions: list[Array]) -> list[Array]:
 
 
 def _one_score(sample: PlotSample, scores: Array) -> View:
-    xy = np.column_stack([single_score(scores), sample.points.X @ sample.spread[0]])
-    width = sample.kept.train.width
-    note = f"{width:,} features, shown as each row's score and the direction in which the rows spread most."
+    xy = np.column_stack([single_score(scores), sample.filled @ sample.spread[0]])
+    features = counted(sample.kept.train.width, "feature")
+    note = f"{features}, shown as each row's score and the direction in which the rows spread most."
     return View(xy, ("score", "main direction of spread"), _score_is_across, note, centred=True)
 
 

@@ -51,6 +51,12 @@ class Separability(DrawingReporter, name="separability"):
     def report(self, run: Report) -> None:
         examined: dict[tuple[int, int, bool], _Examined] = {}
         for kept in run.kept():
+            if kept.trainer.takes_gaps and kept.train.features.first_bad():
+                run.say(
+                    f"{self.name}: no verdict for {kept.title}, because a row with a gap lies on neither side of a "
+                    "hyperplane. Fill the gaps with `transform: impute`."
+                )
+                continue
             overlapping, proofs = [], []
             for positive, data, fit in _problems(kept):
                 key = (kept.setup, positive, kept.trainer.has_bias())  # trainers with the same key share a verdict
