@@ -170,3 +170,19 @@ def test_reporters_draw_rows_with_gaps_or_say_why_not():
     run = pla_flow.run({"load": load, "train": "additive", "report": ["boundary", "separability"]})
     assert list(run.figures) == ["boundary-additive"]
     assert any("a row with a gap" in note and "impute" in note for note in run.notes)
+
+
+def test_words_beside_other_columns_have_bands_and_equal_predict():
+    frame, y = people(200, 0)
+    words = np.random.default_rng(0).choice(["late", "paid", "call", "letter"], (200, 3))
+    notes = [
+        " ".join([*own, "risky" * (label and at % 2)]) for at, (own, label) in enumerate(zip(words, y, strict=True))
+    ]
+    frame = frame[["age", "debt", "sex"]].assign(note=notes)
+    steps = {"use": "words", "columns": ["note"], "char_ngrams": 3}
+    model = pla_flow.fit("additive", frame, y, transform=steps, pairs=[["age", "sex"]]).model
+    pla_flow.export(model, "python", "model.py")
+    scores = list(map(runpy.run_path("model.py")["score"], frame.to_dict("records")))
+    np.testing.assert_allclose(scores, model.decision_function(frame), atol=1e-9)
+    pla_flow.save_model(model, "model.json")
+    assert re.search(r"for '1': risky \+[\d.]+±[\d.]+", plaflow("explain", "model.json").stdout)

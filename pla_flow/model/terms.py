@@ -173,7 +173,7 @@ class NumberTerm(Term):
         missing = None if math.isnan(self.curve.missing) else self.curve.missing - self.mean
         points = self._points()
         xs, effects = np.array(points).T
-        found = {"kind": "number", "per_unit": self._per_unit(), "points": points, "missing": missing}
+        found: dict[str, Any] = {"kind": "number", "per_unit": self._per_unit(), "points": points, "missing": missing}
         if margin := self.margin:
             found |= _band(effects, margin.on_lines(xs), "bands")
             found |= _band(missing, None if self.gap_effect is None else margin.missing, "missing_band")

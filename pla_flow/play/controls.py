@@ -86,6 +86,8 @@ def all_controls(cls: type[Trainer]) -> dict[str, Control]:
         choices = [Choice(value, _choice_label(name, value)) for value in _fixed_values(forms)]
         if not choices and not number:
             continue
+        if choices and about.get("default") in ({}, []):
+            choices.insert(0, Choice(about["default"], "none"))
         is_integer = number.get("type") == "integer"
         largest = number.get("maximum", number.get("exclusiveMaximum"))
         controls[name] = Control(
