@@ -1,6 +1,7 @@
 """Finds a model's probabilities and its threshold, mostly from scores of rows that it did not train on."""
 
 import math
+from dataclasses import replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -10,6 +11,8 @@ from pla_flow.components.bases import Options, Trainer
 from pla_flow.components.decision import Decision
 from pla_flow.data.arrays import Array
 from pla_flow.errors import DataError
+
+_MOST_ROUNDS = 100
 
 
 class Target(Options):
@@ -39,6 +42,25 @@ def own_decision(trainer: Trainer, y: Array, class_count: int, row_weights: Arra
     whole = sum(totals)
     log_odds = [math.log(total / (whole - total)) if 0 < total < whole else 0.0 for total in totals]
     return Decision(1.0, log_odds[1] if class_count == 2 else log_odds)
+
+
+def with_true_rates(decision: Decision, y: Array, scores: Array, row_weights: Array | None = None) -> Decision:
+    """Move the intercepts until each class's mean probability on these rows is its share of them.
+
+    The intercepts of `own_decision` are exact only for a model that fits perfectly. They miss if a class has few rows.
+    """
+    count = 2 if scores.ndim == 1 else scores.shape[1]
+    weights = np.ones(len(y)) if row_weights is None else row_weights
+    totals = np.bincount(y, weights, count)
+    for _ in range(_MOST_ROUNDS):
+        expected = np.einsum("i,ij->j", weights, np.exp(decision.log_probabilities(scores)))
+        gaps = np.log(np.divide(totals, expected, out=np.ones(count), where=(totals > 0) & (expected > 1e-100)))
+        if np.abs(gaps).max() < 1e-3:
+            break
+        steps = gaps[1] - gaps[0] if count == 2 else gaps
+        # Rounding keeps the last digits, which may depend on the processor, out of the model.
+        decision = replace(decision, intercept=np.round(steps + decision.intercept, 6).tolist())
+    return decision
 
 
 def calibrated(y: Array, scores: Array, *, is_balanced: bool = False) -> Decision:

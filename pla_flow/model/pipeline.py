@@ -11,6 +11,7 @@ from pla_flow.components.bases import TableTransform, Trainer, Transform
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import FittedTransform, Preparation, transformed
+from pla_flow.components.model import classify
 from pla_flow.components.registry import installed_registry
 from pla_flow.components.report import KeptModel
 from pla_flow.components.results import Result
@@ -19,7 +20,7 @@ from pla_flow.data.labels import class_values
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, StepError, blame
-from pla_flow.model.calibration import own_decision
+from pla_flow.model.calibration import own_decision, with_true_rates
 from pla_flow.model.predictor import Predictor, require_finite
 from pla_flow.model.training import train
 from pla_flow.text.names import listing
@@ -135,6 +136,8 @@ def fit_predictor(
         raise
     classes = class_values(rows.train.class_names, rows.preparation.schema.label_type)
     decision = own_decision(trainer, rows.train.y, len(classes), rows.train.row_weights)
+    if decision.slope is not None and trainer.balances_classes():
+        decision = with_true_rates(decision, rows.train.y, classify(fit.model, rows.train)[1], rows.train.row_weights)
     return replace(fit, model=Predictor(fit.model, rows.preparation, classes, loader_options, decision))
 
 

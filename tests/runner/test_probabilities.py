@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import pla_flow
+from pla_flow.components.decision import Decision
+from pla_flow.model.calibration import with_true_rates
 from support import plaflow, predictions, result, run_dir
 
 BALANCED = {"use": "logistic", "class_weight": "balanced"}
@@ -30,6 +32,24 @@ def test_under_class_weight_the_mean_probability_is_the_true_rate(shares, calibr
     X = rows.drop(columns="y")
     assert model.predict_proba(X).mean(axis=0) == pytest.approx(shares, abs=0.02)
     assert (model.predict(X) == len(shares) - 1).mean() > 0.15  # the weighting still favours the rare class
+
+
+@pytest.mark.parametrize("shares", [[0.987, 0.013], [0.9, 0.087, 0.013]])
+def test_under_class_weight_a_class_with_few_rows_gets_its_true_rate(shares):
+    rows = overlapping(shares, width=3)
+    X, y = np.column_stack([rows.drop(columns="y"), np.random.default_rng(5).normal(size=(len(rows), 20))]), rows.y
+    model = pla_flow.fit("logistic", X, y, class_weight="balanced").model
+    assert model.predict_proba(X).mean(axis=0) == pytest.approx(np.bincount(y) / len(y), rel=0.01)
+
+
+@pytest.mark.parametrize("softmax", [False, True])
+def test_true_rates_follow_row_weights_and_pass_over_an_absent_class(softmax):
+    rng = np.random.default_rng(0)
+    y, weights = rng.choice(3, 2000, p=[0.9, 0.08, 0.02]), rng.integers(0, 4, 2000).astype(float)
+    scores = rng.normal(size=(2000, 4)) + 2 * np.eye(4)[y] - [0, 0, 0, 30]
+    decision = with_true_rates(Decision(1.0, softmax=softmax), y, scores, weights)
+    expected = weights @ np.exp(decision.log_probabilities(scores))
+    assert expected == pytest.approx(np.bincount(y, weights, 4), rel=0.002, abs=1e-6)
 
 
 def test_class_weight_trains_as_row_weights_do_and_corrects_only_the_probabilities():

@@ -16,7 +16,7 @@ from pla_flow.components.results import LOWER_IS_BETTER, Candidate
 from pla_flow.data.arrays import Array
 from pla_flow.errors import DataError, PlaflowError
 from pla_flow.experiment.trials.runner import HeldOut, Trial, TrialOutcome, trials_of
-from pla_flow.model.calibration import calibrated, own_decision, score_for, tuned_threshold
+from pla_flow.model.calibration import calibrated, own_decision, score_for, tuned_threshold, with_true_rates
 from pla_flow.model.metrics import scores_of
 from pla_flow.store.files import write_text
 from pla_flow.text.formats import json_line
@@ -105,6 +105,8 @@ class Validation:
                 decision = calibrated(y, scores, is_balanced=trainer.balances_classes())
             else:
                 decision = own_decision(trainer, y, 2)  # only a threshold needs the scores, and it has two classes
+                if decision.slope is not None and trainer.balances_classes():
+                    decision = with_true_rates(decision, y, scores)
             if plan.threshold is not None and not isinstance(plan.threshold, float):
                 decision = replace(decision, threshold=tuned_threshold(plan.threshold, y, scores))
         if isinstance(plan.threshold, float):
