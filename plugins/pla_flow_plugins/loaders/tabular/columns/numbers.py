@@ -40,7 +40,11 @@ _OPEN_ENDS = {"more", "less", "plus", "over", "up"}  # as in 5more
 _TWO_CHOICES = re.compile(r"([1-9]\d?),([1-9]\d?)")
 _AMOUNT = re.compile(r"-?(?P<before>\D{0,5}?)-?(?P<digits>\d+(?:[., ]\d{3})*(?:[.,]\d\d?)?)(?P<after>\D{0,5})")
 _CENTS = re.compile(r"[.,]\d\d$")
-_NO_SIGNS = ("", "v", "№")
+_NO_SIGNS = ("", "v", "№", "+")
+_IP_ADDRESS = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?=\d)|$)){4}")
+_PHONE_NUMBER = re.compile(r"\+?(?:[ ()./-]*\d){9,15}")  # a date has only 8 digits
+# A spreadsheet may turn 1.5 into the date 01.05.2024, and 1.234.56 is a mistyped amount. Neither is a version.
+_VERSION = re.compile(r"(?!\d\d?\.\d\d?\.\d{4}$|\d\d\.\d\d\.\d\d$|\d+(\.\d{3})+\.\d\d?$)\d+(\.\d+){2,}([-+][\w.]+)?")
 
 
 class Fault(NamedTuple):
@@ -82,6 +86,8 @@ def holds_numbers(evidence: Evidence, stored: StoredAs | None, different: int | 
         return stored == StoredAs.NUMBERS
     if has_bands(evidence) and (different or 0) <= _MOST_BANDS:
         return False
+    if _are_ip_addresses(evidence) or _are_versions(evidence) or _are_phone_numbers(evidence):
+        return False
     codes = _code_suffixes(evidence)
     numbers = sum(count for spelling, count in evidence.numbers.items() if spelling.unit not in codes)
     words = evidence.word_cells + evidence.numbers.total() - numbers
@@ -95,6 +101,32 @@ def holds_numbers(evidence: Evidence, stored: StoredAs | None, different: int | 
     if codes or (len(evidence.words) > _MOST_STRAY_WORDS and words > numbers / 10):
         return False
     return numbers >= words or (different or 0) > 3 * len(evidence.words) + 3
+
+
+def _are_ip_addresses(evidence: Evidence) -> bool:
+    """Some addresses, such as 192.168.100.200, can be read as numbers. The others show what they are."""
+    if not _most_words_match(evidence, _IP_ADDRESS):
+        return False
+    return all(_IP_ADDRESS.fullmatch(example.text) for example in evidence.examples.values())
+
+
+def _are_versions(evidence: Evidence) -> bool:
+    """1.2 is a version if it stands among cells such as 1.2.3, and those are too many to be typing mistakes."""
+    return evidence.word_cells >= max(3, evidence.numbers.total() / 20) and _most_words_match(evidence, _VERSION)
+
+
+def _are_phone_numbers(evidence: Evidence) -> bool:
+    """Whether all its numbers are such as +4930123456, or long numbers stand among cells such as 555-123-4567."""
+    if evidence.numbers and all(spelling.country_code for spelling in evidence.numbers):
+        return True
+    if evidence.has_fractions or not _most_words_match(evidence, _PHONE_NUMBER):
+        return False
+    quantities = (read_number(example.text, ".") for example in evidence.examples.values())
+    return all(quantity and quantity.value >= 1e8 and not quantity.unit for quantity in quantities)
+
+
+def _most_words_match(evidence: Evidence, pattern: re.Pattern[str]) -> bool:
+    return sum(count for word, count in evidence.words.items() if pattern.fullmatch(word)) > evidence.words.total() / 2
 
 
 def has_bands(evidence: Evidence) -> bool:

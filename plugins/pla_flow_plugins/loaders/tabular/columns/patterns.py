@@ -20,6 +20,7 @@ _AS_NINES = bytes.maketrans(_DIGITS, b"9" * 10)
 _INFINITE = re.compile(r"\s*[+-]?inf(inity)?\s*", re.IGNORECASE)
 _MAY_BE_A_NUMBER = re.compile(r"\d|inf", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*", re.ASCII)
+_COUNTRY_CODE = re.compile(r"\s*\+9( ?\d){9,14}\s*", re.ASCII)
 _EXPONENT_OR_POWER = re.compile(r"\d[eE][+-]?\d|[^\W\d_]\d|[^\W\d_]\.")
 
 
@@ -32,6 +33,7 @@ class Spelling(NamedTuple):
     attached: bool = False  # whether letters follow the digits with no space, as in 1A
     leading_zero: bool = False
     long: bool = False  # whether it is a whole number of two digits or more
+    country_code: bool = False  # whether it could be a phone number such as +4930123456
 
     @property
     def has_fraction(self) -> bool:
@@ -60,7 +62,8 @@ def _spelling_of(pattern: str) -> Spelling | None:
     attached = read.unit.isalpha() and re.search(r"\d[^\W\d_]+\s*$", pattern) is not None
     if point == comma:
         leading_zero = _LEADING_ZERO.fullmatch(pattern) is not None
-        return Spelling("", read.unit, attached, leading_zero=leading_zero, long="99" in pattern)
+        country_code = _COUNTRY_CODE.fullmatch(pattern) is not None
+        return Spelling("", read.unit, attached, leading_zero, long="99" in pattern, country_code=country_code)
     if point and comma:
         return Spelling("1,234" if "," in pattern else "1.234", read.unit, attached)
     return Spelling("." if point else ",", read.unit, attached)
