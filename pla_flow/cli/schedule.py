@@ -8,6 +8,7 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.terminal import command_line, show, tell
+from pla_flow.components.bases import Loader
 from pla_flow.errors import PlaflowError, WorkflowError
 from pla_flow.schedule import installing
 from pla_flow.schedule.ticker import Ticker, keep_ticking
@@ -80,7 +81,7 @@ def start(files: tuple[Path, ...], out: Path) -> None:
 @click.option("--systemd", is_flag=True, help="Show a systemd user service for `start`, and change nothing.")
 def install(file: Path, out: Path, only_print: bool, systemd: bool) -> None:
     """Add a crontab line that calls `tick` every minute."""
-    read_workflow(file)
+    components = read_workflow(file).components()
     ticker = Ticker(file, out)
     ticker.read()
     if sys.platform == "win32":
@@ -91,6 +92,9 @@ def install(file: Path, out: Path, only_print: bool, systemd: bool) -> None:
             f"Windows has neither cron nor systemd. Keep this running in a terminal:\n  {start}\n"
             f"Or add a task to Task Scheduler that runs this every minute:\n  {command_line(windowless, *arguments)}"
         )
+    warnings = (component.schedule_warning() for component in components if isinstance(component, Loader))
+    for warning in dict.fromkeys(filter(None, warnings)):
+        tell(warning)
     if systemd or only_print:
         click.echo(installing.service_text(ticker) if systemd else installing.crontab_line(ticker))
         return

@@ -118,6 +118,10 @@ class Loader(Component):
         """Hand the rows to predict over in batches, and say how they were read. Give None to have `load` called."""
         return None
 
+    def schedule_warning(self) -> str | None:
+        """Say what a run would lack without the variables of the user's shell. `schedule install` shows it."""
+        return None
+
     @classmethod
     @unwritten
     def recognises(cls, path: Path, head: bytes) -> float:

@@ -40,6 +40,7 @@ class Context:
     trials: int = 1  # how many trials the run has, so that a trainer can tell whether compiling pays
     progress: Callable[[float], None] = _nothing  # call it now and then with the share of the work done
     check_rows: Callable[[], None] = _nothing  # refuses missing cells, if that has not been done yet
+    fetched: dict[Any, Any] | None = None  # for a loader: a place to keep its rows, if later calls need the same ones
 
     @property
     def carried_for(self) -> str:

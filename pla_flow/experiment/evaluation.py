@@ -37,8 +37,9 @@ def evaluation(
     """Each model comes with its name. `read_for` makes a loader for a model, and calls the given function with it."""
     _require_same_classes(models)
     entries, answers, lines, notes = [], [], [], list[str]()
+    fetched: dict[Any, Any] = {}  # a server's table may change at any moment, so it is fetched only once
     for name, model in models:
-        table, groups = read_for(model, _reader(model, by))
+        table, groups = read_for(model, _reader(model, by, fetched))
         lines.append(table.info.numbers)
         if not np.array_equal(lines[0], lines[-1]):
             raise DataError(
@@ -74,9 +75,10 @@ def _require_same_classes(models: Sequence[tuple[str, Predictor]]) -> None:
             )
 
 
-def _reader(model: Predictor, by: str | None) -> Read:
+def _reader(model: Predictor, by: str | None, fetched: dict[Any, Any]) -> Read:
     def read(loader: Loader) -> tuple[Table, Groups]:
-        context = Context(stage="test", like=model.preparation.schema, carried=() if by is None else (by,))
+        carried = () if by is None else (by,)
+        context = Context(stage="test", like=model.preparation.schema, carried=carried, fetched=fetched)
         table = _in_classes_of(model, load(loader, context))
         if by is None:
             return table, {}

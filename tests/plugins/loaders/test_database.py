@@ -328,3 +328,46 @@ def test_from_a_table_to_a_draft_a_scheduled_run_and_scores_in_the_database(serv
     assert [row[2] for row in scored] == pytest.approx([float(row["probability"]) for row in expected], abs=1e-5)
     assert len(scored) == 300
     assert_not_stored(PASSWORD)
+
+
+def test_evaluate_judges_all_models_on_the_same_rows_of_a_changing_table(server, monkeypatch):
+    from pla_flow_plugins.loaders.database.loader import Database
+
+    plaflow("run", flow())
+    run = latest()
+    load = Database.load
+
+    def load_and_change(self, context):
+        table = load(self, context)
+        server.run("UPDATE shop SET churned = NOT churned")
+        return table
+
+    monkeypatch.setattr(Database, "load", load_and_change)
+    found = plaflow("evaluate", run, run, DATA, "--set", "table=shop", "--by", "plan", "--json")
+    first, second = json.loads(found.stdout)["models"]
+    assert first["accuracy"] == second["accuracy"] > 0.7
+    assert first["groups"] == second["groups"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no cron")
+def test_schedule_install_warns_of_a_url_that_a_scheduled_run_would_not_get(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    load = {"use": "database", "url_env": "SHOP_URL", "table": "shop"}
+    file = workflow(load=load, test=load, train="pla", schedule={"cron": "0 3 * * *"})
+
+    def warning():
+        done = plaflow("schedule", "install", file, "--print")
+        assert "s3cret" not in done.output and "SHOP_URL" not in done.stdout
+        return done.stderr
+
+    monkeypatch.delenv("SHOP_URL", raising=False)
+    assert "SHOP_URL is not set" in warning()
+    monkeypatch.setenv("SHOP_URL", "mysql://me:s3cret@127.0.0.1/shop")
+    assert warning().count("SHOP_URL is set only in this shell") == 1
+    secrets = write(".plaflow.env", "SHOP_URL=mysql://me:s3cret@127.0.0.1/old\n")
+    secrets.chmod(0o644)
+    assert "other users have access" in warning()
+    secrets.chmod(0o600)
+    assert "uses that of the file" in warning()
+    write(".plaflow.env", "SHOP_URL=mysql://me:s3cret@127.0.0.1/shop\n")
+    assert warning() == ""

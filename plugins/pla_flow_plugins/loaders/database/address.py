@@ -41,6 +41,20 @@ def address_in(variable: str) -> Address:
     return address
 
 
+def schedule_warning(variable: str) -> str | None:
+    try:
+        saved = _saved_value(variable)
+    except DataError as error:
+        return f"A scheduled run cannot get {variable}: {error}"
+    in_shell = os.environ.get(variable)
+    if not saved:
+        where = "is set only in this shell, where a scheduled run cannot see it" if in_shell else "is not set"
+        return f"{variable} {where}. Put a line {variable}=URL in the file {_FILE}, and run: chmod 600 {_FILE}"
+    if in_shell and in_shell.strip() != saved.strip():
+        return f"{variable} has one value in this shell and another in {_FILE}. A scheduled run uses that of the file."
+    return None
+
+
 def _saved_value(variable: str) -> str | None:
     """cron and systemd do not pass on the variables of the user's shell, so a private file may hold them."""
     path = Path(os.path.expanduser(_FILE))  # noqa: PTH111 - pathlib raises an error if there is no home folder

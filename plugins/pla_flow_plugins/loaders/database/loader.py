@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from pla_flow import Context, DataError, WorkflowError
-from pla_flow_plugins.loaders.database.address import Address, address_in
+from pla_flow_plugins.loaders.database.address import Address, address_in, schedule_warning
 from pla_flow_plugins.loaders.database.server import Server
 from pla_flow_plugins.loaders.tabular.loader import CellLoader
 from pla_flow_plugins.loaders.tabular.source import CellSource
@@ -42,10 +42,19 @@ class Database(CellLoader, name="database"):
             raise ValueError("give `table` or `query`, not both")
         return self
 
+    def schedule_warning(self) -> str | None:
+        return schedule_warning(self.url_env)
+
     def _name(self) -> str:
         return self.table or "the query"
 
     def _sources(self, context: Context) -> list[CellSource]:
+        fetched = {} if context.fetched is None else context.fetched
+        if (key := (self.url_env, self.table, self.query)) not in fetched:
+            fetched[key] = self._fetch()
+        return [fetched[key]]
+
+    def _fetch(self) -> CellSource:
         address = address_in(self.url_env)
         kind = _server_for(address)
         try:
@@ -57,7 +66,7 @@ class Database(CellLoader, name="database"):
                 f"Check that the server is running, and that {self.url_env} has the right host, user and password."
             ) from None
         with closing(server):
-            return [self._snapshot(server)]
+            return self._snapshot(server)
 
     def _snapshot(self, server: Server) -> CellSource:
         from pla_flow_plugins.loaders.database.snapshot import Snapshot
