@@ -157,6 +157,27 @@ def test_odd_names_bytes_and_large_keys(server):
     assert [int(row["big"]) - 2**62 for row in rows] == list(range(1, 301))
 
 
+def test_a_long_key_is_no_feature_and_is_kept_exactly_if_it_is_made_one(server):
+    query = f"SELECT {2**62} + id AS order_id, rate, churned FROM shop"
+    assert [feature["name"] for feature in inspect(DATA, query=query)["features"]] == ["rate"]
+    run = run_dir(flow(query=query, features=["order_id", "rate"]))
+    rows = predictions(run, DATA, "--set", f"query={query}", "--keep", "order_id")
+    assert [int(row["order_id"]) - 2**62 for row in rows] == list(range(1, 301))
+
+
+def test_a_table_may_be_named_with_the_quotes_of_sql(server):
+    table = 'public."shop"' if server.dialect == "postgres" else "test.`shop`"
+    assert inspect(DATA, table=table)["features"] == inspect(DATA, table="shop")["features"]
+
+
+@only_postgres
+def test_a_table_with_too_few_columns_is_refused(server):
+    server.run("CREATE TABLE other ()")
+    assert "other has no columns" in plaflow("inspect", DATA, "--set", "table=other", code=2).stderr
+    refused = plaflow("inspect", DATA, "--set", "query=SELECT churned FROM shop", code=2)
+    assert "no feature column beside the label. Add one." in refused.stderr
+
+
 @only_postgres
 def test_an_interval_is_a_number_of_hours(server):
     [feature] = inspect(DATA, query="SELECT id * interval '90 minutes' AS wait, churned FROM shop")["features"]

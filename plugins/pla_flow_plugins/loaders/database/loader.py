@@ -63,7 +63,8 @@ class Database(CellLoader, name="database"):
             words = kind.words_of(error) if isinstance(error, kind.error) else str(error)
             raise DataError(
                 f"cannot connect to the database in {self.url_env}: {words.rstrip('.')}. "
-                f"Check that the server is running, and that {self.url_env} has the right host, user and password."
+                f"Check that the server is running, and that {self.url_env} has the right user, password, host "
+                "and database."
             ) from None
         with closing(server):
             return self._snapshot(server)

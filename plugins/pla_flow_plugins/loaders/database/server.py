@@ -87,7 +87,8 @@ class Server:
     def table_rows(self, name: str | None) -> Rows:
         table = self._table_called(name)
         query = f"SELECT * FROM {self.quoted(table.schema)}.{self.quoted(table.name)}"
-        columns = self.columns(query)
+        if not (columns := self.columns(query)):
+            raise DataError(f"{table} has no columns. Name another table with `table`.")
         order = list(map(self.quoted, self.primary_key(table))) or list(map(self.sort_key, columns))
         return Rows(columns, self.lines(query, columns, order))
 
@@ -101,11 +102,17 @@ class Server:
         order = [] if has_clause(query, r"ORDER\s+BY") else list(map(self.sort_key, columns))
         return Rows(columns, self.lines(query, columns, order))
 
+    def _spellings(self, table: TableName) -> list[str]:
+        """A name that is copied from SQL may have quotes around either part."""
+        names = [table.name, self.quoted(table.name)]
+        in_full = [f"{schema}.{name}" for schema in (table.schema, self.quoted(table.schema)) for name in names]
+        return in_full + names if table.is_near else in_full
+
     def _table_called(self, name: str | None) -> TableName:
         tables = self.tables()
         for spelt in (str, str.casefold) if name else ():
             for table in tables:
-                if spelt(str(name)) in (spelt(str(table)), spelt(f"{table.schema}.{table.name}")):
+                if spelt(str(name)) in map(spelt, self._spellings(table)):
                     return table
         near_first = sorted(tables, key=lambda table: (not table.is_near, table))
         trouble = f"the database has no table {name!r}" if name else "no table is named"

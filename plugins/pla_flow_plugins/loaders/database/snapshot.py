@@ -66,7 +66,13 @@ class Snapshot(CellSource):
         columns = self._parsed(block, {at: pa.float64() if at in numbers else pa.string() for at in used})
         cells = [Cells(columns.get(at)) for at in range(self.width)]
         for at in numbers:
-            cells[at] = Cells(None, arrow.as_numpy(columns[at], np.float64, np.nan))
+            values = arrow.as_numpy(columns[at], np.float64, np.nan)
+            cells[at] = Cells(None, values)
+            # A float would round a long key that is both a feature and named by `--keep`.
+            if wants[at] == Want.NUMBERS and (np.abs(values) >= 2**53).any():
+                texts = self._parsed(block, {at: pa.string()})[at]
+                if b"." not in arrow.bytes_of(texts)[0]:
+                    cells[at] = Cells(texts)
         return Batch(lines, cells)
 
     def _parsed(self, block: Array, types: dict[int, Any]) -> dict[int, Any]:

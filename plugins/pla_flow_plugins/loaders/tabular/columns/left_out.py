@@ -138,6 +138,8 @@ def _why_not_named_as_id(hints: Collection[Hint], values: Array, *, first: bool)
     counts_rows = different == rows and np.nanmax(values) - np.nanmin(values) == rows - 1
     if counts_rows and (Hint.ID in hints or Hint.INDEX in hints or rows > 2):
         return _ROW_NUMBERS
+    if Hint.ID in hints and np.nanmax(values) >= 2**53:  # as floats, different ids this long may be equal
+        return AN_ID
     if Hint.ID in hints or (Hint.ISSUED in hints and different > 0.9 * rows):
         return AN_ID if different > min(_FEW, rows / 2) else None
     if Hint.INDEX in hints and (first or different == rows) and different > min(_FEW, rows / 3):

@@ -70,7 +70,9 @@ def _read(name: str, reading: Reading) -> Table:
             sources = [file.source for file in reading.files]  # free text is used when there is nothing else
             return _read(name, Reading(sources, reading.options, replace(reading.context, as_text=prose)))
         left_out = listing(f"{names[at]} ({spec.reason})" for at, spec in specs.items())
-        way_out = f"Left out: {left_out}. Name some with `features`." if left_out else "Check the file's `separator`."
+        way_out = "Check the file's `separator`." if reading.first.layout.separator else "Add one."
+        if left_out:
+            way_out = f"Left out: {left_out}. Name some with `features`."
         raise DataError(f"there is no feature column beside the label. {way_out}")
 
     table = table_of(batches, specs, roles.features, info)
