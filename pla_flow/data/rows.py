@@ -43,6 +43,7 @@ class Source:
     layout: Layout = field(default_factory=Layout)
     files: tuple[str, ...] = ()  # if there are several
     repeated_ids: tuple[str, ...] = ()  # id columns whose values repeat, with the best one to group by first
+    image_shape: tuple[int, int] | None = None  # the height and width, if the columns are pixels, row by row
 
     @property
     def ignored(self) -> dict[str, str]:

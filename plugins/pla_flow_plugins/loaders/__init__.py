@@ -6,6 +6,7 @@ from pla_flow_plugins.loaders.database.loader import Database
 from pla_flow_plugins.loaders.excel import Excel
 from pla_flow_plugins.loaders.frame import plaflow_loader_for as plaflow_loader_for
 from pla_flow_plugins.loaders.generators import Blobs, Circles, CurveGenerator, Hyperplane, LineGenerator, Semicircles
+from pla_flow_plugins.loaders.idx import Idx
 from pla_flow_plugins.loaders.inline import Inline
 from pla_flow_plugins.loaders.iris import Iris
 from pla_flow_plugins.loaders.json import Json
@@ -17,4 +18,4 @@ from pla_flow_plugins.loaders.sqlite import Sqlite
 @hookimpl
 def plaflow_components() -> list[type]:
     generators = [LineGenerator, CurveGenerator, Hyperplane, Blobs, Circles, Semicircles]
-    return [Iris, Csv, Excel, Parquet, Feather, Json, Sqlite, Database, Arff, Libsvm, Npy, Inline, *generators]
+    return [Iris, Csv, Excel, Parquet, Feather, Json, Sqlite, Database, Arff, Libsvm, Npy, Idx, Inline, *generators]

@@ -5,6 +5,7 @@ import re
 from pla_flow import DataError
 
 NEW_WORKBOOK, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+IDX = rb"\x00\x00[\x08\x09\x0b-\x0e][\x01-\x08]"
 _SAVE = "Save its table as CSV or Parquet"
 _WEB_PAGE = "a web page. If a download gave it, download the data file itself. If it shows a table, save that as CSV"
 # The pattern of a file's first bytes, and what to say.
@@ -15,6 +16,7 @@ _SIGNATURES = {
     rb"PAR1": "Parquet. Set `use: parquet`",
     rb"ARROW1\0|\xff{4}": "Feather. Set `use: feather`",
     rb"\x93NUMPY": "a NumPy array. Set `use: npy`",
+    IDX: "an IDX file, as MNIST's are. Set `use: idx`",
     rb"SQLite format 3": "a SQLite database. Set `use: sqlite`",
     rb"MATLAB ": "a MATLAB file. Save its table with `writematrix` or `writetable`",
     rb"\$FL[23]": f"an SPSS file. {_SAVE}, in SPSS or with `pandas.read_spss`",
