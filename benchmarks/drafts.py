@@ -28,6 +28,14 @@ def drafts():
         )
 
 
+def drafted_page():
+    print("\n### The page of a drafted run\n\n| Measure | Found | At most |\n|---|--:|--:|")
+    for title, data in (("the business file", business_file(1_000_000)), ("curves and a pair", curves_file(1_000_000))):
+        file = drafted(data)
+        plain, whole = race(plaflow("run", file, "--set", "report=[metrics, effects]"), plaflow("run", file), rounds=3)
+        at_most(f"{title}, 1,000,000 rows: seconds that `html` adds", whole.seconds - plain.seconds, 1)
+
+
 def long_drafts():
     print("\n### The drafted workflow on ten times the rows\n\n| Measure | Found | At most |\n|---|--:|--:|")
     usual, long = drafted(curves_file(700_000)), drafted(curves_file(7_000_000))

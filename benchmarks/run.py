@@ -35,6 +35,7 @@ GROUPS = {
         commands.iris,
         files.business,
         drafts.drafts,
+        drafts.drafted_page,
         drafts.long_drafts,
         files.numbers,
         files.large_files,

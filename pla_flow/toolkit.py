@@ -58,6 +58,8 @@ from pla_flow.data.vocabulary import WordValue as WordValue
 from pla_flow.data.vocabulary import term_counts as term_counts
 from pla_flow.errors import warn_once as warn_once
 from pla_flow.model.calibration import counts_by_threshold as counts_by_threshold
+from pla_flow.model.calibration import score_for as score_for
+from pla_flow.model.metrics import confusion_cells as confusion_cells
 from pla_flow.model.metrics import confusion_matrix as confusion_matrix
 from pla_flow.model.metrics import scores_of as scores_of
 from pla_flow.model.ranking import Ranking as Ranking
@@ -70,6 +72,7 @@ from pla_flow.model.terms import PairAxis as PairAxis
 from pla_flow.model.terms import PairTerm as PairTerm
 from pla_flow.model.terms import Term as Term
 from pla_flow.model.terms import WordsTerm as WordsTerm
+from pla_flow.model.uncertainty import wilson_interval as wilson_interval
 from pla_flow.online.options import KernelName as KernelName
 from pla_flow.online.options import Order as Order
 from pla_flow.online.options import Returns as Returns
@@ -83,6 +86,7 @@ from pla_flow.system.memory import scratch_file as scratch_file
 from pla_flow.system.paths import files_of as files_of
 from pla_flow.text.formats import csv_text as csv_text
 from pla_flow.text.formats import detect_encoding as detect_encoding
+from pla_flow.text.formats import json_line as json_line
 from pla_flow.text.formats import json_text as json_text
 from pla_flow.text.hints import Hint as Hint
 from pla_flow.text.hints import hints_of as hints_of

@@ -48,12 +48,15 @@ class Page:
 
     def open(self, address, size=PROJECTOR):
         """Open the playground as if for the first time, with no saved drawing."""
-        self._send("browsingContext.setViewport", context=self._tab, viewport={"width": size[0], "height": size[1]})
+        self.resize(size)
         self.visit(f"{address}no-such-page")
         self.evaluate("localStorage.clear()")
         self.errors.clear()
         self.visit(address)
         self.settle()
+
+    def resize(self, size):
+        self._send("browsingContext.setViewport", context=self._tab, viewport={"width": size[0], "height": size[1]})
 
     def visit(self, address):
         self._send("browsingContext.navigate", context=self._tab, url=address, wait="complete")

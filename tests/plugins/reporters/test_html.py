@@ -81,12 +81,14 @@ def test_the_page_opens_with_the_answer_also_without_javascript(open_report, wid
     said = plaflow("run", workflow(load=customers(), **steps, require={"test.accuracy": 0.999}), code=3).stderr
     page = open_report(next(Path("runs/flow").glob("2*")).resolve(), width, java_script_enabled=False)
     answer = page.inner_text("#answer")
-    assert "predicts left: yes" in answer and "commonest class" in answer and "best of 2" in answer
-    assert page.locator("#answer").bounding_box()["y"] < 500 and "below the required 0.999" in page.inner_text(".alert")
+    assert "predicts left: yes" in answer and "commonest class" in answer and " tie: " in page.inner_text("#verdict")
+    assert page.locator("#verdict").bounding_box()["y"] < 500 and "below the required 0.999" in page.inner_text(
+        ".alert"
+    )
     assert all(
         note in said for note in page.locator(".advice").all_inner_texts()
     ) and "did not converge" in page.inner_text("main")
-    assert page.locator("#columns strong").all_inner_texts() == ["age", "plan"] and page.locator("tr.best").count() == 1
+    assert page.locator("#columns strong").all_inner_texts() == ["age", "plan"] and page.locator("tr.best").count() == 2
     assert page.locator("#columns").bounding_box()["y"] < page.locator("#player").bounding_box()["y"]
     assert "private" not in page.content()
 

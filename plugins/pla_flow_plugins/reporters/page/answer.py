@@ -1,99 +1,101 @@
-"""What the page opens with: what is predicted, how well, and by which columns."""
+"""What is predicted, and how well: in counts, and in the user's own words."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pla_flow import DataError, KeptModel, Report
-from pla_flow.toolkit import confusion_matrix, counted, listing, title_of
-from pla_flow_plugins.reporters.plotting.labels import short
-from pla_flow_plugins.reporters.quality.columns import ranked_columns
+from pla_flow.toolkit import auc_interval, counted, counts_by_threshold, listing
+from pla_flow_plugins.reporters.page.decision.judged import Judged
 
-MOST_CLASSES = 30
-_MOST_COLUMNS = 10
+_FEWEST_TO_RANK = 50  # rows
+_MOST_CLASSES_NAMED = 8
 
 
-@dataclass(frozen=True)
-class Bar:
-    name: str
-    size: str
-    percent: int  # of the longest
-    effect: str
+def sentences(row: dict[str, Any], judged: Judged | None, *, has_cutoff: bool) -> list[str]:
+    """`row` is the model's row of the summary. Accuracy says little about a rare class, so ranking replaces it."""
+    if judged is None:
+        return [_accuracy(row, None)]
+    if has_cutoff and judged.rare_class is not None and judged.total >= _FEWEST_TO_RANK:
+        said = [_top_tenth(judged), _at_the_cutoff(judged), _auc(row)]
+    elif len(judged.classes) == 2:
+        said = [_accuracy(row, judged), _finds(judged, "It") if judged.is_held_out else "", _auc(row)]
+    else:
+        said = [_accuracy(row, judged), _macro_f1(row)]
+    return list(filter(None, [_task(judged), *said, _which_rows(judged, has_cutoff)]))
 
 
-@dataclass(frozen=True)
-class Ranking:
-    shown: list[Bar]
-    count: int
-    towards: str  # the class that a higher score speaks for, if there is just one score
+def _task(judged: Judged) -> str:
+    names = judged.classes
+    if len(names) == 2:
+        classes = f"{names[1]} (the positive class) or {names[0]}"
+    else:
+        classes = f"one of {listing(names) if len(names) <= _MOST_CLASSES_NAMED else f'{len(names):,} classes'}"
+    return f"It predicts {judged.label}: {classes}, from {counted(len(judged.kept.raw_train.names), 'column')}."
 
 
-def merit(row: dict[str, Any]) -> float:
-    return float((row.get("test.accuracy") or row["train.accuracy"])["mean"])
-
-
-def sentences(run: Report, best: dict[str, Any], kept: KeptModel | None) -> list[str]:
-    said = [_task(kept) if kept else "", _choice(run, best), _accuracy(best), _finds(kept) if kept else ""]
-    return list(filter(None, said))
-
-
-def _task(kept: KeptModel) -> str:
-    names = [short(name, 40) for name in kept.train.class_names]
-    classes = f"{names[1]} (the positive class) or {names[0]}" if len(names) == 2 else f"one of {listing(names, 6)}"
-    label = short(kept.train.source.label or "the label", 60)
-    return f"It predicts {label}: {classes}, from {counted(len(kept.raw_train.names), 'column')}."
-
-
-def _choice(run: Report, best: dict[str, Any]) -> str:
-    title = short(title_of(best["trainer"], best["params"]), 120)
-    if candidates := run.manifest.get("selection"):
-        return f"The winner is {title}, selected among {len(candidates):,} on the training rows alone."
-    if len(run.summary) == 1:
-        return ""
-    rows = "test" if "test.accuracy" in best else "training"
-    return f"The best of {len(run.summary):,}, by accuracy on the {rows} rows, is {title}."
-
-
-def _accuracy(best: dict[str, Any]) -> str:
-    rows = "held-out" if "test.accuracy" in best else "training"
-    text = f"It is right on {merit(best):.1%} of the {rows} rows"
-    if best["trials"] > 1:
-        text += f", as a mean of {best['trials']:,} trials"
-    if baseline := best.get("test.baseline_accuracy") or best.get("train.baseline_accuracy"):
-        text += f". Always answering the commonest class is right on {baseline['mean']:.1%}"
-    return f"{text}."
-
-
-def _finds(kept: KeptModel) -> str:
-    """With folds, the held-out rows of all folds are added up."""
-    tested = [test for result in kept.results if (test := result["test"])]
-    if not tested or len(kept.train.class_names) != 2:
-        return ""
-    (_, false_alarms), (missed, found) = np.sum([confusion_matrix(test, 2) for test in tested], axis=0).tolist()
-    where = f"where {short(kept.train.source.label or 'the label', 60)} is {short(kept.train.class_names[1], 40)}"
+def _top_tenth(judged: Judged) -> str:
+    """Rows with equal scores stay together, so the group may be smaller or larger than a tenth."""
+    values = judged.values if judged.sought else -judged.values
+    _, found, others = counts_by_threshold(judged.y == judged.sought, values)
+    tenth = judged.total // 10
+    at = int(np.abs(found + others - tenth).argmin())
+    rows, sought = int(found[at] + others[at]), judged.sizes[judged.sought]
+    part = "tenth" if abs(rows - tenth) <= 0.05 * tenth else f"{rows / judged.total:.0%}"
+    end = "highest" if judged.sought else "lowest"
     return (
-        f"It finds {found:,} of the {counted(found + missed, 'held-out row')} {where}. "
+        f"The {part} that it ranks {end} holds {found[at] / sought:.0%} of the rows {judged.where}. "
+        f"That {part} is {rows:,} of the {judged.total:,} {judged.noun}s, "
+        f"and it has {found[at]:,} of those {counted(sought, 'row')}."
+    )
+
+
+def _at_the_cutoff(judged: Judged) -> str:
+    if any(given == judged.sought for _, given in judged.confusion):
+        return _finds(judged, "At this run's cut-off, it")
+    return "This run's cut-off flags no row at all, so choose another one below."
+
+
+def _finds(judged: Judged, subject: str) -> str:
+    sought = judged.sought
+    found, false_alarms = judged.confusion[sought, sought], judged.confusion[1 - sought, sought]
+    return (
+        f"{subject} finds {found:,} of the {judged.sought_rows}. "
         f"It gives the same answer wrongly for {counted(false_alarms, 'other row')}."
     )
 
 
-def ranking_of(kept: KeptModel) -> Ranking | None:
-    """Give the most important columns, if the model is a sum over them."""
-    if len(kept.train.class_names) > MOST_CLASSES or len(kept.raw_train.names) > 5000:
-        return None
-    try:
-        columns = ranked_columns(kept)
-    except DataError:
-        return None
-    has_one_score = len(columns[0].terms) == 1
-    bars = [
-        Bar(
-            name=short(column.name, 60),
-            size=f"{column.importance:.3g}",
-            percent=round(100 * column.importance / (columns[0].importance or 1)),
-            effect=short(column.terms[0].summary(), 120) if has_one_score else "",
-        )
-        for column in columns[:_MOST_COLUMNS]
-    ]
-    return Ranking(bars, len(columns), towards=short(kept.train.class_names[1], 40) if has_one_score else "")
+def _accuracy(row: dict[str, Any], judged: Judged | None) -> str:
+    part, rows = ("test", "held-out rows") if "test.accuracy" in row else ("train", "training rows")
+    if judged and judged.kept.repeats == 1:
+        right = sum(judged.confusion[index, index] for index in range(len(judged.classes)))
+        text = f"It is right on {right:,} of the {judged.total:,} {rows} ({right / judged.total:.1%})."
+    else:
+        mean = f", as a mean of {row['trials']:,} trials" if row["trials"] > 1 else ""
+        text = f"It is right on {row[f'{part}.accuracy']['mean']:.1%} of the {rows}{mean}."
+    if baseline := row.get(f"{part}.baseline_accuracy"):
+        text += f" Always answering the commonest class is right on {baseline['mean']:.1%}."
+    return text
+
+
+def _auc(row: dict[str, Any]) -> str:
+    if not (interval := auc_interval(row)):
+        return ""
+    return (
+        f"Its AUC is {row['test.auc']['mean']:.3f} (95% interval: {interval[0]:.3f} to {interval[1]:.3f}), "
+        "where 0.5 is guessing and 1 is a perfect ranking."
+    )
+
+
+def _macro_f1(row: dict[str, Any]) -> str:
+    if "held_out" not in row:
+        return ""
+    return f"Its macro-F1, which weighs all classes equally, is {row['test.f1']['mean']:.3f} out of 1."
+
+
+def _which_rows(judged: Judged, has_cutoff: bool) -> str:
+    kept = judged.kept
+    if not judged.is_held_out:
+        return "No rows were held out, so expect it to do worse on new rows." if has_cutoff else ""
+    folds = f"The counts add up {len(kept.results)} folds. " if len(kept.results) > 1 else ""
+    repeats = f"The counts are from the first of {kept.repeats:,} repeats." if kept.repeats > 1 else ""
+    return f"{folds}{repeats}".strip()

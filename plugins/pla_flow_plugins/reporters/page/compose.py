@@ -6,19 +6,32 @@ from typing import Any
 import jinja2
 
 from pla_flow import KeptModel, Report
-from pla_flow.toolkit import summary_table, title_of
-from pla_flow_plugins.reporters.page.answer import MOST_CLASSES, merit, ranking_of, sentences
+from pla_flow.toolkit import aims_to_converge, merged_notes, rank_results, row_title
+from pla_flow_plugins.reporters.page.answer import sentences
+from pla_flow_plugins.reporters.page.decision.calibration import calibration_of
+from pla_flow_plugins.reporters.page.decision.confusion import confused_pairs, confusion_table, worst_first
+from pla_flow_plugins.reporters.page.decision.cutoff import cutoff_of
+from pla_flow_plugins.reporters.page.decision.effects import columns_of, effects_of
+from pla_flow_plugins.reporters.page.decision.judged import Judged
 from pla_flow_plugins.reporters.page.figures import figures_of
-from pla_flow_plugins.reporters.page.origin import about_data, folders_of, provenance, without_folders, workflow_text
-from pla_flow_plugins.reporters.page.player import playbacks_of
+from pla_flow_plugins.reporters.page.origin import (
+    about_data,
+    folders_of,
+    left_out,
+    provenance,
+    without_folders,
+    workflow_text,
+)
+from pla_flow_plugins.reporters.page.results import results_of
 from pla_flow_plugins.reporters.page.templates import filled
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 
-# The rest of the 3 MB is for text, which is shortened where needed.
+# The rest of the 3 MB is for charts and text, which are shortened where needed.
 _PLAYER_BYTES = 1_200_000
 _FIGURE_BYTES = 1_100_000
 _MOST_MODELS = 8
-_MOST_ROWS = 100
+_MOST_CLASSES_DRAWN = 30
+_MOST_LISTED = 100
 
 
 class _Budget:
@@ -42,57 +55,83 @@ def _size_of(item: dict[str, Any]) -> int:
 
 
 def page_of(run: Report) -> str:
-    ranked = sorted(run.summary, key=merit, reverse=True)
-    titles = [title_of(row["trainer"], row["params"]) for row in ranked[:_MOST_MODELS]]
+    """Someone who compares gets the comparison first. Someone who must decide gets one model in depth."""
+    ranking = rank_results(run)
+    titles = list(map(row_title, ranking.rows[:_MOST_MODELS]))
     models = sorted((kept for kept in run.kept() if kept.title in titles), key=lambda kept: titles.index(kept.title))
-    best = next((kept for kept in models if kept.title == titles[0]), None)
-    drawn = [kept for kept in models if len(kept.train.class_names) <= MOST_CLASSES]
-    figures = _Budget(_FIGURE_BYTES)
-    for figure in figures_of(run, drawn):
-        figures.add(figure)
-    playbacks = _playbacks(drawn)
+    top = ranking.rows[0]
+    best = next((kept for kept in models if ranking.best and kept.title == titles[0] and kept.results), None)
+    judged = Judged(best) if best else None
+    is_users_data = bool(run.manifest["fingerprint"]["inputs"])
+    decides = judged is not None and is_users_data and (judged.is_held_out or not aims_to_converge(top))
+    cutoff = cutoff_of(judged, run.workflow.get("threshold")) if judged and decides else None
+    # On a plane, the player shows all that the columns' effects would.
+    explains = best is not None and (decides or (len(titles) == 1 and best.train.width > 2))
+    columns = columns_of(judged) if judged and explains else []
     folders = folders_of(run)
-    notes = [without_folders(note, folders) for note in run.manifest.get("notes", [])]
-    shown = run.summary if len(ranked) <= _MOST_ROWS else ranked[:_MOST_ROWS]
+    notes = [without_folders(note, folders) for note in merged_notes(run.manifest.get("notes", []), run.summary)]
     unmet = run.manifest.get("unmet", [])
     return filled(
         "page.html",
         name=run.name,
         failure=without_folders(run.manifest.get("error") or "", folders),
-        unmet=[short(reason, 400) for reason in unmet[:_MOST_ROWS]],
-        more_unmet=len(unmet[_MOST_ROWS:]),
-        answer=sentences(run, ranked[0], best),
-        notes=[note[:3000] for note in notes[:_MOST_ROWS]],
+        unmet=[short(reason, 400) for reason in unmet[:_MOST_LISTED]],
+        more_unmet=len(unmet[_MOST_LISTED:]),
+        notes=[note[:3000] for note in notes[:_MOST_LISTED] if note != ranking.sentence],
+        ranking=ranking,
+        results=results_of(run, ranking),
         weights=run.manifest.get("weights", []),
-        columns=ranking_of(best) if best else None,
-        is_lesson=best is not None and _is_lesson(best, ranked[0]),
-        table=[[short(cell, 120) for cell in row] for row in summary_table(shown)],
-        best_row=shown.index(ranked[0]) if len(shown) > 1 else None,
-        has_deviations=any(row["trials"] > 1 for row in shown),
-        more_rows=len(ranked) - len(shown),
+        judged=judged,
+        decides=decides,
+        answer=sentences(top, judged, has_cutoff=cutoff is not None),
+        cutoff=cutoff,
+        effects=effects_of(judged, columns) if judged else None,
+        **(_failures(judged) if judged and decides else {}),
+        left_out=left_out(best, columns) if best and decides else None,
+        reading=[without_folders(note, folders)[:600] for note in best.raw_train.source.notes[:30]] if best else [],
         verdicts=_verdicts(run, notes),
-        playbacks=playbacks.items,
-        partial=playbacks.left_out > 0 or len(run.summary) > len(models),
-        too_many_classes=len(drawn) < len(models),
-        figures=figures,
-        data=about_data(models),
+        **_pictures(run, models, decides=decides, has_effects=bool(columns) and len(titles) == 1),
+        data=about_data(models, with_left_out=not decides),
         workflow=workflow_text(run.workflow),
         provenance=provenance(run.manifest),
     )
 
 
-def _is_lesson(kept: KeptModel, row: dict[str, Any]) -> bool:
-    """A small set of points on a plane is probably an exercise, so the page shows the player first."""
-    return kept.train.width <= 2 and len(kept.train) <= 200 and "held_out" not in row
+def _failures(judged: Judged) -> dict[str, Any]:
+    return {
+        "classes": worst_first(judged),
+        "pairs": confused_pairs(judged),
+        "confusion": confusion_table(judged),
+        "calibration": calibration_of(judged),
+    }
 
 
-def _playbacks(models: list[KeptModel]) -> _Budget:
-    playbacks = _Budget(_PLAYER_BYTES)
+def _pictures(run: Report, models: list[KeptModel], *, decides: bool, has_effects: bool) -> dict[str, Any]:
+    """Give the player and the figures. Someone who must decide gets a player only for a trainer that may converge."""
+    wanted = [kept for kept in models if not decides or kept.trainer.aims_to_converge()]
+    drawn = [kept for kept in wanted if len(kept.train.class_names) <= _MOST_CLASSES_DRAWN]
+    playbacks = _playbacks(drawn, _PLAYER_BYTES // 3 if decides else _PLAYER_BYTES)
+    figures = _Budget(_FIGURE_BYTES // 2 if decides else _FIGURE_BYTES)
+    without_updates = [] if decides else [kept for kept in drawn if not kept.fit.updates]
+    for figure in figures_of(run, without_updates, with_effects=not has_effects):
+        figures.add(figure)
+    return {
+        "playbacks": playbacks.items,
+        "partial": playbacks.left_out > 0 or len(run.summary) > len(models),
+        "too_many_classes": len(drawn) < len(wanted) and not decides,
+        "figures": figures,
+    }
+
+
+def _playbacks(models: list[KeptModel], room: int) -> _Budget:
+    playbacks = _Budget(room)
     for kept in models:
+        from pla_flow_plugins.reporters.page.player import playbacks_of  # imports matplotlib
+
         if playbacks.left_out:
             break
         for playback in playbacks_of(kept):
-            _drop_frames_to_fit(playback)
+            _drop_frames_to_fit(playback, room // 2)
             playbacks.add(playback)
     titles = told_apart([playback["title"] for playback in playbacks.items], 80)
     for playback, title in zip(playbacks.items, titles, strict=True):
@@ -100,8 +139,8 @@ def _playbacks(models: list[KeptModel]) -> _Budget:
     return playbacks
 
 
-def _drop_frames_to_fit(playback: dict[str, Any]) -> None:
-    while _size_of(playback) > _PLAYER_BYTES / 2 and len(playback["frames"]) > 2:
+def _drop_frames_to_fit(playback: dict[str, Any], room: int) -> None:
+    while _size_of(playback) > room and len(playback["frames"]) > 2:
         *earlier, last = playback["frames"]
         others = [frame for frame in earlier[1:] if not frame["gain"]]
         dropped = {frame["number"] for frame in (others or earlier[1:])[::2]}  # a pocket's gains are dropped last

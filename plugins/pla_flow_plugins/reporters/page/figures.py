@@ -4,20 +4,19 @@ import base64
 import io
 from collections.abc import Iterator
 
-from PIL import Image
-
 from pla_flow import KeptModel, Report
 from pla_flow_plugins.reporters.plotting.bases import user_words
 from pla_flow_plugins.reporters.plotting.canvas import save, styled
 from pla_flow_plugins.reporters.training.boundary import Boundary
 
 _MOST_FIGURES = 100
-_SHOWN_FIRST = ("comparison", "effects")
+_SHOWN_FIRST = ("boundary", "comparison", "effects")
 
 
-def figures_of(run: Report, models: list[KeptModel]) -> Iterator[dict[str, str]]:
-    """Yield each model's boundary, and then the run's other figures. A missing boundary is drawn now."""
+def figures_of(run: Report, models: list[KeptModel], *, with_effects: bool) -> Iterator[dict[str, str]]:
+    """Yield these models' boundaries, and then the run's other figures. A missing boundary is drawn now."""
     files = {file.stem: file for ending in ("svg", "png") for file in sorted(run.folder.glob(f"*.{ending}"))}
+    files = {stem: file for stem, file in files.items() if with_effects or not stem.startswith("effects-")}
     for kept in models:
         stem = f"boundary-{kept.id}"
         yield _embedded(stem, files.pop(stem).read_bytes() if stem in files else _boundary(run, kept))
@@ -35,6 +34,8 @@ def _boundary(run: Report, kept: KeptModel) -> bytes:
 def _embedded(name: str, content: bytes) -> dict[str, str]:
     kind = "png" if content.startswith(b"\x89PNG") else "svg+xml"
     if kind == "png":
+        from PIL import Image
+
         smaller = io.BytesIO()  # with only 200 colours, the file is a third of the size
         Image.open(io.BytesIO(content)).convert("RGB").quantize(200, Image.Quantize.FASTOCTREE).save(smaller, "png")
         content = smaller.getvalue()

@@ -1,6 +1,7 @@
 """Where the run came from: its data, workflow and versions. People share the page, so it names no folder."""
 
 import os
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,17 @@ import yaml
 
 from pla_flow import KeptModel, Report
 from pla_flow.toolkit import Manifest, listing
-from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.plotting.labels import axis_name, short
+from pla_flow_plugins.reporters.quality.columns import RankedColumn
 
 _MOST_WORKFLOW = 20_000  # characters
 _MOST_HASHES = 30
+_MOST_REASONS = 100
+_REASONS = {
+    "`ignore`": "the workflow names it under ignore",
+    "not in `features`": "the workflow does not name it under features",
+    "`split` goes by it": "it decides which rows are held out",
+}
 
 
 def folders_of(run: Report) -> list[str]:
@@ -31,15 +39,29 @@ def without_folders(text: str, folders: list[str]) -> str:
     return text
 
 
-def about_data(models: list[KeptModel]) -> list[dict[str, str]]:
+def left_out(kept: KeptModel, columns: Sequence[RankedColumn]) -> list[tuple[str, str]]:
+    """Give the columns that the model does not use, grouped by the reason. `columns` is empty if it is not known."""
+    reasons = {name: _REASONS.get(why, why) for name, why in kept.raw_train.source.ignored.items()}
+    if columns:
+        used = {name for column in columns for name in column.terms[0].columns}
+        reasons |= {
+            name: "it was read, but the model does not use it" for name in kept.raw_train.names if name not in used
+        }
+    names: dict[str, list[str]] = {}
+    for name, why in reasons.items():
+        names.setdefault(short(why.replace("`", ""), 300), []).append(axis_name(kept, name))
+    return [(_listed(own), why) for why, own in islice(names.items(), _MOST_REASONS)]
+
+
+def about_data(models: list[KeptModel], *, with_left_out: bool) -> list[dict[str, str]]:
     """Describe each different set of rows once."""
     by_setup: dict[int, KeptModel] = {}
     for kept in models:
         by_setup.setdefault(kept.setup, kept)
-    return [_about_rows(kept) for kept in by_setup.values()]
+    return [_about_rows(kept, with_left_out) for kept in by_setup.values()]
 
 
-def _about_rows(kept: KeptModel) -> dict[str, str]:
+def _about_rows(kept: KeptModel, with_left_out: bool) -> dict[str, str]:
     raw = kept.raw_train
     rows = f"{len(raw):,} for training"
     if kept.test:
@@ -51,9 +73,9 @@ def _about_rows(kept: KeptModel) -> dict[str, str]:
         "Source": Path(raw.source.name).name,
         "Rows": rows,
         "Label": short(raw.source.label or "", 200),
-        "Training classes": _listed(classes),
+        "Training classes": listing(classes, 12),
         "Features": _listed([name if kind == "number" else f"{name} ({kind})" for name, kind in kinds.items()]),
-        "Left out": _listed([f"{name} ({why})" for name, why in raw.source.ignored.items()]),
+        "Left out": "; ".join(f"{names} ({why})" for names, why in left_out(kept, [])) if with_left_out else "",
     }
     return {key: text for key, text in about.items() if text}
 

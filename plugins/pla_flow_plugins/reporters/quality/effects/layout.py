@@ -21,7 +21,7 @@ _WIDEST_BAR = 30
 
 
 @dataclass(frozen=True)
-class _Scale:
+class Scale:
     """Puts the values from `low` to `high` at the pixels from `start` to `end`."""
 
     low: float
@@ -58,8 +58,8 @@ def drawing_of(chart: Chart, width: int, reach: float) -> Drawing:
     return drawing
 
 
-def _upright_axis(drawing: Drawing, reach: float) -> _Scale:
-    y = _Scale(-reach, reach, _BOTTOM, _TOP)
+def _upright_axis(drawing: Drawing, reach: float) -> Scale:
+    y = Scale(-reach, reach, _BOTTOM, _TOP)
     right = drawing.width - _RIGHT
     for at, label in y.ticks(24):
         drawing.add_box(_LEFT, at - 0.25, right, at + 0.25, _GRID)
@@ -83,7 +83,7 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
 
     low, high = chart.xs[0], chart.xs[-1]
     padding = 0.02 * (high - low) or abs(low) or 1
-    x = _Scale(low - padding, high + padding, _LEFT, right)
+    x = Scale(low - padding, high + padding, _LEFT, right)
     xs = list(map(x, chart.xs)) if high > low else [x(low) - 8, x(low) + 8]
 
     def along(effects: Array) -> list[tuple[float, float]]:
@@ -105,7 +105,7 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
         drawing.texts.append(Text(at - overhang, _BOTTOM + 13, label))
 
 
-def _draw_intervals(drawing: Drawing, marks: Marks, places: Sequence[float], scale: _Scale, *, upright: bool) -> None:
+def _draw_intervals(drawing: Drawing, marks: Marks, places: Sequence[float], scale: Scale, *, upright: bool) -> None:
     if marks.margins is None:
         return
     for at, effect, margin in zip(places, marks.effects, marks.margins, strict=True):
@@ -157,7 +157,7 @@ def _draw_upright_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
 def _draw_lying_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
     bars = chart.bars
     places = _middles(_TOP, _BOTTOM, len(bars.names))
-    x = _Scale(-reach, reach, _label_column(drawing, bars.names, places, 0.4), drawing.width - _RIGHT)
+    x = Scale(-reach, reach, _label_column(drawing, bars.names, places, 0.4), drawing.width - _RIGHT)
     for at, label in x.ticks(36):
         drawing.add_box(at - 0.25, _TOP, at + 0.25, _BOTTOM, _GRID)
         drawing.texts.append(Text(at, _BOTTOM + 13, label))
@@ -178,7 +178,7 @@ def _draw_heat_map(drawing: Drawing, chart: HeatMap, shared_reach: float) -> Non
     for y, effects in zip(rows, chart.effects.tolist(), strict=True):
         for x, effect in zip(columns, effects, strict=True):
             drawing.add_box(x - across, y - down, x + across, y + down, _shade(effect / reach))
-    key = _Scale(-1, 1, _BOTTOM, _TOP)
+    key = Scale(-1, 1, _BOTTOM, _TOP)
     for share in np.linspace(-1, 1, 21).tolist():
         drawing.add_box(right + 6, key(share - 0.05), right + 14, key(share + 0.05), _shade(share))
     for share in (-1, 0, 1):

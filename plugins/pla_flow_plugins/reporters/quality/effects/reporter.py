@@ -29,10 +29,10 @@ def charts_of(kept: KeptModel, most: int) -> Charts:
     classes = kept.train.class_names if len(columns[0].terms) > 1 else [""]
     terms = [(term, name) for column in columns for term, name in zip(column.terms, classes, strict=True)]
     chosen = sorted(sorted(range(len(terms)), key=lambda at: -terms[at][0].spread)[:most])
-    return Charts([_named_chart(kept, *terms[at]) for at in chosen], len(terms))
+    return Charts([named_chart(kept, *terms[at]) for at in chosen], len(terms))
 
 
-def _named_chart(kept: KeptModel, term: Term, class_name: str) -> Chart:
+def named_chart(kept: KeptModel, term: Term, class_name: str) -> Chart:
     names = [axis.name for axis in term.axes] if isinstance(term, PairTerm) else [term.column]
     return chart_of(term, [axis_name(kept, name) for name in names], class_name and short(class_name, 22))
 
