@@ -64,7 +64,8 @@ def test_ambiguous_and_constant_dates_stay_left_out():
 
 
 def test_only_a_date_with_a_time_of_day_is_given_an_hour():
-    flow = drafted(DAYS, paid=pd.date_range("2024-02-01", periods=300, freq="25h"))
+    notes = [f"parcel {at} was sent to shop {at % 11} by van" for at in range(300)]  # so that `logistic` is drafted
+    flow = drafted(DAYS, paid=pd.date_range("2024-02-01", periods=300, freq="25h"), note=notes)
     assert flow["sweep"]["transform.calendar.parts"] == [None, {"date": ["weekday"], "paid": ["hour", "weekday"]}]
     assert result("rows.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
 

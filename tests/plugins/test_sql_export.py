@@ -101,6 +101,16 @@ def test_a_column_that_ignores_case_and_accents_is_still_read_exactly(engine):
         assert_as_predict(model, rows[:5], [row[1:] for row in sorted(query(engine, setup + setting, text))])
 
 
+def test_postgresql_reads_an_ip_address_as_it_shows_it(postgres):
+    rows = pd.DataFrame({"host": ["10.0.0.1", "10.0.0.0/8", None] * 20})
+    model = pla_flow.fit("logistic", rows, [1, 0, 1] * 20, load={"features": ["host"]}).model
+    setup = table_sql(
+        postgres, "data", {"id": "INTEGER", "host": "inet"}, [(0, "10.0.0.1"), (1, "10.0.0.0/8"), (2, None)]
+    )
+    found = query(postgres, setup, pla_flow.export(model, "sql", keep="id", dialect="postgres"))
+    assert_as_predict(model, rows[:3], [row[1:] for row in sorted(found)])
+
+
 @pytest.mark.parametrize("names", ["Id int, Age int, PAY int", '"Id" int, "Age" int, pay int'])
 def test_postgresql_finds_a_column_whether_or_not_its_name_was_quoted(postgres, names):
     model, _ = fitted(["Age", "PAY"])

@@ -107,6 +107,15 @@ def test_codes_have_their_own_levels(codes, monotone):
     assert found == pytest.approx([0.1, 0.9, 0.05, 0.2, 0.7], abs=0.05)
 
 
+@pytest.mark.parametrize("code", [-1, -9])
+def test_a_common_negative_value_beside_amounts_is_a_code(code):
+    rng = np.random.default_rng(0)
+    amounts = np.where(rng.random(2000) < 0.1, code, rng.integers(20_000, size=2000))
+    y = rng.random(2000) < np.where(amounts == code, 0.9, 0.1 + amounts / 40_000)
+    model = fit(amounts[:, None], y, monotone={"c0": "up"}).model
+    assert model.predict_proba([[code], [0]])[:, 1] == pytest.approx([0.9, 0.1], abs=0.07)
+
+
 def test_a_common_value_inside_the_range_and_a_gap_have_their_own_levels():
     rng = np.random.default_rng(0)
     x = np.select([rng.random(5000) < 0.1, rng.random(5000) < 0.1], [0, np.nan], rng.normal(size=5000))

@@ -134,7 +134,9 @@ class Postgres(Dialect):
         return Source(tables, plain.columns | {column: f"found.{self.name(column)}" for column in unsure})
 
     def as_text(self, column: str) -> str:
-        return f'{super().as_text(column)} COLLATE "default"'
+        """A cast would add `/32` to an IP address, which the server does not show."""
+        shown = f"CASE WHEN pg_typeof({column}) = 'inet'::regtype THEN nullif(concat({column}), '')"
+        return f'{shown} ELSE {super().as_text(column)} END COLLATE "default"'
 
     def is_between(self, text: str, first: str, last: str) -> str:
         return f'{text} COLLATE "C" BETWEEN {self.text(first)} AND {self.text(last)}'

@@ -60,7 +60,8 @@ def _codes(values: Array, counts: Array) -> Array:
     for count in range(min(_MOST_CODES, negatives, len(values) - 2), 0, -1):
         rest = values[count:]
         least_gap = 3 * np.diff(rest[:6]).max() if count == negatives else rest[-1] - rest[0]
-        if could_be[:count].all() and rest[0] - values[count - 1] > least_gap:
+        stands_out = count == negatives and len(rest) >= 10 and _standing_out(counts)[:count].all()
+        if could_be[:count].all() and (rest[0] - values[count - 1] > least_gap or stands_out):
             is_code[:count] = True
             break
     values = values[~is_code]
