@@ -28,6 +28,7 @@ from pla_flow.components.additive import AdditiveModel as AdditiveModel
 from pla_flow.components.additive import Axis as Axis
 from pla_flow.components.additive import Effect as Effect
 from pla_flow.components.results import Manifest as Manifest
+from pla_flow.components.results import MistakeCurve as MistakeCurve
 from pla_flow.components.results import Result as Result
 from pla_flow.data.arrays import are_whole as are_whole
 from pla_flow.data.arrays import counts_of as counts_of

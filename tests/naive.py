@@ -52,6 +52,7 @@ class Training:
     rows: list = field(default_factory=list)  # of each update
     states: list = field(default_factory=list)  # the first, and the one after each update
     update_steps: list = field(default_factory=list)
+    mispredicted: list = field(default_factory=list)  # for each visit
 
     def lifetimes(self):
         """How many steps end with each state."""
@@ -125,6 +126,7 @@ def rule(trainer, X, y, options, weights=None, **more):
             t, x, value = t + 1, [*X[i], x0], score(X[i], w, x0)
             row = Visit(y[i], value, score(X[i], x, x0), is_mistake(value, y[i], **options), t)
             step = trainer.step(row) * (weights[i] if weights else 1) if row.norm2 else 0
+            done.mispredicted.append(is_mistake(value, y[i], options.get("tie", "mistake")))
             factor = trainer.shrink(row)
             w = [*(weight * factor for weight in w[:-1]), w[-1]]
             for j in (j for j in range(len(x)) if step and x[j]):

@@ -28,6 +28,7 @@ class Context:
     stage: str = "train"
     fold: int | None = None
     history: Detail = "none"  # how much of a trainer's history the reporters need
+    mistake_curve: bool = False  # whether they need its running count of mistakes
     like: Schema | None = None  # for a loader of test or new rows: what the training data looked like
     labelled: bool = True  # False when rows are loaded to be predicted: drop none, and read no labels
     as_text: tuple[str, ...] = ()  # for a loader: columns that a transform will cut into words

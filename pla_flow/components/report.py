@@ -11,7 +11,7 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import Preparation
 from pla_flow.components.history import Detail
 from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
-from pla_flow.components.results import Manifest, Result, SummaryRow
+from pla_flow.components.results import Manifest, MistakeCurve, Result, SummaryRow
 from pla_flow.data.arrays import Array
 from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.data.table import Table
@@ -49,6 +49,8 @@ class KeptModel:
     preparation: Preparation
     decision: Decision
     held_out: Callable[[], Iterator[ScoredRows]]  # its test rows; with folds, each fold scored by its own model
+    # One for each repeat and fold. It is empty if the trainer counts no mistakes.
+    mistake_curves: Callable[[], list[MistakeCurve]] = list
     repeats: int = 1  # how many the run has; this model is from the first
 
     @property
@@ -98,6 +100,8 @@ class Reporter(Component):
     kind: ClassVar[str] = "reporter"
     method: ClassVar[str] = "report"
     history: ClassVar[Detail] = "none"
+    # True if it calls `mistake_curves`. The run then records them, and need not train again.
+    reads_mistake_curves: ClassVar[bool] = False
     # True if it shows the other reporters' files, and so runs after them.
     collects: ClassVar[bool] = False
 

@@ -5,7 +5,7 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 # A trainer and sweep point: `trainer`, `params`, `trials`, and the statistics of each metric under its name.
 SummaryRow: TypeAlias = dict[str, Any]
 
-LOWER_IS_BETTER = ("errors", "error_rate", "log_loss", "updates", "epochs")
+LOWER_IS_BETTER = ("errors", "error_rate", "log_loss", "updates", "epochs", "mistakes")
 
 
 class StoredConfusion(TypedDict):
@@ -28,6 +28,13 @@ class Scores(StoredConfusion):
     log_loss: NotRequired[float]
 
 
+class MistakeCurve(TypedDict):
+    """The running count of mistakes, at up to 514 points. It starts at 0 rows, and ends where training did."""
+
+    rows: list[int]  # seen so far; a row counts at each visit
+    mistakes: list[int]
+
+
 class Outcome(TypedDict):
     """How one fit went."""
 
@@ -35,6 +42,7 @@ class Outcome(TypedDict):
     converged: bool
     updates: int
     epochs: int
+    mistakes: NotRequired[int]  # only from a trainer that learns one row at a time
     weights: list[Any] | None
     bias: Any
     details: dict[str, Any]
@@ -53,6 +61,7 @@ class Result(TrialKey, Outcome):
     train: Scores
     test: Scores | None
     mistakes_by_epoch: NotRequired[list[int]]
+    mistake_curve: NotRequired[MistakeCurve]
     decision: NotRequired[dict[str, Any]]
     auc_error: NotRequired[float]  # the standard error of the test AUC
 

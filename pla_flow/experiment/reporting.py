@@ -10,7 +10,7 @@ from typing import Any
 from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.report import KeptModel, Report, Reporter, ScoredRows, scored_rows
-from pla_flow.components.results import Result, SummaryRow
+from pla_flow.components.results import MistakeCurve, Result, SummaryRow
 from pla_flow.errors import DataError, PlaflowError, blame
 from pla_flow.experiment.trials.results import by_trial
 from pla_flow.experiment.trials.runner import Trial, TrialRunner
@@ -95,7 +95,24 @@ class Reporting:
                 setup=variant.setup,
                 repeats=plan.repeat,
                 held_out=partial(self._held_out, fit.model, rows, own),
+                mistake_curves=partial(self._mistake_curves, number, results),
             )
+
+    def _mistake_curves(self, number: int, results: list[Result]) -> list[MistakeCurve]:
+        """If the run did not record them, train again."""
+        plan = self.runner.plan
+        curves: list[MistakeCurve] = []
+        for trial, result in by_trial(plan, results).items():
+            if trial.variant != number and not plan.select:
+                continue
+            curve = result.get("mistake_curve")
+            if curve is None and plan.mistake_curves:
+                rows = self.runner.prepared(plan.variants[trial.variant].setup, trial.repeat, trial.fold)
+                curve = self.runner.fit(trial, rows, lambda share: None, cores()).mistake_curve
+            if curve is None:
+                return []
+            curves.append(curve)
+        return curves
 
     def _held_out(self, predictor: Predictor, rows: Prepared, results: list[Result]) -> Iterator[ScoredRows]:
         """The folds' models are not stored, so train them again."""

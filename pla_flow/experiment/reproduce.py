@@ -88,6 +88,7 @@ def _differences(workflow: Workflow, old: RunFolder, new: RunFolder) -> Iterator
 def _as_stored_now(old: Result, new: Result) -> dict[str, Any]:
     """Version 0.1.0 stored the full confusion matrix of any number of classes."""
     result: dict[str, Any] = dict(old)
+    result.pop("mistake_curve", None)  # it is stored only for a reporter, and the new run has none
     for part in ("train", "test"):
         if (then := old[part]) and (now := new[part]) and now["confusion"] is None:
             result[part] = {**then, "confusion": None, "confusion_cells": confusion_cells(then)}

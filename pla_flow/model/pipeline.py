@@ -154,6 +154,7 @@ def kept_model(trainer: Trainer, fit: Fit[Predictor], rows: Prepared, results: l
     untyped: Fit[Any] = fit
     return KeptModel(
         id=trainer.name,
+        mistake_curves=lambda: [fit.mistake_curve] if fit.mistake_curve else [],
         step=trainer.name,
         params={},
         trainer=trainer,

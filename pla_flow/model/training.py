@@ -11,7 +11,7 @@ from pla_flow.components.bases import Trainer
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
-from pla_flow.components.results import Outcome
+from pla_flow.components.results import MistakeCurve, Outcome
 from pla_flow.data.arrays import Array, Matrix
 from pla_flow.data.dataset import ClassDataset, Dataset
 from pla_flow.data.features import Features
@@ -124,21 +124,35 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
 
 
 def _joined(fits: list[Fit[Model]], names: tuple[str, ...]) -> Fit[Model]:
+    counts = [fit.mistakes for fit in fits if fit.mistakes is not None]
     return Fit(
         OneVsRest([fit.model for fit in fits]),
         stop=next((fit.stop for fit in fits if fit.stop != "converged"), "converged"),
         converged=all(fit.converged for fit in fits),
         updates=sum(fit.updates for fit in fits),
         epochs=max(fit.epochs for fit in fits),
+        mistakes=sum(counts) if counts else None,
+        mistake_curve=_summed([fit.mistake_curve for fit in fits if fit.mistake_curve]),
         details={"classes": [{"class": name, **outcome_of(fit)} for name, fit in zip(names, fits, strict=True)]},
         checkpoint=[fit.checkpoint for fit in fits],
         parts=tuple(fits),
     )
 
 
+def _summed(curves: list[MistakeCurve]) -> MistakeCurve | None:
+    """A class that stops early keeps its last count."""
+    if not curves:
+        return None
+    # Use the points of the class that visited the most rows. Its spacing is the widest, so the others have them too.
+    latest = max(curves, key=lambda curve: curve["rows"][-2:-1])
+    rows = sorted({*latest["rows"], max(curve["rows"][-1] for curve in curves)})
+    total = np.sum([np.interp(rows, curve["rows"], curve["mistakes"]) for curve in curves], axis=0)
+    return {"rows": rows, "mistakes": total.round().astype(int).tolist()}
+
+
 def outcome_of(fit: Fit[Model]) -> Outcome:
     plane = hyperplane_of(fit.model)
-    return {
+    outcome: Outcome = {
         "stop": str(fit.stop),
         "converged": bool(fit.converged),
         "updates": int(fit.updates),
@@ -147,3 +161,6 @@ def outcome_of(fit: Fit[Model]) -> Outcome:
         "bias": np.asarray(plane.bias).tolist() if plane else None,
         "details": fit.details,
     }
+    if fit.mistakes is not None:
+        outcome["mistakes"] = int(fit.mistakes)
+    return outcome

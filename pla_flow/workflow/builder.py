@@ -10,7 +10,7 @@ from pla_flow.errors import WorkflowError
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.options import check, missing_file
 from pla_flow.workflow.paths import SECTIONS, STEP_LISTS, assign, parse_setting, spelt_out, step_id
-from pla_flow.workflow.plan import Plan, Workflow, history_for
+from pla_flow.workflow.plan import Plan, Workflow, history_for, need_mistake_curves
 from pla_flow.workflow.python_values import by_name
 from pla_flow.workflow.requirements import check_choosing, check_classes, read_requirements
 from pla_flow.workflow.sections import Heading, safe_name
@@ -57,6 +57,7 @@ def read_workflow(source: WorkflowSource, settings: Settings = (), *, check_file
         setups=tuple(setups),
         variants=tuple(variants),
         history=history_for(reporters),
+        mistake_curves=need_mistake_curves(reporters),
         select=heading.select,
         calibrate=heading.calibrate,
         threshold=heading.threshold,

@@ -14,7 +14,8 @@ from pla_flow.text.summaries import title_of
 from pla_flow.workflow.sections import Bounds, Schedule, Select, Split
 
 SCORES = tuple(name for name in Scores.__annotations__ if name not in ("rows", *StoredConfusion.__annotations__))
-METRICS = ("converged", "updates", "epochs", *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
+_OF_TRAINING = ("converged", "updates", "epochs", "mistakes")
+METRICS = (*_OF_TRAINING, *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Plan:
     calibrate: bool = False
     threshold: Threshold | None = None
     store_weights: bool = False
+    mistake_curves: bool = False  # whether each result has its running count of mistakes
 
     @property
     def trials(self) -> int:
@@ -106,13 +108,18 @@ class Workflow:
     registry: Registry
 
     def reporting_with(self, reporters: tuple[Reporter, ...]) -> "Workflow":
-        return replace(self, reporters=reporters, plan=replace(self.plan, history=history_for(reporters)))
+        plan = replace(self.plan, history=history_for(reporters), mistake_curves=need_mistake_curves(reporters))
+        return replace(self, reporters=reporters, plan=plan)
 
     def components(self) -> list[Component]:
         found: list[Component] = [variant.trainer for variant in self.plan.variants]
         for setup in self.plan.setups:
             found += filter(None, (setup.load, setup.test, *setup.transforms))
         return [*found, *self.reporters]
+
+
+def need_mistake_curves(reporters: tuple[Reporter, ...]) -> bool:
+    return any(reporter.reads_mistake_curves for reporter in reporters)
 
 
 def history_for(reporters: tuple[Reporter, ...]) -> Detail:

@@ -10,7 +10,7 @@ from pla_flow.workflow.plan import METRICS, Requirement, Setup, Variant
 from pla_flow.workflow.sections import Bounds, Heading
 
 _CHANGES_THE_TASK = ("split.", "test.", *(f"load.{key}." for key in ("positive", "negative", "label", "path", "n")))
-_COUNTS = ("updates", "epochs", "errors", "log_loss")
+_COUNTS = ("updates", "epochs", "mistakes", "errors", "log_loss")
 
 
 def read_requirements(node: Node | None, ids: list[str], tested: bool, problems: Problems) -> list[Requirement]:

@@ -161,6 +161,7 @@ class TrialRunner:
         stage = "train" if trial.inner is None else f"train {trial.inner}"
         context = Context(plan.seed, trial.repeat, stage, trial.fold, trials=self._trials, progress=progress)
         context.history = plan.history if trial.kept else "none"
+        context.mistake_curve = plan.mistake_curves and trial.inner is None
         context.start = self.sources.warm_starts[setup.start].model if setup.start else None
         loader_options = remembered_options(setup.load) if trial.kept else {}
         rows.check(takes_gaps=variant.trainer.takes_gaps)
@@ -193,6 +194,8 @@ class TrialRunner:
                 key = TrialKey(trainer=variant.step, params=variant.params, repeat=trial.repeat, fold=trial.fold)
                 wants_error = trial.repeat == 0 and variant.title in self.with_intervals
                 outcome.result = result_of(key, fit, rows, variant.trainer, with_auc_error=wants_error)
+                if self.plan.mistake_curves and fit.mistake_curve:
+                    outcome.result["mistake_curve"] = fit.mistake_curve
                 if not self.plan.store_weights:
                     _drop_many_weights(outcome.result, is_kept=trial.kept)
         return outcome

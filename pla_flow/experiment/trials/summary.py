@@ -81,7 +81,8 @@ def unmet(requirements: Iterable[Requirement], summary: list[SummaryRow]) -> Ite
             if wanted.step not in (None, row["trainer"]):
                 continue
             if wanted.metric not in row:
-                yield f"{row_title(row)}: {wanted.metric} is unknown, as its rows lack a class"
+                why = "this trainer does not count them" if wanted.metric == "mistakes" else "its rows lack a class"
+                yield f"{row_title(row)}: {wanted.metric} is unknown, as {why}"
                 continue
             mean = row[wanted.metric]["mean"]
             start = f"{row_title(row)}: {wanted.metric} is {mean:.6g}"

@@ -27,6 +27,10 @@ class PrimalLearner(NamedTuple):
         bias = self.weights.bias(0, self.problem.x0)
         return label * self.weights.rows.rough_score(i, self.weights.w, bias, label * self.problem.margin, coming)
 
+    def tie_label(self, i: int) -> float:
+        """Give the label that decides whether a score of 0 is right, for the row that was scored last."""
+        return float(self.problem.y[i])
+
     def visit(self, i: int, t: int) -> Visit:
         dot, squares = self.weights.rows.dot_and_norm(i, self.weights.w, 0)
         return self.visit_with(i, t, dot, squares)
@@ -80,9 +84,12 @@ class ArgmaxLearner(NamedTuple):
                 self.rival[0] = k
         return own - best
 
+    def tie_label(self, i: int) -> float:
+        return 1.0 if self.problem.y[i] < self.rival[0] else -1.0
+
     def visit(self, i: int, t: int) -> Visit:
         row = self.mistake_at(i, t, self.signed_score(i, -1))
-        return _visit(self.problem, 1.0, row.score, row.norm2, t)
+        return Visit(1.0, row.score, row.norm2, not self.problem.is_right(row.score, self.tie_label(i)), t)
 
     def mistake_at(self, i: int, t: int, signed: float) -> Visit:
         squares = self.weights.rows.dot_and_norm(i, self.weights.w, 0)[1] + self.problem.x0 * self.problem.x0
@@ -118,6 +125,9 @@ class DualLearner(NamedTuple):
     def signed_score(self, i: int, coming: int) -> float:
         bias = self.w[0, len(self.sums)] * self.problem.x0
         return self.problem.y[i] * (self.sums[i] + bias)  # type: ignore[no-any-return]
+
+    def tie_label(self, i: int) -> float:
+        return float(self.problem.y[i])
 
     def visit(self, i: int, t: int) -> Visit:
         label = float(self.problem.y[i])

@@ -21,11 +21,17 @@ class TrainingProblem(NamedTuple):
     sample_weights: Array  # empty if they are all 1
     x0: float
     margin: float
-    tie_winner: int  # the label for which a score of exactly 0 is right; _NO_LABEL if that is always a mistake
+    # The label for which a score of exactly 0 is right; _NO_LABEL if that is always a mistake.
+    # With many classes, a row's label is +1 if its own class comes before its rival, and otherwise -1.
+    tie_winner: int
 
     def is_right(self, signed: Any, label: Any) -> Any:
         """`signed` is label times score, as a number or an array. A score of NaN is never right."""
-        return (signed > self.margin) | ((signed == 0) & (label == self.tie_winner))
+        return (signed > self.margin) | ((signed == 0) & (label == self.tie_winner) & (self.margin == 0))
+
+    def mispredicts(self, signed: float, label: float) -> bool:
+        """Unlike `is_right`, it ignores the margin."""
+        return label != self.tie_winner if signed == 0 else signed < 0
 
     def weighted(self, i: int, step: float) -> float:
         return step * self.sample_weights[i] if len(self.sample_weights) else step
@@ -38,8 +44,7 @@ def problem_of(options: OnlineOptions, data: Dataset, stored: StoredRows) -> Tra
 
 
 def _problem(options: OnlineOptions, y: Array, weights: Array) -> TrainingProblem:
-    winner = {"positive": 1, "negative": -1}.get(options.tie, _NO_LABEL)
-    winner = _NO_LABEL if options.margin or options.multiclass else winner
+    winner = ({"first": 1} if options.multiclass else {"positive": 1, "negative": -1}).get(options.tie, _NO_LABEL)
     return TrainingProblem(y, weights, float(options.x0), float(options.margin), winner)
 
 
@@ -65,15 +70,16 @@ def makes_no_mistake(options: OnlineOptions, model: Model, data: Dataset) -> boo
         y = data.y[rows]
         if not (finite := np.isfinite(scores)).all():
             raise overflow(data, start + int(np.argwhere(~finite)[0, 0]))
-        if not problem.is_right(_signed(scores, y), y).all():
+        if not problem.is_right(*_signed_and_labels(scores, y)).all():
             return False
         start = start + size
         size = min(8 * size, largest)
     return True
 
 
-def _signed(scores: Array, y: Array) -> Array:
+def _signed_and_labels(scores: Array, y: Array) -> tuple[Array, Array]:
     if scores.ndim == 1:
-        return np.asarray(scores * y)
+        return np.asarray(scores * y), y
     own = np.arange(scores.shape[1]) == y[:, None]
-    return np.asarray(scores[own] - np.where(own, -np.inf, scores).max(axis=1))
+    others = np.where(own, -np.inf, scores)
+    return np.asarray(scores[own] - others.max(axis=1)), np.where(y < others.argmax(axis=1), 1, -1)

@@ -39,7 +39,7 @@ class DenseRows(NamedTuple):
         return total
 
     def rough_score(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
-        """Give a score that may be inexact, but is on the same side of `edge` as the exact one."""
+        """Give a score that may be inexact, but is on the same side of `edge`, and of 0, as the exact one."""
         return self.dot(i, w, 0) + bias
 
     def add_to(self, i: int, w: Array, k: int, step: float) -> None:
@@ -78,7 +78,8 @@ class WideRows(DenseRows):
     def rough_score(self, i: int, w: Array, bias: float, edge: float, coming: int) -> float:
         total, size = sum_in_any_order(self.X, i, w, coming if self.X.shape[1] > _FETCHED_AT_ONCE else -1)
         size += abs(bias)
-        if size < 1e300 and abs(total + bias - edge) > size * (self.X.shape[1] * _ROUNDING) + 1e-300:
+        gap = min(abs(total + bias - edge), abs(total + bias))
+        if size < 1e300 and gap > size * (self.X.shape[1] * _ROUNDING) + 1e-300:
             return total + bias
         return self.dot(i, w, 0) + bias
 

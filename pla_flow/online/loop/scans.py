@@ -1,7 +1,4 @@
-"""Ways to find the next row on which a rule takes a step. They differ only in speed.
-
-Each gives the position of that row (or the end of the span) and the step. If a score is not finite, the step is NaN.
-"""
+"""Ways to find the next row on which a rule takes a step. They differ only in speed."""
 
 from math import inf, nan
 from typing import Any, NamedTuple
@@ -26,6 +23,18 @@ class Span(NamedTuple):
     end: int
     first_t: int  # the number of the visit at position 0
     counts: bool  # False if the rows are only checked and not trained on, so that no weight shrinks
+
+
+class Found(NamedTuple):
+    position: int  # of the row on which the rule takes a step, or the end of the span
+    size: float  # of the step; NaN if the row's score is not finite
+    mistakes_before: int  # wrong predictions on the rows that were passed
+    mispredicted: bool  # whether the prediction on this row is wrong
+
+
+@helper
+def _mispredicts(learner: Learner, i: int, row: Visit) -> bool:
+    return learner.problem.mispredicts(row.label * row.score, learner.tie_label(i))
 
 
 @helper
@@ -60,37 +69,44 @@ class EveryRow(NamedTuple):
     reads_norm: bool | None
     passed_over: Array  # one cell, which MistakesOnly sets when the rule takes no step on a mistake
 
-    def next_step(self, rule: Any, learner: Learner, span: Span) -> tuple[int, float]:
+    def next_step(self, rule: Any, learner: Learner, span: Span) -> Found:
+        mistakes = 0
         # With `max`, compiled code does not have to check for a negative index.
         for position in range(max(0, span.start), span.end):
             _fetch_ahead(learner, span, position, self.look_ahead)
-            row = learner.visit(span.visits[position], span.first_t + position)
+            i = span.visits[position]
+            row = learner.visit(i, span.first_t + position)
+            is_wrong = _mispredicts(learner, i, row)
             step = _step_for(self, rule, learner, row, span.counts)
             if step != 0:
-                return position, step
-        return span.end, 0.0
+                return Found(position, step, mistakes, is_wrong)
+            mistakes += is_wrong
+        return Found(span.end, 0.0, mistakes, False)
 
 
 @record
 class MistakesOnly(EveryRow):
     """Asks the rule only about mistakes, which a quicker sum finds."""
 
-    def next_step(self, rule: Any, learner: Learner, span: Span) -> tuple[int, float]:
-        problem = learner.problem
+    def next_step(self, rule: Any, learner: Learner, span: Span) -> Found:
+        problem, mistakes = learner.problem, 0
         for position in range(max(0, span.start), span.end):
             i = span.visits[position]
             signed = learner.signed_score(i, _fetch_ahead(learner, span, position, self.look_ahead))
             if problem.margin < signed < inf:  # nearly every row
                 continue
             if not abs(signed) < inf:
-                return position, nan
-            if not problem.is_right(signed, problem.y[i]):
+                return Found(position, nan, mistakes, False)
+            label = learner.tie_label(i)
+            if not problem.is_right(signed, label):
+                is_wrong = problem.mispredicts(signed, label)
                 row = learner.mistake_at(i, span.first_t + position, signed)
                 step = _ask(rule, row, self.reads_norm)
                 if step != 0:
-                    return position, step
+                    return Found(position, step, mistakes, is_wrong)
+                mistakes += is_wrong
                 self.passed_over[0] = 1
-        return span.end, 0.0
+        return Found(span.end, 0.0, mistakes, False)
 
 
 @record
@@ -100,23 +116,28 @@ class FourRows(EveryRow):
     One step is often followed by another, so the first row is scored alone.
     """
 
-    def next_step(self, rule: Any, learner: Any, span: Span) -> tuple[int, float]:
+    def next_step(self, rule: Any, learner: Any, span: Span) -> Found:
         rows, w, start = learner.weights.rows, learner.weights.w, max(0, span.start)
         if start >= span.end:
-            return span.end, 0.0
+            return Found(span.end, 0.0, 0, False)
         dot, norm = rows.one_dot_and_norm(span.visits[start], span.visits[min(start + 4, span.end - 1)], w)
         row = learner.visit_with(span.visits[start], span.first_t + start, dot, norm)
+        is_wrong = _mispredicts(learner, span.visits[start], row)
         step = _step_for(self, rule, learner, row, span.counts)
         if step != 0:
-            return start, step
+            return Found(start, step, 0, is_wrong)
+        mistakes = int(is_wrong)
         for first in range(start + 1, span.end, 4):
             dots, norms = rows.four_dots_and_norms(_four_from(span, first), _four_from(span, first + 4), w)
             for k in range(min(4, span.end - first)):
-                row = learner.visit_with(span.visits[first + k], span.first_t + first + k, dots[k], norms[k])
+                i = span.visits[first + k]
+                row = learner.visit_with(i, span.first_t + first + k, dots[k], norms[k])
+                is_wrong = _mispredicts(learner, i, row)
                 step = _step_for(self, rule, learner, row, span.counts)
                 if step != 0:
-                    return first + k, step
-        return span.end, 0.0
+                    return Found(first + k, step, mistakes, is_wrong)
+                mistakes += is_wrong
+        return Found(span.end, 0.0, mistakes, False)
 
 
 @helper

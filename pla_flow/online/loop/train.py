@@ -15,11 +15,11 @@ from pla_flow.online.loop.watch import Watch
 # Why the loop returned. A clean epoch is one in which no row needed an update.
 AT_LIMIT, CLEAN_EPOCH, OVERFLOW, NEEDS_KERNEL_ROW = range(4)
 # The cells of `counters`. STREAK counts the visits since the last update.
-STEPS, UPDATES, POSITION, STREAK, RNG_STATE, LAST_UPDATE_STEP, LAST_UPDATE_ROW = range(7)
+STEPS, UPDATES, POSITION, STREAK, RNG_STATE, LAST_UPDATE_STEP, LAST_UPDATE_ROW, MISTAKES = range(8)
 
 
 def first_counters(epoch_length: int, rng_state: int) -> Array:
-    counters = np.zeros(7, np.int64)
+    counters = np.zeros(8, np.int64)
     counters[POSITION] = epoch_length  # start at the end of an epoch, so that the first epoch is shuffled too
     counters[RNG_STATE] = rng_state
     return counters
@@ -55,8 +55,11 @@ def train(
     steps, position, streak = counters[STEPS], counters[POSITION], counters[STREAK]
     last_step, last_row = counters[LAST_UPDATE_STEP], counters[LAST_UPDATE_ROW]
     made, room = 0, limits.updates - counters[UPDATES]
+    mistakes, pause = counters[MISTAKES], steps
     outcome = AT_LIMIT
     while outcome == AT_LIMIT and steps < limits.steps and made < room and streak < limits.streak:
+        if steps == pause:
+            pause = min(limits.steps, watch.note_mistakes(steps, mistakes))
         if position == n:
             position = 0
             if order.kind >= SHUFFLE or (order.kind == SHUFFLE_ONCE and steps == 0):
@@ -64,17 +67,19 @@ def train(
         if position == 0:
             watch.look_for_cycle(steps, counters[UPDATES] + made)
             watch.count_updates(steps, counters[UPDATES] + made)
-        end = position + min(n - position, limits.steps - steps, limits.streak - streak)
-        found, step = scan.next_step(rule, learner, Span(order.visits, position, end, steps - position + 1, True))
-        steps, streak, position = steps + found - position, streak + found - position, found
+        end = position + min(n - position, pause - steps, limits.streak - streak)
+        found = scan.next_step(rule, learner, Span(order.visits, position, end, steps - position + 1, True))
+        passed = found.position - position
+        steps, streak, position = steps + passed, streak + passed, found.position
+        mistakes += found.mistakes_before
         if position == end:
             if limits.stop_when_clean and position == n <= streak:
                 # Random draws can miss rows. So with that order, every row is checked after a clean epoch.
                 check = Span(order.members, 0, n if order.kind == RANDOM else 0, steps + 1, False)
-                outcome = CLEAN_EPOCH if scan.next_step(rule, learner, check)[0] == check.end else AT_LIMIT
+                outcome = CLEAN_EPOCH if scan.next_step(rule, learner, check).position == check.end else AT_LIMIT
             continue
         i = order.visits[position]
-        step = learner.problem.weighted(i, step)
+        step = learner.problem.weighted(i, found.size)
         if not abs(step) < inf:
             outcome = OVERFLOW
         elif not learner.learn(rule, i, step, steps):
@@ -86,8 +91,10 @@ def train(
                 if len(log.weights):
                     learner.copy_to(log.weights, made)
             steps, streak, made = steps + 1, 0, made + 1
+            mistakes += found.mispredicted
             position = 0 if order.kind == RESTART else position + 1
     counters[STEPS], counters[POSITION], counters[STREAK] = steps, position, streak
     counters[LAST_UPDATE_STEP], counters[LAST_UPDATE_ROW] = last_step, last_row
     counters[UPDATES] += made
+    counters[MISTAKES] = mistakes
     return outcome

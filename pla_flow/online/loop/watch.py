@@ -1,15 +1,18 @@
-"""What the loop records at the start of each epoch: whether the weights cycle, and the number of updates."""
+"""What the loop records now and then: whether the weights cycle, each epoch's updates, and the mistakes so far."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from pla_flow.compiling.marks import record
+from pla_flow.components.results import MistakeCurve
 from pla_flow.data.arrays import Array
 
 MOST_EPOCHS = 1000  # whose updates are counted
-# The cells of `counts`: when the copy was taken, and the cycle's length once one is found.
-COPIED_STEPS, COPIED_UPDATES, PERIOD_STEPS, PERIOD_UPDATES = range(4)
+_CURVE_POINTS = 512
+_NEVER = 1 << 62
+# The cells of `counts`: when the copy was taken, the cycle's length once one is found, and the curve's spacing.
+COPIED_STEPS, COPIED_UPDATES, PERIOD_STEPS, PERIOD_UPDATES, SPACING = range(5)
 
 
 @record
@@ -18,6 +21,7 @@ class Watch(NamedTuple):
     copy: Array  # of `w`, at an earlier time
     counts: Array
     totals: Array  # the updates up to the end of each epoch; empty to count none
+    curve: Array  # the mistakes so far, after every SPACING visits; empty to record none
     first_step: int
     epoch_length: int
 
@@ -43,10 +47,36 @@ class Watch(NamedTuple):
         if 0 <= epoch < len(self.totals):
             self.totals[epoch] = updates
 
+    def note_mistakes(self, steps: int, mistakes: int) -> int:
+        """Add a point to the curve if one is due. Give the step at which the next one is due."""
+        if len(self.curve) == 0:
+            return _NEVER
+        seen = steps - self.first_step
+        if seen == len(self.curve) * self.counts[SPACING]:  # it is full, so keep every second point
+            for k in range(len(self.curve) // 2):
+                self.curve[k] = self.curve[2 * k]
+            self.counts[SPACING] *= 2
+        spacing: int = self.counts[SPACING]
+        if seen % spacing == 0:
+            self.curve[seen // spacing] = mistakes
+        return steps + spacing - seen % spacing
 
-def new_watch(w: Array, epochs: int, first_step: int, epoch_length: int) -> Watch:
-    counts, totals = np.zeros(4, np.int64), np.zeros(epochs, np.int64)
-    return Watch(w.reshape(-1), np.full(w.size, np.nan), counts, totals, first_step, epoch_length)
+
+def new_watch(w: Array, epochs: int, first_step: int, epoch_length: int, *, with_curve: bool) -> Watch:
+    counts, totals = np.zeros(5, np.int64), np.zeros(epochs, np.int64)
+    counts[SPACING] = 1
+    curve = np.zeros(_CURVE_POINTS if with_curve else 0, np.int64)
+    return Watch(w.reshape(-1), np.full(w.size, np.nan), counts, totals, curve, first_step, epoch_length)
+
+
+def mistake_curve(watch: Watch, visited: int, steps: int, mistakes: int) -> MistakeCurve | None:
+    """The loop ran to the step `visited`. Any steps from there to `steps` were skipped, as they need no update."""
+    if not len(watch.curve):
+        return None
+    rows = list(range(0, visited - watch.first_step, int(watch.counts[SPACING])))
+    counts = watch.curve[: len(rows)].tolist()
+    ends = sorted({visited - watch.first_step, steps - watch.first_step})
+    return {"rows": rows + ends, "mistakes": counts + [mistakes] * len(ends)}
 
 
 def cycle_period(watch: Watch) -> dict[str, int] | None:

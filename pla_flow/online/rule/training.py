@@ -8,6 +8,7 @@ from pla_flow.compiling import jit
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.model import Model, overflow
+from pla_flow.components.results import MistakeCurve
 from pla_flow.data.arrays import Array, read_only
 from pla_flow.data.dataset import Dataset
 from pla_flow.errors import StepError
@@ -17,7 +18,7 @@ from pla_flow.online.loop.orders import given_positions
 from pla_flow.online.loop.problem import makes_no_mistake
 from pla_flow.online.loop.scans import MistakesOnly, scan_for
 from pla_flow.online.loop.state import PrimalState
-from pla_flow.online.loop.watch import MOST_EPOCHS, Watch, cycle_period, new_watch, updates_by_epoch
+from pla_flow.online.loop.watch import MOST_EPOCHS, Watch, cycle_period, mistake_curve, new_watch, updates_by_epoch
 from pla_flow.online.options import OnlineOptions
 from pla_flow.online.returns.choices import RETURNS
 from pla_flow.online.rule.early_stopping import EarlyStopper
@@ -62,6 +63,8 @@ def train_online(options: OnlineOptions, data: Dataset, context: Context) -> Fit
         converged=converged,
         details=details,
         mistakes_by_epoch=updates_by_epoch(training.watch, training.epochs),
+        mistakes=training.mistakes,
+        mistake_curve=training.mistake_curve(),
         history=history,
         checkpoint=training.checkpoint(),
         updates=training.updates,
@@ -134,7 +137,16 @@ class Training:
         is_stateless = self.options.mistakes_only and self.state.adds_rows and not self.rule.reads("t")
         may_cycle = is_stateless and self.order.kind < orders.SHUFFLE and self.state.arrays
         epochs = MOST_EPOCHS if self.options.mistakes_only and self.context.repeat == 0 else 0
-        return new_watch(self.state.arrays[0] if may_cycle else np.zeros(0), epochs, self.first_step, self.epoch_length)
+        w = self.state.arrays[0] if may_cycle else np.zeros(0)
+        with_curve = self.context.mistake_curve or self.context.history != "none"
+        return new_watch(w, epochs, self.first_step, self.epoch_length, with_curve=with_curve)
+
+    @property
+    def mistakes(self) -> int:
+        return int(self.counters[train.MISTAKES])
+
+    def mistake_curve(self) -> MistakeCurve | None:
+        return mistake_curve(self.watch, int(self.counters[train.STEPS]), self.steps, self.mistakes)
 
     def checkpoint(self) -> Checkpoint:
         is_shuffled = self.order.kind in (orders.SHUFFLE_ONCE, orders.SHUFFLE)
