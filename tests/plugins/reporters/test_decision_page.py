@@ -212,6 +212,23 @@ def test_trainers_on_a_rare_class_are_compared_by_auc():
     assert f"Its AUC is {best['test.auc']['mean']:.3f}" in page
 
 
+def test_a_model_without_updates_is_in_the_player_of_a_lesson():
+    run = run_dir(load={"use": "blobs", "n": 60}, train="least_squares", report=["metrics", "html"])
+    [playback] = json.loads(re.search(r'<script id="playbacks".*?>(.*?)</script>', source(run))[1])
+    [result] = stored(run / "metrics.json")["results"]
+    assert [frame["errors"] for frame in playback["frames"]] == [result["train"]["errors"]]
+
+
+def test_folds_with_and_without_probabilities_share_no_cutoff():
+    loans(400).to_csv("rows.csv", index=False)
+    steps = {"split": {"folds": 2}, "transform": LINEAR["transform"], "select": {"by": "auc", "folds": 2}}
+    train = [{"use": "logistic", "max_epochs": 2}, "least_squares"]
+    load = {"use": "csv", "path": "rows.csv", "positive": "bad"}
+    run = run_dir(load=load, **steps, train=train, report=["metrics", "html"])
+    assert len({result["trainer"] for result in stored(run / "metrics.json")["results"]}) == 2
+    assert 'id="cutoff"' not in source(run) and 'id="confusion"' in source(run)
+
+
 def test_the_page_that_report_rebuilds_is_the_same():
     run = run_dir(**loan_steps(threshold="f1"))
     first = source(run)

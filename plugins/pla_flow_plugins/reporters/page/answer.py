@@ -40,6 +40,8 @@ def _top_tenth(judged: Judged) -> str:
     tenth = judged.total // 10
     at = int(np.abs(found + others - tenth).argmin())
     rows, sought = int(found[at] + others[at]), judged.sizes[judged.sought]
+    if rows > judged.total / 2:
+        return "It gives most rows the same score, so it cannot rank them."
     part = "tenth" if abs(rows - tenth) <= 0.05 * tenth else f"{rows / judged.total:.0%}"
     end = "highest" if judged.sought else "lowest"
     return (
@@ -58,6 +60,8 @@ def _at_the_cutoff(judged: Judged) -> str:
 def _finds(judged: Judged, subject: str) -> str:
     sought = judged.sought
     found, false_alarms = judged.confusion[sought, sought], judged.confusion[1 - sought, sought]
+    if not judged.sizes[sought]:
+        return f"There is no {judged.noun} {judged.where}, so it is not known how well it finds them."
     return (
         f"{subject} finds {found:,} of the {judged.sought_rows}. "
         f"It gives the same answer wrongly for {counted(false_alarms, 'other row')}."

@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from pla_flow import KeptModel, Report
-from pla_flow.toolkit import aims_to_converge, merged_notes, rank_results, row_title
+from pla_flow.toolkit import merged_notes, rank_results, row_title
 from pla_flow_plugins.reporters.page.answer import sentences
 from pla_flow_plugins.reporters.page.decision.calibration import calibration_of
 from pla_flow_plugins.reporters.page.decision.confusion import confused_pairs, confusion_table, worst_first
@@ -31,6 +31,7 @@ _PLAYER_BYTES = 1_200_000
 _FIGURE_BYTES = 1_100_000
 _MOST_MODELS = 8
 _MOST_CLASSES_DRAWN = 30
+_MOST_POINTS_OF_A_LESSON = 200
 _MOST_LISTED = 100
 
 
@@ -62,8 +63,7 @@ def page_of(run: Report) -> str:
     top = ranking.rows[0]
     best = next((kept for kept in models if ranking.best and kept.title == titles[0] and kept.results), None)
     judged = Judged(best) if best else None
-    is_users_data = bool(run.manifest["fingerprint"]["inputs"])
-    decides = judged is not None and is_users_data and (judged.is_held_out or not aims_to_converge(top))
+    decides = judged is not None and not _is_lesson(run, judged.kept)
     cutoff = cutoff_of(judged, run.workflow.get("threshold")) if judged and decides else None
     # On a plane, the player shows all that the columns' effects would.
     explains = best is not None and (decides or (len(titles) == 1 and best.train.width > 2))
@@ -97,6 +97,14 @@ def page_of(run: Report) -> str:
     )
 
 
+def _is_lesson(run: Report, kept: KeptModel) -> bool:
+    """Rows from no file are for teaching. So is a file with no held-out rows, for a perceptron or on a small plane."""
+    if not run.manifest["fingerprint"]["inputs"]:
+        return True
+    is_small_plane = kept.train.width <= 2 and len(kept.train) <= _MOST_POINTS_OF_A_LESSON
+    return not Judged(kept).is_held_out and (is_small_plane or kept.trainer.aims_to_converge())
+
+
 def _failures(judged: Judged) -> dict[str, Any]:
     return {
         "classes": worst_first(judged),
@@ -107,13 +115,12 @@ def _failures(judged: Judged) -> dict[str, Any]:
 
 
 def _pictures(run: Report, models: list[KeptModel], *, decides: bool, has_effects: bool) -> dict[str, Any]:
-    """Give the player and the figures. Someone who must decide gets a player only for a trainer that may converge."""
-    wanted = [kept for kept in models if not decides or kept.trainer.aims_to_converge()]
+    """Give the player and the figures. Outside a lesson, only a trainer that aims to converge has a player."""
+    wanted = [kept for kept in models if _is_lesson(run, kept) or kept.trainer.aims_to_converge()]
     drawn = [kept for kept in wanted if len(kept.train.class_names) <= _MOST_CLASSES_DRAWN]
     playbacks = _playbacks(drawn, _PLAYER_BYTES // 3 if decides else _PLAYER_BYTES)
     figures = _Budget(_FIGURE_BYTES // 2 if decides else _FIGURE_BYTES)
-    without_updates = [] if decides else [kept for kept in drawn if not kept.fit.updates]
-    for figure in figures_of(run, without_updates, with_effects=not has_effects):
+    for figure in figures_of(run, with_effects=not has_effects):
         figures.add(figure)
     return {
         "playbacks": playbacks.items,

@@ -11,6 +11,7 @@ from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_apart
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED
 from pla_flow_plugins.reporters.plotting.regions import regions_of
+from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import Range
 from pla_flow_plugins.reporters.training.arithmetic import is_spelt_out, update_in_words
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, note_for
@@ -28,7 +29,10 @@ def playbacks_of(kept: KeptModel) -> list[dict[str, Any]]:
     affordable = _MOST_PRODUCTS // (len(kept.train) * (kept.train.width + 8))
     gains = max(len(fit.history.gains) for fit in fits)
     count = max(9, gains + 2, min(_MOST_FRAMES, affordable) // len(fits))
-    return [playback_of(kept, frames) for frames in frames_of(kept, count, most_points=_MOST_POINTS)]
+    sequences = frames_of(kept, count, most_points=_MOST_POINTS)
+    if not sequences:  # a trainer that makes no updates
+        sequences = [[PlaybackFrame.final(PlotSample(kept, most=_MOST_POINTS))]]
+    return [playback_of(kept, frames) for frames in sequences]
 
 
 def playback_of(kept: KeptModel, frames: list[PlaybackFrame]) -> dict[str, Any]:

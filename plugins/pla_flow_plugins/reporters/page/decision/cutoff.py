@@ -24,12 +24,16 @@ class Stop(NamedTuple):
 
 def cutoff_of(judged: Judged, threshold: Any) -> dict[str, Any] | None:
     """`threshold` is the workflow's. The stops go from the lowest cut-off to the highest."""
-    if not judged.has_both_classes or not np.isfinite(judged.values).all():
+    if not judged.has_both_classes:
+        return None
+    # With `select`, one fold's winner may give probabilities and another's only scores. No cut-off suits both.
+    if len({part.decision.slope is None for part in judged.parts}) > 1 or not np.isfinite(judged.values).all():
         return None
     cuts = _cuts(judged)
     if is_number := isinstance(threshold, int | float):
         cuts = np.union1d(cuts, [threshold])
-    stops = [Stop(_text(cut), *counts, _text(cut)) for cut, counts in zip(cuts, _counts(judged, cuts), strict=True)]
+    counts = zip(map(_text, cuts), _counts(judged, cuts), strict=True)
+    stops = [Stop(value, caught, false_alarms, setting=value) for value, (caught, false_alarms) in counts]
     own = int(cuts.searchsorted(threshold)) if is_number else _add_own_stop(stops, judged, threshold)
     return {
         "stops": stops,

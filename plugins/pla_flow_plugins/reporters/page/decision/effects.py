@@ -48,7 +48,7 @@ class ClassEffects:
 
 class Effects(NamedTuple):
     ranking: list[Bar]
-    count: int  # of the columns and pairs
+    total: int  # of the columns and pairs
     classes: list[ClassEffects]  # just one, if the model has one score
     how_to_read: str
     not_shown: int  # charts and lists of words
@@ -89,7 +89,7 @@ def effects_of(judged: Judged, columns: Sequence[RankedColumn]) -> Effects | Non
 
     return Effects(
         ranking=[_column_bar(judged, column, columns[0].importance) for column in columns[:_MOST_BARS]],
-        count=len(columns),
+        total=len(columns),
         classes=classes if has_one_score else [classes[index] for index in _class_order(judged)],
         how_to_read=how_to_read(charts, judged.classes) if charts else "",
         not_shown=len(terms) - len(texts) - sum(len(own.charts) for own in classes),
@@ -109,7 +109,7 @@ def _class_order(judged: Judged) -> list[int]:
 
 
 def _column_bar(judged: Judged, column: RankedColumn, largest: float) -> Bar:
-    name = axis_name(judged.kept, column.name)
+    name = " and ".join(axis_name(judged.kept, origin.name) for origin in column.terms[0].origins)
     remark = short(column.terms[0].summary(), 120) if len(column.terms) == 1 else ""
     return Bar(short(name, 80), f"{column.importance:.2f}", round(100 * column.importance / (largest or 1)), remark)
 
