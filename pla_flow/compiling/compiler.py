@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import logging
 import multiprocessing
+import pickle
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -11,9 +12,10 @@ from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
+from zlib import crc32
 
 import numba
-from numba.core import caching, errors, event, types
+from numba.core import caching, errors, event, serialize, types
 from numba.extending import overload, overload_attribute, overload_method, register_jitable
 
 from pla_flow.compiling import instructions
@@ -28,12 +30,31 @@ _taught: set[Any] = set()
 _loops: set[Any] = set()
 
 
+class _CheckedEntry(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Stores a checksum with the machine code. numba would run damaged code, and so crash the process."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        content = serialize.dumps(super().reduce(compiled))
+        return crc32(content), content
+
+    def rebuild(self, context: Any, entry: tuple[int, bytes]) -> Any:
+        """Give None for a damaged entry. numba then compiles the loop again, and replaces the entry."""
+        checksum, content = entry
+        return super().rebuild(context, pickle.loads(content)) if crc32(content) == checksum else None
+
+
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     """Skips the 0.2 s in which numba sets up its compiler before it loads cached code. Our loops do not need that."""
 
+    _impl_class = _CheckedEntry
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        try:
+            guard, load = self._guard_against_spurious_io_errors, self._load_overload
+        except AttributeError:  # these two are private, so a later numba may not have them
+            return super().load_overload(signature, context)
+        with guard():
+            return load(signature, context)
 
 
 class Compiled:

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -38,6 +39,36 @@ def test_compiling_is_announced_once_and_survives_a_damaged_cache():
     index.write_bytes(index.read_bytes()[:30])
     again = process("run", file, env=env)
     assert "Compiling" in again.stderr and again.stdout.splitlines()[:4] == first.stdout.splitlines()[:4]
+
+
+def test_zeros_inside_cached_machine_code_are_found_and_the_entry_is_replaced():
+    file, env = workflow(load="line", train="pla"), ALWAYS | {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
+    first = process("run", file, env=env)
+    [entry] = Path("cache").rglob("*.nbc")
+    content = entry.read_bytes()
+    start = re.search(rb"\x7fELF|\xcf\xfa\xed\xfe|\.text", content).start() + 64
+    entry.write_bytes(content[:start] + bytes(1024) + content[start + 1024 :])
+    again = process("run", file, env=env)
+    assert "Compiling" in again.stderr and again.stdout.splitlines()[:4] == first.stdout.splitlines()[:4]
+    assert "Compiling" not in process("run", file, env=env).stderr
+
+
+LATER_NUMBA = """
+from numba.core.caching import Cache
+
+load = Cache._load_overload
+del Cache._load_overload
+Cache.load_overload = lambda self, signature, context: context.refresh() or load(self, signature, context)
+"""
+
+
+def test_a_numba_without_the_private_way_to_load_still_compiles_and_caches():
+    file = workflow(load="line", train={"use": "dual", "max_epochs": 3})
+    usual = process("run", file, env=ALWAYS)
+    write("later/sitecustomize.py", LATER_NUMBA)
+    folders = [str(Path("later").resolve()), *filter(None, [os.environ.get("PYTHONPATH")])]
+    later = process("run", file, env=ALWAYS | {"PYTHONPATH": os.pathsep.join(folders)})
+    assert "ompil" not in later.stderr and later.stdout.splitlines()[:4] == usual.stdout.splitlines()[:4]
 
 
 def test_compiling_needs_no_cache():
