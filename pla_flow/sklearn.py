@@ -1,5 +1,6 @@
 """Any registered trainer as a scikit-learn classifier. Needs the `sklearn` extra."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any, Self
@@ -59,6 +60,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.load = load
         self.random_state = random_state
         self.plugins = plugins
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params: dict[str, Any] = super().get_params(deep)
+        if deep and isinstance(self.options, Mapping):
+            params |= {f"options__{name}": value for name, value in self.options.items()}
+        return params
 
     def set_params(self, **params: Any) -> Self:
         single = {key: params.pop(key) for key in list(params) if key.startswith("options__")}
@@ -136,13 +143,19 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def _takes_gaps(self) -> bool:
-        """It is asked at each prediction, so it looks only at the trainer's class."""
-        if not isinstance(self.trainer, str):
-            return bool(getattr(self.trainer, "takes_gaps", False))
+        """It is asked at each prediction, so it looks only at the classes of the steps."""
+        steps = self.transform_steps if isinstance(self.transform_steps, list | tuple) else [self.transform_steps]
+        transforms = [step.get("use") if isinstance(step, Mapping) else step for step in steps]
+        if any(self._declares("transform", step, "fills_gaps") for step in transforms):
+            return True
+        return self._declares("trainer", self.trainer, "takes_gaps")
+
+    def _declares(self, kind: str, step: Any, flag: str) -> bool:
         try:
-            return _takes_gaps(self.trainer, tuple(self.plugins))
+            component = _class_of(kind, step, tuple(self.plugins)) if isinstance(step, str) else step
         except PlaflowError:
             return False  # `fit` reports it
+        return bool(getattr(component, flag, False))
 
     def _steps(self) -> _Steps:
         return steps_from(self.trainer, self.options or {}, self.transform_steps, registry_with(self.plugins))
@@ -237,8 +250,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 @cache
-def _takes_gaps(trainer: str, plugins: tuple[Any, ...]) -> bool:
-    return bool(getattr(registry_with(plugins).find("trainer", trainer).cls, "takes_gaps", False))
+def _class_of(kind: str, name: str, plugins: tuple[Any, ...]) -> type:
+    return registry_with(plugins).find(kind, name).cls
 
 
 def _has_one_feature_for_each_column(preparation: Preparation) -> bool:

@@ -136,6 +136,8 @@ class Transform(Component):
     method: ClassVar[str] = "fit"
     # True if `fit` gets the number columns alone, as its FittedTransform must then declare too.
     numbers_only: ClassVar[bool] = False
+    # True if it leaves no number missing. The scikit-learn adapter then says that it takes NaN.
+    fills_gaps: ClassVar[bool] = False
 
     @unwritten
     def fit(self, data: Dataset, context: Context) -> FittedTransform:

@@ -66,6 +66,7 @@ class Impute(Transform, name="impute"):
     """Fill each missing number with its column's mean or median. A column with no values gets 0."""
 
     numbers_only: ClassVar[bool] = True
+    fills_gaps: ClassVar[bool] = True
 
     strategy: Literal["mean", "median"] = Field("mean", description="What to fill with.")
     flag: bool = Field(False, description="Give each column that has gaps a second one, which says where they were.")
