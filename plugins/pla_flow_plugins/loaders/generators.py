@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from pla_flow import Array, Context, DataError, Dataset, LinearModel, Loader, Matrix, Model, Source
+from pla_flow import Array, Context, DataError, Dataset, LinearModel, Loader, Matrix, Model, Options, Source
 from pla_flow.toolkit import require_memory, row_blocks
 
 
@@ -39,6 +39,7 @@ class Generator(Loader):
         names: tuple[str, ...],
         count: int = 2,
         boundary: Model | None = None,
+        notes: tuple[str, ...] = (),
     ) -> Dataset:
         """`y` has indices among `count` classes, before the noise."""
         if self.noise:
@@ -46,7 +47,7 @@ class Generator(Loader):
             shift = context.rng.integers(1, count, len(changed)) if count > 2 else 1
             y[changed] = (y[changed] + shift) % count
         classes = ("-1", "1") if count == 2 else tuple(map(str, range(count)))
-        source = Source(self.name, label="label", columns=(*names, "label"), named=True)
+        source = Source(self.name, label="label", columns=(*names, "label"), named=True, notes=notes)
         return Dataset(X, y, feature_names=names, class_names=classes, boundary=boundary, source=source)
 
 
@@ -116,6 +117,25 @@ class CurveGenerator(SquareGenerator, name="curve"):
         return BelowCurve(self.coefficients)
 
 
+class Drift(Options):
+    """The boundary turns by `degrees`: evenly from the first row to the last, or at once after the row `at`."""
+
+    degrees: float = 90.0
+    at: int | None = Field(None, ge=1)
+
+    def angles(self, count: int) -> Array:
+        """Give how far the boundary has turned at each row, in radians."""
+        shares = np.linspace(0, 1, count) if self.at is None else np.arange(count) >= self.at
+        return np.asarray(math.radians(self.degrees) * shares)
+
+    def note(self) -> str:
+        when = "from the first row to the last" if self.at is None else f"after row {self.at:,}"
+        return (
+            f"The true boundary turns by {self.degrees:g} degrees {when}. "
+            "A rule meets this drift only with `order: cyclic`, and only once with `max_epochs: 1`."
+        )
+
+
 class Hyperplane(Generator, name="hyperplane"):
     """Uniform points in [-1, 1] in any number of dimensions, labelled by a random hyperplane through 0."""
 
@@ -124,6 +144,21 @@ class Hyperplane(Generator, name="hyperplane"):
     dimensions: int = Field(2, ge=1, description="The number of features: `x1`, `x2`, ...")
     relevant: int | None = Field(None, ge=1, description="How many features decide the label: the first ones.")
     margin: float = Field(0.0, ge=0, description="Move every point this much further from the hyperplane.")
+    drift: float | Drift | None = Field(
+        None,
+        description="Turn the hyperplane by this many degrees, evenly from the first row to the last. "
+        "`{degrees: 90, at: 500}` turns it at once, after row 500. Test rows get the last hyperplane.",
+    )
+
+    @model_validator(mode="after")
+    def _can_turn(self) -> Self:
+        if self.drift and min(self.relevant or self.dimensions, self.dimensions) < 2:
+            raise ValueError("`drift` needs room to turn. Set `dimensions` and `relevant` to 2 or more.")
+        if isinstance(self.drift, Drift) and (self.drift.at or 0) >= self.n:
+            raise ValueError(
+                f"`drift` turns after row {self.drift.at:,}, and `n` is {self.n:,}. Lower `at`, or raise `n`."
+            )
+        return self
 
     def _drawn_boundary(self, context: Context) -> LinearModel:
         weights = context.rng.standard_normal(self.dimensions)
@@ -138,11 +173,31 @@ class Hyperplane(Generator, name="hyperplane"):
         X = context.rng.random((self.n, self.dimensions))
         X *= 2
         X -= 1
+        names = tuple(f"x{number + 1}" for number in range(self.dimensions))
+        if self.drift:
+            drift = self.drift if isinstance(self.drift, Drift) else Drift(degrees=self.drift)
+            y, last = self._drifting_labels(X, boundary, drift, context)
+            return self.dataset(X, y, context, names=names, boundary=last, notes=(drift.note(),))
         if self.margin:
             push = boundary.weights * (self.margin / math.hypot(*boundary.weights))
             for rows in row_blocks(*X.shape):
                 X[rows] += np.outer(boundary.predict(X[rows]), push)
-        return self.labelled(X, boundary, context, tuple(f"x{number + 1}" for number in range(self.dimensions)))
+        return self.labelled(X, boundary, context, names)
+
+    def _drifting_labels(self, X: Array, first: LinearModel, drift: Drift, context: Context) -> tuple[Array, Model]:
+        """Label each row by the hyperplane of its own time, and move it by `margin`. Also give the last hyperplane."""
+        start = first.weights / math.hypot(*first.weights)
+        # The normal turns from `start` towards a random direction that is at a right angle to it.
+        towards = self._drawn_boundary(context).weights
+        towards = towards - math.fsum(towards * start) * start
+        towards /= math.hypot(*towards)
+        angles = drift.angles(self.n)
+        y = np.empty(self.n, np.int64)
+        for rows in row_blocks(*X.shape):
+            normals = np.outer(np.cos(angles[rows]), start) + np.outer(np.sin(angles[rows]), towards)
+            y[rows] = (X[rows] * normals).sum(axis=1) > 0
+            X[rows] += self.margin * (2 * y[rows, None] - 1) * normals
+        return y, LinearModel(normals[-1].copy())
 
 
 class Blobs(Generator, name="blobs"):
