@@ -98,10 +98,14 @@ class Run:
         return {file.stem: Picture(file) for file in files if file.suffix in (".png", ".svg", ".pdf", ".gif")}
 
     def _repr_html_(self) -> str:
+        import html
+
         import pandas
 
         heading, *rows = summary_table(self.summary)
-        return pandas.DataFrame(rows, columns=heading).to_html(index=False)
+        answer = RunFolder(self.run_dir).manifest.get("answer", [])
+        table: str = pandas.DataFrame(rows, columns=heading).to_html(index=False)
+        return table + "".join(f"<p>{html.escape(line)}</p>" for line in answer)
 
 
 def run(

@@ -1,5 +1,6 @@
 """The commands that take a stored run: `runs`, `report` and `reproduce`."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,19 +8,20 @@ from typing import Any
 import click
 
 from pla_flow.cli import options
-from pla_flow.cli.terminal import command_line, progress_bar, show, show_json, show_table, tell
-from pla_flow.components.results import SummaryRow
+from pla_flow.cli.terminal import command_line, fitted, progress_bar, show, show_json, show_table, tell
+from pla_flow.components.results import Manifest, SummaryRow
 from pla_flow.errors import WorkflowError
 from pla_flow.store.run_folder import RunFolder, open_run
 from pla_flow.store.run_store import RunStore, run_stores
 from pla_flow.text.formats import json_line
 from pla_flow.text.names import counted, listing
-from pla_flow.text.summaries import summary_table
+from pla_flow.text.summaries import is_brief, row_title, showing_convergence, summary_table
 
 _run = click.argument("run", type=options.PATH)
 _name = click.argument("name", required=False, type=options.PATH)
 _MOST_DIFFERENCES = 12
 _MOST_ROWS = 60
+_OF_CONVERGENCE = ("converged", "updates", "epochs")
 
 
 @click.group("runs")
@@ -34,9 +36,12 @@ def command() -> None:
 def list_runs(name: Path | None, out: Path, as_json: bool) -> None:
     """List the runs, newest first."""
     rows: list[dict[str, Any]] = []
+    others = []
     for store in _run_stores(name, out):
         latest = store.latest
-        rows += [_about(run) | {"latest": latest is not None and latest.name == run.path.name} for run in store.runs()]
+        for run in store.runs():
+            rows.append(_about(run) | {"latest": latest is not None and latest.name == run.path.name})
+            others.append(_score_for_classes(run.manifest.get("summary") or []))
     if as_json:
         show_json(rows)
     elif not rows:
@@ -44,11 +49,13 @@ def list_runs(name: Path | None, out: Path, as_json: bool) -> None:
     else:
         table = [["run", "status", "started (UTC)", "trials", "best accuracy"]]
         for row in rows:
-            run = f"{Path(row['run_dir']).parent.name}/{row['id']}"
+            place = f"{Path(row['run_dir']).parent.name}/{row['id']}"
             status = f"{row['status']} (latest)" if row["latest"] else row["status"]
             started = row["started"][:19].replace("T", " ")
             best = "" if row["accuracy"] is None else f"{row['accuracy']:.4f} {row['accuracy_on']}"
-            table.append([run, status, started, f"{row['trials']:,}", best])
+            table.append([place, status, started, f"{row['trials']:,}", best])
+        if any(others):
+            table = [[*cells, other] for cells, other in zip(table, ["also", *others], strict=True)]
         show_table(table, left=3)
 
 
@@ -88,10 +95,15 @@ def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
     """Show the settings and results that differ between two runs."""
     from pla_flow.experiment import reproduce
 
-    found = reproduce.compare(open_run(a, out), open_run(b, out))
+    runs = open_run(a, out), open_run(b, out)
+    found = reproduce.compare(*runs)
     if as_json:
         show_json(found)
         return
+    converging = {row_title(row) for run in runs for row in showing_convergence(run.manifest.get("summary", []))}
+    found["results"] = [
+        row for row in found["results"] if row["trainer"] in converging or row["metric"] not in _OF_CONVERGENCE
+    ]
     a_dir, b_dir = found["a"], found["b"]
     show(f"A: {a_dir}\nB: {b_dir}\n")
     for part, heading, keys in (
@@ -175,6 +187,15 @@ def _about(run: RunFolder) -> dict[str, Any]:
     }
 
 
+def _score_for_classes(summary: list[SummaryRow]) -> str:
+    """Accuracy says little where the classes are uneven or many."""
+    tested = [row for row in summary if "held_out" in row]
+    if f1s := [row["test.f1"]["mean"] for row in tested if row["held_out"]["positive"] is None]:
+        return f"{max(f1s):.4f} macro-F1"
+    aucs = [row["test.auc"]["mean"] for row in tested if row["held_out"]["uneven"] and "test.auc" in row]
+    return f"{max(aucs):.4f} AUC" if aucs else ""
+
+
 def _cell(value: Any) -> str:
     if value is None:
         return "-"
@@ -191,7 +212,7 @@ def _cell(value: Any) -> str:
 def report(
     run: Path, reporters: tuple[str, ...], settings: tuple[str, ...], plugins: tuple[Path, ...], out: Path
 ) -> None:
-    """Add reports to a stored run. Its results stay as they are."""
+    """Add reports to a stored run, and to its page. Its results stay as they are."""
     from pla_flow.experiment.later_reports import add_reports
     from pla_flow.experiment.predict.files import options_from
 
@@ -242,21 +263,30 @@ def reproduce(run: Path, out: Path, jobs: int | None) -> None:
 
 
 def show_run(folder: RunFolder, notes: Sequence[str] = ()) -> None:
-    if summary := folder.manifest.get("summary"):
-        _show_results(summary, folder.manifest.get("weights", []))
+    summary = folder.manifest.get("summary", [])
+    if summary:
+        _show_results(summary, folder.manifest)
+    if is_brief(summary):
+        notes = ["\n".join(map(fitted, notes))] if notes else []
     for note in notes:
         tell(note + "\n\n")
     show(f"{folder.path}/")
-    show("  " + listing((file.relative_to(folder.path).as_posix() for file in folder.files()), 24))
+    files = listing((file.relative_to(folder.path).as_posix() for file in folder.files()), 24)
+    show(textwrap.indent(fitted(files, room=2) if is_brief(summary) else files, "  "))
 
 
-def _show_results(summary: list[SummaryRow], lines: list[str]) -> None:
-    show_table(summary_table(summary[:_MOST_ROWS]))
+def _show_results(summary: list[SummaryRow], manifest: Manifest) -> None:
+    table = summary_table(summary[:_MOST_ROWS])
+    if is_brief(summary) and manifest.get("selection"):
+        table[1][0] = summary[0]["trainer"]  # the note about the selection gives its settings
+    show_table(table)
     if len(summary) > _MOST_ROWS:
         show(f"... and {len(summary) - _MOST_ROWS:,} more rows, in the run's files")
+    lines = list(map(fitted, manifest.get("answer", [])))
     positives = {row["held_out"]["positive"] for row in summary if "held_out" in row}
-    if len(positives) == 1 and (positive := positives.pop()):
-        lines = [f"The positive class is {positive!r}.", *lines]
-    if lines:
+    is_named = is_brief(summary) and len(summary) == 1 and lines
+    if len(positives) == 1 and (positive := positives.pop()) and not is_named:
+        lines.append(f"The positive class is {positive!r}.")
+    if lines := lines + manifest.get("weights", []):
         show("\n" + "\n".join(lines))
     show()

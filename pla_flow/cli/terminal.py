@@ -17,6 +17,8 @@ import click
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\-]+")
 _QUIET_SECONDS = 0.7
+_WIDTH = 100
+_GLUE = "\N{NO-BREAK SPACE}"
 
 
 def _escaped(text: str) -> str:
@@ -32,12 +34,24 @@ def tell(text: str, label: str = "") -> None:
     """Write a message to stderr."""
     lines = _escaped(f"{label}: {text}" if label else text).splitlines()
     if sys.stderr.isatty() and not label:
-        width = min(110, shutil.get_terminal_size().columns)
+        width = min(_WIDTH, shutil.get_terminal_size().columns)
         lines = [textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines]
     try:
         print("\n".join(lines) + "\n", end="", file=sys.stderr)  # one write, since workers share the stream
     except OSError:  # stderr is closed, but the run must go on
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def fitted(text: str, *, room: int = 0) -> str:
+    """Break a long text into lines, between its sentences where that is enough. `room` is left for an indent."""
+    lines, width = [""], _WIDTH - room
+    text = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", _GLUE), text)  # a setting stays on one line
+    for sentence in re.split(r"(?<=\.) (?=[A-Z])", text):
+        if len(longer := f"{lines[-1]} {sentence}".lstrip()) <= width:
+            lines[-1] = longer
+        else:
+            lines += textwrap.wrap(sentence, width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(filter(None, lines)).replace(_GLUE, " ")
 
 
 def command_line(*words: object) -> str:

@@ -213,6 +213,10 @@ class Trainer(Component):
         """Whether it tries to get every training row right. If not, a run does not speak of its convergence."""
         return True
 
+    def remarks(self, fit: Fit[Any]) -> list[str]:
+        """Give short sentences about a fit, for a run that keeps only this one model."""
+        return []
+
     def advice(self, result: Result, steps: set[str]) -> str | None:
         """Say what to try after a result that did not converge. `steps` names the workflow's components."""
         return None

@@ -104,6 +104,8 @@ class Reporter(Component):
     reads_mistake_curves: ClassVar[bool] = False
     # True if it shows the other reporters' files, and so runs after them.
     collects: ClassVar[bool] = False
+    # The file in which it shows them. If a run has this file, `plaflow report` writes it again.
+    collected_in: ClassVar[str | None] = None
 
     @unwritten
     def report(self, run: Report) -> None:

@@ -118,6 +118,7 @@ class Manifest(Provenance):
     draws_rows: NotRequired[bool]  # whether each repeat gets new rows
     tested: NotRequired[TestedRows]
     selection: NotRequired[list[Candidate]]
+    answer: NotRequired[list[str]]
     weights: NotRequired[list[str]]
     notes: NotRequired[list[str]]
     summary: NotRequired[list[SummaryRow]]

@@ -4,13 +4,30 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pla_flow.components.results import Result
+from pla_flow.components.results import Result, SummaryRow
 from pla_flow.data.table import Table
 from pla_flow.experiment.trials.runner import Trial
 from pla_flow.text.names import counted, listing
+from pla_flow.text.summaries import joined, row_title, showing_convergence
 from pla_flow.workflow import Workflow
+from pla_flow.workflow.plan import Plan
 
 _MOST_ADVICE = 6
+
+
+def about_files(plan: Plan, tables: list[Table]) -> list[str]:
+    """A drafted workflow names its label and columns, and its answer gives the rows. So those are not said again."""
+    has_answer = (len(plan.variants) == 1 or plan.select) and all(setup.split for setup in plan.setups)
+    has_answer = has_answer and not any(variant.trainer.aims_to_converge() for variant in plan.variants)
+    options = [dict(setup.load) for setup in plan.setups]
+    if not has_answer or any(load.get("label") is None for load in options):
+        return list(dict.fromkeys("\n".join(about_reading(data)) for data in tables))
+    names_columns = all(load.get("features") for load in options)
+    lines = []
+    for data in tables:
+        remarks = [*([] if names_columns else _left_out(data)), *_remarks(data)]
+        lines += [f"{data.source.name}: {remark}" for remark in remarks]
+    return list(dict.fromkeys(lines))
 
 
 def about_reading(data: Table) -> Iterator[str]:
@@ -22,18 +39,25 @@ def about_reading(data: Table) -> Iterator[str]:
         + listing((f"{name} ({size:,})" for name, size in sizes), 10)
         + "."
     )
-    if source.ignored:
-        reasons: dict[str, list[str]] = {}
-        for name, why in source.ignored.items():
-            reasons.setdefault(why, []).append(repr(name))
-        yield ("  Left out: " + "; ".join(f"{listing(names, 30)} ({why})" for why, names in reasons.items()) + ".")
+    yield from (f"  {line}" for line in (*_left_out(data), *_remarks(data)))
+
+
+def _left_out(data: Table) -> Iterator[str]:
+    reasons: dict[str, list[str]] = {}
+    for name, why in data.source.ignored.items():
+        reasons.setdefault(why, []).append(repr(name))
+    if reasons:
+        yield "Left out: " + "; ".join(f"{listing(names, 30)} ({why})" for why, names in reasons.items()) + "."
+
+
+def _remarks(data: Table) -> Iterator[str]:
     filled = set(data.filled_columns)
     if not data.numbers.sparse and (blank := [repr(name) for name in data.names if name not in filled]):
-        yield f"  These columns are completely blank, so nothing is learned from them: {listing(blank)}."
-    yield from (f"  {note}" for note in source.notes)
+        yield f"These columns are completely blank, so nothing is learned from them: {listing(blank)}."
+    yield from data.source.notes
 
 
-def about_convergence(workflow: Workflow, results: dict[Trial, Result]) -> Iterator[str]:
+def about_convergence(workflow: Workflow, results: dict[Trial, Result], summary: list[SummaryRow]) -> Iterator[str]:
     plan = workflow.plan
     steps = {step.name for step in workflow.components()}
     if plan.select:
@@ -41,13 +65,15 @@ def about_convergence(workflow: Workflow, results: dict[Trial, Result]) -> Itera
     failed: dict[int, list[Result]] = {}
     for trial in sorted(trial for trial, result in results.items() if not result["converged"]):
         failed.setdefault(trial.variant, []).append(results[trial])
-    told = set()
+    shown = set(map(row_title, showing_convergence(summary)))
+    failed = {number: its_results for number, its_results in failed.items() if plan.variants[number].title in shown}
+    titles: dict[tuple[str, str | None], list[str]] = {}
     for number, its_results in list(failed.items())[:_MOST_ADVICE]:
         variant, first = plan.variants[number], its_results[0]
         trials = plan.repeat * (plan.setups[variant.setup].folds or 1)
         if first["stop"] == "finished":
             continue  # a trainer without iterations cannot fail to converge
-        text = f"{variant.title} did not converge"
+        text = "did not converge"
         if trials > 1:
             text += f" in {len(its_results):,} of {trials:,} trials: {first['stop']} ended them."
         else:
@@ -59,7 +85,10 @@ def about_convergence(workflow: Workflow, results: dict[Trial, Result]) -> Itera
                 f"in {counted(first['epochs'], 'epoch')}, "
                 f"with {first['train']['errors']:,} of {first['train']['rows']:,} training rows wrong."
             )
-        advice = variant.trainer.advice(first, steps)
+        titles.setdefault((text, variant.trainer.advice(first, steps)), []).append(variant.title)
+    told = set()
+    for (ending, advice), names in titles.items():
+        text = f"{joined(names)} {ending}"
         yield text if not advice or advice in told else f"{text} {advice}"
         told.add(advice)
     if len(failed) > _MOST_ADVICE:

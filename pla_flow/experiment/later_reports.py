@@ -1,16 +1,19 @@
 """Reads a stored run's data again: to add reports, or to give its test rows to an exporter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from pla_flow.components.report import Reporter
+from pla_flow.components.results import Result
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, PlaflowError, WorkflowError
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.reproduce import workflow_of
 from pla_flow.experiment.trials.results import by_trial, in_order
 from pla_flow.experiment.trials.runner import TrialRunner, runner_for
-from pla_flow.store.fingerprint import changes, fingerprint
+from pla_flow.store.fingerprint import changes, fingerprint, hashes_of
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.steps import component_from
@@ -27,12 +30,39 @@ def add_reports(
         for path in plugins:
             workflow.registry.add_file(path)
         reporters = tuple(component_from(workflow.registry, "reporter", *step) for step in wanted.items())
-        workflow = workflow.reporting_with(reporters)
+        pages = _pages_of(run, workflow, wanted)
+        workflow = workflow.reporting_with((*reporters, *pages))
         runner, reasons = _runner_and_changes(run, workflow)
         stale = f"this report needs the run's data, and {'; '.join(reasons)}. Restore it, or run the workflow again."
         reporting = Reporting(workflow, run, runner, {}, stale if reasons else None)
         results = in_order(by_trial(workflow.plan, run.results()))
-        return reporting, reporting.run(reporters, results, run.manifest["summary"])
+        failures = reporting.run(reporters, deepcopy(results) if pages else results, run.manifest["summary"])
+        if pages and reporting.written:
+            _rebuild(pages, reporting, results)
+        return reporting, failures
+
+
+def _pages_of(run: RunFolder, workflow: Workflow, wanted: Collection[str]) -> list[Reporter]:
+    """Give the other reporters that have written a page of the run's reports."""
+    own = {reporter.name: reporter for reporter in workflow.reporters}
+    pages = []
+    for (_, name), entries in workflow.registry.entries.items():
+        file = entries[0].cls.collected_in if issubclass(entries[0].cls, Reporter) else None
+        if file and name not in wanted and (run.path / file).exists():
+            pages.append(own.get(name) or component_from(workflow.registry, "reporter", name, {}))
+    return pages
+
+
+def _rebuild(pages: list[Reporter], reporting: Reporting, results: list[Result]) -> None:
+    run = reporting.folder
+    before = len(reporting.written)
+    for failure in reporting.run(pages, results, run.manifest["summary"]):
+        reporting.notes.append(f"The run's page does not show the new report: {failure}")
+    # Otherwise `--if-changed` would take the new page for damage.
+    rebuilt = {file.name for file in reporting.written[before:]} & run.manifest.get("hashes", {}).keys()
+    if rebuilt:
+        hashes = hashes_of(run)
+        run.record(hashes=run.manifest["hashes"] | {name: hashes[name] for name in rebuilt})
 
 
 def held_out_rows(model: Path) -> Table:

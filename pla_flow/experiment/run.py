@@ -9,10 +9,11 @@ from typing import Any
 
 from pla_flow.components.results import Fingerprint
 from pla_flow.errors import PlaflowError, StepError, WorkflowError
-from pla_flow.experiment.advice import about_convergence, about_reading
+from pla_flow.experiment.advice import about_convergence, about_files
 from pla_flow.experiment.checks.data_checks import CheckedData, check_data
 from pla_flow.experiment.checks.guard import Guard
 from pla_flow.experiment.reporting import Reporting
+from pla_flow.experiment.trials.answer import answer_lines
 from pla_flow.experiment.trials.dispatch import Dispatcher
 from pla_flow.experiment.trials.findings import about_scores, weights_lines
 from pla_flow.experiment.trials.results import ResultWriter, in_order
@@ -76,7 +77,7 @@ def _run(workflow: Workflow, options: RunOptions) -> Finished:
             lambda: check_data(workflow, runner, checked), workflow, runner.sources.unlisted_inputs
         )
         runner.sources.progress = None
-        for line in dict.fromkeys("\n".join(about_reading(data)) for data in runner.sources.files()):
+        for line in about_files(workflow.plan, runner.sources.files()):
             log.info(line)
         store = RunStore.claim(options.out, workflow.name, workflow.file)
         with _folder_for(workflow, store, current, options.resume) as folder, _marked_if_cut_short(folder):
@@ -168,7 +169,9 @@ def _work(
     selected = next(iter(folder.manifest.get("selection", [])), None)
     not_converging = {variant.title for variant in plan.variants if not variant.trainer.aims_to_converge()}
     summary = summarise(results, checked.reported, selected, not_converging)
-    notes += [*about_convergence(workflow, writer.results), *about_scores(summary), *checked.notes]
+    notes += about_convergence(workflow, writer.results, summary)
+    notes += [*about_scores(summary, has_threshold=plan.threshold is not None), *checked.notes]
+    answer = list(answer_lines(runner, writer.fits, results, summary))
     weights = weights_lines(runner, writer.fits)
     guard = Guard(workflow, runner, folder, summary)
     guard.record_rows()
@@ -178,6 +181,8 @@ def _work(
     early = _error(writer.failures, [], plan.trials, folder)
     outcome = {"unmet": shortfalls, "weights": weights, "error": early and str(early), "draws_rows": checked.draws_rows}
     reporting = Reporting(workflow, folder, runner, writer.fits, notes=notes, outcome=outcome)
+    if len(summary) > 1 and all("held_out" in row for row in summary):
+        answer.append(reporting.ranking(results, summary).sentence)
     broken = reporting.run(workflow.reporters, results, summary) if results else []
     checked.require_unchanged()
     error = _error(writer.failures, broken, plan.trials, folder)
@@ -193,6 +198,7 @@ def _work(
         hashes=hashes_of(folder),
         data=checked.facts[0],
         draws_rows=checked.draws_rows,
+        answer=answer,
         weights=weights,
         notes=reporting.notes,
         summary=summary,

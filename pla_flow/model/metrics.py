@@ -69,6 +69,10 @@ def is_uneven(sizes: Collection[int]) -> bool:
     return max(sizes) >= 1.5 * min(sizes)
 
 
+def has_rare_class(sizes: Collection[int]) -> bool:
+    return max(sizes) >= 4 * min(sizes)
+
+
 def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:
     """Give the model's class indices, and its scores unless there are too many to hold."""
     count = len(data.class_names)

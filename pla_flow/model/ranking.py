@@ -11,7 +11,7 @@ import numpy as np
 from pla_flow.components.report import Report
 from pla_flow.components.results import SummaryRow
 from pla_flow.errors import DataError
-from pla_flow.model.metrics import confusion_cells, is_uneven
+from pla_flow.model.metrics import confusion_cells, has_rare_class, is_uneven
 from pla_flow.model.uncertainty import Answers, difference
 from pla_flow.text.names import listing
 from pla_flow.text.summaries import joined, row_title, title_of
@@ -19,7 +19,6 @@ from pla_flow.text.summaries import joined, row_title, title_of
 _NAMES = {"accuracy": "accuracy", "auc": "AUC", "f1": "macro-F1", "balanced_accuracy": "balanced accuracy"}
 _MOST_PAIRED = 30  # the scores of this many models are held at once
 _MOST_NAMED = 5
-_RARE = 4  # how many times as large as the smallest class the largest must be, in an exercise
 
 
 @dataclass(frozen=True)
@@ -60,12 +59,11 @@ def _measure(run: Report, trials: dict[str, list[Any]]) -> str:
     """With uneven classes, a model can have the best accuracy and never find the rare class."""
     part = "test" if all("test.accuracy" in row for row in run.summary) else "train"
     sizes = _class_sizes(next(iter(trials.values())), part)
-    has_rare_class = max(sizes) >= _RARE * min(sizes)
-    if not has_rare_class and not ("held_out" in run.summary[0] and is_uneven(sizes)):
+    if not has_rare_class(sizes) and not ("held_out" in run.summary[0] and is_uneven(sizes)):
         return f"{part}.accuracy"
     if len(sizes) > 2:
         return f"{part}.f1"
-    has_auc = all(result[part]["auc"] is not None for result in run.results)
+    has_auc = all(result[part]["auc"] is not None for own in trials.values() for result in own)
     return f"{part}.auc" if has_auc else f"{part}.balanced_accuracy"
 
 
@@ -128,9 +126,10 @@ class _Chance:
         if not self.rows_vary:
             variance += self._error_of_rows(title, *pairs[0]) ** 2
             return _quantile(self.level, None) * math.sqrt(variance) + step
-        if not self.draws_rows:
-            # Trials on one file share rows, so they are not independent. The correction is Nadeau and Bengio's.
-            variance += spread * first[self.part]["rows"] / first["train"]["rows"]
+        if not self.draws_rows or first["fold"] is not None:
+            # Trials on one set of rows overlap, so they are not independent. The correction is Nadeau and Bengio's.
+            sets = len({result["repeat"] for result, _ in pairs}) if self.draws_rows else 1
+            variance += spread * first[self.part]["rows"] / first["train"]["rows"] / sets
         return _quantile(self.level, len(leads) - 1) * math.sqrt(variance) + step / len(leads)
 
     def _error_of_rows(self, title: str, leader: Any, other: Any) -> float:

@@ -54,37 +54,65 @@ def merged_notes(notes: Iterable[str], summary: list[_Row]) -> list[str]:
     merged = []
     for (_, rest), names in subjects.items():
         # `is` and `predicts` need a singular subject.
-        each = "Each of " if len(names) > 1 and not rest.startswith((":", " did ", " made ")) else ""
+        each = "Each of " if len(names) > 1 and not rest.startswith((":", " did ")) else ""
         merged.append(each + joined(names) + rest)
     return merged
+
+
+def is_brief(summary: list[_Row]) -> bool:
+    """Whether the run is about how well a model does on a user's new rows, and not about how it trained."""
+    return any("held_out" in row for row in summary) and not any(map(aims_to_converge, summary))
+
+
+def showing_convergence(summary: list[_Row]) -> list[_Row]:
+    """Give the rows whose convergence is shown. An exercise sets its other trainers beside those that aim at it."""
+    aiming = list(filter(aims_to_converge, summary))
+    return summary if aiming and not any("held_out" in row for row in summary) else aiming
 
 
 def summary_table(summary: list[_Row]) -> list[list[str]]:
     """Give a heading and one row of text for each summary row. Several trials show as mean ± deviation."""
     many = any(row["trials"] > 1 for row in summary)
-    has_held_out = any("held_out" in row for row in summary)
-    count_style = ",.1f" if many else ",.0f"
-    columns = [
-        _SummaryColumn("trainer", row_title),
-        _SummaryColumn("converged", _converged_count if many else _converged),
-        _metric("updates", count_style, with_deviation=many),
-        _metric("epochs", count_style, with_deviation=many),
-    ]
-    for part in ("train", "test"):
-        if not any(f"{part}.accuracy" in row for row in summary):
-            continue
-        if not many and not has_held_out:  # with held-out rows, the interval and baseline take this space
-            columns.append(_metric(f"{part}.errors", count_style))
-        columns.append(_metric(f"{part}.accuracy", ".4f", with_deviation=many))
-    if has_held_out:
-        columns += [
-            _SummaryColumn("95% interval", _interval),
-            _held_out_mean("baseline", "test.baseline_accuracy"),
-            _held_out_mean("AUC", "test.auc"),
-            *map(_recall, _uneven_classes(summary)),
-        ]
+    columns = [_SummaryColumn("trainer", row_title), *_convergence_columns(summary, many=many)]
+    if any("held_out" in row for row in summary):
+        columns += _held_out_columns(summary, many=many)
+    else:
+        for part in ("train", "test"):
+            if any(f"{part}.accuracy" in row for row in summary):
+                columns += [] if many else [_metric(f"{part}.errors", ",.0f")]
+                columns.append(_metric(f"{part}.accuracy", ".4f", with_deviation=many))
     heading = [column.heading for column in columns]
     return [heading] + [[column.cell_of(row) for column in columns] for row in summary]
+
+
+def _convergence_columns(summary: list[_Row], *, many: bool) -> list[_SummaryColumn]:
+    if not (shown := set(map(id, showing_convergence(summary)))):
+        return []
+
+    def where_shown(column: _SummaryColumn) -> _SummaryColumn:
+        return column._replace(cell_of=lambda row: column.cell_of(row) if id(row) in shown else "")
+
+    counts = [_metric(name, ",.1f" if many else ",.0f", with_deviation=many) for name in ("updates", "epochs")]
+    return list(map(where_shown, [_SummaryColumn("converged", _converged_count if many else _converged), *counts]))
+
+
+def _held_out_columns(summary: list[_Row], *, many: bool) -> list[_SummaryColumn]:
+    """The measure that suits the classes comes first, unless the run is about training."""
+    train, test = (_metric(f"{part}.accuracy", ".4f", with_deviation=many) for part in ("train", "test"))
+    interval = _interval(lambda row: row.get("held_out", {}).get("interval"))
+    baseline = _held_out_mean("baseline", "test.baseline_accuracy")
+    auc, f1 = _held_out_mean("AUC", "test.auc"), _held_out_mean("macro-F1", "test.f1")
+    recalls = list(map(_recall, _uneven_classes(summary)))
+    held_out = [row["held_out"] for row in summary if "held_out" in row]
+    has_many_classes = any(part["positive"] is None for part in held_out)
+    if all(map(aims_to_converge, summary)):
+        return [train, test, interval, baseline, auc, *([f1] if has_many_classes and summary[1:] else []), *recalls]
+    if has_many_classes:
+        return [f1, test, interval, baseline, train]
+    if not any(part["uneven"] for part in held_out) or not any(map(auc_interval, summary)):
+        return [test, interval, baseline, auc, train]
+    # For one model, a sentence gives the rows that it finds.
+    return [auc, _interval(auc_interval), test, baseline, *(recalls if summary[1:] else [train])]
 
 
 def _converged(row: _Row) -> str:
@@ -105,11 +133,8 @@ def _metric(metric: str, style: str, *, with_deviation: bool = False) -> _Summar
     return _SummaryColumn(metric.replace(".", " "), cell_of)
 
 
-def _interval(row: _Row) -> str:
-    if "held_out" not in row:
-        return ""
-    low, high = row["held_out"]["interval"]
-    return f"{low:.3f} to {high:.3f}"
+def _interval(ends_of: Callable[[_Row], list[float] | None]) -> _SummaryColumn:
+    return _SummaryColumn("95% interval", lambda row: " to ".join(f"{end:.3f}" for end in ends_of(row) or ()))
 
 
 def _held_out_mean(heading: str, metric: str) -> _SummaryColumn:

@@ -60,6 +60,6 @@ def test_the_adult_test_file_matches_despite_its_full_stops(data):
 
 def test_the_draft_for_flights_tests_on_the_latest_period(data):
     plaflow("new", "workflow", data / "more" / "flights.csv.gz")
-    said = plaflow("run", "flights.yaml", "--set", "report=metrics").stderr
+    said = " ".join(plaflow("run", "flights.yaml", "--set", "report=metrics").stderr.split())
     assert re.search(r"Split by 'sched_dep': it trains on 2013-01-01 .* tests on 2013-10-\d\d .* to 2013-12-31", said)
     assert stored("runs/flights/latest/metrics.json")["results"][0]["test"]["auc"] >= 0.60

@@ -25,7 +25,8 @@ def drafted(days, spelling="%Y-%m-%d", labels=None, **more):
 @pytest.mark.parametrize(("days", "spelling"), [(DAYS, "%Y-%m-%d"), (DAYS[::-1], "%d.%m.%y"), (DAYS, "%Y%m%d")])
 def test_sorted_dates_give_features_and_the_split(days, spelling):
     assert drafted(days, spelling)["split"] == {"test": 0.2, "time": "date"}
-    assert "tests on 2024-08-28 to 2024-10-26" in plaflow("run", "rows.yaml", "--set", "report=metrics").stderr
+    said = plaflow("run", "rows.yaml", "--set", "report=metrics").stderr
+    assert "tests on 2024-08-28 to 2024-10-26" in " ".join(said.split())
     assert result("rows.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
 
 

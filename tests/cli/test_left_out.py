@@ -10,7 +10,8 @@ def people():
 
 def test_a_drafted_run_gives_the_reasons_that_inspect_gives():
     plaflow("new", "workflow", people(), "--set", "ignore=shoe")
-    page = plaflow("run", "people.yaml", "--set", "report=metrics").output
+    # With one trainer, the run would not repeat what `new workflow` has just said.
+    page = plaflow("run", "people.yaml", "--set", "report=metrics", "--set", "train=[additive, least_squares]").output
     for reason in ("'id' (row numbers)", "(e-mail addresses)", "(the same text in every row)", "'shoe' (`ignore`)"):
         assert reason in " ".join(page.split())
     assert "not in `features`" not in page

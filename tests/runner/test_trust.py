@@ -75,9 +75,8 @@ def test_a_model_that_never_finds_the_rare_class_is_not_praised():
     steps = {"split": {"test": 0.3}, "train": "averaged"}
     done = run(load=load, **steps)
     assert "never predicts 'bad'" in done.stderr and "no better than the baseline" in done.stderr
-    assert all(
-        word in done.stdout for word in ("baseline", "AUC", "interval", "recall bad", "positive class is 'good'")
-    )
+    words = ("baseline", "AUC", "interval", "finds 0 of the 3 test rows of class 'bad'", "positive class is 'good'")
+    assert all(word in done.stdout for word in words)
     assert "`positive: bad`" in refusal(load=load, **steps, require={"test.recall": 0.99})
     run(3, load=load | {"positive": "bad"}, **steps, require={"test.recall": 0.99})
 

@@ -8,10 +8,11 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.model import LinearModel, hyperplane_of
 from pla_flow.components.results import Candidate, SummaryRow
 from pla_flow.data.dataset import Dataset
+from pla_flow.experiment.trials.answer import WORST_CLASSES, ranks_well
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.model.predictor import Predictor
 from pla_flow.text.names import counted, listing
-from pla_flow.text.summaries import title_of
+from pla_flow.text.summaries import is_brief, merged_notes, row_title, title_of
 from pla_flow.workflow.sections import Select
 
 _MOST_SAID = 6
@@ -19,34 +20,34 @@ _MOST_WEIGHTS = 12
 _FEWEST_TO_JUDGE = 20  # test rows
 
 
-def about_scores(summary: list[SummaryRow]) -> Iterator[str]:
+def about_scores(summary: list[SummaryRow], *, has_threshold: bool) -> list[str]:
+    has_answer = len(summary) == 1 and is_brief(summary)
+    notes, advice = [], []
     for row in [row for row in summary if "held_out" in row][:_MOST_SAID]:
-        if weaknesses := list(_weaknesses(row)):
-            yield f"{title_of(row['trainer'], row['params'])} {', and '.join(weaknesses)}{_about_ranking(row)}."
+        held = row["held_out"]
+        least_found = min(held["recall"], key=held["recall"].get)
+        if not (held["uneven"] and ranks_well(row)):
+            if weaknesses := list(_weaknesses(row, has_answer=has_answer)):
+                notes.append(f"{row_title(row)} {', and '.join(weaknesses)}.")
+        elif held["recall"][least_found] < 0.5:
+            advice.append(f"To find more rows of class {least_found!r}, add `threshold: balanced_accuracy`.")
+        elif row["test.accuracy"]["mean"] < row["test.baseline_accuracy"]["mean"]:
+            notes.append(f"{row_title(row)} is less accurate than the baseline: the price of finding the rare class.")
+    return merged_notes(notes if has_threshold else notes + advice, summary)
 
 
-def _weaknesses(row: SummaryRow) -> Iterator[str]:
+def _weaknesses(row: SummaryRow, *, has_answer: bool) -> Iterator[str]:
     held = row["held_out"]
     has_enough_rows = held["rows"] >= _FEWEST_TO_JUDGE
-    if held["never_predicted"] and has_enough_rows:
-        yield f"never predicts {listing(map(repr, held['never_predicted']))} on the test rows"
+    never = held["never_predicted"]
+    are_named = has_answer and held["positive"] is None and len(never) <= WORST_CLASSES
+    if never and has_enough_rows and not are_named:
+        yield f"never predicts {listing(map(repr, never))} on the test rows"
     baseline = row["test.baseline_accuracy"]["mean"]
     is_no_better = row["test.accuracy"]["mean"] <= baseline
     if held["interval"][0] <= baseline and (has_enough_rows or is_no_better):
         how = "no better" if is_no_better else "not clearly better"
         yield f"is {how} than the baseline: always answering the commonest class has an accuracy of {baseline:.4f}"
-
-
-def _about_ranking(row: SummaryRow) -> str:
-    """A model with a poor accuracy may still be of use."""
-    recalls = row["held_out"]["recall"].values()
-    if len(recalls) != 2 or row.get("test.auc", {}).get("mean", 0) <= 0.65:
-        return ""
-    if min(recalls) < 0.5:
-        return ". Its scores do rank the rows, so `threshold: balanced_accuracy` would find more of the rare class"
-    if row["test.accuracy"]["mean"] < row["test.baseline_accuracy"]["mean"]:
-        return ", which is the price of finding the rare class"
-    return ""
 
 
 def about_selection(select: Select, candidates: list[Candidate]) -> Iterator[str]:

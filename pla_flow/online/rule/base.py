@@ -76,11 +76,18 @@ class Rule(OnlineOptions):
         returns_last_or_best = self.returned_model() not in ("average", "vote")
         return self.mistakes_only and returns_last_or_best and not self.early_stopping and self.max_epochs != 1
 
+    def remarks(self, fit: Fit[Any]) -> list[str]:
+        if self.max_epochs == 1 and self.mistakes_only and not fit.parts:
+            return [f"It made {counted(fit.updates, 'mistake')} in its one pass over the training rows."]
+        return []
+
     def advice(self, result: Result, steps: set[str]) -> str | None:
         if (stop := result["stop"]) == "early_stopping":
             return "That is what `early_stopping` is for."
         if self.returned_model() in ("average", "vote") or not self.mistakes_only:
-            return "That is usual for this trainer: it aims to do well on new rows, not to fit every training row."
+            return "That is usual: such a trainer aims to do well on new rows, not to fit every training row."
+        if self.max_epochs == 1:
+            return None
         if cycle := result["details"].get("cycle"):
             text = (
                 f"It cycles: the same weights come back at the same row every {counted(cycle['updates'], 'update')} "

@@ -13,6 +13,7 @@ class Html(Reporter, name="html"):
 
     history: ClassVar[Detail] = "sample"
     collects: ClassVar[bool] = True
+    collected_in: ClassVar[str | None] = "report.html"
 
     def report(self, run: Report) -> None:
         from pla_flow_plugins.reporters.page.compose import page_of  # imports jinja2

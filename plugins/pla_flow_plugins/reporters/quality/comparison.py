@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Report, StepError
-from pla_flow.toolkit import title_of
+from pla_flow.toolkit import Ranking, aims_to_converge, rank_results, row_title, title_of
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter
 from pla_flow_plugins.reporters.plotting.canvas import (
     ROUND_STEPS,
@@ -30,31 +30,36 @@ _BINS = 40
 
 
 class Comparison(DrawingReporter, name="comparison"):
-    """Draw trainers and sweep points side by side: accuracy with its spread, and a histogram of updates.
+    """Draw trainers and sweep points side by side: a measure that suits the classes, and a histogram of updates.
+
+    The best result, or all that are within chance of it, are named in bold.
 
     For each number in `sweep`, `comparison-PATH` shows how the metrics change with that number. The updates are
     drawn beside Novikoff's bound.
     """
 
-    metrics: list[str] = Field([], max_length=3, description="The metrics to plot. Default: accuracy and updates.")
+    metrics: list[str] = Field([], max_length=3, description="The metrics to plot. Default: that measure, and updates.")
 
     def report(self, run: Report) -> None:
-        titles = (title_of(row["trainer"], row["params"]) for row in run.summary)
-        with self.drawing(run, [run.name, *titles], self.name) as save:
-            save(_comparison_figure(run.name, run.results))
-        metrics = self._metrics_for(run)
+        ranking = rank_results(run)
+        with self.drawing(run, [run.name, *map(row_title, run.summary)], self.name) as save:
+            save(_comparison_figure(run, ranking))
+        metrics = self._metrics_for(run, ranking.measure)
         for path in _swept_paths(run):
             rows = [row for row in run.summary if type(row["params"].get(path)) in (int, float)]
             if len({row["params"][path] for row in rows}) > 2:
                 with self.drawing(run, [run.name, path], f"{self.name}-{path}") as save:
                     save(_sweep_figure(run.name, path, rows, metrics, _bounds(run, path)))
 
-    def _metrics_for(self, run: Report) -> list[str]:
-        accuracy = "test.accuracy" if _is_measured(run, "test.accuracy") else "train.accuracy"
+    def _metrics_for(self, run: Report, measure: str) -> list[str]:
         for name in self.metrics:
             if not _is_measured(run, name):
-                raise StepError(f"comparison: the results have no metric {name!r}. Name one such as {accuracy}.")
-        return self.metrics or [accuracy, "updates"]
+                raise StepError(f"comparison: the results have no metric {name!r}. Name one such as {measure}.")
+        return self.metrics or [measure, *(["updates"] if _shows_updates(run) else [])]
+
+
+def _shows_updates(run: Report) -> bool:
+    return any(map(aims_to_converge, run.summary))
 
 
 def _is_measured(run: Report, metric: str) -> bool:
@@ -84,53 +89,63 @@ class _RowSet(NamedTuple):
     colour: str
     marker: str
 
-    def accuracies(self, results: list[Any]) -> Array:
-        return np.array([result[self.key]["accuracy"] for result in results])
+    def values(self, results: list[Any], metric: str) -> Array:
+        return np.array([result[self.key][metric] for result in results])
 
 
 _PARTS = (_RowSet("train", "training", BLUE, "o"), _RowSet("test", "test", ORANGE, "s"))
 
 
-def _comparison_figure(name: str, results: list[Any]) -> Figure:
+def _comparison_figure(run: Report, ranking: Ranking) -> Figure:
+    results: list[Any] = run.results
+    metric = ranking.measure.partition(".")[2]
     by_title = groupby(results, lambda result: title_of(result["trainer"], result["params"]))
     groups = {title: list(group) for title, group in by_title}
-    parts = [part for part in _PARTS if all(result[part.key] for result in results)]
-    notes = []
+    parts = [part for part in _PARTS if all((result[part.key] or {}).get(metric) is not None for result in results)]
+    notes = [ranking.sentence] if ranking.sentence else []
     if (trials := max(map(len, groups.values()))) > 1:
         notes.append(f"Each row has up to {trials:,} trials. The mark is their mean.")
         notes.append("The thick bar covers the middle half of the trials, and the thin line covers all.")
     if len(groups) > _MOST_ROWS:
         ranked_by = parts[-1]
-        notes.append(f"The {_MOST_ROWS} of {len(groups):,} with the best {ranked_by.label} accuracy are shown.")
-        ranked = sorted(groups, key=lambda title: -ranked_by.accuracies(groups[title]).mean())
+        notes.append(
+            f"The {_MOST_ROWS} of {len(groups):,} with the best {ranked_by.label} {ranking.measure_name} are shown."
+        )
+        ranked = sorted(groups, key=lambda title: -ranked_by.values(groups[title], metric).mean())
         groups = {title: groups[title] for title in ranked[:_MOST_ROWS]}
     key = [line_key(f"{part.label} rows", color=part.colour, marker=part.marker) for part in parts]
-    figure = chart(f"{short(name, 50)}: comparison", (10.5, 1.6 + 0.5 * len(groups)), notes=notes, key=key)
-    accuracy, updates = figure.subplots(1, 2, sharey=True)
-    _draw_accuracies(accuracy, groups, parts)
-    _draw_histograms(updates, [np.array([result["updates"] for result in group]) for group in groups.values()])
-    for axes in (accuracy, updates):
+    figure = chart(f"{short(run.name, 50)}: comparison", (10.5, 1.6 + 0.5 * len(groups)), notes=notes, key=key)
+    panels = figure.subplots(1, 2 if _shows_updates(run) else 1, sharey=True, squeeze=False)[0]
+    _draw_measure(panels[0], groups, parts, metric)
+    panels[0].set_xlabel(ranking.measure_name)
+    best = set(map(row_title, ranking.best)) if len(run.summary) > 1 else set()
+    for title, label in zip(groups, panels[0].get_yticklabels(), strict=True):
+        label.set_fontweight("bold" if title in best else "normal")
+    if len(panels) > 1:
+        _draw_histograms(panels[1], [np.array([result["updates"] for result in group]) for group in groups.values()])
+    for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="x", color="#e6e6e6")
         axes.set_axisbelow(True)
     return figure
 
 
-def _draw_accuracies(axes: Axes, groups: dict[str, list[Any]], parts: list[_RowSet]) -> None:
+def _draw_measure(axes: Axes, groups: dict[str, list[Any]], parts: list[_RowSet], metric: str) -> None:
     offsets = (-0.14, 0.14) if len(parts) > 1 else (0,)
     for row, group in enumerate(groups.values()):
         for offset, part in zip(offsets, parts, strict=True):
-            values = part.accuracies(group)
+            values = part.values(group, metric)
             y = row + offset
             low, lower, upper, high = np.quantile(values, [0, 0.25, 0.75, 1])
             axes.hlines([y, y], [low, lower], [high, upper], color=part.colour, linewidth=[1, 5], alpha=0.6)
             axes.plot(values.mean(), y, marker=part.marker, color=part.colour, markeredgecolor="white", ms=8)
     axes.set_yticks(range(len(groups)), told_apart(list(groups), 44))
-    axes.set(ylim=(len(groups) - 0.5, -0.6), xlabel="accuracy")
+    axes.set_ylim(len(groups) - 0.5, -0.6)
     left, right = axes.get_xlim()
     axes.set_xlim(right=min(right, 1 + 0.04 * (1 - left)))
     limit_ticks(axes.xaxis, 5, steps=ROUND_STEPS)
-    percent_axis(axes.xaxis)
+    if metric == "accuracy":
+        percent_axis(axes.xaxis)
 
 
 def _draw_histograms(axes: Axes, counts: list[Array]) -> None:

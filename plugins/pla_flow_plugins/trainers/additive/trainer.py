@@ -1,12 +1,12 @@
 import itertools
 from collections.abc import Collection, Iterable
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, StrictInt
 
 from pla_flow import Array, Context, DataError, Dataset, Fit, Model, Trainer
-from pla_flow.toolkit import AdditiveModel, FeatureColumn, column_cells, find_column, row_blocks
+from pla_flow.toolkit import AdditiveModel, FeatureColumn, column_cells, find_column, listing, row_blocks
 from pla_flow_plugins.trainers.additive import terms
 from pla_flow_plugins.trainers.additive.clusters import cluster_cells, is_clusters
 from pla_flow_plugins.trainers.additive.effects import effects_of
@@ -147,6 +147,17 @@ class Additive(Trainer, name="additive"):
 
     def aims_to_converge(self) -> bool:
         return False
+
+    def remarks(self, fit: Fit[Any]) -> list[str]:
+        said = []
+        if self.max_columns:
+            said.append(f"It kept only these columns: {listing(fit.details['columns'], 10)}.")
+        if pairs := [" with ".join(pair) for pair in fit.details["pairs"]]:
+            said.append(f"These columns act in pairs: {listing(pairs, 4)}.")
+        for way, side in (("up", "for"), ("down", "against")):
+            if names := [name for name, own in fit.details["monotone"].items() if own == way]:
+                said.append(f"Higher values of {listing(names, 7)} speak {side} the positive class.")
+        return said
 
     def scores_are_log_odds(self) -> bool:
         return True

@@ -1,0 +1,86 @@
+"""Says in a few sentences what a run's one model predicts, and which test rows it finds."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pla_flow.components.fit import Fit
+from pla_flow.components.report import scored_rows
+from pla_flow.components.results import Result, SummaryRow
+from pla_flow.experiment.trials.runner import TrialRunner
+from pla_flow.model.metrics import ClassCounts, class_counts, has_rare_class
+from pla_flow.model.predictor import Predictor
+from pla_flow.text.names import counted
+from pla_flow.text.summaries import auc_interval, is_brief, joined
+
+WORST_CLASSES = 3  # how many are named
+_USEFUL_AUC = 0.65
+
+
+def ranks_well(row: SummaryRow) -> bool:
+    """A model of two classes may be of use even if its accuracy is poor."""
+    interval = auc_interval(row)
+    return interval is not None and interval[0] > 0.5 and row["test.auc"]["mean"] > _USEFUL_AUC
+
+
+def answer_lines(
+    runner: TrialRunner, fits: dict[int, Fit[Predictor]], results: list[Result], summary: list[SummaryRow]
+) -> Iterator[str]:
+    if len(summary) != 1 or len(fits) != 1:
+        return
+    [row], [(number, fit)] = summary, fits.items()
+    variant = runner.plan.variants[number]
+    first_repeat = [result for result in results if result["repeat"] == 0]
+    if is_brief(summary) and first_repeat:
+        data = runner.loaded(variant.setup, 0)[0]
+        names = data.class_names
+        label = repr(data.source.label) if data.source.label else "the label"
+        counts = class_counts([test for result in first_repeat if (test := result["test"])], len(names))
+        yield f"It predicts {label} from {counted(len(data.names), 'column')}. {_rows(first_repeat, counts)}"
+        if runner.plan.repeat > 1:
+            yield "The counts below are those of the first repeat."
+        if len(names) > 2:
+            yield _worst_classes(counts, names)
+        else:
+            index = counts.actual.index(min(counts.actual)) if row["held_out"]["uneven"] else 1
+            misses_most = 2 * counts.right[index] < counts.actual[index]
+            if misses_most and has_rare_class(counts.actual) and ranks_well(row) and row["trials"] == 1:
+                yield _top_tenth(runner, variant.setup, fit.model, index)
+            yield _found(counts, index, names[index])
+            if index != 1:
+                yield f"The positive class is {names[1]!r}."
+    yield from variant.trainer.remarks(fit)
+
+
+def _rows(results: list[Result], counts: ClassCounts) -> str:
+    tested = sum(counts.actual)
+    if results[0]["fold"] is not None:
+        return f"It was tested on {counted(tested, 'row')}, in {counted(len(results), 'fold')}."
+    return f"It trained on {counted(results[0]['train']['rows'], 'row')}, and was tested on {tested:,} more."
+
+
+def _found(counts: ClassCounts, index: int, name: str) -> str:
+    found = counts.right[index]
+    return (
+        f"It finds {found:,} of the {counted(counts.actual[index], 'test row')} of class {name!r}, "
+        f"and wrongly flags {counts.predicted[index] - found:,} of the other {counts.actual[1 - index]:,}."
+    )
+
+
+def _top_tenth(runner: TrialRunner, setup: int, predictor: Predictor, index: int) -> str:
+    test = runner.prepared(setup, 0, None).test
+    assert test
+    scores = scored_rows(predictor.model, predictor.decision, test).scores * (1 if index else -1)
+    is_top = scores >= np.quantile(scores, 0.9, method="higher")  # rows with equal scores stay together
+    share = is_top[test.y == index].mean()
+    rows = f"The {is_top.mean():.0%} of the test rows that it ranks as most likely {test.class_names[index]!r}"
+    return f"{rows} hold {share:.0%} of that class."
+
+
+def _worst_classes(counts: ClassCounts, names: Sequence[str]) -> str:
+    missed = [at for at, size in enumerate(counts.actual) if counts.right[at] < size]
+    if not missed:
+        return "It gets every test row right."
+    missed.sort(key=lambda at: (counts.right[at] / counts.actual[at], -counts.actual[at]))
+    worst = [f"{names[at]!r} ({counts.right[at]:,} of {counts.actual[at]:,})" for at in missed[:WORST_CLASSES]]
+    return f"Its worst of {len(names):,} classes, by the test rows that it finds: {joined(worst)}."
