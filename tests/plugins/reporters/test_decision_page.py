@@ -132,7 +132,7 @@ def test_a_drafted_page_has_its_parts_in_order_and_no_row():
     assert "What was left out id row numbers" in text(page)
     assert 'id="playbacks"' not in page and "<img" not in page
     [income] = re.findall(r'<svg[^>]*"The effect of income".*?</svg>', page)
-    assert ">missing<" in income and re.search(r"income \S+ \([^)]*missing", text(page))
+    assert ">missing<" in income and re.search(r"income \S+ \(a missing cell has the largest effect: \+", text(page))
 
 
 def test_a_drafted_page_needs_no_matplotlib():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pla_flow import DataError
-from pla_flow.toolkit import Term, WordsTerm
+from pla_flow.toolkit import NumberTerm, Term, WordsTerm
 from pla_flow_plugins.reporters.page.decision.confusion import worst_first
 from pla_flow_plugins.reporters.page.decision.judged import Judged
 from pla_flow_plugins.reporters.page.svg import WIDTH, svg_of
@@ -110,8 +110,17 @@ def _class_order(judged: Judged) -> list[int]:
 
 def _column_bar(judged: Judged, column: RankedColumn, largest: float) -> Bar:
     name = " and ".join(axis_name(judged.kept, origin.name) for origin in column.terms[0].origins)
-    remark = short(column.terms[0].summary(), 120) if len(column.terms) == 1 else ""
+    remark = _remark(column.terms[0]) if len(column.terms) == 1 else ""
     return Bar(short(name, 80), f"{column.importance:.2f}", round(100 * column.importance / (largest or 1)), remark)
+
+
+def _remark(term: Term) -> str:
+    """To name the highest number would mislead if a gap does more than any number."""
+    if isinstance(term, NumberTerm) and (gap := term.gap_effect) is not None:
+        of_numbers = term.curve(term.typical_values) - term.mean
+        if abs(gap) > abs(of_numbers).max():
+            return f"a missing cell has the largest effect: {gap:+.2f}"
+    return short(term.summary(), 200)
 
 
 def _word_list(judged: Judged, term: Term, most: int) -> WordList:
