@@ -55,7 +55,7 @@ def test_words_stay_text_and_fit_a_phone(open_report):
     folder = run_dir(load={"use": "csv", "path": "rows.csv"}, split={"test": 3}, **steps)
     page = open_report(folder, width=360)
     assert all(word in page.inner_text("main") for word in words) and words[1] in page.inner_text("#state")
-    assert page.locator("script").count() == 2 and page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator("script").count() == 4 and page.evaluate("document.documentElement.scrollWidth") <= 360
     assert str(folder.parents[2]) not in page.content()
 
 

@@ -14,6 +14,7 @@ from pla_flow_plugins.reporters.page.decision.cutoff import cutoff_of
 from pla_flow_plugins.reporters.page.decision.effects import columns_of, effects_of
 from pla_flow_plugins.reporters.page.decision.judged import Judged
 from pla_flow_plugins.reporters.page.figures import figures_of
+from pla_flow_plugins.reporters.page.form import form_of
 from pla_flow_plugins.reporters.page.origin import (
     about_data,
     folders_of,
@@ -26,7 +27,7 @@ from pla_flow_plugins.reporters.page.results import results_of
 from pla_flow_plugins.reporters.page.templates import filled
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 
-# The rest of the 3 MB is for charts and text, which are shortened where needed.
+# The rest of the 3 MB is for charts, the form and text, which have their own limits.
 _PLAYER_BYTES = 1_200_000
 _FIGURE_BYTES = 1_100_000
 _MOST_MODELS = 8
@@ -87,6 +88,7 @@ def page_of(run: Report) -> str:
         cutoff=cutoff,
         effects=effects_of(judged, columns) if judged else None,
         **(_failures(judged) if judged and decides else {}),
+        form=form_of(best) if best and decides else None,
         left_out=left_out(best, columns) if best and decides else None,
         reading=[without_folders(note, folders)[:600] for note in best.raw_train.source.notes[:30]] if best else [],
         verdicts=_verdicts(run, notes),

@@ -7,8 +7,8 @@ class Html(Reporter, name="html"):
     """Write `report.html`: one page, under 3 MB, that works offline and on a phone.
 
     For a model of your own data, it has a cut-off to drag, what matters, where the model fails and what was left out.
-    With several results, their comparison comes first. Its player of the updates, if it has one, shows a sample of
-    your rows as points. It does not name your computer.
+    It also holds the model, for a form that scores a typed row. With several results, their comparison comes first.
+    Its player of the updates, if it has one, shows a sample of your rows as points. It does not name your computer.
     """
 
     history: ClassVar[Detail] = "sample"
