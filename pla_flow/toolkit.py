@@ -63,6 +63,7 @@ from pla_flow.model.calibration import score_for as score_for
 from pla_flow.model.metrics import confusion_cells as confusion_cells
 from pla_flow.model.metrics import confusion_matrix as confusion_matrix
 from pla_flow.model.metrics import scores_of as scores_of
+from pla_flow.model.metrics import top_tenth as top_tenth
 from pla_flow.model.ranking import Ranking as Ranking
 from pla_flow.model.ranking import rank_results as rank_results
 from pla_flow.model.scorecard import Scorecard as Scorecard

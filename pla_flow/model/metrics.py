@@ -143,6 +143,13 @@ def row_losses(log_probabilities: Array, y: Array) -> Array:
     return np.asarray(-np.maximum(log_probabilities[np.arange(len(y)), y], _LOG_EPSILON))
 
 
+def top_tenth(scores: Array) -> Array:
+    """Mark the highest tenth. Equal scores stay together: they are left out if they would make it over a fifth."""
+    lowest = np.quantile(scores, 0.9, method="higher")
+    is_top = scores >= lowest
+    return np.asarray(scores > lowest if is_top.mean() > 0.2 and scores.max() > lowest else is_top)
+
+
 def majority_of(scores: Scores, classes: int) -> int:
     sizes = class_counts([scores], classes).actual
     return sizes.index(max(sizes))

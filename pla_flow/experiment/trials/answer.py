@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from pla_flow.components.fit import Fit
 from pla_flow.components.report import scored_rows
 from pla_flow.components.results import Result, SummaryRow
 from pla_flow.experiment.trials.runner import TrialRunner
-from pla_flow.model.metrics import ClassCounts, class_counts, has_rare_class
+from pla_flow.model.metrics import ClassCounts, class_counts, has_rare_class, top_tenth
 from pla_flow.model.predictor import Predictor
 from pla_flow.text.names import counted
 from pla_flow.text.summaries import auc_interval, is_brief, joined
@@ -71,7 +69,7 @@ def _top_tenth(runner: TrialRunner, setup: int, predictor: Predictor, index: int
     test = runner.prepared(setup, 0, None).test
     assert test
     scores = scored_rows(predictor.model, predictor.decision, test).scores * (1 if index else -1)
-    is_top = scores >= np.quantile(scores, 0.9, method="higher")  # rows with equal scores stay together
+    is_top = top_tenth(scores)
     share = is_top[test.y == index].mean()
     rows = f"The {is_top.mean():.0%} of the test rows that it ranks as most likely {test.class_names[index]!r}"
     return f"{rows} hold {share:.0%} of that class."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from support import EXAMPLES, plaflow, predictions, process, run_dir, stored, workflow, write
+from support import EXAMPLES, latest, plaflow, predictions, process, run_dir, stored, workflow, write
 
 WIDTHS = (390, 768, 844, 1280)
 
@@ -133,6 +133,13 @@ def test_a_drafted_page_has_its_parts_in_order_and_no_row():
     assert 'id="playbacks"' not in page and "<img" not in page
     [income] = re.findall(r'<svg[^>]*"The effect of income".*?</svg>', page)
     assert ">missing<" in income and re.search(r"income \S+ \(a missing cell has the largest effect: \+", text(page))
+
+
+def test_the_terminal_and_the_page_agree_on_the_top_tenth():
+    said = plaflow("run", workflow(**loan_steps(split={"test": 451}))).output
+    share = re.search(r"hold (\d+%) of that class", " ".join(said.split()))[1]
+    page = source(latest())
+    assert f"holds {share} of the rows where loan is bad. That tenth is 46 of the 451" in page
 
 
 def test_a_drafted_page_needs_no_matplotlib():

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from pla_flow.toolkit import auc_interval, counted, counts_by_threshold, listing
+from pla_flow.toolkit import auc_interval, counted, listing, top_tenth
 from pla_flow_plugins.reporters.page.decision.judged import Judged
 
 _FEWEST_TO_RANK = 50  # rows
@@ -34,20 +32,18 @@ def _task(judged: Judged) -> str:
 
 
 def _top_tenth(judged: Judged) -> str:
-    """Rows with equal scores stay together, so the group may be smaller or larger than a tenth."""
-    values = judged.values if judged.sought else -judged.values
-    _, found, others = counts_by_threshold(judged.y == judged.sought, values)
-    tenth = judged.total // 10
-    at = int(np.abs(found + others - tenth).argmin())
-    rows, sought = int(found[at] + others[at]), judged.sizes[judged.sought]
-    if rows > judged.total / 2:
+    values = judged.parts[0].scores if len(judged.parts) == 1 else judged.values  # each fold has its own scale
+    is_top = top_tenth(values if judged.sought else -values)
+    if is_top.mean() > 0.5:
         return "It gives most rows the same score, so it cannot rank them."
-    part = "tenth" if abs(rows - tenth) <= 0.05 * tenth else f"{rows / judged.total:.0%}"
+    rows, found = int(is_top.sum()), int(is_top[judged.y == judged.sought].sum())
+    sought = judged.sizes[judged.sought]
+    part = f"{rows / judged.total:.0%}".replace("10%", "tenth")
     end = "highest" if judged.sought else "lowest"
     return (
-        f"The {part} that it ranks {end} holds {found[at] / sought:.0%} of the rows {judged.where}. "
+        f"The {part} that it ranks {end} holds {found / sought:.0%} of the rows {judged.where}. "
         f"That {part} is {rows:,} of the {judged.total:,} {judged.noun}s, "
-        f"and it has {found[at]:,} of those {counted(sought, 'row')}."
+        f"and it has {found:,} of those {counted(sought, 'row')}."
     )
 
 
