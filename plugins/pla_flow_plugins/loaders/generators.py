@@ -39,7 +39,6 @@ class Generator(Loader):
         names: tuple[str, ...],
         count: int = 2,
         boundary: Model | None = None,
-        notes: tuple[str, ...] = (),
     ) -> Dataset:
         """`y` has indices among `count` classes, before the noise."""
         if self.noise:
@@ -47,7 +46,7 @@ class Generator(Loader):
             shift = context.rng.integers(1, count, len(changed)) if count > 2 else 1
             y[changed] = (y[changed] + shift) % count
         classes = ("-1", "1") if count == 2 else tuple(map(str, range(count)))
-        source = Source(self.name, label="label", columns=(*names, "label"), named=True, notes=notes)
+        source = Source(self.name, label="label", columns=(*names, "label"), named=True)
         return Dataset(X, y, feature_names=names, class_names=classes, boundary=boundary, source=source)
 
 
@@ -128,13 +127,6 @@ class Drift(Options):
         shares = np.linspace(0, 1, count) if self.at is None else np.arange(count) >= self.at
         return np.asarray(math.radians(self.degrees) * shares)
 
-    def note(self) -> str:
-        when = "from the first row to the last" if self.at is None else f"after row {self.at:,}"
-        return (
-            f"The true boundary turns by {self.degrees:g} degrees {when}. "
-            "A rule meets this drift only with `order: cyclic`, and only once with `max_epochs: 1`."
-        )
-
 
 class Hyperplane(Generator, name="hyperplane"):
     """Uniform points in [-1, 1] in any number of dimensions, labelled by a random hyperplane through 0."""
@@ -147,7 +139,8 @@ class Hyperplane(Generator, name="hyperplane"):
     drift: float | Drift | None = Field(
         None,
         description="Turn the hyperplane by this many degrees, evenly from the first row to the last. "
-        "`{degrees: 90, at: 500}` turns it at once, after row 500. Test rows get the last hyperplane.",
+        "`{degrees: 90, at: 500}` turns it at once, after row 500. Test rows get the last hyperplane. "
+        "A rule meets the drift only with `order: cyclic`.",
     )
 
     @model_validator(mode="after")
@@ -177,7 +170,7 @@ class Hyperplane(Generator, name="hyperplane"):
         if self.drift:
             drift = self.drift if isinstance(self.drift, Drift) else Drift(degrees=self.drift)
             y, last = self._drifting_labels(X, boundary, drift, context)
-            return self.dataset(X, y, context, names=names, boundary=last, notes=(drift.note(),))
+            return self.dataset(X, y, context, names=names, boundary=last)
         if self.margin:
             push = boundary.weights * (self.margin / math.hypot(*boundary.weights))
             for rows in row_blocks(*X.shape):

@@ -11,6 +11,7 @@ from pla_flow_plugins.reporters.quality.weights import WeightsReporter
 from pla_flow_plugins.reporters.training.animation import Animation
 from pla_flow_plugins.reporters.training.boundary import Boundary
 from pla_flow_plugins.reporters.training.learning_curve import LearningCurve
+from pla_flow_plugins.reporters.training.online import Online
 from pla_flow_plugins.reporters.training.playback import Playback
 from pla_flow_plugins.reporters.training.separability import Separability
 from pla_flow_plugins.reporters.training.steps import Steps
@@ -36,6 +37,7 @@ def plaflow_components() -> list[type]:
         LearningCurve,
         Metrics,
         Mistakes,
+        Online,
         Playback,
         PredictionsReporter,
         Separability,

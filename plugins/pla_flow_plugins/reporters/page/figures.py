@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pla_flow import Report
 
 _MOST_FIGURES = 100
-_SHOWN_FIRST = ("boundary", "comparison", "effects")
+_SHOWN_FIRST = ("online", "boundary", "comparison", "effects")
 
 
 def figures_of(run: Report, *, with_effects: bool) -> Iterator[dict[str, str]]:
