@@ -250,7 +250,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 @cache
-def _class_of(kind: str, name: str, plugins: tuple[Any, ...]) -> type:
+def _class_of(kind: str, name: str, plugins: tuple[Any, ...]) -> object:
     return registry_with(plugins).find(kind, name).cls
 
 
