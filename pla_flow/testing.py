@@ -32,7 +32,7 @@ from pla_flow.model.pipeline import fit_transform
 from pla_flow.model.training import train
 from pla_flow.online.loop.visit import Visit
 from pla_flow.online.rule.base import Rule
-from pla_flow.online.rule.source import RuleSource
+from pla_flow.online.user_code.source import RuleSource
 from pla_flow.workflow import read_workflow
 
 _USE_RNG = "Draw random numbers from context.rng alone, and keep nothing between calls."

@@ -8,7 +8,7 @@ from typing import Any
 
 from pla_flow.components.local import is_library_path
 from pla_flow.components.registry import installed_packages
-from pla_flow.online.rule.source import text_of_code
+from pla_flow.online.user_code.source import text_of_code
 
 
 def live_code(cls: type) -> Iterator[bytes]:

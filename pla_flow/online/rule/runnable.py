@@ -1,22 +1,14 @@
 """Runs a rule inside a loop: compiled if that is possible and saves time, and otherwise as Python."""
 
-import linecache
-import logging
 import math
-import re
-import threading
-from pathlib import Path
 from typing import Any
 
 from pla_flow.compiling import jit
 from pla_flow.compiling.marks import CompileError
-from pla_flow.components.bases import Trainer
 from pla_flow.errors import StepError
 from pla_flow.online.loop.visit import Feature, Visit
-from pla_flow.online.rule.source import METHODS, RuleSource
-
-_lock = threading.Lock()
-_record_types: dict[Any, Any] = {}  # by the rule's source; None for one that cannot be compiled
+from pla_flow.online.user_code.runnable import Runnable
+from pla_flow.online.user_code.source import METHODS
 
 
 @jit.Loop
@@ -35,18 +27,10 @@ def _call_update(rule: Any, feature: Feature, step: float) -> tuple[float, float
     return float(weight), float(state)
 
 
-class RunnableRule:
-    def __init__(self, rule: Any) -> None:
-        self._rule, self.source = rule, RuleSource(rule)
-        self._record: Any = None
-
+class RunnableRule(Runnable):
     def reads(self, attribute: str) -> bool:
         """Whether the rule may use an attribute of a Visit or a Feature."""
         return attribute in self.source.attributes or not self.source.plain
-
-    def is_compiled(self, work: float) -> bool:
-        """A rule that might round differently as Python is always compiled, so that no result depends on timing."""
-        return jit.compiles(work if self.source.plain else math.inf) and self._compiled_form() is not None
 
     def call(self, loop: jit.Loop[Any, Any], work: float, *arguments: Any) -> Any:
         """Call a loop whose first argument is the rule."""
@@ -69,25 +53,6 @@ class RunnableRule:
                     loop.compiled(type(self._record).__name__).compile_for(self._record, *arguments)
         except CompileError as error:
             self._give_up(error)
-
-    def _compiled_form(self) -> Any:
-        if self._record is not None:
-            return self._record
-        with _lock:
-            if self.source.key not in _record_types:
-                from pla_flow.online.rule.compiler import record_type
-
-                _record_types[self.source.key] = record_type(self.source)
-            cls = _record_types[self.source.key]
-        self._record = cls and cls(0, *self.source.numbers.values())
-        return self._record
-
-    def _give_up(self, error: CompileError) -> None:
-        self._record = None
-        with _lock:
-            if _record_types[self.source.key] is not None:
-                _record_types[self.source.key] = None
-                logging.getLogger("plaflow").warning(_why_slow(self._rule, self.source, error))
 
     # When the loop runs as Python, it calls the methods below as the rule's.
 
@@ -122,14 +87,3 @@ class RunnableRule:
             return loop.compiled(type(self._record).__name__)(self._record, *arguments)
         except Exception:
             raise error from None  # Python's own error names the line
-
-
-def _why_slow(rule: Trainer, source: RuleSource, error: CompileError) -> str:
-    files = {Path(file).name: file for file in source.files}
-    places = re.findall(r'File "(.+?)", line (\d+)|from (\S+) \((\d+)\)', str(error))
-    ours = [(Path(a or c).name, int(b or d)) for a, b, c, d in places if Path(a or c).name in files]
-    text = f"{rule} cannot be compiled, so it runs as Python, about 100 times more slowly."
-    if ours:
-        name, line = ours[0]
-        text += f"\n  {name}, line {line}: {linecache.getline(files[name], line).strip()}"
-    return f"{text}\nA compiled rule uses numbers, `math`, its own options, and functions that do the same."

@@ -10,7 +10,7 @@ from typing import Any
 
 from pla_flow.compiling import compiler
 from pla_flow.online.loop.visit import Feature, Visit
-from pla_flow.online.rule.source import METHODS, Constant, Function, Module, Node, RuleSource
+from pla_flow.online.user_code.source import Constant, Function, Module, Node, RuleSource
 
 
 def _no_shrinking(self: Any, row: Visit) -> float:
@@ -21,7 +21,7 @@ def record_type(source: RuleSource) -> Any:
     """Give the named tuple of the rule's numbers, with its other members as methods and attributes."""
     digest = source.digest
     # numba has one table of member names for all named tuples. So the rule's own members get unique names.
-    own = [name for name, _ in source.members if name not in (*METHODS, *Visit._fields, *Feature._fields)]
+    own = [name for name, _ in source.members if name not in (*source.methods, *Visit._fields, *Feature._fields)]
     # A field may not start with an underscore, or have the name of a method of the loop's records.
     clashing = [name for name in source.numbers if name.startswith("_") or compiler.is_method(name)]
     copier = _Copier(digest, {name: f"{name}_{digest}" for name in own} | {name: f"option_{name}" for name in clashing})

@@ -1,4 +1,4 @@
-"""Collects all the code and values that a rule's methods use.
+"""Collects all the code and values that the methods of a rule or a kernel use.
 
 Compiled code is built from this, and cached by its hash.
 """
@@ -16,7 +16,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pla_flow.components.bases import Trainer
+from pla_flow.compiling.marks import helpers
+from pla_flow.components.bases import Component, Trainer
 from pla_flow.online.loop.visit import Feature, Visit
 
 METHODS = ("step", "shrink", "update")
@@ -68,13 +69,14 @@ class _Code(NamedTuple):
 class RuleSource:
     """`numbers` are arguments of the compiled code, so a sweep compiles only once. `members` are built into it."""
 
-    def __init__(self, rule: Trainer) -> None:
+    def __init__(self, rule: Component, methods: tuple[str, ...] = METHODS) -> None:
+        self.methods = methods  # those that the loops call
         self.plain = True  # whether it gives exactly the same results when compiled and as Python
         self.files: set[str] = set()
         self.attributes: dict[str, None] = {}  # every name that follows a dot
         self.numbers: dict[str, float] = {}
         self._open: list[FunctionType] = []
-        members = {name: self._node(getattr(type(rule), name)) for name in METHODS if rule.is_written(name)}
+        members = {name: self._node(getattr(type(rule), name)) for name in methods if rule.is_written(name)}
         seen = set(members)
         while fresh := [name for name in self.attributes if name not in seen]:
             seen.update(fresh)
@@ -86,7 +88,7 @@ class RuleSource:
     def digest(self) -> str:
         return hashlib.sha256(repr(self.key).encode()).hexdigest()[:12]
 
-    def _member(self, rule: Trainer, name: str) -> Node | None:
+    def _member(self, rule: Component, name: str) -> Node | None:
         owner = next((cls for cls in type(rule).__mro__ if name in vars(cls)), None)
         is_option = name in vars(rule) or name in (rule.__pydantic_private__ or ())
         if not is_option and (owner is None or issubclass(Trainer, owner)):
@@ -112,6 +114,8 @@ class RuleSource:
             return Module(value.__name__, tuple(members))
         home = str(getattr(value, "__module__", ""))
         name = getattr(value, "__name__", None)
+        if isinstance(value, FunctionType) and value in helpers:  # our own, which round the same either way
+            return Constant(f"{home}.{name}", value)
         if type(value).__module__.partition(".")[0] == "numba":  # the user's own @njit, whose cache may be stale
             self.plain = False
             value = getattr(value, "py_func", value)
