@@ -89,7 +89,7 @@ def _reader(model: Predictor, by: str | None, fetched: dict[Any, Any]) -> Read:
 
 
 def labelled_rows(model: Predictor, loader: Loader) -> Table:
-    return _reader(model, None)(loader)[0]
+    return _reader(model, None, {})(loader)[0]
 
 
 def _in_classes_of(model: Predictor, table: Table) -> Table:
