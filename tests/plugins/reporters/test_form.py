@@ -68,7 +68,7 @@ def write_csv(name, rows, separator=","):
 def trained(rows, labels, load=None, separator=",", **keys):
     write_csv("train.csv", [row | {"y": y} for row, y in zip(rows, labels, strict=True)], separator)
     load = {"use": "csv", "path": "train.csv", "label": "y", "features": list(rows[0])} | (load or {})
-    return run_dir(load=load, report="html", **keys)
+    return run_dir(load=load, split={"test": 0.2}, report="html", **keys)
 
 
 def show(page, run, size=PROJECTOR):
@@ -255,7 +255,7 @@ def test_a_category_of_many_values_is_searched(page):
 
 
 def test_a_row_on_the_boundary_gets_no_answer(page):
-    show(page, trained([{"x": "1"}, {"x": "-1"}] * 5, ["up", "down"] * 5, train="pla", split={"test": 0.2}))
+    show(page, trained([{"x": "1"}, {"x": "-1"}] * 5, ["up", "down"] * 5, train="pla"))
     assert [answer and answer["prediction"] for answer in typed(page, [{"x": x} for x in "20"])] == ["up", None]
     assert "boundary" in page.text("#row-verdict")
 
