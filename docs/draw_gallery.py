@@ -19,7 +19,7 @@ ENTRIES = re.findall(r"    plaflow (.+)\n\n!\[(.+)\]\((.+)\)", (DOCS / "gallery.
 def photograph(page_file, picture):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 960, "height": 1330})
+        page = browser.new_page(viewport={"width": 1060, "height": 1680})
         page.goto(page_file.as_uri())
         page.select_option("#playback", "pocket")
         page.fill("#slider", "40")
