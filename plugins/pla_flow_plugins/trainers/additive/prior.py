@@ -26,6 +26,7 @@ _FIRST = {
     Part.SMOOTH_PAIR: 0.01,
     Part.ROUGH_PAIR: 0.01,
 }
+_FIRST_PULL = 10  # degrees of freedom. On few rows, the variances that the data alone suggests are too small
 _LARGEST = 100.0  # this keeps the model finite when the classes are separable
 _OF_BIAS = 1e7
 _PULL = 1.5  # how many degrees of freedom pull a variance towards that of the other terms, or of the other classes
@@ -86,7 +87,7 @@ class Prior:
         weights = 1 / (1 + 3 * freedom.mean(axis=0))  # so that one strong term does not speak for all
         total_squares = _sums(kinds, squares * weights, len(Part)).sum(axis=0)
         total_freedom = _sums(kinds, freedom * weights, len(Part)).sum(axis=0)
-        typical = (total_squares + first) / (total_freedom + 1)
+        typical = (total_squares + _FIRST_PULL * first) / (total_freedom + _FIRST_PULL)
         # Pairs are chosen because they look large, so those in the model say nothing of a typical pair.
         is_pair = [part in (Part.SMOOTH_PAIR, Part.ROUGH_PAIR) for part in Part]
         return np.asarray(np.where(is_pair, first, typical)[kinds])
