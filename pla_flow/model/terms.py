@@ -352,7 +352,7 @@ class WordsTerm(Term):
                 if not has[most := int(np.argmax(sign * self.weights * (has - self._shares)))]:
                     return f"{self.column} lacks {self._word(most)}"
             names, effects = self._by_word(text, row, places, matrix.data[own] * self.weights[places] * sign)
-            words = ", ".join(names[at] for at in np.argsort(-effects)[:3] if effects[at] > 0)
+            words = ", ".join(names[at] for at in np.argsort(-effects, kind="stable")[:3] if effects[at] > 0)
             return f"{self.column} has {words}" if words else f"{self.column} lacks the usual {self._noun}s"
 
         return RowEffects(totals, reason)
