@@ -29,6 +29,8 @@ GROUPS = {
         training.variants,
         rules.plugin_rule,
         rules.family,
+        rules.per_feature,
+        rules.counting,
         beyond.pocket,
         beyond.dual,
         beyond.separability,

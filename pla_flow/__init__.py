@@ -53,8 +53,10 @@ if TYPE_CHECKING:
     from pla_flow.notebook import draw as draw
     from pla_flow.notebook import export as export
     from pla_flow.notebook import save_model as save_model
+    from pla_flow.online.loop.visit import ClassVisit as ClassVisit
     from pla_flow.online.loop.visit import Feature as Feature
     from pla_flow.online.loop.visit import Visit as Visit
+    from pla_flow.online.rule.base import MulticlassRule as MulticlassRule
     from pla_flow.online.rule.base import Rule as Rule
     from pla_flow.text.formats import csv_text as csv_text
 
@@ -79,8 +81,8 @@ _HOMES = {
     "data.table": "CategoryColumn DateColumn Table",
     "errors": "DataError PlaflowError StepError WorkflowError",
     "model.predictor": "Predictor",
-    "online.rule.base": "Rule",
-    "online.loop.visit": "Feature Visit",
+    "online.rule.base": "MulticlassRule Rule",
+    "online.loop.visit": "ClassVisit Feature Visit",
     "text.formats": "csv_text",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

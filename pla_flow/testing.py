@@ -100,11 +100,14 @@ def _check_rule(rule: Rule) -> None:
     rng = np.random.default_rng(0)
     X = rng.normal(0, 0.3, (40, 40)) * (rng.random((40, 40)) < 0.4)
     y = (X.sum(axis=1) + rng.normal(0, 0.5, 40) > 0).astype(int)
+    classes = 3 if rule.multiclass else 2
+    if rule.multiclass:
+        y[X[:, 0] != 0] = 2
     short = rule.model_copy(update={"max_epochs": 5, "max_updates": None, "max_steps": None})
 
     def scores(trainer: Rule, rows: Any, *, compiled: bool) -> Any:
         with jit.forced(compiled=compiled):
-            fit: Fit[Model] = train(trainer, _table(rows, y, 2).dataset(), Context(seed=1))
+            fit: Fit[Model] = train(trainer, _table(rows, y, classes).dataset(), Context(seed=1))
         return fit.model.decision_function(X)
 
     expected = scores(short, X, compiled=True)
@@ -114,9 +117,9 @@ def _check_rule(rule: Rule) -> None:
     _require(same, "it learns something else when compiled. Keep `step` to arithmetic on the row and the options.")
     on_sparse = scores(short, csr_array(X), compiled=True)
     _require(_equal(expected, on_sparse), "it learns something else on sparse rows than on dense ones")
-    if rule.mistakes_only and not rule.is_written("shrink"):
-        for label, value in product((-1.0, 1.0), (1e-3, 0.5, 2.0)):
-            row = Visit(label, label * (rule.margin + value), 2.0, False, 1)
+    if rule.mistakes_only and rule.method == "step" and not rule.is_written("shrink"):
+        for label, value in product((1.0,) if rule.multiclass else (-1.0, 1.0), (1e-3, 0.5, 2.0)):
+            row = Visit(label, label * (rule.margin + value), 2.0, False, 1, 2.0)
             _require(not rule.step(row), "it says `mistakes_only`, but takes a step on a row that is right")
 
 

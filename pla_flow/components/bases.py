@@ -205,6 +205,10 @@ class Trainer(Component):
         """The saved model that plaflow should hand over as `context.start`, if any."""
         return None
 
+    def classes_with_given_weights(self) -> int:
+        """For how many classes the options list the first weights, or 0. Those classes need not all have rows."""
+        return 0
+
     def returned_name(self) -> str:
         """What figures call the model that the trainer would return, as opposed to its current one."""
         return "returned"

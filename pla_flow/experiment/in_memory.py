@@ -94,14 +94,15 @@ def fit_in_memory(
     for column, why in loaded.source.ignored.items():
         if not loader.features and column not in given.load.get("ignore", ()):
             warn_once(f"The column {column!r} is left out ({why}). To use it, name it under `features` in `load`.")
-    table = chosen(for_training(loaded, loader, classes and [label_text(name) for name in classes]), loader)
+    known = classes and [label_text(name) for name in classes]
+    table = chosen(for_training(loaded, loader, known, trainer.classes_with_given_weights()), loader)
     if start and is_later_batch:
         _refuse_new_categories(start.preparation.schema, table)
     rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
     context.start = start.model if start else None
     fit = fit_predictor(trainer, rows, context, remembered_options(loader), cores())
     ranges = start.ranges if start else DeferredRanges(table, rows.preparation.schema)
-    predictor = replace(fit.model, classes=classes or _as_given(table, given.y), ranges=ranges)
+    predictor = replace(fit.model, classes=classes or _as_given(table, given.y, fit.model.classes), ranges=ranges)
     return replace(fit, model=predictor, call=FitCall(trainer, given.load, len(rows.train)))
 
 
@@ -115,9 +116,11 @@ def _refuse_new_categories(schema: Schema, table: Table) -> None:
         )
 
 
-def _as_given(table: Table, y: Any) -> list[Any]:
+def _as_given(table: Table, y: Any, as_read: list[Any]) -> list[Any]:
     """Give each class as `y` has it, so that the model answers in the caller's own types."""
     rows = np.array([np.argmax(table.y == index) for index in range(len(table.class_names))])
+    if (table.y[rows] != np.arange(len(rows))).any():  # some class has no row
+        return as_read
     labels = np.asarray(y)
     given = labels[rows if len(table) == len(labels) else table.info.numbers[rows] - 1].tolist()
     # With `positive`, there may be a class such as "not setosa" that is not in `y`.

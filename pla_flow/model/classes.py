@@ -15,6 +15,8 @@ from pla_flow.errors import DataError
 from pla_flow.text.names import in_order, listing, match_names, suggestion
 
 _MOST_CLASSES = 1000
+_MOST_EXERCISE_ROWS = 10
+_USUAL_PAIRS = (("-1", "1"), ("0", "1"))
 
 
 def _require_classes(table: Table, loader: Loader) -> None:
@@ -23,6 +25,8 @@ def _require_classes(table: Table, loader: Loader) -> None:
     labels = f"the label column {source.label!r}" if source.label else "the label"
     if len(names) < 2:
         trouble = f"{labels} has only one class, {names[0]!r}, and training needs two."
+        if len(table) <= _MOST_EXERCISE_ROWS:
+            trouble += " For an exercise on one class, list the first weights under `init`."
     else:
         measured = all(map(is_number, names)) and any("." in name for name in names)
         mostly_different = len(names) > len(table) / 2 and len(names) >= (4 if measured else 8)
@@ -101,14 +105,31 @@ def relabelled(table: Table, classes: Sequence[str], whose: str = "the training 
     return _with_labels(table, np.array(places)[table.y], classes)
 
 
-def for_training(table: Table, loader: Loader, known: Sequence[str] | None) -> Table:
-    """Check a loader's labels, against the `known` classes of a saved model if there is one."""
+def _with_absent_classes(table: Table, count: int) -> Table:
+    """The first weights are for `count` classes, and the rows have fewer. Only the usual pairs need no `classes`."""
+    for pair in _USUAL_PAIRS if count == 2 else ():
+        if None not in match_names(table.class_names, pair):
+            return relabelled(table, pair)
+    raise DataError(
+        f"{table.source.name}: `init` has weights for {count} classes, but the rows have only "
+        f"{listing(map(repr, table.class_names))}. Name all {count} with `classes: [...]` under `load`."
+    )
+
+
+def for_training(table: Table, loader: Loader, known: Sequence[str] | None, with_weights: int = 0) -> Table:
+    """Check a loader's labels, against the `known` classes of a saved model if there is one.
+
+    If the first weights are given for `with_weights` classes, some of those may have no rows.
+    """
     if loader.classes:
         table = relabelled(table, in_order(set(map(label_text, loader.classes))), "`classes`")
-        if table.y.min() == table.y.max():
+        if table.y.min() == table.y.max() and not with_weights:
             raise DataError(
                 f"{table.source.name} has only one class, {table.class_names[table.y[0]]!r}, and training needs two."
             )
+    elif known is None and len(table.class_names) < with_weights:
+        names_one_side = with_weights == 2 and (loader.positive or loader.negative)
+        return table if names_one_side else _with_absent_classes(table, with_weights)
     if known is None:
         _require_classes(table, loader)
     elif loader.positive is None and loader.negative is None:

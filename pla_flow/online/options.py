@@ -4,13 +4,20 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from pla_flow.components.bases import Options, Trainer
 
 Returns = Literal["last", "average", "vote", "pocket"]
 KernelName = Literal["linear", "poly", "rbf"]
 Limit = Annotated[int, Field(ge=0, le=10**18)]
+
+
+def _whole_if_possible(number: float) -> float:
+    return int(number) if number == int(number) else number
+
+
+Epochs = Annotated[float, Field(ge=0, le=10**18), AfterValidator(_whole_if_possible)]
 
 
 class SavedModel(Options):
@@ -21,6 +28,7 @@ class OrderFile(Options):
     file: Path
 
 
+Init = Literal["zeros", "ones", "random", "least_squares"] | list[float] | SavedModel
 Positions = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)]
 Order = Literal["cyclic", "restart", "shuffle_once", "shuffle", "random"] | Positions | OrderFile
 
@@ -35,12 +43,16 @@ class OnlineOptions(Trainer):
     checks_rows: ClassVar[bool] = True
     # True if `step` is 0 unless `row.mistake`. A faster sum is then used to skip the rows that are right.
     mistakes_only: ClassVar[bool] = False
+    # Each feature's `state` before its first update: a number, or a tuple of numbers.
+    first_state: ClassVar[float | tuple[float, ...]] = 0.0
+    # True if `update` is also called for a row's zeros. An update then costs as much as the data is wide.
+    updates_zeros: ClassVar[bool] = False
     # The limit that applies when the workflow sets none.
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 1000)
     # Scores of this size mean that training has diverged, long before they overflow.
     diverged_at: ClassVar[float] = math.inf
 
-    init: Literal["zeros", "ones", "random", "least_squares"] | list[float] | SavedModel = Field(
+    init: Init = Field(
         "zeros",
         description="The first weights. `random` is uniform in [-1, 1). A list has the bias weight first. "
         "`{model: PATH}` continues from a saved model.",
@@ -56,7 +68,9 @@ class OnlineOptions(Trainer):
         "mistake", description="What a score of exactly 0 counts as. Under `mistake` it predicts negative."
     )
     margin: float = Field(0.0, ge=0, description="If above 0, a row is a mistake unless label times score is higher.")
-    max_epochs: Limit | None = Field(None, description="Stop after this many epochs of n steps each.")
+    max_epochs: Epochs | None = Field(
+        None, description="Stop after this many epochs of n steps each. 0.1 is a tenth of an epoch."
+    )
     max_updates: Limit | None = Field(None, description="Stop after this many updates.")
     max_steps: Limit | None = Field(None, description="Stop after visiting this many rows.")
     stop_after_correct: Annotated[Limit, Field(ge=1)] | None = Field(
@@ -93,12 +107,12 @@ class OnlineOptions(Trainer):
                 field.description = shared.description
                 field.metadata = field.metadata or shared.metadata
 
-    def limits(self) -> dict[str, int]:
+    def limits(self) -> dict[str, float]:
         given = {"max_updates": self.max_updates, "max_steps": self.max_steps, "max_epochs": self.max_epochs}
         return {name: value for name, value in given.items() if value is not None} or dict([self.default_limit])
 
     def only_adds_rows(self) -> bool:
-        return not (self.is_written("shrink") or self.is_written("update"))
+        return not any(map(self.is_written, ("shrink", "update", "summand")))
 
     def returned_model(self) -> Returns:
         return self.returns
@@ -118,6 +132,11 @@ class OnlineOptions(Trainer):
 
     def continues_from(self) -> Path | None:
         return self.init.model if isinstance(self.init, SavedModel) else None
+
+    def classes_with_given_weights(self) -> int:
+        if not isinstance(self.init, list):
+            return 0
+        return len(self.init) if self.init and isinstance(self.init[0], list) else 2
 
     def returned_name(self) -> str:
         return {"average": "mean", "pocket": "pocket"}.get(self.returned_model(), "returned")

@@ -65,6 +65,7 @@ class Control:
     default: Any
     choices: list[Choice] | None  # None for a number
     integer: bool
+    is_count: bool  # whether LARGEST_COUNT limits it
     min: float | None
     max: float | None
     main: bool = False  # whether it is always in view
@@ -89,6 +90,7 @@ def all_controls(cls: type[Trainer]) -> dict[str, Control]:
         if choices and about.get("default") in ({}, []):
             choices.insert(0, Choice(about["default"], "none"))
         is_integer = number.get("type") == "integer"
+        is_count = is_integer or name == "max_epochs"
         largest = number.get("maximum", number.get("exclusiveMaximum"))
         controls[name] = Control(
             name=name,
@@ -97,8 +99,9 @@ def all_controls(cls: type[Trainer]) -> dict[str, Control]:
             default=about.get("default"),
             choices=choices or None,
             integer=is_integer,
+            is_count=is_count,
             min=number.get("minimum", number.get("exclusiveMinimum")),
-            max=min(largest or LARGEST_COUNT, LARGEST_COUNT) if is_integer else largest,
+            max=min(largest or LARGEST_COUNT, LARGEST_COUNT) if is_count else largest,
         )
     return controls
 

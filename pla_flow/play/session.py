@@ -176,7 +176,7 @@ class Session:
                 continue
             if name not in controls or not controls[name].takes(value):
                 raise WorkflowError(f"{name} cannot be set to {value!r} here.")
-            if controls[name].integer and isinstance(value, int | float) and value > LARGEST_COUNT:
+            if controls[name].is_count and isinstance(value, int | float) and value > LARGEST_COUNT:
                 raise WorkflowError(f"{name} is at most {LARGEST_COUNT:,} here. For more, download the workflow.")
 
     def _view(self, job: Job, request: Request) -> dict[str, Any]:

@@ -23,6 +23,11 @@ class Sources:
         self.progress: Callable[[float], None] | None = None  # takes the share of a file that has been read
         self._fixed: dict[str, Table] = {}  # the tables that are the same in every repeat
         self._keys = [(_key(setup.load), _key(setup.test) if setup.test else "") for setup in plan.setups]
+        # For each setup, the number of classes whose first weights all of its trainers are given.
+        self._with_weights: dict[int, int] = {}
+        for variant in plan.variants:
+            count = variant.trainer.classes_with_given_weights()
+            self._with_weights[variant.setup] = min(count, self._with_weights.get(variant.setup, count))
 
     def rows(self, number: int, repeat: int) -> tuple[Table, Table | None, bool]:
         """Give a setup's rows, its test loader's rows, and whether they differ between repeats."""
@@ -38,7 +43,7 @@ class Sources:
             context.carried = (column,)
         test_key = f"{key} {test_key}"
         data = self._load(key, setup.load, context, setup.split)
-        data = for_training(data, setup.load, start.class_names if start else None)
+        data = for_training(data, setup.load, start.class_names if start else None, self._with_weights.get(number, 0))
         test = None
         if setup.test:
             context = Context(self.plan.seed, repeat, "test", like=like or Schema.of(data))

@@ -7,13 +7,13 @@ from pla_flow.compiling.marks import helper, record
 from pla_flow.compiling.vectors import prefetch
 from pla_flow.data.arrays import Array
 from pla_flow.online.loop.problem import TrainingProblem
-from pla_flow.online.loop.visit import Visit
+from pla_flow.online.loop.visit import ClassVisit, Visit
 from pla_flow.online.loop.weights import PlainWeights, ScaledWeights
 
 
 @helper
 def _visit(problem: TrainingProblem, label: float, score: float, norm2: float, t: int) -> Visit:
-    return Visit(label, score, norm2, not problem.is_right(label * score, label), t)
+    return Visit(label, score, norm2, not problem.is_right(label * score, label), t, 0.0)
 
 
 @record
@@ -38,7 +38,7 @@ class PrimalLearner(NamedTuple):
     def mistake_at(self, i: int, t: int, signed: float) -> Visit:
         """Give the Visit of a mistake. Compiled code works out the exact score only if the rule reads it."""
         row = self.visit(i, t)
-        return Visit(row.label, row.score, row.norm2, True, t)
+        return Visit(row.label, row.score, row.norm2, True, t, 0.0)
 
     def visit_with(self, i: int, t: int, dot: float, squares: float) -> Visit:
         x0 = self.problem.x0
@@ -48,8 +48,13 @@ class PrimalLearner(NamedTuple):
     def decay(self, rule: Any, row: Visit) -> None:
         self.weights.decay(rule, row)
 
-    def learn(self, rule: Any, i: int, step: float, steps: int) -> bool:
-        self.weights.move(rule, i, 0, step, self.problem.x0, steps)
+    def sum_features(self, rule: Any, i: int, row: Visit) -> float:
+        weights: Any = self.weights
+        return float(weights.sum_of_row(rule, i, 0, self.problem.x0, row))
+
+    def learn(self, rule: Any, i: int, step: float, steps: int, row: Visit) -> bool:
+        self.weights.count_row(i)
+        self.weights.move(rule, i, 0, step, self.problem.x0, steps, row)
         return True
 
     def copy_to(self, copies: Array, at: int) -> None:
@@ -68,13 +73,16 @@ class ArgmaxLearner(NamedTuple):
     """
 
     problem: TrainingProblem
-    weights: PlainWeights
+    weights: PlainWeights | ScaledWeights
     rival: Array  # one cell: the best other class for the row that was scored last
+    class_scores: Array  # of that row
+    class_sizes: Array  # each class's step, if the rule has `class_steps`
 
     def signed_score(self, i: int, coming: int) -> float:
         own, best = 0.0, -inf
         for k in range(len(self.weights.w)):
-            score = self.weights.rows.dot(i, self.weights.w, k) + self.weights.bias(k, self.problem.x0)
+            dot = self.weights.rows.dot(i, self.weights.w, k)
+            score = self.class_scores[k] = self.weights.rescaled(dot) + self.weights.bias(k, self.problem.x0)
             if not abs(score) < inf:
                 return nan
             if k == self.problem.y[i]:
@@ -89,18 +97,24 @@ class ArgmaxLearner(NamedTuple):
 
     def visit(self, i: int, t: int) -> Visit:
         row = self.mistake_at(i, t, self.signed_score(i, -1))
-        return Visit(1.0, row.score, row.norm2, not self.problem.is_right(row.score, self.tie_label(i)), t)
+        return Visit(1.0, row.score, row.norm2, not self.problem.is_right(row.score, self.tie_label(i)), t, 0.0)
 
     def mistake_at(self, i: int, t: int, signed: float) -> Visit:
         squares = self.weights.rows.dot_and_norm(i, self.weights.w, 0)[1] + self.problem.x0 * self.problem.x0
-        return Visit(1.0, signed, 2 * squares, True, t)
+        return Visit(1.0, signed, 2 * squares, True, t, 0.0)
 
     def decay(self, rule: Any, row: Visit) -> None:
-        pass
+        self.weights.decay(rule, row)
 
-    def learn(self, rule: Any, i: int, step: float, steps: int) -> bool:
-        self.weights.move(rule, i, self.problem.y[i], step, self.problem.x0, steps)
-        self.weights.move(rule, i, self.rival[0], -step, self.problem.x0, steps)
+    def sum_features(self, rule: Any, i: int, row: Visit) -> float:
+        weights: Any = self.weights
+        own = weights.sum_of_row(rule, i, self.problem.y[i], self.problem.x0, row)
+        return float(own + weights.sum_of_row(rule, i, self.rival[0], self.problem.x0, row))
+
+    def learn(self, rule: Any, i: int, step: float, steps: int, row: Visit) -> bool:
+        self.weights.count_row(i)
+        self.weights.move(rule, i, self.problem.y[i], step, self.problem.x0, steps, row)
+        self.weights.move(rule, i, self.rival[0], -step, self.problem.x0, steps, row)
         return True
 
     def copy_to(self, copies: Array, at: int) -> None:
@@ -108,6 +122,32 @@ class ArgmaxLearner(NamedTuple):
 
     def fetch(self, i: int) -> None:
         self.weights.rows.fetch(i)
+
+
+@record
+class AllClassesLearner(ArgmaxLearner):
+    """For a rule that sees the score of every class, and gives each class its own step."""
+
+    def ask_for_classes(self, rule: Any, i: int, row: Visit) -> float:
+        """Keep the rule's steps for `learn`. Give their common factor: 1, or 0 if all are 0, or NaN on overflow."""
+        sizes = self.class_sizes
+        for k in range(len(sizes)):
+            sizes[k] = 0.0
+        rule.class_steps(ClassVisit(self.problem.y[i], self.class_scores, row.norm2 / 2, row.mistake, row.t), sizes)
+        factor = 0.0
+        for k in range(len(sizes)):
+            if not abs(sizes[k]) < inf:
+                return nan
+            if sizes[k] != 0:
+                factor = 1.0
+        return factor
+
+    def learn(self, rule: Any, i: int, step: float, steps: int, row: Visit) -> bool:
+        self.weights.count_row(i)
+        for k in range(len(self.class_sizes)):
+            if self.class_sizes[k] != 0:
+                self.weights.move(rule, i, k, step * self.class_sizes[k], self.problem.x0, steps, row)
+        return True
 
 
 @record
@@ -140,7 +180,7 @@ class DualLearner(NamedTuple):
     def decay(self, rule: Any, row: Visit) -> None:
         pass
 
-    def learn(self, rule: Any, i: int, step: float, steps: int) -> bool:
+    def learn(self, rule: Any, i: int, step: float, steps: int, row: Visit) -> bool:
         slot, n = self.slot_of[i], len(self.sums)
         if slot < 0:
             return False

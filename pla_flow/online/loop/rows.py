@@ -11,6 +11,7 @@ from pla_flow.compiling.marks import record
 from pla_flow.compiling.vectors import LANES, add_in_lanes, add_row, prefetch, sum_in_any_order
 from pla_flow.data.arrays import Array, read_only, row_blocks
 from pla_flow.data.features import CodedFeatures, DenseFeatures, Features
+from pla_flow.online.loop.visit import Visit
 
 FourPlaces: TypeAlias = tuple[int, int, int, int]
 Four: TypeAlias = tuple[float, float, float, float]
@@ -50,6 +51,14 @@ class DenseRows(NamedTuple):
         for j in range(self.X.shape[1]):
             if self.X[i, j] != 0:
                 weights.update_one(rule, j, 1.0 * self.X[i, j], change)
+
+    def sum_each(self, i: int, weights: Any, rule: Any, k: int, row: Visit) -> float:
+        """Add up `weights.summand_of` for each feature that is not zero, from left to right."""
+        total = 0.0
+        for j in range(self.X.shape[1]):
+            if self.X[i, j] != 0:
+                total += weights.summand_of(rule, k, j, 1.0 * self.X[i, j], row)
+        return total
 
     def add_products(self, i: int, columns: Array, count: int, sums: Array) -> None:
         """Score a row with `count` weight vectors at once. Each is a column, and each sum goes from left to right."""
@@ -142,6 +151,13 @@ class CsrRows(NamedTuple):
             if self.values[at] != 0:
                 weights.update_one(rule, self.places[at], self.values[at], change)
 
+    def sum_each(self, i: int, weights: Any, rule: Any, k: int, row: Visit) -> float:
+        total = 0.0
+        for at in range(self.starts[i], self.starts[i + 1]):
+            if self.values[at] != 0:
+                total += weights.summand_of(rule, k, self.places[at], self.values[at], row)
+        return total
+
     def add_products(self, i: int, columns: Array, count: int, sums: Array) -> None:
         for at in range(self.starts[i], self.starts[i + 1]):
             value, j = self.values[at], self.places[at]
@@ -200,6 +216,19 @@ class CodedRows(NamedTuple):
         for j in range(self.codes.shape[1]):
             if self.codes[i, j] < self.width:
                 weights.update_one(rule, self.codes[i, j], 1.0, change)
+
+    def sum_each(self, i: int, weights: Any, rule: Any, k: int, row: Visit) -> float:
+        total = 0.0
+        number = code = 0
+        for run in range(len(self.runs)):
+            for j in range(number, self.runs[run, 1]):
+                if self.numbers[i, j] != 0:
+                    total += weights.summand_of(rule, k, self.places[j], self.numbers[i, j], row)
+            for j in range(code, self.runs[run, 2]):
+                if self.codes[i, j] < self.width:
+                    total += weights.summand_of(rule, k, self.codes[i, j], 1.0, row)
+            number, code = self.runs[run, 1], self.runs[run, 2]
+        return total
 
     def add_products(self, i: int, columns: Array, count: int, sums: Array) -> None:
         number = code = 0

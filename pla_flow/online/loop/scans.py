@@ -7,10 +7,10 @@ import numpy as np
 
 from pla_flow.compiling.marks import helper, record
 from pla_flow.data.arrays import Array
-from pla_flow.online.loop.learners import Learner, PrimalLearner
+from pla_flow.online.loop.learners import AllClassesLearner, Learner, PrimalLearner
 from pla_flow.online.loop.rows import WideRows
 from pla_flow.online.loop.state import TrainingState
-from pla_flow.online.loop.visit import Visit
+from pla_flow.online.loop.visit import NO_VISIT, Visit
 
 _NEAR_CACHE_CELLS = 130_000
 _LAST_CACHE_CELLS = 2_500_000
@@ -30,6 +30,7 @@ class Found(NamedTuple):
     size: float  # of the step; NaN if the row's score is not finite
     mistakes_before: int  # wrong predictions on the rows that were passed
     mispredicted: bool  # whether the prediction on this row is wrong
+    cause: Visit
 
 
 @helper
@@ -38,18 +39,29 @@ def _mispredicts(learner: Learner, i: int, row: Visit) -> bool:
 
 
 @helper
-def _ask(rule: Any, row: Visit, reads_norm: bool | None) -> float:
-    # Skip a row of zeros: it changes no weight, and the rule might divide by its length.
-    return 0.0 if reads_norm is not None and row.norm2 == 0 else float(rule.step(row))
+def _with_sum(rule: Any, learner: Any, i: int, row: Visit, has_summand: bool | None) -> Visit:
+    if has_summand is None:
+        return row
+    return Visit(row.label, row.score, row.norm2, row.mistake, row.t, learner.sum_features(rule, i, row))
 
 
 @helper
-def _step_for(scan: Any, rule: Any, learner: Learner, row: Visit, counts: bool) -> float:
+def _ask(rule: Any, learner: Any, i: int, row: Visit, reads_norm: bool | None, by_class: bool | None) -> float:
+    # Skip a row of zeros: it changes no weight, and the rule might divide by its length.
+    if reads_norm is not None and row.norm2 == 0:
+        return 0.0
+    if by_class is None:
+        return float(rule.step(row))
+    return float(learner.ask_for_classes(rule, i, row))
+
+
+@helper
+def _step_for(scan: Any, rule: Any, learner: Learner, i: int, row: Visit, counts: bool) -> float:
     if not abs(row.score) < inf:
         return nan
     if counts:
         learner.decay(rule, row)
-    return _ask(rule, row, scan.reads_norm)
+    return _ask(rule, learner, i, row, scan.reads_norm, scan.by_class)
 
 
 @helper
@@ -67,6 +79,8 @@ class EveryRow(NamedTuple):
 
     look_ahead: int | None  # how many visits ahead to fetch rows into the CPU's cache
     reads_norm: bool | None
+    has_summand: bool | None
+    by_class: bool | None  # whether the rule has `class_steps`
     passed_over: Array  # one cell, which MistakesOnly sets when the rule takes no step on a mistake
 
     def next_step(self, rule: Any, learner: Learner, span: Span) -> Found:
@@ -75,13 +89,13 @@ class EveryRow(NamedTuple):
         for position in range(max(0, span.start), span.end):
             _fetch_ahead(learner, span, position, self.look_ahead)
             i = span.visits[position]
-            row = learner.visit(i, span.first_t + position)
+            row = _with_sum(rule, learner, i, learner.visit(i, span.first_t + position), self.has_summand)
             is_wrong = _mispredicts(learner, i, row)
-            step = _step_for(self, rule, learner, row, span.counts)
+            step = _step_for(self, rule, learner, i, row, span.counts)
             if step != 0:
-                return Found(position, step, mistakes, is_wrong)
+                return Found(position, step, mistakes, is_wrong, row)
             mistakes += is_wrong
-        return Found(span.end, 0.0, mistakes, False)
+        return Found(span.end, 0.0, mistakes, False, NO_VISIT)
 
 
 @record
@@ -96,17 +110,17 @@ class MistakesOnly(EveryRow):
             if problem.margin < signed < inf:  # nearly every row
                 continue
             if not abs(signed) < inf:
-                return Found(position, nan, mistakes, False)
+                return Found(position, nan, mistakes, False, NO_VISIT)
             label = learner.tie_label(i)
             if not problem.is_right(signed, label):
                 is_wrong = problem.mispredicts(signed, label)
                 row = learner.mistake_at(i, span.first_t + position, signed)
-                step = _ask(rule, row, self.reads_norm)
+                step = _ask(rule, learner, i, row, self.reads_norm, self.by_class)
                 if step != 0:
-                    return Found(position, step, mistakes, is_wrong)
+                    return Found(position, step, mistakes, is_wrong, row)
                 mistakes += is_wrong
                 self.passed_over[0] = 1
-        return Found(span.end, 0.0, mistakes, False)
+        return Found(span.end, 0.0, mistakes, False, NO_VISIT)
 
 
 @record
@@ -119,13 +133,13 @@ class FourRows(EveryRow):
     def next_step(self, rule: Any, learner: Any, span: Span) -> Found:
         rows, w, start = learner.weights.rows, learner.weights.w, max(0, span.start)
         if start >= span.end:
-            return Found(span.end, 0.0, 0, False)
+            return Found(span.end, 0.0, 0, False, NO_VISIT)
         dot, norm = rows.one_dot_and_norm(span.visits[start], span.visits[min(start + 4, span.end - 1)], w)
         row = learner.visit_with(span.visits[start], span.first_t + start, dot, norm)
         is_wrong = _mispredicts(learner, span.visits[start], row)
-        step = _step_for(self, rule, learner, row, span.counts)
+        step = _step_for(self, rule, learner, span.visits[start], row, span.counts)
         if step != 0:
-            return Found(start, step, 0, is_wrong)
+            return Found(start, step, 0, is_wrong, row)
         mistakes = int(is_wrong)
         for first in range(start + 1, span.end, 4):
             dots, norms = rows.four_dots_and_norms(_four_from(span, first), _four_from(span, first + 4), w)
@@ -133,11 +147,11 @@ class FourRows(EveryRow):
                 i = span.visits[first + k]
                 row = learner.visit_with(i, span.first_t + first + k, dots[k], norms[k])
                 is_wrong = _mispredicts(learner, i, row)
-                step = _step_for(self, rule, learner, row, span.counts)
+                step = _step_for(self, rule, learner, i, row, span.counts)
                 if step != 0:
-                    return Found(first + k, step, mistakes, is_wrong)
+                    return Found(first + k, step, mistakes, is_wrong, row)
                 mistakes += is_wrong
-        return Found(span.end, 0.0, mistakes, False)
+        return Found(span.end, 0.0, mistakes, False, NO_VISIT)
 
 
 @helper
@@ -150,13 +164,15 @@ def _four_from(span: Span, first: int) -> tuple[int, int, int, int]:
 def scan_for(state: TrainingState, *, shuffled: bool, reads_norm: bool) -> EveryRow:
     """Pick the quickest scan that suits a rule and its rows."""
     is_wide = isinstance(state.stored.rows, WideRows) and state.data.width >= _FOUR_ROWS_FROM
+    has_summand = state.options.is_written("summand")
+    by_class = isinstance(state.learner, AllClassesLearner)
     kind = EveryRow
     if state.options.mistakes_only and state.adds_rows:
         kind = MistakesOnly
-    elif is_wide and isinstance(state.learner, PrimalLearner):
+    elif is_wide and isinstance(state.learner, PrimalLearner) and not has_summand:
         kind = FourRows
     look_ahead = _look_ahead(len(state.data), state.step_work, shuffled=shuffled)
-    return kind(look_ahead, reads_norm or None, np.zeros(1, np.int8))
+    return kind(look_ahead, reads_norm or None, has_summand or None, by_class or None, np.zeros(1, np.int8))
 
 
 def _look_ahead(rows: int, width: int, *, shuffled: bool) -> int | None:

@@ -1,5 +1,6 @@
 """The state of one training: the arrays that the loop changes, and how they become a model."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from pla_flow.components.model import LinearModel, Model
 from pla_flow.data.arrays import Array, read_only
 from pla_flow.data.dataset import Dataset
 from pla_flow.errors import DataError
-from pla_flow.online.loop.learners import ArgmaxLearner, Learner, PrimalLearner
+from pla_flow.online.loop.learners import AllClassesLearner, ArgmaxLearner, Learner, PrimalLearner
 from pla_flow.online.loop.problem import problem_of, sample_weights
 from pla_flow.online.loop.rows import StoredRows
 from pla_flow.online.loop.weights import (
@@ -23,6 +24,7 @@ from pla_flow.online.loop.weights import (
 from pla_flow.online.options import OnlineOptions, SavedModel
 from pla_flow.online.regression import regression_weights
 from pla_flow.system.memory import require_memory
+from pla_flow.text.names import counted, listing
 
 
 class TrainingState:
@@ -33,7 +35,7 @@ class TrainingState:
     step_work: int  # the multiplications in one step; `update_work` has those in one update
     update_work: int
     arrays: tuple[Array, ...] = ()  # all that the loop changes, weights first; empty if training cannot continue
-    row_counts: Array = np.zeros(0)  # for each weight, `Feature.rows`; empty unless the rule has `update`
+    row_counts: Array = np.zeros(0)  # for each weight, `Feature.rows`; empty unless the rule has `update` or `summand`
     adds_rows = True  # whether each update only adds a multiple of its row
 
     def __init__(self, options: OnlineOptions, data: Dataset) -> None:
@@ -69,30 +71,40 @@ class PrimalState(TrainingState):
         super().__init__(options, data)
         shape = len(data.class_names) if options.multiclass else 1, data.width + 1
         self.size = shape[0] * shape[1]
-        require_memory(32 * self.size, f"weights for {data.width:,} features")
+        require_memory((24 + 8 * np.size(options.first_state)) * self.size, f"weights for {data.width:,} features")
         self.w = _first_weights(options, data, shape, context)
         self.lag = np.zeros((shape[0] if options.returned_model() == "average" else 0, shape[1]))
         self.scaling = np.array([1.0, 0.0])
         self.adds_rows = options.only_adds_rows()
         self.update_work = 1 + data.features.stored_width
         self.step_work = shape[0] * self.update_work
-        plain = PlainWeights(self.stored.rows, self.w, self.lag)
         self.arrays = self.w, self.lag, self.scaling
-        if options.multiclass:
-            self.learner = ArgmaxLearner(self.problem, plain, np.zeros(1, int))
-        elif self.adds_rows:
-            self.learner = PrimalLearner(self.problem, plain)
-        else:
-            if not options.is_written("update"):
-                weights = ScaledWeights(*plain, self.scaling, np.zeros(0), read_only(np.zeros(0)))
-            elif context.is_stream:
-                self.row_counts = np.zeros(shape[1])
-                weights = CountingWeights(*plain, self.scaling, np.zeros(shape[1]), self.row_counts)
-            else:
-                self.row_counts = np.append(data.features.nonzero_counts(), len(data)).astype(np.float64)
-                weights = PerFeatureWeights(*plain, self.scaling, np.zeros(shape[1]), read_only(self.row_counts))
-            self.learner = PrimalLearner(self.problem, weights)
+        weights = self._weights(context)
+        if isinstance(weights, ScaledWeights):
             self.arrays = (*self.arrays, weights.state)
+        if options.multiclass:
+            kind = AllClassesLearner if options.method == "class_steps" else ArgmaxLearner
+            self.learner = kind(self.problem, weights, np.zeros(1, int), np.zeros(shape[0]), np.zeros(shape[0]))
+        else:
+            self.learner = PrimalLearner(self.problem, weights)
+
+    def _weights(self, context: Context) -> PlainWeights | ScaledWeights:
+        """Give the simplest kind of weights that can do what the rule needs."""
+        options, features = self.options, self.data.features
+        plain = PlainWeights(self.stored.rows, self.w, self.lag)
+        if self.adds_rows:
+            return plain
+        if not (options.is_written("update") or options.is_written("summand")):
+            return ScaledWeights(*plain, self.scaling, np.zeros(0), read_only(np.zeros(0)), None)
+        state = np.array([np.full(self.w.shape, float(first)) for first in np.atleast_1d(options.first_state)])
+        whole_row = np.zeros((1, self.w.shape[1])) if options.updates_zeros else None
+        if options.updates_zeros:
+            self.update_work = self.size
+        if context.is_stream:
+            self.row_counts = np.zeros(self.w.shape[1])
+            return CountingWeights(*plain, self.scaling, state, self.row_counts, whole_row)
+        self.row_counts = np.append(features.nonzero_counts(), len(self.data)).astype(np.float64)
+        return PerFeatureWeights(*plain, self.scaling, state, read_only(self.row_counts), whole_row)
 
     def vector(self) -> Array:
         w = self.w.copy()
@@ -126,12 +138,26 @@ def _first_weights(options: OnlineOptions, data: Dataset, shape: tuple[int, int]
         return np.ascontiguousarray(regression_weights(data, targets, sample_weights(options, data), options.x0))
     if isinstance(options.init, str):
         return np.zeros(shape) if options.init == "zeros" else np.ones(shape)
-    if len(options.init) != shape[1]:
+    return _listed_weights(options.init, shape, data.class_names)
+
+
+def _listed_weights(init: list[Any], shape: tuple[int, int], classes: Sequence[str]) -> Array:
+    """`init` is one list for all classes, or a list for each. Its bias weight comes first, and the loop's is last."""
+    is_by_class = bool(init) and isinstance(init[0], list)
+    if is_by_class and len(init) != shape[0]:
         raise DataError(
-            f"init: the list has {len(options.init)} numbers, and needs {shape[1]}: "
-            f"the bias weight, then one for each of the {shape[1] - 1} features."
+            f"init: it has {counted(len(init), 'list')} of weights for {shape[0]} classes. "
+            f"Give one for each, in this order: {listing(classes)}."
         )
-    return np.tile(np.roll(np.array(options.init, dtype=np.float64), -1), (shape[0], 1))
+    lists = init if is_by_class else [init] * shape[0]
+    for name, weights in zip(classes, lists, strict=False):
+        if len(weights) != shape[1]:
+            which = f"the list for the class {name!r}" if is_by_class else "the list"
+            raise DataError(
+                f"init: {which} has {len(weights)} numbers, and needs {shape[1]}: "
+                f"the bias weight, then one for each of the {shape[1] - 1} features."
+            )
+    return np.roll(np.array(lists, dtype=np.float64), -1, axis=1)
 
 
 def _saved_weights(start: Model, options: OnlineOptions, shape: tuple[int, int]) -> Array:

@@ -82,7 +82,7 @@ def train(
         step = learner.problem.weighted(i, found.size)
         if not abs(step) < inf:
             outcome = OVERFLOW
-        elif not learner.learn(rule, i, step, steps):
+        elif not learner.learn(rule, i, step, steps, found.cause):
             outcome = NEEDS_KERNEL_ROW
         else:
             last_step, last_row = steps + 1, i

@@ -1,19 +1,20 @@
 """The base of every online update rule."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from pla_flow.components.bases import unwritten
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit
 from pla_flow.components.model import Model
 from pla_flow.components.results import Result
+from pla_flow.data.arrays import Array
 from pla_flow.data.dataset import Dataset
 from pla_flow.online.loop.orders import read_order
 from pla_flow.online.loop.problem import makes_no_mistake
-from pla_flow.online.loop.visit import Feature, Visit
-from pla_flow.online.options import OnlineOptions, OrderFile
+from pla_flow.online.loop.visit import ClassVisit, Feature, Visit
+from pla_flow.online.options import Init, OnlineOptions, OrderFile
 from pla_flow.online.rule.runnable import RunnableRule
 from pla_flow.online.rule.training import train_online
 from pla_flow.text.names import counted
@@ -26,8 +27,11 @@ class Rule(OnlineOptions):
 
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
-        if "step" in vars(cls) and "mistakes_only" not in vars(cls):
-            cls.mistakes_only = False  # the parent class promised this for its own `step`, not for the new one
+        for name in ("step", "class_steps"):
+            if name in vars(cls):
+                cls.method = name
+                if "mistakes_only" not in vars(cls):
+                    cls.mistakes_only = False  # the parent class promised this for its own steps, not for the new ones
 
     @unwritten
     def step(self, row: Visit) -> float:
@@ -40,20 +44,28 @@ class Rule(OnlineOptions):
         return 1.0
 
     @unwritten
-    def update(self, feature: Feature, step: float) -> tuple[float, float]:
+    def update(self, feature: Feature, step: float) -> tuple[float, Any]:
         """Optional: give a non-zero feature's new weight and state, for a step that is not 0."""
         return feature.weight + step * feature.value, feature.state
+
+    @unwritten
+    def summand(self, feature: Feature) -> float:
+        """Optional: give a non-zero feature's part of `row.feature_sum`, which is added up before the step."""
+        return 0.0
+
+    @unwritten
+    def class_steps(self, row: ClassVisit, steps: Array) -> None:
+        """For a MulticlassRule, in place of `step`: set `steps[k]`, the factor for class k. All are 0 at first."""
+        raise NotImplementedError
 
     @model_validator(mode="after")
     def _options_fit_together(self) -> Self:
         if self.kernel and not self.only_adds_rows():
-            raise ValueError("`kernel` needs a rule that only adds rows to the weights, with no `shrink` or `update`")
+            raise ValueError(f"`kernel` needs a rule that only adds rows, and {self} does more. Remove `kernel`.")
         if self.kernel and self.init != "zeros":
             raise ValueError("with a `kernel`, training starts from zero. Remove `init`.")
         if self.multiclass and (self.kernel or self.returns not in ("last", "average")):
             raise ValueError("a multiclass rule takes no `kernel`, and its `returns` must be `last` or `average`")
-        if self.multiclass and not self.only_adds_rows():
-            raise ValueError("a multiclass rule has only `step`, and no `shrink` or `update`")
         if self.early_stopping and not isinstance(self.order, str):
             raise ValueError("`early_stopping` holds out rows that `order` names. Remove one of them.")
         if self.continues_from() and not self.can_continue():
@@ -74,7 +86,8 @@ class Rule(OnlineOptions):
 
     def aims_to_converge(self) -> bool:
         returns_last_or_best = self.returned_model() not in ("average", "vote")
-        return self.mistakes_only and returns_last_or_best and not self.early_stopping and self.max_epochs != 1
+        is_one_pass = 0 < (self.max_epochs or 0) <= 1
+        return self.mistakes_only and returns_last_or_best and not self.early_stopping and not is_one_pass
 
     def remarks(self, fit: Fit[Any]) -> list[str]:
         if self.max_epochs == 1 and self.mistakes_only and not fit.parts:
@@ -118,3 +131,23 @@ class Rule(OnlineOptions):
             f"If a line can separate the rows, {go_on}. If none can, use `pocket` for a line with few errors, "
             "or `dual` with a kernel. `report: separability` tells which."
         )
+
+
+class MulticlassRule(Rule):
+    """A rule with one weight vector for each class. The highest score wins."""
+
+    multiclass: ClassVar[bool] = True
+
+    init: Init | list[list[float]] = Field(  # type: ignore[assignment]
+        "zeros",
+        description="The first weights. `random` is uniform in [-1, 1). A list has the bias weight first, and a list "
+        "of such lists has one for each class. `{model: PATH}` continues from a saved model.",
+    )
+    tie: Literal["mistake", "first"] = Field(  # type: ignore[assignment]
+        "mistake",
+        description="When classes share the best score, the first of them is predicted. "
+        "Under `mistake` that is always a mistake, and under `first` only if the prediction is wrong.",
+    )
+
+    def way_forward(self, go_on: str, *, has_verdict: bool) -> str:
+        return f"Where classes overlap, set `returns: average`. Otherwise {go_on}."

@@ -99,6 +99,7 @@ class Training:
     def __init__(self, options: OnlineOptions, data: Dataset, context: Context, rng_state: int) -> None:
         self.options, self.context = options, context
         self.rule = RunnableRule(options)
+        self.rule.try_class_steps(len(data.class_names))
         reads_norm = self.rule.reads("norm2")
         self.state = DualState(options, data, reads_norm) if options.kernel else PrimalState(options, data, context)
         resumed = self._restore_arrays()
@@ -117,9 +118,10 @@ class Training:
         self.watch = self._new_watch()
 
         self.limits = options.limits()
-        steps_in_epochs = self.limits.get("max_epochs", _NEVER) * self.epoch_length
-        self.most_steps = self.first_step + min(self.limits.get("max_steps", _NEVER), steps_in_epochs)
-        self.most_updates = self.limits.get("max_updates", _NEVER)
+        epochs = self.limits.get("max_epochs", _NEVER)
+        steps_in_epochs = max(round(epochs * self.epoch_length), 1) if epochs else 0
+        self.most_steps = self.first_step + min(int(self.limits.get("max_steps", _NEVER)), steps_in_epochs)
+        self.most_updates = int(self.limits.get("max_updates", _NEVER))
         self.most_streak = options.stop_after_correct or _NEVER
 
     def _row_order(self) -> tuple[orders.RowOrder, bool]:

@@ -5,30 +5,85 @@ It copies the rule's functions, with the values that they use now.
 
 import builtins
 from collections import namedtuple
+from functools import cache
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from pla_flow.compiling import compiler
-from pla_flow.online.loop.visit import Feature, Visit
+from pla_flow.data.arrays import Array
+from pla_flow.online.loop.visit import FIELDS, Feature, Visit
 from pla_flow.online.user_code.source import Constant, Function, Module, Node, RuleSource
+
+
+def _no_step(self: Any, row: Visit) -> float:
+    return 0.0
 
 
 def _no_shrinking(self: Any, row: Visit) -> float:
     return 1.0
 
 
+def _plain_update(self: Any, feature: Feature, step: float) -> tuple[float, Any]:
+    return feature.weight + step * feature.value, feature.state
+
+
+def _read_number(self: Any, states: Array, k: int, j: int) -> Any:
+    return states[0, k, j]
+
+
+def _write_number(self: Any, states: Array, k: int, j: int, state: Any) -> None:
+    states[0, k, j] = state
+
+
+@cache
+def _tuple_reader(length: int) -> Any:
+    """Compiled code must know a tuple's length. So each length has its own function, which adds one number."""
+    last = length - 1
+    shorter = _tuple_reader(last) if last else None
+
+    def read_first(states: Array, k: int, j: int) -> Any:
+        return (states[0, k, j],)
+
+    def read_more(states: Array, k: int, j: int) -> Any:
+        return shorter(states, k, j) + (states[last, k, j],)  # type: ignore[misc]  # noqa: RUF005
+
+    read = read_more if last else read_first
+    read.__qualname__ = f"read_{length}_numbers"
+    compiler.teach_function(read)
+    return read
+
+
+def _state_methods(length: int | None) -> dict[str, Any]:
+    if length is None:
+        return {"read_state": _read_number, "write_state": _write_number}
+    read = _tuple_reader(length)
+
+    def read_state(self: Any, states: Array, k: int, j: int) -> Any:
+        return read(states, k, j)
+
+    def write_state(self: Any, states: Array, k: int, j: int, state: Any) -> None:
+        # k is never negative. But both choices must have one type, so a tuple of another length does not compile.
+        numbers = state if k >= 0 else read(states, k, j)
+        for layer in range(len(numbers)):
+            states[layer, k, j] = numbers[layer]
+
+    read_state.__qualname__, write_state.__qualname__ = f"read_state_{length}", f"write_state_{length}"
+    return {"read_state": read_state, "write_state": write_state}
+
+
 def record_type(source: RuleSource) -> Any:
     """Give the named tuple of the rule's numbers, with its other members as methods and attributes."""
     digest = source.digest
     # numba has one table of member names for all named tuples. So the rule's own members get unique names.
-    own = [name for name, _ in source.members if name not in (*source.methods, *Visit._fields, *Feature._fields)]
+    own = [name for name, _ in source.members if name not in (*source.methods, *FIELDS)]
     # A field may not start with an underscore, or have the name of a method of the loop's records.
     clashing = [name for name in source.numbers if name.startswith("_") or compiler.is_method(name)]
     copier = _Copier(digest, {name: f"{name}_{digest}" for name in own} | {name: f"option_{name}" for name in clashing})
     # numba takes an empty named tuple for a plain tuple, so there is always one unused field.
     fields = namedtuple("Fields", ["unused_", *(copier.renamed(name) for name in source.numbers)])  # type: ignore[misc]
     members = {copier.renamed(name): copier.copy(node) for name, node in source.members}
-    cls = type(f"Rule_{digest}", (fields,), {"shrink": _no_shrinking} | members)
+    defaults = {"step": _no_step, "shrink": _no_shrinking, "update": _plain_update}
+    cls = type(f"Rule_{digest}", (fields,), defaults | _state_methods(source.state_length) | members)
     # numba's cache finds a class again by its module and name.
     cls.__module__, globals()[cls.__name__] = __name__, cls
     compiler.teach_record(cls, {name for name, value in members.items() if not isinstance(value, FunctionType)})

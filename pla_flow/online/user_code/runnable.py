@@ -46,6 +46,10 @@ class Runnable:
                 logging.getLogger("plaflow").warning(_why_slow(self._rule, self.source, error))
 
 
+def quoted_line(file: str, line: int) -> str:
+    return f"  {Path(file).name}, line {line}: {linecache.getline(file, line).strip()}".removesuffix(": ")
+
+
 def _why_slow(rule: Component, source: RuleSource, error: CompileError) -> str:
     files = {Path(file).name: file for file in source.files}
     places = re.findall(r'File "(.+?)", line (\d+)|from (\S+) \((\d+)\)', str(error))
@@ -53,6 +57,6 @@ def _why_slow(rule: Component, source: RuleSource, error: CompileError) -> str:
     text = f"{rule} cannot be compiled, so it runs as Python, about 100 times more slowly."
     if ours:
         name, line = ours[0]
-        text += f"\n  {name}, line {line}: {linecache.getline(files[name], line).strip()}"
+        text += f"\n{quoted_line(files[name], line)}"
     what = "rule" if rule.kind == "trainer" else rule.kind
     return f"{text}\nA compiled {what} uses numbers, `math`, its own options, and functions that do the same."

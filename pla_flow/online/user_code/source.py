@@ -18,16 +18,17 @@ import numpy as np
 
 from pla_flow.compiling.marks import helpers
 from pla_flow.components.bases import Component, Trainer
-from pla_flow.online.loop.visit import Feature, Visit
+from pla_flow.online.loop.visit import FIELDS
 
-METHODS = ("step", "shrink", "update")
+METHODS = ("step", "shrink", "update", "summand", "class_steps")
 
 _LIBRARIES = frozenset({"numpy", "numba", "scipy", *sys.stdlib_module_names})
 # These functions, like + - * and /, round the same in Python and in compiled code.
-_EXACT_BUILTINS = frozenset({"abs", "bool", "float", "int", "max", "min", "range"})
+_EXACT_BUILTINS = frozenset({"abs", "bool", "enumerate", "float", "int", "len", "max", "min", "range"})
 _EXACT_MATH = frozenset({"copysign", "e", "exp", "fabs", "inf", "log", "log1p", "pi", "sqrt", "tanh"})
 _POWERS = ("**", "**=")
 # The starts of the names of bytecode operations.
+_LOADS_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
 _BUILDS_COLLECTION = ("BUILD_CONST", "BUILD_LIST", "BUILD_MAP", "BUILD_SET")
 _NOT_ARITHMETIC = (*_BUILDS_COLLECTION, "FORMAT", "IMPORT", "STORE_ATTR", "STORE_GLOBAL")
 
@@ -63,6 +64,7 @@ class _Code(NamedTuple):
     text: str
     globals: tuple[str, ...]
     attributes: tuple[str, ...]
+    lines: dict[str, int]  # a line that uses each attribute
     plain: bool
 
 
@@ -73,8 +75,11 @@ class RuleSource:
         self.methods = methods  # those that the loops call
         self.plain = True  # whether it gives exactly the same results when compiled and as Python
         self.files: set[str] = set()
-        self.attributes: dict[str, None] = {}  # every name that follows a dot
+        self.attributes: dict[str, tuple[str, int]] = {}  # every name that follows a dot, with a file and line
         self.numbers: dict[str, float] = {}
+        # How many numbers `Feature.state` holds, if it is a tuple.
+        first_state = getattr(rule, "first_state", None)
+        self.state_length = len(first_state) if isinstance(first_state, tuple) else None
         self._open: list[FunctionType] = []
         members = {name: self._node(getattr(type(rule), name)) for name in methods if rule.is_written(name)}
         seen = set(members)
@@ -82,7 +87,7 @@ class RuleSource:
             seen.update(fresh)
             members |= {name: node for name in fresh if (node := self._member(rule, name))}
         self.members = tuple(members.items())
-        self.key = self.members, tuple(self.numbers)
+        self.key = self.members, tuple(self.numbers), self.state_length
 
     @property
     def digest(self) -> str:
@@ -92,7 +97,7 @@ class RuleSource:
         owner = next((cls for cls in type(rule).__mro__ if name in vars(cls)), None)
         is_option = name in vars(rule) or name in (rule.__pydantic_private__ or ())
         if not is_option and (owner is None or issubclass(Trainer, owner)):
-            self.plain &= name in (*Visit._fields, *Feature._fields, *_EXACT_MATH)
+            self.plain &= name in (*FIELDS, *_EXACT_MATH)
             return None
         if not is_option and isinstance(method := vars(owner)[name], FunctionType):
             return self._node(method)
@@ -135,7 +140,7 @@ class RuleSource:
         code = _read(function.__code__)
         scope = function.__globals__
         self.plain &= code.plain and all(name in scope or name in _EXACT_BUILTINS for name in code.globals)
-        self.attributes |= dict.fromkeys(code.attributes)
+        self.attributes |= {name: (function.__code__.co_filename, code.lines[name]) for name in code.attributes}
         self.files.add(function.__code__.co_filename)
         self._open.append(function)
         node = Function(
@@ -170,12 +175,12 @@ def text_of_code(value: Any) -> str:
 def _read(code: CodeType) -> _Code:
     instructions = list(_instructions(code))
 
-    def names(*operations: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(step.argval for step in instructions if step.opname in operations))
-
+    names = tuple(dict.fromkeys(step.argval for step in instructions if step.opname == "LOAD_GLOBAL"))
     unusual = any(step.argrepr in _POWERS or step.opname.startswith(_NOT_ARITHMETIC) for step in instructions)
     digest = hashlib.sha256(text_of_code(code).encode(errors="replace")).hexdigest()
-    return _Code(digest, names("LOAD_GLOBAL"), names("LOAD_ATTR", "LOAD_METHOD"), not unusual)
+    loads = [step for step in instructions if step.opname in _LOADS_ATTRIBUTE]
+    lines = {step.argval: (step.positions and step.positions.lineno) or code.co_firstlineno for step in loads}
+    return _Code(digest, names, tuple(lines), lines, not unusual)
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

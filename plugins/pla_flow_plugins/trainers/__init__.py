@@ -1,11 +1,14 @@
 from pla_flow import hookimpl
 from pla_flow_plugins.trainers.adaline import Adaline
 from pla_flow_plugins.trainers.additive.trainer import Additive
+from pla_flow_plugins.trainers.arow import Arow
 from pla_flow_plugins.trainers.averaged import Averaged
 from pla_flow_plugins.trainers.dual import Dual
+from pla_flow_plugins.trainers.ftrl import Ftrl
 from pla_flow_plugins.trainers.least_squares import LeastSquares
 from pla_flow_plugins.trainers.logistic import Logistic
 from pla_flow_plugins.trainers.max_margin import MaxMargin
+from pla_flow_plugins.trainers.mira import Mira
 from pla_flow_plugins.trainers.multiclass import Multiclass
 from pla_flow_plugins.trainers.passive_aggressive import PassiveAggressive
 from pla_flow_plugins.trainers.pegasos import Pegasos
@@ -19,4 +22,5 @@ from pla_flow_plugins.trainers.winnow import Winnow
 @hookimpl
 def plaflow_components() -> list[type]:
     perceptrons = [Pla, Pocket, Dual, Averaged, Voted, Multiclass]
-    return [*perceptrons, PassiveAggressive, Adaline, Pegasos, Winnow, Logistic, LeastSquares, Rcd, MaxMargin, Additive]
+    rules = [PassiveAggressive, Mira, Arow, Adaline, Pegasos, Winnow, Logistic, Ftrl]
+    return [*perceptrons, *rules, LeastSquares, Rcd, MaxMargin, Additive]

@@ -1,22 +1,18 @@
-from typing import ClassVar, Literal
-
 from pydantic import Field
 
+from pla_flow import MulticlassRule
 from pla_flow.toolkit import Returns
 from pla_flow_plugins.trainers.pla import Pla
 
 
-class Multiclass(Pla, name="multiclass"):
+class Multiclass(MulticlassRule, Pla, name="multiclass"):
     """One weight vector for each class, and the highest score wins.
 
     A mistake adds the row to the weights of its own class, and subtracts it from those of the best other class.
     With no limit set, it stops at `max_epochs: 1000`.
     """
 
-    multiclass: ClassVar[bool] = True
-
     average: bool = Field(False, description="The same as `returns: average`.")
-    tie: Literal["mistake"] = Field("mistake", description="A tie for the best score is a mistake.")
 
     def returned_model(self) -> Returns:
         return "average" if self.average else self.returns

@@ -23,7 +23,7 @@ class Pegasos(Rule, name="pegasos"):
         return 1 / math.sqrt(t) if self.rate == "sqrt" else 1 / (self.l2 * t)
 
     def shrink(self, row: Visit) -> float:
-        return 1 - self.eta(row.t) * self.l2
+        return max(0.0, 1 - self.eta(row.t) * self.l2)  # a large `l2` must not turn the weights round
 
     def step(self, row: Visit) -> float:
         return self.eta(row.t) * row.label if row.label * row.score <= 1 else 0.0
