@@ -80,7 +80,7 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
         _transform_lines(data),
         _additive_lines(data) if _suits_additive(data) else _logistic_lines(data, found["classes"], time),
         _calibration_lines(data),
-        ["report: [metrics, effects, html]"],
+        [_report_line(data)],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 
@@ -236,10 +236,15 @@ def _needs_rare_values(data: Table) -> bool:
     return bool(counts[0.8 * counts < _FEWEST_ROWS_STORED + 1].sum() > counts.sum() / 4)
 
 
-def _numbers_line(data: Table) -> str:
+def _knots(data: Table) -> int:
+    """Give the knots for `bins`, or 0 if the numbers should only be scaled."""
     width = len(data.number_names)
     knots = min(12, _MOST_BINNED_CELLS // (width * len(data)) - 1)
-    if knots >= 4 and width <= 300 and len(data) >= _FEWEST_TO_SELECT and not data.numbers.sparse:
+    return knots if knots >= 4 and width <= 300 and len(data) >= _FEWEST_TO_SELECT and not data.numbers.sparse else 0
+
+
+def _numbers_line(data: Table) -> str:
+    if knots := _knots(data):
         return _remarked(f"  - {{use: bins, knots: {knots}}}", "let each number's effect be a curve")
     return _remarked("  - minmax" if data.numbers.sparse else "  - standardize", "put the numbers on one scale")
 
@@ -303,6 +308,12 @@ def _calibration_lines(data: Table) -> list[str]:
     if len(data) > _MOST_TO_SELECT or len(data) * classes > _MOST_CALIBRATED_SCORES:
         return [_comment(f"Add `calibrate: true` to {why}. It trains five more times.")]
     return [_remarked("calibrate: true", why)]
+
+
+def _report_line(data: Table) -> str:
+    """One image of the weights says more than a chart for each pixel. Curves have no such weights."""
+    has_pixel_weights = data.source.image_shape and not _suits_additive(data) and not _knots(data)
+    return f"report: [metrics, {'weights' if has_pixel_weights else 'effects'}, html]"
 
 
 def _remarked(line: str, remark: str) -> str:

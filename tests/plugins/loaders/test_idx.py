@@ -71,6 +71,13 @@ def test_the_draft_runs_and_its_model_predicts_and_is_evaluated(images):
         assert json.loads(plaflow("evaluate", run, *given, "--json").stdout)["models"][0]["accuracy"] == 1
 
 
+def test_the_draft_for_large_images_draws_their_weights():
+    write(IMAGES, idx(np.random.default_rng(0).integers(0, 256, (30, 28, 28))))
+    write(LABELS, idx(np.arange(30) % 3))
+    plaflow("new", "workflow", IMAGES, "-o", "digits.yaml")
+    assert "report: [metrics, weights, html]" in Path("digits.yaml").read_text()
+
+
 def test_a_test_step_has_its_own_labels(images):
     write("b-images.idx3-ubyte", idx(images[0][:10]))
     write("b-labels.idx1-ubyte", idx(np.zeros(10)))
