@@ -124,6 +124,14 @@ def test_a_common_value_inside_the_range_and_a_gap_have_their_own_levels():
     assert found == pytest.approx([0.9, 0.6, 0.2, 0.2], abs=0.05)
 
 
+def test_round_amounts_get_no_levels_of_their_own():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1000, 9000, 5000)
+    x = np.where(rng.random(5000) < 0.5, x.round(-3), x)
+    [effect] = fit(x[:, None], labels(rng, x / 4000 - 1)).model.model.effects
+    assert not len(effect.axes[0].levels)
+
+
 @settings(max_examples=12)
 @given(st.integers(0, 10_000), st.sampled_from([0, 3]), st.sampled_from(["auto", {"a": "up", "b": "down"}]))
 def test_monotone_is_exact_on_unseen_rows(seed, pairs, monotone):

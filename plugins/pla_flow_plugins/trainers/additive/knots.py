@@ -18,9 +18,9 @@ class NumberAxis(NamedTuple):
     ranks: Array  # each knot's place among the values, from 0 to 1
 
 
-def number_axis(column: FeatureColumn, cells: Array, most_knots: int, *, is_monotone: bool) -> NumberAxis:
-    """Put the knots at quantiles. A common value inside the range gets a level, unless the curve must be monotone."""
-    cells = cells[~np.isnan(cells)]
+def number_axis(column: FeatureColumn, cells: Array, y: Array, most_knots: int, *, is_monotone: bool) -> NumberAxis:
+    """Put the knots at quantiles. A common value inside the range may get a level, unless the curve is monotone."""
+    y, cells = y[~np.isnan(cells)], cells[~np.isnan(cells)]
     values, counts = np.unique(np.where(np.abs(cells) < _SMALLEST, 0, cells), return_counts=True)
     if not len(values):
         return NumberAxis(Axis(column, np.zeros(1), values), np.zeros(1))
@@ -28,7 +28,8 @@ def number_axis(column: FeatureColumn, cells: Array, most_knots: int, *, is_mono
     first, last = np.flatnonzero(~is_level)[[0, -1]]
     is_common = _standing_out(counts) & (len(values) > most_knots)
     if not is_monotone:
-        is_level[first + 1 : last] = is_common[first + 1 : last]
+        for at in first + 1 + np.flatnonzero(is_common[first + 1 : last]):
+            is_level[at] = _has_other_labels(values[at], cells, y)
     levels, values, counts = values[is_level], values[~is_level], counts[~is_level]
     # Half of a value's share ignores how often it occurs, so that a very common value does not take most knots.
     shares = (counts / counts.sum() + 1 / len(values)) / 2
@@ -81,3 +82,17 @@ def _standing_out(counts: Array) -> Array:
         near = np.concatenate([counts[max(0, at - 4) : at], counts[at + 1 : at + 5]])
         marks[at] = counts[at] > 0.01 * counts.sum() and len(near) and counts[at] > 4 * np.median(near) + 5
     return marks
+
+
+def _has_other_labels(value: float, cells: Array, y: Array) -> bool:
+    """Whether a value's rows differ beyond chance from the nearest rows on each side. Most round amounts do not."""
+    ordered = np.argsort(cells, kind="stable")
+    start, stop = np.searchsorted(cells[ordered], value), np.searchsorted(cells[ordered], value, "right")
+    size = stop - start
+    near = np.concatenate([ordered[max(0, start - size) : start], ordered[stop : stop + size]])
+    counts = np.array([np.bincount(y[rows], minlength=y.max() + 1) for rows in (ordered[start:stop], near)])
+    counts = counts[:, counts.any(axis=0)]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    freedom = counts.shape[1] - 1
+    # With two classes, this limit on Pearson's chi-square is three standard errors.
+    return bool(((counts - expected) ** 2 / expected).sum() > freedom + 8 * np.sqrt(freedom) + 1e-9)

@@ -16,7 +16,7 @@ _FIRST = {
     Part.STRAIGHT: 0.05,
     Part.RISING: 0.05,
     Part.SMOOTH: 0.02,
-    Part.ROUGH: 0.02,
+    Part.ROUGH: 0.06,
     Part.KNOT: 0.003,
     Part.LEVEL: 0.3,
     Part.GAP: 0.5,

@@ -177,7 +177,7 @@ class _Candidates:
         self.terms = list[terms.Term]()
         for column, cells in rows.cells.items():
             if column.kind == "number":
-                self._numbers[column] = number_axis(column, cells, knots, is_monotone=column in monotone)
+                self._numbers[column] = number_axis(column, cells, rows.y, knots, is_monotone=column in monotone)
                 term = terms.curve_term(self._numbers[column], cells)
             elif column.kind == "words":
                 term = terms.words_term(column)
