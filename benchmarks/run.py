@@ -10,6 +10,7 @@ import batches
 import beyond
 import commands
 import databases
+import digits
 import drafts
 import files
 import growth
@@ -33,6 +34,8 @@ GROUPS = {
         rules.counting,
         beyond.pocket,
         beyond.dual,
+        digits.digits,
+        digits.many_digits,
         beyond.separability,
         commands.iris,
         files.business,

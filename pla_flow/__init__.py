@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from pla_flow.components.history import History as History
     from pla_flow.components.history import Update as Update
     from pla_flow.components.hooks import hookimpl as hookimpl
+    from pla_flow.components.kernel import DistanceKernel as DistanceKernel
+    from pla_flow.components.kernel import DotKernel as DotKernel
+    from pla_flow.components.kernel import Kernel as Kernel
     from pla_flow.components.model import LinearModel as LinearModel
     from pla_flow.components.model import Model as Model
     from pla_flow.components.report import KeptModel as KeptModel
@@ -72,6 +75,7 @@ _HOMES = {
     "components.fitted": "FittedTransform",
     "components.history": "Detail History Update",
     "components.hooks": "hookimpl",
+    "components.kernel": "DistanceKernel DotKernel Kernel",
     "components.model": "LinearModel Model",
     "components.report": "KeptModel ScoredRows Report Reporter",
     "data.arrays": "Array Matrix dense is_sparse",

@@ -1,5 +1,6 @@
 """The errors that reach a user as a message and an exit code, without a traceback."""
 
+import linecache
 import logging
 import re
 import sysconfig
@@ -58,6 +59,10 @@ def describe_crash(error: BaseException) -> str:
     frames = list(dropwhile(lambda frame: not _LIBRARIES.isdisjoint(Path(frame.filename).parts), frames))
     lines = traceback.format_list(frames[:6]) + traceback.format_exception_only(error)
     return "".join(lines).rstrip()
+
+
+def quoted_line(file: str, line: int) -> str:
+    return f"  {Path(file).name}, line {line}: {linecache.getline(file, line).strip()}".removesuffix(": ")
 
 
 def _is_python_itself(filename: str) -> bool:

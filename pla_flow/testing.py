@@ -17,6 +17,7 @@ from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
 from pla_flow.components.fit import Fit
 from pla_flow.components.fitted import transformed
+from pla_flow.components.kernel import Kernel
 from pla_flow.components.model import Model
 from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
@@ -30,6 +31,7 @@ from pla_flow.model.loading import load
 from pla_flow.model.metrics import score
 from pla_flow.model.pipeline import fit_transform
 from pla_flow.model.training import train
+from pla_flow.online.dual.values import RunnableKernel, as_rows
 from pla_flow.online.loop.visit import Visit
 from pla_flow.online.rule.base import Rule
 from pla_flow.online.user_code.source import RuleSource
@@ -121,6 +123,21 @@ def _check_rule(rule: Rule) -> None:
         for label, value in product((1.0,) if rule.multiclass else (-1.0, 1.0), (1e-3, 0.5, 2.0)):
             row = Visit(label, label * (rule.margin + value), 2.0, False, 1, 2.0)
             _require(not rule.step(row), "it says `mistakes_only`, but takes a step on a row that is right")
+
+
+def check_kernel(kernel: Kernel) -> None:
+    """Check that it gives finite numbers, the same for x and z as for z and x, and the same compiled as in Python."""
+    with _checking(kernel):
+        _require(not (problem := kernel.misuse()), str(problem))
+        X = as_rows(np.random.default_rng(0).uniform(0, 1, (12, 5)))
+        grams = []
+        for compiled in (True, False):
+            with jit.forced(compiled=compiled):
+                runnable = RunnableKernel(kernel)
+                grams.append(runnable.values(X, np.arange(len(X)), runnable.targets(X)))
+        _require(np.isfinite(grams).all(), "it gives a value that is not finite")
+        _require(np.allclose(grams[0], grams[0].T), "it gives another value when the two rows change places")
+        _require(np.allclose(grams[0], grams[1]), "it gives other values when compiled")
 
 
 def _table(X: Any, y: Any, classes: int) -> Table:

@@ -75,7 +75,8 @@ from pla_flow.model.terms import PairTerm as PairTerm
 from pla_flow.model.terms import Term as Term
 from pla_flow.model.terms import WordsTerm as WordsTerm
 from pla_flow.model.uncertainty import wilson_interval as wilson_interval
-from pla_flow.online.options import KernelName as KernelName
+from pla_flow.online.dual.decay import decay as decay
+from pla_flow.online.kernel_option import KernelName as KernelName
 from pla_flow.online.options import Order as Order
 from pla_flow.online.options import Returns as Returns
 from pla_flow.online.regression import regression_weights as regression_weights

@@ -1,10 +1,12 @@
 """Drives plaflow as its users do."""
 
 import csv
+import gzip
 import io
 import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -96,6 +98,21 @@ def write(name, text):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return Path(name)
+
+
+def example(name):
+    """Give an example workflow. The one for MNIST is copied, beside a few small images in place of its data."""
+    if name != "mnist.yaml":
+        return EXAMPLES / name
+    Path("mnist").mkdir(exist_ok=True)
+    labels = bytes(range(3)) * 10
+    pixels = bytes(200 * (at == label) + row for row, label in enumerate(labels) for at in range(4))
+    for part in ("train", "t10k"):
+        files = {"images-idx3": ([len(labels), 2, 2], pixels), "labels-idx1": ([len(labels)], labels)}
+        for kind, (shape, cells) in files.items():
+            header = struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape)
+            Path(f"mnist/{part}-{kind}-ubyte.gz").write_bytes(gzip.compress(header + cells))
+    return write(name, (EXAMPLES / name).read_text(encoding="utf-8"))
 
 
 def install(name, code):

@@ -13,10 +13,12 @@ from pla_flow.cli.terminal import command_line, progress_bar, show, tell
 from pla_flow.errors import WorkflowError
 from pla_flow.text.names import listing
 
-_KINDS = ("rule", "loader", "transform", "trainer", "reporter", "exporter")
+_KINDS = ("rule", "kernel", "loader", "transform", "trainer", "reporter", "exporter")
 _STEPS = {
     "rule": "load: {use: iris, features: [0, 2], positive: setosa}\ntransform: standardize\n"
     "train: {use: $name, rate: 1.0, max_epochs: 20}\nreport: [metrics, playback]\n",
+    "kernel": "load: {use: iris, features: [0, 2], positive: versicolor}\ntransform: standardize\n"
+    "train: {use: dual, kernel: {use: $name, width: 0.5}, max_epochs: 50}\nreport: [metrics, boundary]\n",
     "loader": "load: {use: $name, n: 200}\ntrain: pocket\nreport: [metrics, boundary]\n",
     "transform": "load: {use: iris, positive: setosa}\ntransform: {use: $name, share: 0.05}\ntrain: pla\n",
     "trainer": "load: iris\nsplit: {test: 0.3}\ntrain: {use: $name, shift: 0.5}\nreport: [metrics, boundary]\n",

@@ -106,7 +106,31 @@ def _add(typing_context: Any, X: Any, i: Any, w: Any, k: Any, step: Any) -> Any:
     return types.void(X, types.intp, w, types.intp, types.float64), generate
 
 
-_prefetching, _summing, _adding = map(intrinsic, (_prefetch, _sum, _add))
+def _tile(typing_context: Any, X: Any, four: Any, panel: Any, sums: Any, at: Any, distances: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows = [_Row(context, builder, X, values[0], i) for i in cgutils.unpack_tuple(builder, values[1])]
+        totals = [cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in rows]
+        with cgutils.for_range(builder, builder.extract_value(rows[0].array.shape, 1)) as loop:
+            others = _Row(context, builder, panel, values[2], loop.index).load(_number(0))
+            for row, total in zip(rows, totals, strict=True):
+                one, two = _in_every_lane(builder, builder.load(row.pointer(loop.index))), others
+                if distances != types.none:
+                    one = two = builder.fsub(two, one)
+                builder.store(builder.fadd(builder.load(total), builder.fmul(one, two)), total)
+        line, start = cgutils.unpack_tuple(builder, values[4])
+        for offset, total in enumerate(totals):
+            into = _Row(context, builder, sums, values[3], builder.add(line, _number(offset)))
+            into.store(start, builder.load(total))
+        return context.get_dummy_value()
+
+    return types.void(X, four, panel, sums, at, distances), generate
+
+
+_prefetching, _summing, _adding, _tiling = map(intrinsic, (_prefetch, _sum, _add, _tile))
+
+
+def _fill_tile(X: Any, four: Any, panel: Any, sums: Any, at: Any, distances: Any) -> None:
+    _tiling(X, four, panel, sums, at, distances)
 
 
 def _on_wide_rows(quick: Any, plain: Any) -> Any:
@@ -118,5 +142,6 @@ FOR: dict[Any, Any] = {
     vectors.sum_in_any_order: _on_wide_rows(
         lambda X, i, w, coming: _summing(X, i, w, coming), vectors.sum_in_any_order
     ),
+    vectors.fill_tile: lambda *_: _fill_tile,
     vectors.add_in_lanes: _on_wide_rows(lambda X, i, w, k, step: _adding(X, i, w, k, step), vectors.add_row),
 }

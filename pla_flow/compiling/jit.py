@@ -54,7 +54,7 @@ class Loop(Generic[Arguments, Result]):
     """A function over numbers and arrays that numba compiles once there is enough work for it."""
 
     def __init__(self, function: Callable[Arguments, Result]) -> None:
-        self._function = function
+        self.function = function
         self._compiled: dict[str, Any] = {}
 
     def sized(self, work: float) -> Callable[Arguments, Result]:
@@ -66,14 +66,14 @@ class Loop(Generic[Arguments, Result]):
         if variant not in self._compiled:
             from pla_flow.compiling.compiler import Compiled
 
-            self._compiled[variant] = Compiled(self._function, variant)
+            self._compiled[variant] = Compiled(self.function, variant)
             _numba_loaded = True
         return self._compiled[variant]
 
     def interpreted(self, *arguments: Any, **_: Any) -> Any:
         global _interpreted_seconds
         began = time.thread_time()
-        function: Any = self._function
+        function: Any = self.function
         result = function(*map(_viewed, arguments))
         _interpreted_seconds += time.thread_time() - began
         return result

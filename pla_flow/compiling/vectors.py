@@ -37,3 +37,22 @@ def add_row(X: Array, i: int, w: Array, k: int, step: float) -> None:
 def add_in_lanes(X: Array, i: int, w: Array, k: int, step: float) -> None:
     """Do what `add_row` does, for a row of at least LANES cells."""
     add_row(X, i, w, k, step)
+
+
+@helper
+def pair_term(cell: float, other: float, distances: bool | None) -> float:
+    """Give one feature's term in a dot product or, with `distances`, in a squared distance."""
+    return cell * other if distances is None else (other - cell) * (other - cell)
+
+
+def fill_tile(X: Array, four: Any, panel: Array, sums: Array, at: tuple[int, int], distances: bool | None) -> None:
+    """Fill 4 by LANES cells of `sums`, from the cell `at`. Each pairs one of `four` rows of X with a column of `panel`.
+
+    Compiled code keeps all these sums in the CPU's registers. Each still goes from left to right.
+    """
+    for line, i in enumerate(four, at[0]):
+        for lane in range(LANES):
+            total = 0.0
+            for j in range(len(panel)):
+                total += pair_term(X[i, j], panel[j, lane], distances)
+            sums[line, at[1] + lane] = total

@@ -71,6 +71,10 @@ class Component(Options):
         found = getattr(cls, method)
         return getattr(found, "__func__", found) not in _UNWRITTEN
 
+    def inner_components(self) -> list[Component]:
+        """The components that its options name, such as a rule's kernel."""
+        return []
+
 
 class TableSink(Protocol):
     """Takes the rows to predict, a Table at a time."""

@@ -42,6 +42,7 @@ class Context:
     is_stream: bool = False  # in `partial_fit`: whether each row is visited once, in the order given
     used_rows: Array | None = None  # marks the training rows that a trainer gets, if some have weight 0
     trials: int = 1  # how many trials the run has, so that a trainer can tell whether compiling pays
+    shared: dict[str, Any] | None = None  # under one-vs-rest: one dict for the fits of all classes, to share work
     progress: Callable[[float], None] = _nothing  # call it now and then with the share of the work done
     check_rows: Callable[[], None] = _nothing  # refuses missing cells, if that has not been done yet
     fetched: dict[Any, Any] | None = None  # for a loader: a place to keep its rows, if later calls need the same ones

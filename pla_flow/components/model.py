@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,6 +26,10 @@ class Model(Stored):
     def score_features(self, features: Features) -> Array:
         """Score stored rows. Override it if the model can do that without first making them a matrix."""
         return features.map(self.decision_function)
+
+    def score_with(self, others: Sequence[Model], features: Features) -> Array:
+        """Give a column of scores for this model and for each of the others. Override it if they can share work."""
+        return np.column_stack([model.score_features(features) for model in (self, *others)])
 
     def as_linear(self) -> LinearModel | None:
         """Give the hyperplanes that score as this model does, if there are any."""

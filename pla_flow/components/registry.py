@@ -19,6 +19,7 @@ import pluggy
 from pla_flow.cells.spelling import normalised
 from pla_flow.components import hooks
 from pla_flow.components.bases import Component, Exporter, Loader, Trainer, Transform
+from pla_flow.components.kernel import Kernel
 from pla_flow.components.local import LocalPlugin, import_local
 from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
@@ -26,7 +27,7 @@ from pla_flow.errors import WorkflowError, describe_crash
 from pla_flow.system.paths import sorted_paths
 from pla_flow.text.names import listing, suggestion
 
-KINDS = tuple(base.kind for base in (Loader, Transform, Trainer, Reporter, Exporter))
+KINDS = tuple(base.kind for base in (Loader, Transform, Trainer, Kernel, Reporter, Exporter))
 
 _HOOKS = [name for name in vars(hooks) if name.startswith("plaflow_")]
 
@@ -204,7 +205,7 @@ def _checked(found: Any, provider: Provider) -> list[Any]:
         if not (isinstance(cls, type) and issubclass(cls, Component | Stored)):
             raise WorkflowError(
                 f"{start} plaflow_components returned {cls!r}. List the classes themselves, "
-                "each a Loader, Transform, Trainer, Reporter, Exporter, Model or FittedTransform."
+                "each a Loader, Transform, Trainer, Kernel, Reporter, Exporter, Model or FittedTransform."
             )
         if not cls.name:
             raise WorkflowError(f'{start} give the class a name, as in class {cls.__name__}(..., name="my_name")')

@@ -1,6 +1,7 @@
 """Small objects that are saved as JSON: the base of models and fitted transforms."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -36,6 +37,16 @@ class Stored:
 
         return cls(**{name: restored(hints.get(name, ""), value) for name, value in state.items()})
 
+    def inner_components(self) -> list[Any]:
+        """The components that it holds, such as a model's kernel. Their plugins are needed to load it."""
+        return []
+
+    @classmethod
+    def from_saved(cls, state: dict[str, Any], find: Callable[[str, str], Any]) -> Self:
+        """Load it. `find` gives the class of one of its `inner_components`, by kind and name."""
+        return cls.from_json(state)
+
     def through_json(self) -> Self:
         """Give the object as it would be after saving and loading it."""
-        return self.from_json(json.loads(json_line(self.to_json())))
+        classes = {(part.kind, part.name): type(part) for part in self.inner_components()}
+        return self.from_saved(json.loads(json_line(self.to_json())), lambda kind, name: classes[kind, name])

@@ -124,22 +124,29 @@ def _from_format_2(document: dict[str, Any]) -> dict[str, Any]:
 def _entry(thing: Stored, registry: Registry) -> dict[str, Any]:
     if isinstance(thing, OneVsRest):
         return {"type": thing.name, "models": [_entry(model, registry) for model in thing.models]}
-    cls = type(thing)
+    entry = _origin(type(thing), registry) | {"state": thing.to_json()}
+    needs = [_origin(type(part), registry) | {"kind": part.kind} for part in thing.inner_components()]
+    return entry | {"needs": needs} if needs else entry
+
+
+def _origin(cls: Any, registry: Registry) -> dict[str, Any]:
     if (provider := registry.provider_of(cls)) is None:
         way_out = "List it in its plugin's plaflow_components or, in Python, under `plugins`."
         if not cls.name:
             way_out = f'Give it a name, as in class {cls.__name__}(..., name="my_name"). {way_out}'
         raise StepError(f"the {cls.kind} {cls.__name__} cannot be saved, because no plugin registers it. {way_out}")
-    is_local = provider.local is not None or cls in registry.given
-    return {"type": cls.name, "plugin": provider.name, "local": is_local, "state": thing.to_json()}
+    return {"type": cls.name, "plugin": provider.name, "local": provider.local is not None or cls in registry.given}
 
 
 def _restored(entry: dict[str, Any], kind: str, registry: Registry) -> Any:
     if entry["type"] == OneVsRest.name:
         return OneVsRest([_restored(part, kind, registry) for part in entry["models"]])
-    if entry["type"] not in registry.names(kind):
-        raise WorkflowError(f"this model needs the {kind} {entry['type']!r} from a plugin. {_way_to_get(entry)}.")
-    return registry.find(kind, entry["type"]).cls.from_json(entry["state"])
+    for need in (entry | {"kind": kind}, *entry.get("needs", ())):
+        if need["type"] not in registry.names(need["kind"]):
+            needed = f"the {need['kind']} {need['type']!r}"
+            raise WorkflowError(f"this model needs {needed} from a plugin. {_way_to_get(need)}.")
+    cls = registry.find(kind, entry["type"]).cls
+    return cls.from_saved(entry["state"], lambda kind, name: registry.find(kind, name).cls)
 
 
 def _way_to_get(entry: dict[str, Any]) -> str:

@@ -14,7 +14,7 @@ from pla_flow.components.model import LinearModel, Model, classify, hyperplane_o
 from pla_flow.components.results import MistakeCurve, Outcome
 from pla_flow.data.arrays import Array, Matrix
 from pla_flow.data.dataset import ClassDataset, Dataset
-from pla_flow.data.features import Features
+from pla_flow.data.features import Features, features_of
 from pla_flow.errors import DataError, StepError, blame
 
 _CLASSES_WITH_HISTORY = 12  # no figure shows more classes than this
@@ -26,10 +26,10 @@ class OneVsRest(Model, name="one_vs_rest"):
     models: list[Model]
 
     def decision_function(self, X: Matrix) -> Array:
-        return np.column_stack([model.decision_function(X) for model in self.models])
+        return self.score_features(features_of(X))
 
     def score_features(self, features: Features) -> Array:
-        return np.column_stack([model.score_features(features) for model in self.models])
+        return self.models[0].score_with(self.models[1:], features)
 
     def as_linear(self) -> LinearModel | None:
         planes = [plane for model in self.models if (plane := hyperplane_of(model))]
@@ -87,6 +87,7 @@ def _each_class(trainer: Trainer, data: ClassDataset, context: Context, threads:
     count = len(data.class_names)
     shares = [0.0] * count
     abandoned = Event()
+    context = replace(context, shared={})
 
     def fit_class(index: int) -> Fit[Model]:
         def progress(share: float) -> None:

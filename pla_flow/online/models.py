@@ -4,7 +4,7 @@ from pla_flow.components.additive import AdditiveModel
 from pla_flow.components.hooks import hookimpl
 from pla_flow.components.model import LinearModel
 from pla_flow.model.saving import DenseOneHot
-from pla_flow.online.dual.kernels import KernelModel, VotedKernelModel
+from pla_flow.online.dual.models import KernelModel, VotedKernelModel
 from pla_flow.online.returns.voted_models import VotedModel, VotersModel
 
 

@@ -2,14 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_serializer, model_validator
 
-from pla_flow.components.bases import Options, Trainer
+from pla_flow.components.bases import Component, Options, Trainer
+from pla_flow.components.kernel import Kernel
+from pla_flow.online.kernel_option import BESIDE, KernelName, kernel_of, written
 
 Returns = Literal["last", "average", "vote", "pocket"]
-KernelName = Literal["linear", "poly", "rbf"]
 Limit = Annotated[int, Field(ge=0, le=10**18)]
 
 
@@ -91,11 +92,14 @@ class OnlineOptions(Trainer):
     )
     kernel: KernelName | None = Field(
         None,
-        description="Train in the dual form. `poly` is (gamma x·z + coef0)^degree, and `rbf` is exp(-gamma ‖x-z‖²).",
+        description="Train in the dual form with this kernel: `linear`, `poly`, `rbf`, `laplacian` or a "
+        "plugin's. Give its name, or `{use: NAME, OPTION: VALUE}`.",
     )
-    degree: int = Field(2, ge=1, le=100, description="The degree of `poly`.")
-    gamma: float = Field(1.0, gt=0, description="The scale of `poly` and `rbf`.")
-    coef0: float = Field(1.0, description="The constant of `poly`.")
+    degree: int = Field(BESIDE["degree"], ge=1, le=100, description="The degree of `poly`.")
+    gamma: float = Field(BESIDE["gamma"], gt=0, description="The scale of `poly`, `rbf` and `laplacian`.")
+    coef0: float = Field(BESIDE["coef0"], description="The constant of `poly`.")
+
+    _kernel: Kernel | None = None
 
     @classmethod
     def __pydantic_init_subclass__(cls, **settings: Any) -> None:
@@ -106,6 +110,27 @@ class OnlineOptions(Trainer):
             if shared and field.description is None:
                 field.description = shared.description
                 field.metadata = field.metadata or shared.metadata
+
+    @model_validator(mode="after")
+    def _build_kernel(self, info: ValidationInfo) -> Self:
+        """A workflow's registry comes as the context. Without one, only installed kernels are known by name."""
+        self._kernel = None if self.kernel is None else kernel_of(self, self.kernel, info.context)
+        return self
+
+    @field_serializer("kernel")
+    def _write_kernel(self, given: Any) -> Any:
+        return given if self._kernel is None else written(self, self._kernel)
+
+    def chosen_kernel(self) -> Kernel:
+        assert self._kernel is not None
+        return self._kernel
+
+    def inner_components(self) -> list[Component]:
+        return [] if self._kernel is None else [self._kernel]
+
+    def bends(self) -> bool:
+        """Whether a kernel makes its boundary something else than a hyperplane."""
+        return self._kernel is not None and not self._kernel.is_linear
 
     def limits(self) -> dict[str, float]:
         given = {"max_updates": self.max_updates, "max_steps": self.max_steps, "max_epochs": self.max_epochs}

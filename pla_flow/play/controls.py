@@ -1,12 +1,15 @@
 """The trainer options that the page may set. These are numbers and fixed choices, so the page cannot name a file."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
 
 from pla_flow.components.bases import Trainer
+from pla_flow.components.kernel import Kernel
+from pla_flow.components.registry import Registry
+from pla_flow.online.kernel_option import BESIDE
 from pla_flow.online.options import OnlineOptions
 
 LARGEST_COUNT = 10_000
@@ -37,7 +40,13 @@ _LABELS = _MAIN_LABELS | {
     "coef0": "Kernel's constant (coef0)",
 }
 _CHOICE_LABELS: dict[str, dict[Any, str]] = {
-    "kernel": {None: "straight", "linear": "straight (linear)", "poly": "curved (poly)", "rbf": "any shape (rbf)"},
+    "kernel": {
+        None: "straight",
+        "linear": "straight (linear)",
+        "poly": "curved (poly)",
+        "rbf": "any shape (rbf)",
+        "laplacian": "any shape (laplacian)",
+    },
     "order": {
         "cyclic": "in turn",
         "restart": "restart after an update",
@@ -47,7 +56,6 @@ _CHOICE_LABELS: dict[str, dict[Any, str]] = {
     },
 }
 _POCKET_OPTIONS = ("keep", "ratchet")
-_KERNELS_THAT_USE = {"degree": ("poly",), "coef0": ("poly",), "gamma": ("poly", "rbf")}
 
 
 @dataclass(frozen=True)
@@ -77,12 +85,14 @@ class Control:
         return any(value == choice.value for choice in self.choices)
 
 
-@cache
-def all_controls(cls: type[Trainer]) -> dict[str, Control]:
+@lru_cache(256)
+def all_controls(cls: type[Trainer], registry: Registry) -> dict[str, Control]:
     """Give a control for each option that is a number or has fixed choices, whether it applies or not."""
     controls = {}
     for name, about in cls.model_json_schema()["properties"].items():
         forms = about.get("anyOf", [about])
+        if name == "kernel" and issubclass(cls, OnlineOptions) and {"type": "string"} in forms:
+            forms = [*forms, {"enum": _kernel_names(registry)}]
         number: dict[str, Any] = next((form for form in forms if _is_any_number(form)), {})
         choices = [Choice(value, _choice_label(name, value)) for value in _fixed_values(forms)]
         if not choices and not number:
@@ -104,6 +114,12 @@ def all_controls(cls: type[Trainer]) -> dict[str, Control]:
             max=min(largest or LARGEST_COUNT, LARGEST_COUNT) if is_count else largest,
         )
     return controls
+
+
+def _kernel_names(registry: Registry) -> list[str]:
+    """The built-in kernels come first, from the simplest to the most flexible."""
+    names = registry.names(Kernel.kind)
+    return [name for name in dict.fromkeys([*_CHOICE_LABELS["kernel"], *names]) if name in names]
 
 
 def _is_any_number(form: dict[str, Any]) -> bool:
@@ -128,18 +144,18 @@ def _choice_label(name: str, value: Any) -> str:
     return "none" if value is None else str(value).replace("_", " ")
 
 
-def controls_for(cls: type[Trainer], options: dict[str, Any]) -> list[Control]:
+def controls_for(cls: type[Trainer], registry: Registry, options: dict[str, Any]) -> list[Control]:
     """Give the controls that apply beside these options, with the main ones first."""
     # While the user types, a number may be out of its range. That must not make the other controls go away.
-    valid = {name: value for name, value in options.items() if not _is_bad_number(cls, name, value)}
+    valid = {name: value for name, value in options.items() if not _is_bad_number(cls, registry, name, value)}
     controls = []
-    for name, control in all_controls(cls).items():
-        if _is_unused(cls, name, options):
+    for name, control in all_controls(cls, registry).items():
+        if _is_unused(cls, registry, name, options):
             continue
         control = replace(control, default=_default(cls, control, options))
         control = replace(control, value=options.get(name, control.default))
         if control.choices:
-            control = replace(control, choices=_choices(cls, control, valid))
+            control = replace(control, choices=_choices(cls, registry, control, valid))
         elif control.max is not None and control.takes(control.value) and name in valid:
             control = replace(control, max=max(control.max, control.value))  # a workflow may have a larger count
         if control.choices is None or len(control.choices) > 1:
@@ -149,18 +165,22 @@ def controls_for(cls: type[Trainer], options: dict[str, Any]) -> list[Control]:
     return [replace(control, main=control.name in main) for control in controls]
 
 
-def _is_bad_number(cls: type[Trainer], name: str, value: Any) -> bool:
-    control = all_controls(cls).get(name)
-    return control is not None and control.choices is None and not _accepts(cls, {name: value})
+def _is_bad_number(cls: type[Trainer], registry: Registry, name: str, value: Any) -> bool:
+    control = all_controls(cls, registry).get(name)
+    return control is not None and control.choices is None and not _accepts(cls, registry, {name: value})
 
 
-def _is_unused(cls: type[Trainer], name: str, options: dict[str, Any]) -> bool:
+def _is_unused(cls: type[Trainer], registry: Registry, name: str, options: dict[str, Any]) -> bool:
     if not issubclass(cls, OnlineOptions):
         return False
     kernel, returns = (options.get(key, cls.model_fields[key].default) for key in ("kernel", "returns"))
     if name in _POCKET_OPTIONS and cls.pocket_rules is not OnlineOptions.pocket_rules:
         return bool(returns != "pocket")
-    return name in _KERNELS_THAT_USE and kernel not in _KERNELS_THAT_USE[name]
+    if name not in BESIDE:
+        return False
+    # A kernel that is written as a mapping has its options there.
+    entries = registry.entries.get((Kernel.kind, kernel), []) if isinstance(kernel, str) else []
+    return not any(name in entry.cls.model_fields for entry in entries)
 
 
 def _default(cls: type[Trainer], control: Control, options: dict[str, Any]) -> Any:
@@ -171,24 +191,24 @@ def _default(cls: type[Trainer], control: Control, options: dict[str, Any]) -> A
     return control.default
 
 
-def _choices(cls: type[Trainer], control: Control, options: dict[str, Any]) -> list[Choice]:
+def _choices(cls: type[Trainer], registry: Registry, control: Control, options: dict[str, Any]) -> list[Choice]:
     """Keep the choices that the trainer accepts. The trainer's own checks decide, so plugins need no list here."""
     choices = []
     if not control.takes(control.value):  # such as a list of weights
         choices.append(Choice(control.value, "as in the workflow"))
     for choice in control.choices or ():
         chosen = options | {control.name: choice.value}
-        drops = [name for name in chosen if _is_unused(cls, name, chosen)]
+        drops = [name for name in chosen if _is_unused(cls, registry, name, chosen)]
         if control.name == "kernel" and choice.value and "init" in chosen:
             drops.append("init")  # the dual form always starts from zero
-        if _accepts(cls, {name: value for name, value in chosen.items() if name not in drops}):
+        if _accepts(cls, registry, {name: value for name, value in chosen.items() if name not in drops}):
             choices.append(replace(choice, drops=tuple(drops)))
     return choices
 
 
-def _accepts(cls: type[Trainer], options: dict[str, Any]) -> bool:
+def _accepts(cls: type[Trainer], registry: Registry, options: dict[str, Any]) -> bool:
     try:
-        cls.model_validate(options)
+        cls.model_validate(options, context=registry)
     except ValidationError:
         return False
     return True

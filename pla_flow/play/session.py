@@ -156,7 +156,7 @@ class Session:
         return cls
 
     def _find_controls(self, id: str, options: str) -> list[dict[str, Any]]:
-        return list(map(asdict, controls_for(self._class_of(id), json.loads(options))))
+        return list(map(asdict, controls_for(self._class_of(id), self._registry, json.loads(options))))
 
     def _unknown_options(self, request: Request) -> dict[str, Any] | None:
         """An edit of a plugin may remove an option that the page still has. No control shows it, so offer a button."""
@@ -170,7 +170,7 @@ class Session:
 
     def _check_options(self, request: Request) -> None:
         """Allow what a control can set, and whatever the workflow has."""
-        controls = all_controls(self._class_of(request.trainer))
+        controls = all_controls(self._class_of(request.trainer), self._registry)
         for name, value in request.options.items():
             if (name, value) in self.trainers[request.trainer].options.items():
                 continue

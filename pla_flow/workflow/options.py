@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from pla_flow.components.bases import Options
+from pla_flow.components.registry import Registry
 from pla_flow.errors import blame
 from pla_flow.system.latest import through_latest
 from pla_flow.system.paths import files_of, is_pattern
@@ -36,20 +37,30 @@ _EXPECTED = {
 }
 
 
-def check(cls: type[Checked], node: Node, path: str, problems: Problems, base: Path | None = None) -> Checked | None:
-    """Give the options in a mapping, or add what is wrong to `problems`. Relative paths start from `base`."""
+def check(
+    cls: type[Checked],
+    node: Node,
+    path: str,
+    problems: Problems,
+    base: Path | None = None,
+    registry: Registry | None = None,
+) -> Checked | None:
+    """Give the options in a mapping, or add what is wrong to `problems`. Relative paths start from `base`.
+
+    The options' validators get `registry` as their context, to find a component that an option names.
+    """
     values = node.plain()
     for key, item in node.entries.items():
         if key in cls.model_fields and isinstance(item.value, bool) and not _takes_bool(cls, key):
             values[key] = item.text  # otherwise `eta: true` would be read as 1
-    options, errors = _attempt(cls, values)
+    options, errors = _attempt(cls, values, registry)
     if errors:
         # Where text is expected and a value looks like a number, use the text as it was typed.
         for error in errors:
             found, keys = _descend(node, error["loc"])
             if error["type"] in _WANTS_TEXT and keys and isinstance(found.value, int | float):
                 _put(values, keys, found.text)
-        options, errors = _attempt(cls, values)
+        options, errors = _attempt(cls, values, registry)
     for place, message in _messages(cls, node, path, errors):
         problems.add(place, message)
     if options is None or base is None:
@@ -57,10 +68,10 @@ def check(cls: type[Checked], node: Node, path: str, problems: Problems, base: P
     return _anchored(options, node, path, problems, base)
 
 
-def _attempt(cls: type[Checked], values: Any) -> tuple[Checked | None, list[Any]]:
+def _attempt(cls: type[Checked], values: Any, registry: Registry | None) -> tuple[Checked | None, list[Any]]:
     with blame(f"checking the options of {cls.__name__}"):
         try:
-            return cls.model_validate(values), []
+            return cls.model_validate(values, context=registry), []
         except ValidationError as error:
             return None, error.errors(include_url=False)
 

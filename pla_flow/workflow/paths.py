@@ -74,6 +74,9 @@ def assign(root: Node, path: str, value: Node, problems: Problems) -> Node:
 def _put(node: Node, keys: list[str], value: Node) -> Node:
     key, *rest = keys
     if rest:
-        value = _put(node.entries.get(key, value.holding({})), rest, value)
+        inner = node.entries.get(key, value.holding({}))
+        if key == "kernel" and isinstance(inner.value, str):  # a name is short for {use: NAME}
+            inner = inner.holding({"use": inner})
+        value = _put(inner, rest, value)
     changed = node.holding(node.entries | {key: value})
     return changed.without(key) if value.value is None else changed

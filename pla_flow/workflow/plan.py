@@ -113,6 +113,7 @@ class Workflow:
 
     def components(self) -> list[Component]:
         found: list[Component] = [variant.trainer for variant in self.plan.variants]
+        found += [part for trainer in found for part in trainer.inner_components()]
         for setup in self.plan.setups:
             found += filter(None, (setup.load, setup.test, *setup.transforms))
         return [*found, *self.reporters]

@@ -17,7 +17,7 @@ def by_name(value: Any, classes: list[type]) -> Any:
     if isinstance(value, Dataset) or is_frame(value):
         value = loader_of(value, 1 + sum(issubclass(cls, HoldsRows) for cls in classes))
     if isinstance(value, Component):
-        classes.append(type(value))
+        classes += map(type, (value, *value.inner_components()))
         return {"use": value.name} | value.model_dump(exclude_unset=True)
     if isinstance(value, type) and issubclass(value, Component | Stored):
         classes.append(value)

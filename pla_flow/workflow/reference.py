@@ -47,10 +47,11 @@ def example_of(cls: type[Component]) -> str:
             values[name] = _as_yaml(field.examples[0]) if field.examples else "..."
         elif len(values) < 2 and isinstance(field.default, str | float | int) and field.default:
             values[name] = _as_yaml(field.default)
-    if cls.kind not in SECTIONS:
+    if cls.kind == "exporter":
         return f"plaflow export RUN --to {cls.name}"
     step = ", ".join([f"use: {cls.name}", *(f"{name}: {value}" for name, value in values.items())])
-    return f"{SECTIONS[cls.kind]}: " + (f"{{{step}}}" if values else cls.name)
+    step = f"{{{step}}}" if values else cls.name
+    return f"train: {{use: dual, kernel: {step}}}" if cls.kind == "kernel" else f"{SECTIONS[cls.kind]}: {step}"
 
 
 def reference_page(classes: list[type[Component]]) -> str:

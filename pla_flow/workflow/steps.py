@@ -37,7 +37,7 @@ class Steps:
             self.problems.add(node.value["use"].place, f"{section}: {error}")
             return None
         path = section if kind == "loader" else f"{section}.{step_id(node)}"
-        return check(cls, node.without("use", "id"), path, self.problems, self.base)
+        return check(cls, node.without("use", "id"), path, self.problems, self.base, self.registry)
 
     def build_test(self, node: Node, load_node: Node, load: Loader | None) -> Loader | None:
         """Give the test loader. It takes the options that it shares with `load` from there."""
@@ -59,7 +59,7 @@ def component_from(registry: Registry, kind: str, name: str | type[Component], o
     cls = name if isinstance(name, type) else registry.find(kind, str(name)).cls
     problems, place = Problems(), Place(cls.name or cls.__name__)
     nodes = {key: value if isinstance(value, Node) else Node.of(value, place) for key, value in options.items()}
-    component = check(cls, Node(nodes, place), "options", problems, Path.cwd())
+    component = check(cls, Node(nodes, place), "options", problems, Path.cwd(), registry)
     problems.raise_any()
     return component
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import pla_flow
-from support import COMMAND, EXAMPLES, WINDOWS, plaflow, process, result, workflow, write
+from support import COMMAND, EXAMPLES, WINDOWS, example, plaflow, process, result, workflow, write
 
 
 @pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.yaml")))
 def test_an_example_runs_as_it_is(name):
-    shown = plaflow("run", EXAMPLES / name).stdout
+    shown = plaflow("run", example(name)).stdout
     assert "train accuracy" in shown and "metrics.json" in shown
 
 

@@ -7,7 +7,7 @@ import pytest
 from browsers import playing
 from pla_flow.experiment.trials.runner import runner_for
 from pla_flow.workflow import read_workflow
-from support import EXAMPLES, metrics, result, write
+from support import EXAMPLES, example, metrics, result, write
 
 OF_TWO_FEATURES = ["caltech", "centroid", "iris", "line", "parabola", "rules", "six_points", "xor"]
 NUMBERS = ("updates", "epochs", "converged", "weights", "bias")
@@ -15,7 +15,7 @@ NUMBERS = ("updates", "epochs", "converged", "weights", "bias")
 
 def test_no_example_of_two_features_is_left_out():
     files = sorted(EXAMPLES.glob("*.yaml"))
-    columns = {file.stem: runner_for(read_workflow(file)).first_rows(0).raw_train.names for file in files}
+    columns = {file.stem: runner_for(read_workflow(example(file.name))).first_rows(0).raw_train.names for file in files}
     assert [name for name, features in columns.items() if len(features) == 2] == OF_TWO_FEATURES
 
 

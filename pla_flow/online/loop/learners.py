@@ -124,6 +124,15 @@ class ArgmaxLearner(NamedTuple):
         self.weights.rows.fetch(i)
 
 
+class Window(NamedTuple):
+    """The rows whose sums are kept up to date, and the updates that the other rows must get later."""
+
+    rows: Array  # empty if all sums are kept
+    made: Array  # one cell: how many updates are listed
+    updated: Array
+    steps: Array
+
+
 @record
 class AllClassesLearner(ArgmaxLearner):
     """For a rule that sees the score of every class, and gives each class its own step."""
@@ -157,10 +166,11 @@ class DualLearner(NamedTuple):
     problem: TrainingProblem
     w: Array  # each row's coefficient, and the constant input's weight last
     lag: Array
-    sums: Array  # each row's score without the bias
+    sums: Array  # each row's score without the bias; NaN for a row outside the window
     diagonal: Array  # each row's kernel with itself
     cached: Array  # kernel rows
     slot_of: Array  # where each row's kernel row is cached, or -1
+    window: Window
 
     def signed_score(self, i: int, coming: int) -> float:
         bias = self.w[0, len(self.sums)] * self.problem.x0
@@ -184,8 +194,15 @@ class DualLearner(NamedTuple):
         slot, n = self.slot_of[i], len(self.sums)
         if slot < 0:
             return False
-        for k in range(n):
-            self.sums[k] += step * self.cached[slot, k]
+        rows, made, updated, steps_made = self.window
+        if len(rows):
+            for k in range(len(rows)):
+                self.sums[rows[k]] += step * self.cached[slot, k]
+            updated[made[0]], steps_made[made[0]] = i, step
+            made[0] += 1
+        else:
+            for k in range(n):
+                self.sums[k] += step * self.cached[slot, k]
         self.w[0, i] += step
         self.w[0, n] += step * self.problem.x0
         if len(self.lag):

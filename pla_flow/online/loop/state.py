@@ -58,6 +58,10 @@ class TrainingState:
     def skip_steps(self, count: int) -> None:
         """Count steps that change no weight."""
 
+    def prepare_visit(self, visits: Array, position: int) -> bool:
+        """The loop found no finite score at this position. If the learner only lacked it, provide it and say so."""
+        return False
+
     def prepare_update(self, row: int) -> None:
         """Provide what the learner needs before it can update on this row."""
 

@@ -123,8 +123,10 @@ class Rule(OnlineOptions):
         """Give advice. `go_on` says how to help training. `has_verdict` is true if the run reports separability."""
         if self.returns == "pocket":
             return f"That is usual when no line separates the rows: it kept its best weights. To do better, {go_on}."
-        if self.kernel not in (None, "linear"):
-            return f"Let the boundary bend more with a higher `degree` or `gamma`, or {go_on}."
+        if self.bends():
+            raised = [f"`{name}`" for name in ("degree", "gamma") if hasattr(self.chosen_kernel(), name)]
+            bend = f"Let the boundary bend more with a higher {' or '.join(raised)}" if raised else "Try another kernel"
+            return f"{bend}, or {go_on}."
         if has_verdict:
             return None
         return (

@@ -7,9 +7,8 @@ import traceback
 from types import FrameType
 from typing import Any
 
-from pla_flow.errors import StepError
+from pla_flow.errors import StepError, quoted_line
 from pla_flow.online.options import OnlineOptions
-from pla_flow.online.user_code.runnable import quoted_line
 from pla_flow.online.user_code.source import RuleSource
 
 _ARGUMENTS = {

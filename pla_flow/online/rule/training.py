@@ -101,7 +101,9 @@ class Training:
         self.rule = RunnableRule(options)
         self.rule.try_class_steps(len(data.class_names))
         reads_norm = self.rule.reads("norm2")
-        self.state = DualState(options, data, reads_norm) if options.kernel else PrimalState(options, data, context)
+        self.state = (
+            DualState(options, data, context, reads_norm) if options.kernel else PrimalState(options, data, context)
+        )
         resumed = self._restore_arrays()
         self.returns = (DUAL_RETURNS if options.kernel else RETURNS)[options.returned_model()](self.state)
 
@@ -225,6 +227,8 @@ class Training:
         outcome = self.rule.call(train.train, work_ahead, *arguments)
         self._after_slice(start)
         if outcome == train.OVERFLOW:
+            if self.state.prepare_visit(self.order.visits, self._position()):
+                return None
             raise overflow(self.state.data, int(self.state.stored.positions_of(self._current_row())))
         if outcome == train.NEEDS_KERNEL_ROW:
             self.state.prepare_update(self._current_row())

@@ -1,6 +1,5 @@
 """Decides whether a rule or a kernel runs compiled, and says why if it cannot."""
 
-import linecache
 import logging
 import math
 import re
@@ -11,6 +10,8 @@ from typing import Any
 from pla_flow.compiling import jit
 from pla_flow.compiling.marks import CompileError
 from pla_flow.components.bases import Component
+from pla_flow.components.kernel import Kernel
+from pla_flow.errors import quoted_line
 from pla_flow.online.user_code.source import METHODS, RuleSource
 
 _lock = threading.Lock()
@@ -46,10 +47,6 @@ class Runnable:
                 logging.getLogger("plaflow").warning(_why_slow(self._rule, self.source, error))
 
 
-def quoted_line(file: str, line: int) -> str:
-    return f"  {Path(file).name}, line {line}: {linecache.getline(file, line).strip()}".removesuffix(": ")
-
-
 def _why_slow(rule: Component, source: RuleSource, error: CompileError) -> str:
     files = {Path(file).name: file for file in source.files}
     places = re.findall(r'File "(.+?)", line (\d+)|from (\S+) \((\d+)\)', str(error))
@@ -58,5 +55,8 @@ def _why_slow(rule: Component, source: RuleSource, error: CompileError) -> str:
     if ours:
         name, line = ours[0]
         text += f"\n{quoted_line(files[name], line)}"
-    what = "rule" if rule.kind == "trainer" else rule.kind
-    return f"{text}\nA compiled {what} uses numbers, `math`, its own options, and functions that do the same."
+    elif isinstance(rule, Kernel):  # numba names no line for a new array
+        text += f"\n{rule.method_line()}"
+    if isinstance(rule, Kernel):
+        return f"{text}\nA compiled kernel loops over the features, and makes no new array such as `x - z`."
+    return f"{text}\nA compiled rule uses numbers, `math`, its own options, and functions that do the same."

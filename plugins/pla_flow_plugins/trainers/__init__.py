@@ -5,6 +5,8 @@ from pla_flow_plugins.trainers.arow import Arow
 from pla_flow_plugins.trainers.averaged import Averaged
 from pla_flow_plugins.trainers.dual import Dual
 from pla_flow_plugins.trainers.ftrl import Ftrl
+from pla_flow_plugins.trainers.kernels.distance import Laplacian, Rbf
+from pla_flow_plugins.trainers.kernels.dot import Linear, Poly
 from pla_flow_plugins.trainers.least_squares import LeastSquares
 from pla_flow_plugins.trainers.logistic import Logistic
 from pla_flow_plugins.trainers.max_margin import MaxMargin
@@ -22,5 +24,6 @@ from pla_flow_plugins.trainers.winnow import Winnow
 @hookimpl
 def plaflow_components() -> list[type]:
     perceptrons = [Pla, Pocket, Dual, Averaged, Voted, Multiclass]
+    kernels = [Linear, Poly, Rbf, Laplacian]
     rules = [PassiveAggressive, Mira, Arow, Adaline, Pegasos, Winnow, Logistic, Ftrl]
-    return [*perceptrons, *rules, LeastSquares, Rcd, MaxMargin, Additive]
+    return [*perceptrons, *rules, LeastSquares, Rcd, MaxMargin, Additive, *kernels]

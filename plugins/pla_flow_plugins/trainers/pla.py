@@ -26,9 +26,9 @@ class Pla(Rule, name="pla"):
             "x0": self.x0 not in (0, 1),
             "margin": self.margin,
             "class_weight": self.class_weight,
-            "kernel": self.kernel not in (None, "linear"),
+            "kernel": self.bends(),
         }
         return next((f"its `{name}`" for name, is_set in unusual.items() if is_set), None)
 
     def finds_any_separator(self) -> bool:
-        return type(self).step is Pla.step and self.kernel in (None, "linear")
+        return type(self).step is Pla.step and not self.bends()

@@ -128,10 +128,10 @@ def scores_by_numpy(model, X):
         voters = np.cumsum([model.first, *(model.rows[model.order] * model.steps[:, None])], axis=0)
         return np.where(X @ voters[:, :-1].T + voters[:, -1] > 0, 1, -1) @ model.counts
     if model.name == "kernel":
-        if model.kernel == "rbf":
-            kernel = np.exp(-model.gamma * ((X[:, None] - model.support) ** 2).sum(axis=2))
+        if model.kernel.name == "rbf":
+            kernel = np.exp(-model.kernel.gamma * ((X[:, None] - model.support) ** 2).sum(axis=2))
         else:
-            kernel = (model.gamma * X @ model.support.T + model.coef0) ** model.degree
+            kernel = (model.kernel.gamma * X @ model.support.T + model.kernel.coef0) ** model.kernel.degree
         return kernel @ model.coefficients + model.bias
     linear = model.as_linear()
     return X @ linear.weights.T + linear.bias
