@@ -59,6 +59,7 @@ class Block:
         self._targets = None if is_sparse(rows) else cache.kernel.targets(rows)
         self._room = cache.room if is_kept else None
         self._known: dict[int, Array] = {}
+        self._gram: Array | None = None
         self._lock = Lock()
 
     def compute(self, points: Array, out: Array | None = None) -> Array:
@@ -66,6 +67,15 @@ class Block:
         if self._targets is not None:
             return self._kernel.values(self._X, points, self._targets, out)
         return np.stack([features_of(self._X).dot(row) for row in as_rows(self._X[points])], out=out)
+
+    def gram(self, rows: Array) -> Array:
+        """Give the values among the block's own rows, which are `rows`. Nobody may change them."""
+        with self._lock:
+            gram = self.compute(rows) if self._gram is None else self._gram
+            if self._gram is None and self._room and self._room.takes(gram.nbytes):
+                self._gram = gram
+                self._known |= zip(rows.tolist(), gram, strict=True)
+        return gram
 
     def values(self, points: Array) -> Array:
         """Do what `compute` does for different rows, but reuse the lines that are known."""

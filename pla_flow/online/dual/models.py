@@ -1,7 +1,6 @@
 """The models that score with a kernel."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,15 +8,16 @@ import numpy as np
 from pla_flow.compiling import jit
 from pla_flow.components.kernel import Kernel
 from pla_flow.components.model import Model
-from pla_flow.data.arrays import Array, Matrix, dense, map_blocks, row_blocks
+from pla_flow.data.arrays import Array, Matrix, dense, row_blocks
 from pla_flow.data.features import Features, features_of
 from pla_flow.online.dual.products import BLOCK_ROWS, add_updates
 from pla_flow.online.dual.values import RunnableKernel, as_rows
 from pla_flow.online.kernel_option import BESIDE, as_step
 from pla_flow.online.returns.batch_scores import floor_for
+from pla_flow.system.limits import cores
 
-_BLOCK_CELLS = 1 << 16  # as in `map_blocks`
-_BLOCKS_AT_ONCE = 32  # threads do not see Ctrl-C, so they get only this many blocks at a time
+_BLOCK_CELLS = 1 << 16
+_THREADS_FROM_WORK, _MOST_THREADS = 50_000_000, 4
 
 
 class KernelModel(Model, name="kernel"):
@@ -107,8 +107,7 @@ def _scores(models: list[KernelModel], features: Features) -> Array:
     kernel, points = RunnableKernel(models[0].kernel), np.arange(len(support))
     scores = np.empty((count, len(models)))
 
-    def score(start: int, block: slice) -> None:
-        rows = slice(start + block.start, start + block.stop)
+    def score(rows: slice) -> None:
         targets = dense(features.part(rows))
         values = kernel.values(support, points, kernel.targets(targets))
         with np.errstate(over="ignore", invalid="ignore"):
@@ -116,10 +115,16 @@ def _scores(models: list[KernelModel], features: Features) -> Array:
                 scores[rows, at] = model.scores_from(values, lines[at])
         scores[rows][np.isnan(targets).any(axis=1)] = np.nan  # a product with 0 is left out, which could hide a gap
 
-    _add_votes.sized(count * len(support) * (width + 8))  # decide on compiling by all the work, and not by a block's
-    cells_per_row = min(max(1, len(support), width), _BLOCK_CELLS // BLOCK_ROWS)
-    for part in row_blocks(count, cells_per_row, _BLOCK_CELLS * _BLOCKS_AT_ONCE):
-        map_blocks(partial(score, part.start), part.stop - part.start, cells_per_row)
+    work = count * len(support) * (width + 8)
+    _add_votes.sized(work)  # decide on compiling by all the work, and not by that of one block
+    blocks = row_blocks(count, 1, max(BLOCK_ROWS, _BLOCK_CELLS // max(1, len(support), width)))
+    if work < _THREADS_FROM_WORK:
+        list(map(score, blocks))
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
+            list(pool.map(score, blocks))
     return scores
 
 

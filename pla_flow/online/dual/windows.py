@@ -44,7 +44,7 @@ class Windows:
         self.opened += 1
         if is_busy:
             learner.slot_of[rows] = np.arange(len(rows))
-        cached = self._block.values(rows) if is_busy else np.empty((len(rows), len(rows)))
+        cached = self._block.gram(rows) if is_busy else np.empty((len(rows), len(rows)))
         return learner._replace(window=window, cached=cached)
 
     def prepare_update(self, learner: DualLearner, row: int) -> None:
