@@ -11,7 +11,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from pla_flow.compiling import vectors
-from pla_flow.compiling.vectors import LANES
+from pla_flow.compiling.vectors import LANES, STRIP
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _number = cgutils.intp_t
@@ -126,11 +126,35 @@ def _tile(typing_context: Any, X: Any, four: Any, panel: Any, sums: Any, at: Any
     return types.void(X, four, panel, sums, at, distances), generate
 
 
-_prefetching, _summing, _adding, _tiling = map(intrinsic, (_prefetch, _sum, _add, _tile))
+def _strip(typing_context: Any, features: Any, cells: Any, panel: Any, sums: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        line, start = cgutils.unpack_tuple(builder, values[4])
+        into = _Row(context, builder, sums, values[3], line)
+        lanes = [_number(lane) for lane in range(0, STRIP, LANES)]
+        totals = [cgutils.alloca_once_value(builder, into.load(builder.add(start, lane))) for lane in lanes]
+        with cgutils.for_range(builder, context.make_array(cells)(context, builder, values[1]).nitems) as loop:
+            j = builder.load(_Row(context, builder, features, values[0], loop.index).pointer(None))
+            cell = builder.load(_Row(context, builder, cells, values[1], loop.index).pointer(None))
+            others = _Row(context, builder, panel, values[2], builder.zext(j, _number))
+            for lane, total in zip(lanes, totals, strict=True):
+                products = builder.fmul(_in_every_lane(builder, cell), others.load(lane))
+                builder.store(builder.fadd(builder.load(total), products), total)
+        for lane, total in zip(lanes, totals, strict=True):
+            into.store(builder.add(start, lane), builder.load(total))
+        return context.get_dummy_value()
+
+    return types.void(features, cells, panel, sums, at), generate
+
+
+_prefetching, _summing, _adding, _tiling, _striping = map(intrinsic, (_prefetch, _sum, _add, _tile, _strip))
 
 
 def _fill_tile(X: Any, four: Any, panel: Any, sums: Any, at: Any, distances: Any) -> None:
     _tiling(X, four, panel, sums, at, distances)
+
+
+def _add_strip(features: Any, cells: Any, panel: Any, sums: Any, at: Any) -> None:
+    _striping(features, cells, panel, sums, at)
 
 
 def _on_wide_rows(quick: Any, plain: Any) -> Any:
@@ -143,5 +167,6 @@ FOR: dict[Any, Any] = {
         lambda X, i, w, coming: _summing(X, i, w, coming), vectors.sum_in_any_order
     ),
     vectors.fill_tile: lambda *_: _fill_tile,
+    vectors.add_strip: lambda *_: _add_strip,
     vectors.add_in_lanes: _on_wide_rows(lambda X, i, w, k, step: _adding(X, i, w, k, step), vectors.add_row),
 }

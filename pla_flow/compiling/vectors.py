@@ -9,6 +9,7 @@ from pla_flow.compiling.marks import helper
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 LANES = 8
+STRIP = 4 * LANES
 
 
 def prefetch(array: Array, row: int, column: int) -> None:
@@ -56,3 +57,10 @@ def fill_tile(X: Array, four: Any, panel: Array, sums: Array, at: tuple[int, int
             for j in range(len(panel)):
                 total += pair_term(X[i, j], panel[j, lane], distances)
             sums[line, at[1] + lane] = total
+
+
+def add_strip(features: Array, cells: Array, panel: Array, sums: Array, at: tuple[int, int]) -> None:
+    """Add to STRIP cells of `sums`, from the cell `at`, the products of a sparse row with the columns of `panel`."""
+    for j, cell in zip(features, cells, strict=True):
+        for lane in range(STRIP):
+            sums[at[0], at[1] + lane] += cell * panel[j, lane]

@@ -39,7 +39,7 @@ def naive_updates(K, y, epochs):
 
 
 @pytest.mark.parametrize("kernel", ["poly", "rbf"])
-@pytest.mark.parametrize(("count", "width", "new"), [(9, 1, 3), (30, 7, 8), (41, 18, 21)])
+@pytest.mark.parametrize(("count", "width", "new"), [(9, 1, 3), (30, 7, 8), (41, 18, 21), (30, 90, 32)])
 @pytest.mark.parametrize("filled", [0.25, 1])
 def test_each_class_scores_as_a_naive_loop_does(either_way, kernel, count, width, new, filled):
     X, y = rows(count, max(3, width), 3, filled)
@@ -113,3 +113,8 @@ def test_classes_share_kernel_values(monkeypatch):
     calls.clear()
     fit.model.predict(X[:7])
     assert len(calls) == support * 7
+
+
+def test_a_gap_is_not_hidden_by_a_zero():
+    model = pla_flow.fit("dual", [[1.0, 0], [-1, 0]], [1, 0], kernel="poly").model.model
+    assert np.isnan(model.decision_function(np.array([[1, np.nan], [1, 5]]))).tolist() == [True, False]

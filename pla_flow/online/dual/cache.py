@@ -6,8 +6,9 @@ from threading import Lock
 import numpy as np
 
 from pla_flow.components.kernel import Kernel
-from pla_flow.data.arrays import Array, Matrix, is_sparse
+from pla_flow.data.arrays import Array, Matrix, is_sparse, read_only
 from pla_flow.data.features import Features, features_of
+from pla_flow.online.dual.products import Targets
 from pla_flow.online.dual.values import RunnableKernel, as_rows
 
 CACHE_BYTES = 1 << 28
@@ -43,7 +44,7 @@ class KernelCache:
         key = b"" if rows is None else rows.tobytes()
         with self._lock:
             if key not in self._blocks:
-                is_kept = rows is None or self.room.takes(8 * len(rows) * self.X.shape[1])
+                is_kept = rows is None or self.room.takes(16 * len(rows) * self.X.shape[1])
                 block = Block(self, self.X if rows is None else self.X[rows], is_kept=is_kept)
                 if not is_kept:
                     return block
@@ -56,7 +57,7 @@ class Block:
 
     def __init__(self, cache: KernelCache, rows: Matrix, *, is_kept: bool) -> None:
         self._X, self._kernel = cache.X, cache.kernel
-        self._targets = None if is_sparse(rows) else cache.kernel.targets(rows)
+        self._targets = None if is_sparse(rows) else Targets(read_only(rows))
         self._room = cache.room if is_kept else None
         self._known: dict[int, Array] = {}
         self._gram: Array | None = None

@@ -6,17 +6,18 @@ from typing import Any, Self
 import numpy as np
 
 from pla_flow.compiling import jit
+from pla_flow.compiling.vectors import STRIP
 from pla_flow.components.kernel import Kernel
 from pla_flow.components.model import Model
-from pla_flow.data.arrays import Array, Matrix, dense, row_blocks
+from pla_flow.data.arrays import Array, Matrix, row_blocks
 from pla_flow.data.features import Features, features_of
-from pla_flow.online.dual.products import BLOCK_ROWS, add_updates
+from pla_flow.online.dual.products import Targets, add_updates
 from pla_flow.online.dual.values import RunnableKernel, as_rows
 from pla_flow.online.kernel_option import BESIDE, as_step
 from pla_flow.online.returns.batch_scores import floor_for
 from pla_flow.system.limits import cores
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 1 << 16, 16 * STRIP
 _THREADS_FROM_WORK, _MOST_THREADS = 50_000_000, 4
 
 
@@ -108,16 +109,17 @@ def _scores(models: list[KernelModel], features: Features) -> Array:
     scores = np.empty((count, len(models)))
 
     def score(rows: slice) -> None:
-        targets = dense(features.part(rows))
-        values = kernel.values(support, points, kernel.targets(targets))
+        targets = as_rows(features.part(rows))
+        values = kernel.values(support, points, Targets(targets))
         with np.errstate(over="ignore", invalid="ignore"):
             for at, model in enumerate(models):
                 scores[rows, at] = model.scores_from(values, lines[at])
-        scores[rows][np.isnan(targets).any(axis=1)] = np.nan  # a product with 0 is left out, which could hide a gap
+        if np.isnan(targets.min(initial=0)):  # a product with 0 is left out, which could hide a gap
+            scores[rows][np.isnan(targets).any(axis=1)] = np.nan
 
     work = count * len(support) * (width + 8)
     _add_votes.sized(work)  # decide on compiling by all the work, and not by that of one block
-    blocks = row_blocks(count, 1, max(BLOCK_ROWS, _BLOCK_CELLS // max(1, len(support), width)))
+    blocks = row_blocks(count, 1, max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(support), width) // STRIP * STRIP))
     if work < _THREADS_FROM_WORK:
         list(map(score, blocks))
     else:

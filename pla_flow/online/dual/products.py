@@ -4,48 +4,112 @@ Each sum goes from left to right, so it has the same bits on every CPU and in ev
 many sums side by side, and from leaving out products with 0.
 """
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 
 from pla_flow.compiling.jit import Loop
-from pla_flow.compiling.vectors import LANES, fill_tile, pair_term
-from pla_flow.data.arrays import Array
+from pla_flow.compiling.marks import helper
+from pla_flow.compiling.vectors import LANES, STRIP, add_strip, fill_tile, pair_term
+from pla_flow.data.arrays import Array, read_only
 
-# How many rows are taken as columns at a time. With a power of two, all features would share a few lines of cache.
-BLOCK_ROWS = 31 * LANES
 _POINTS_AT_ONCE = 256  # these stay in the CPU's cache while all columns pass
-_TILES_FROM_SHARE = 0.4  # with fewer cells that are not 0, it is faster to leave the zeros out
+_FEATURES_AT_ONCE = 112  # so many features of STRIP columns fit in the CPU's nearest cache
+_DENSE_FROM_SHARE = 0.6  # with fewer cells that are not 0, it is faster to leave the zeros out
 
 
-def fill_pair_sums(X: Array, points: Array, columns: Array, sums: Array, *, distances: bool) -> None:
-    """Fill `sums[p, k]` for the row `X[points[p]]` and the column k."""
-    work, width = sums.size * (X.shape[1] + 8), X.shape[1]
-    in_tiles = 0
-    if min(sums.shape) >= LANES and (distances or (X[points[:LANES]] != 0).mean() >= _TILES_FROM_SHARE):
-        in_tiles = len(points) - len(points) % 4
-        _fill_tiles.sized(work)(X, points[:in_tiles], columns, _new_panel(width), sums, distances or None)
-    if in_tiles < len(points):
-        features = np.empty(width, np.uint32)
-        _fill_rows.sized(work)(X, points[in_tiles:], columns, features, sums[in_tiles:], distances or None)
+class _NonZeros(NamedTuple):
+    """Working space, for the cells that are not 0 in a few features of some rows."""
+
+    starts: Array  # where each row's cells start
+    features: Array
+    cells: Array
 
 
-def _new_panel(width: int) -> Array:
-    """Give room for LANES columns. It starts where a line of the CPU's cache does, so that no vector spans two."""
-    cells = np.empty((width + 1) * LANES)
-    return cells[-cells.ctypes.data // 8 % LANES :][: width * LANES].reshape(width, LANES)
+class Targets:
+    """Rows whose sums with other rows are wanted. Each layout of them is made when a loop first needs it."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows = rows
+
+    @cached_property
+    def columns(self) -> Array:
+        return read_only(np.ascontiguousarray(self.rows.T))
+
+    @cached_property
+    def strips(self) -> Array:
+        """The first STRIP rows as columns, below them the next STRIP, and so on. Zeros fill up the last ones."""
+        count, width = self.rows.shape
+        rows = np.vstack([self.rows, np.zeros((-count % STRIP, width))]) if count % STRIP else self.rows
+        strips = _aligned(len(rows) // STRIP * width, STRIP)
+        strips.reshape(-1, width, STRIP)[:] = rows.reshape(-1, STRIP, width).transpose(0, 2, 1)
+        return strips
+
+
+def fill_pair_sums(X: Array, points: Array, targets: Targets, sums: Array, *, distances: bool) -> None:
+    """Fill `sums[p, k]` for the row `X[points[p]]` and the target k."""
+    (count, size), width = sums.shape, X.shape[1]
+    work = count * size * (width + 8)
+    if count < 4 or size < LANES:
+        _fill_rows.sized(work)(X, points, targets.columns, np.empty(width, np.uint32), sums, distances or None)
+        return
+    padded = sums if size % STRIP == 0 else np.empty((count, size + -size % STRIP))
+    if distances or (X[points[:LANES]] != 0).mean() >= _DENSE_FROM_SHARE:
+        _fill_tiles.sized(work)(X, points, targets.strips, _aligned(width, LANES), padded, distances or None)
+    else:
+        room = min(count, _POINTS_AT_ONCE) * _FEATURES_AT_ONCE
+        listed = _NonZeros(np.zeros(_POINTS_AT_ONCE + 1, int), np.empty(room, np.uint32), np.empty(room))
+        padded[:] = 0
+        _add_strips.sized(work)(X, points, targets.strips, listed, padded)
+    if padded is not sums:
+        sums[:] = padded[:, :size]
+
+
+def _aligned(count: int, width: int) -> Array:
+    """Give an empty array that starts where a line of the CPU's cache does, so that no vector spans two lines."""
+    cells = np.empty(count * width + LANES)
+    return cells[-cells.ctypes.data // 8 % LANES :][: count * width].reshape(count, width)
 
 
 @Loop
-def _fill_tiles(X: Array, points: Array, columns: Array, panel: Array, sums: Array, distances: bool | None) -> None:
-    count = columns.shape[1]
+def _add_strips(X: Array, points: Array, strips: Array, listed: _NonZeros, sums: Array) -> None:
+    width = X.shape[1]
     for first in range(0, len(points), _POINTS_AT_ONCE):
-        for k in range(0, count, LANES):
-            start = min(k, count - LANES)  # the last tile may overlap the one before it
+        some = points[first : first + _POINTS_AT_ONCE]
+        for low in range(0, width, _FEATURES_AT_ONCE):
+            _list_non_zeros(X, some, low, min(low + _FEATURES_AT_ONCE, width), listed)
+            for k in range(0, sums.shape[1], STRIP):
+                strip = strips[k // STRIP * width :]
+                for p in range(len(some)):
+                    start, end = listed.starts[p], listed.starts[p + 1]
+                    if start < end:
+                        add_strip(listed.features[start:end], listed.cells[start:end], strip, sums, (first + p, k))
+
+
+@helper
+def _list_non_zeros(X: Array, points: Array, low: int, high: int, listed: _NonZeros) -> None:
+    used = 0
+    for p in range(len(points)):
+        i = points[p]
+        for j in range(max(0, low), high):
+            cell = X[i, j]
+            listed.features[used], listed.cells[used] = j, cell
+            used += cell != 0
+        listed.starts[p + 1] = used
+
+
+@Loop
+def _fill_tiles(X: Array, points: Array, strips: Array, panel: Array, sums: Array, distances: bool | None) -> None:
+    for first in range(0, len(points), _POINTS_AT_ONCE):
+        for k in range(0, sums.shape[1], LANES):
+            strip, start = strips[k // STRIP * len(panel) :], max(0, k % STRIP)
             for j in range(len(panel)):
                 for lane in range(LANES):
-                    panel[j, lane] = columns[j, start + lane]
-            for p in range(first, min(first + _POINTS_AT_ONCE, len(points)), 4):
-                four = points[p], points[p + 1], points[p + 2], points[p + 3]
-                fill_tile(X, four, panel, sums, (p, start), distances)
+                    panel[j, lane] = strip[j, start + lane]
+            for wanted in range(first, min(first + _POINTS_AT_ONCE, len(points)), 4):
+                p = min(wanted, len(points) - 4)  # the last tile may overlap the one before it
+                fill_tile(X, (points[p], points[p + 1], points[p + 2], points[p + 3]), panel, sums, (p, k), distances)
 
 
 @Loop

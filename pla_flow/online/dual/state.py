@@ -13,8 +13,7 @@ from pla_flow.data.dataset import Dataset
 from pla_flow.data.features import features_of
 from pla_flow.online.dual.cache import CACHE_BYTES, KernelCache
 from pla_flow.online.dual.models import KernelModel, VotedKernelModel
-from pla_flow.online.dual.products import BLOCK_ROWS
-from pla_flow.online.dual.windows import Windows, new_window
+from pla_flow.online.dual.windows import WINDOW_ROWS, Windows, new_window
 from pla_flow.online.loop.learners import DualLearner
 from pla_flow.online.loop.problem import makes_no_mistake
 from pla_flow.online.loop.state import TrainingState
@@ -75,7 +74,7 @@ class DualState(TrainingState):
         windows, n = self._windows, len(self.data)
         if windows is None or visits[position] in self.learner.window.rows:
             return False
-        is_long = windows.opened * BLOCK_ROWS >= _EPOCHS_IN_WINDOWS * n
+        is_long = windows.opened * WINDOW_ROWS >= _EPOCHS_IN_WINDOWS * n
         if is_long and np.count_nonzero(self.learner.w) <= self._slots:
             # Late epochs update the same few rows again and again. That is fastest with their whole kernel rows.
             closed = windows.close(self.learner)

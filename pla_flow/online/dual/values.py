@@ -1,7 +1,7 @@
 """Computes a kernel's values for many pairs of rows: compiled if that is possible and saves time, or else as Python."""
 
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from pla_flow.components.kernel import DistanceKernel, DotKernel, Kernel
 from pla_flow.data.arrays import Array, Matrix, dense, read_only, row_blocks
 from pla_flow.data.features import features_of
 from pla_flow.errors import StepError, blame
-from pla_flow.online.dual.products import fill_pair_sums
+from pla_flow.online.dual.products import Targets, fill_pair_sums
 from pla_flow.online.user_code.runnable import Runnable
 
 
@@ -35,13 +35,6 @@ def _between_rows(kernel: Any, X: Array, points: Array, Z: Array, values: Array)
             values[p * count + k] = kernel.between(X[points[p]], Z[k])
 
 
-class Targets(NamedTuple):
-    """Rows that are laid out as the kernel reads them fastest."""
-
-    cells: Array
-    size: int
-
-
 def as_rows(X: Matrix) -> Array:
     return read_only(np.ascontiguousarray(dense(X)))
 
@@ -51,19 +44,17 @@ class RunnableKernel(Runnable):
         super().__init__(kernel, (kernel.method,))
         self.kernel = kernel
         self.uses_products = isinstance(kernel, DotKernel | DistanceKernel)
+        self._of_distances = isinstance(kernel, DistanceKernel)
         self._is_tried = False
-
-    def targets(self, Z: Matrix) -> Targets:
-        return Targets(as_rows(dense(Z).T if self.uses_products else Z), Z.shape[0])
 
     def values(self, X: Array, points: Array, targets: Targets, out: Array | None = None) -> Array:
         """Give a line for each of the rows `X[points]`, with its kernel value for each target."""
-        values = np.empty((len(points), targets.size)) if out is None else out
+        values = np.empty((len(points), len(targets.rows))) if out is None else out
         if self.uses_products:
-            fill_pair_sums(X, points, targets.cells, values, distances=isinstance(self.kernel, DistanceKernel))
+            fill_pair_sums(X, points, targets, values, distances=self._of_distances)
             self._apply(values.reshape(-1))
         elif values.size:
-            self._compare(X, points, targets.cells, values.reshape(-1))
+            self._compare(X, points, targets.rows, values.reshape(-1))
         return values
 
     def diagonal(self, X: Matrix) -> Array:
@@ -82,7 +73,7 @@ class RunnableKernel(Runnable):
     def _apply(self, values: Array) -> None:
         """Turn dot products or squared distances into the kernel's values."""
         if not self.kernel.is_linear:
-            self._run(_from_dots if isinstance(self.kernel, DotKernel) else _from_distances, 8 * len(values), values)
+            self._run(_from_distances if self._of_distances else _from_dots, 8 * len(values), values)
 
     def _compare(self, X: Array, points: Array, Z: Array, values: Array) -> None:
         if not self._is_tried:

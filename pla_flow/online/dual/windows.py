@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from pla_flow.compiling.vectors import STRIP
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.online.dual.cache import Block, KernelCache
-from pla_flow.online.dual.products import BLOCK_ROWS, add_updates
+from pla_flow.online.dual.products import add_updates
 from pla_flow.online.loop.learners import DualLearner, Window
 
+WINDOW_ROWS = 10 * STRIP
 _UPDATES_AT_ONCE = 2048
 _BUSY = 2  # after a window with this many updates, all kernel values inside the next one are computed in advance
 
@@ -36,8 +38,8 @@ class Windows:
         """Give the learner for the window that holds this position in the order of visits."""
         is_busy = not self.opened or learner.window.made[0] >= _BUSY
         self.close(learner)
-        start = position - position % BLOCK_ROWS  # so that all classes have the same windows
-        window = new_window(visits[start : start + BLOCK_ROWS])
+        start = position - position % WINDOW_ROWS  # so that all classes have the same windows
+        window = new_window(visits[start : start + WINDOW_ROWS])
         rows = window.rows
         self._block = self._cache.block(rows)
         learner.sums[rows] = self._caught_up(rows, self._block)
@@ -65,7 +67,7 @@ class Windows:
 
     def all_sums(self) -> Array:
         """Bring every sum up to date. No window may be open."""
-        blocks = [np.arange(part.start, part.stop) for part in row_blocks(len(self._sums), 1, BLOCK_ROWS)]
+        blocks = [np.arange(part.start, part.stop) for part in row_blocks(len(self._sums), 1, WINDOW_ROWS)]
         return np.concatenate([self._caught_up(rows, self._cache.block(rows)) for rows in blocks])
 
     def _caught_up(self, rows: Array, block: Block) -> Array:
