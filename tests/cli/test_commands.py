@@ -28,7 +28,8 @@ def test_a_new_workflow_runs_whatever_the_columns_are_called():
     file = "my data/a #b.csv" if WINDOWS else "my data/a: b.csv"
     write(file, '2020,"x: #1, [y]",null,true\n' + rows)
     plaflow("new", "workflow", file, "-o", "flows/first.yaml", "--set", "header=true")
-    assert len(result("flows/first.yaml", "--set", "train=averaged")["weights"]) == 4  # with the flag for gaps
+    linear = ["--set", "train=averaged", "--set", "transform={use: impute, flag: true}"]
+    assert len(result("flows/first.yaml", *linear)["weights"]) == 4  # with the flag for gaps
     assert (
         "exists already"
         in plaflow("new", "workflow", file, "-o", "flows/first.yaml", "--set", "header=true", code=2).stderr
