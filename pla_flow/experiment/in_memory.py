@@ -116,11 +116,11 @@ def _refuse_new_categories(schema: Schema, table: Table) -> None:
         )
 
 
-def _as_given(table: Table, y: Any, as_read: list[Any]) -> list[Any]:
+def _as_given(table: Table, y: Any, as_read: Sequence[Any]) -> list[Any]:
     """Give each class as `y` has it, so that the model answers in the caller's own types."""
     rows = np.array([np.argmax(table.y == index) for index in range(len(table.class_names))])
     if (table.y[rows] != np.arange(len(rows))).any():  # some class has no row
-        return as_read
+        return list(as_read)
     labels = np.asarray(y)
     given = labels[rows if len(table) == len(labels) else table.info.numbers[rows] - 1].tolist()
     # With `positive`, there may be a class such as "not setosa" that is not in `y`.
