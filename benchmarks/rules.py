@@ -142,7 +142,7 @@ def per_feature():
         print(f"\n`{name}` takes {ratio:.1f}x as long on 100 times the width, at 50 values a row.")
 
 
-_COUNTING = "label != self.tie_winner if signed == 0 else signed < 0"
+_COUNTING = "signed < 0 if _wins_tie(label, self.tie_winner) else signed <= 0"
 _TIMER = """
 import sys, time
 import pla_flow

@@ -16,6 +16,12 @@ def _visit(problem: TrainingProblem, label: float, score: float, norm2: float, t
     return Visit(label, score, norm2, not problem.is_right(label * score, label), t, 0.0)
 
 
+@helper
+def _keep(scores: Array | None, k: int, score: float) -> None:
+    if scores is not None:
+        scores[k] = score
+
+
 @record
 class PrimalLearner(NamedTuple):
     problem: TrainingProblem
@@ -75,14 +81,15 @@ class ArgmaxLearner(NamedTuple):
     problem: TrainingProblem
     weights: PlainWeights | ScaledWeights
     rival: Array  # one cell: the best other class for the row that was scored last
-    class_scores: Array  # of that row
-    class_sizes: Array  # each class's step, if the rule has `class_steps`
+    class_scores: Any  # if the rule has `class_steps`, an array for that row's scores, and otherwise None
+    class_sizes: Any  # the same for each class's step
 
     def signed_score(self, i: int, coming: int) -> float:
         own, best = 0.0, -inf
         for k in range(len(self.weights.w)):
             dot = self.weights.rows.dot(i, self.weights.w, k)
-            score = self.class_scores[k] = self.weights.rescaled(dot) + self.weights.bias(k, self.problem.x0)
+            score = self.weights.rescaled(dot) + self.weights.bias(k, self.problem.x0)
+            _keep(self.class_scores, k, score)
             if not abs(score) < inf:
                 return nan
             if k == self.problem.y[i]:

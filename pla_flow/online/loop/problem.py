@@ -4,15 +4,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pla_flow.compiling.marks import record
+from pla_flow.compiling.marks import helper, record
 from pla_flow.components.model import Model, overflow
 from pla_flow.data.arrays import Array, read_only
 from pla_flow.data.dataset import Dataset
 from pla_flow.online.loop.rows import StoredRows
 from pla_flow.online.options import OnlineOptions
 
-_NO_LABEL = -2
 _EMPTY = read_only(np.zeros(0))
+
+
+@helper
+def _wins_tie(label: Any, winner: float | None) -> Any:
+    """With no winner, the compiler removes all the code for ties."""
+    if winner is None:
+        return False
+    return label == winner
 
 
 @record
@@ -21,17 +28,17 @@ class TrainingProblem(NamedTuple):
     sample_weights: Array  # empty if they are all 1
     x0: float
     margin: float
-    # The label for which a score of exactly 0 is right; _NO_LABEL if that is always a mistake.
+    # The label for which a score of exactly 0 is right; None if that is always a mistake.
     # With many classes, a row's label is +1 if its own class comes before its rival, and otherwise -1.
-    tie_winner: int
+    tie_winner: float | None
 
     def is_right(self, signed: Any, label: Any) -> Any:
         """`signed` is label times score, as a number or an array. A score of NaN is never right."""
-        return (signed > self.margin) | ((signed == 0) & (label == self.tie_winner) & (self.margin == 0))
+        return (signed > self.margin) | ((signed == 0) & _wins_tie(label, self.tie_winner) & (self.margin == 0))
 
     def mispredicts(self, signed: float, label: float) -> bool:
         """Unlike `is_right`, it ignores the margin."""
-        return label != self.tie_winner if signed == 0 else signed < 0
+        return signed < 0 if _wins_tie(label, self.tie_winner) else signed <= 0
 
     def weighted(self, i: int, step: float) -> float:
         return step * self.sample_weights[i] if len(self.sample_weights) else step
@@ -44,7 +51,7 @@ def problem_of(options: OnlineOptions, data: Dataset, stored: StoredRows) -> Tra
 
 
 def _problem(options: OnlineOptions, y: Array, weights: Array) -> TrainingProblem:
-    winner = ({"first": 1} if options.multiclass else {"positive": 1, "negative": -1}).get(options.tie, _NO_LABEL)
+    winner = ({"first": 1.0} if options.multiclass else {"positive": 1.0, "negative": -1.0}).get(options.tie)
     return TrainingProblem(y, weights, float(options.x0), float(options.margin), winner)
 
 

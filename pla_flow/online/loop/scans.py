@@ -28,7 +28,7 @@ class Span(NamedTuple):
 class Found(NamedTuple):
     position: int  # of the row on which the rule takes a step, or the end of the span
     size: float  # of the step; NaN if the row's score is not finite
-    mistakes_before: int  # wrong predictions on the rows that were passed
+    mistakes: int  # wrong predictions on the rows that were passed, and on this one
     mispredicted: bool  # whether the prediction on this row is wrong
     cause: Visit
 
@@ -91,10 +91,10 @@ class EveryRow(NamedTuple):
             i = span.visits[position]
             row = _with_sum(rule, learner, i, learner.visit(i, span.first_t + position), self.has_summand)
             is_wrong = _mispredicts(learner, i, row)
+            mistakes += is_wrong
             step = _step_for(self, rule, learner, i, row, span.counts)
             if step != 0:
                 return Found(position, step, mistakes, is_wrong, row)
-            mistakes += is_wrong
         return Found(span.end, 0.0, mistakes, False, NO_VISIT)
 
 
@@ -114,11 +114,11 @@ class MistakesOnly(EveryRow):
             label = learner.tie_label(i)
             if not problem.is_right(signed, label):
                 is_wrong = problem.mispredicts(signed, label)
+                mistakes += is_wrong
                 row = learner.mistake_at(i, span.first_t + position, signed)
                 step = _ask(rule, learner, i, row, self.reads_norm, self.by_class)
                 if step != 0:
                     return Found(position, step, mistakes, is_wrong, row)
-                mistakes += is_wrong
                 self.passed_over[0] = 1
         return Found(span.end, 0.0, mistakes, False, NO_VISIT)
 
@@ -139,7 +139,7 @@ class FourRows(EveryRow):
         is_wrong = _mispredicts(learner, span.visits[start], row)
         step = _step_for(self, rule, learner, span.visits[start], row, span.counts)
         if step != 0:
-            return Found(start, step, 0, is_wrong, row)
+            return Found(start, step, int(is_wrong), is_wrong, row)
         mistakes = int(is_wrong)
         for first in range(start + 1, span.end, 4):
             dots, norms = rows.four_dots_and_norms(_four_from(span, first), _four_from(span, first + 4), w)
@@ -147,10 +147,10 @@ class FourRows(EveryRow):
                 i = span.visits[first + k]
                 row = learner.visit_with(i, span.first_t + first + k, dots[k], norms[k])
                 is_wrong = _mispredicts(learner, i, row)
+                mistakes += is_wrong
                 step = _step_for(self, rule, learner, i, row, span.counts)
                 if step != 0:
                     return Found(first + k, step, mistakes, is_wrong, row)
-                mistakes += is_wrong
         return Found(span.end, 0.0, mistakes, False, NO_VISIT)
 
 

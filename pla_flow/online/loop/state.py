@@ -86,9 +86,10 @@ class PrimalState(TrainingState):
         weights = self._weights(context)
         if isinstance(weights, ScaledWeights):
             self.arrays = (*self.arrays, weights.state)
-        if options.multiclass:
-            kind = AllClassesLearner if options.method == "class_steps" else ArgmaxLearner
-            self.learner = kind(self.problem, weights, np.zeros(1, int), np.zeros(shape[0]), np.zeros(shape[0]))
+        if options.method == "class_steps":
+            self.learner = AllClassesLearner(self.problem, weights, np.zeros(1, int), *np.zeros((2, shape[0])))
+        elif options.multiclass:
+            self.learner = ArgmaxLearner(self.problem, weights, np.zeros(1, int), None, None)
         else:
             self.learner = PrimalLearner(self.problem, weights)
 
