@@ -121,7 +121,10 @@ def test_every_built_in_conforms(cls, request, monkeypatch):
     if cls.name == "database":
         monkeypatch.setenv("SHOP_URL", request.getfixturevalue("postgres").url)
         options = {"url_env": "SHOP_URL", "query": "SELECT x / 3.0 AS a, x > 9 AS y FROM generate_series(1, 20) x"}
-    if "path" in cls.model_fields:
+    if cls.name == "idx":
+        images = write("images", bytes([0, 0, 8, 2, 0, 0, 0, 4, 0, 0, 0, 2, *range(8)]))  # 4 rows of 2 bytes
+        options = {"path": images, "labels": write("labels", bytes([0, 0, 8, 1, 0, 0, 0, 4, 0, 1, 0, 1]))}
+    elif "path" in cls.model_fields:
         options = {"path": "rows.xlsx"}
         SAVE.get(cls.name, FRAME.to_csv)("rows.xlsx")
     getattr(testing, f"check_{cls.kind}")(cls(**options))
