@@ -23,6 +23,7 @@ from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
 from pla_flow.data.arrays import dense
 from pla_flow.data.dataset import Dataset
+from pla_flow.data.sequences import Sequences
 from pla_flow.data.table import DateColumn, Table
 from pla_flow.errors import PlaflowError
 from pla_flow.experiment.run import RunOptions, run_workflow
@@ -38,6 +39,7 @@ from pla_flow.online.rule.base import Rule
 from pla_flow.online.user_code.source import RuleSource
 from pla_flow.workflow import read_workflow
 
+_SEQUENCE_LENGTH = 5
 _USE_RNG = "Draw random numbers from context.rng alone, and keep nothing between calls."
 
 
@@ -56,6 +58,9 @@ def check_transform(transform: Transform) -> None:
         if type(transform).date_columns is not Transform.date_columns:
             table = _with_dates(table, transform.date_columns() or ["date"])
 
+        first = _SEQUENCE_LENGTH if transform.needs_sequences else 1
+        table = _in_sequences(table) if transform.needs_sequences else table
+
         def result_of(fitted: Any, rows: Table = table) -> Any:
             return dense(transformed(rows, fitted).dataset().X)
 
@@ -63,8 +68,12 @@ def check_transform(transform: Transform) -> None:
         result = result_of(fitted)
         _require(_equal(result, result_of(again)), f"it learns something else the second time. {_USE_RNG}")
         _require(_equal(result, result_of(_through_json(fitted))), "it acts differently after a JSON round trip")
-        same = np.allclose(result[:1], result_of(fitted, table.take(slice(1))), equal_nan=True)
+        same = np.allclose(result[:first], result_of(fitted, table.take(slice(first))), equal_nan=True)
         _require(same, "a row comes out differently when it is alone. Learn in `fit`, not in `apply`.")
+
+
+def _in_sequences(table: Table) -> Table:
+    return replace(table, info=replace(table.info, sequences=Sequences(np.arange(len(table)) // _SEQUENCE_LENGTH)))
 
 
 def _with_dates(table: Table, names: Iterable[str]) -> Table:
@@ -81,7 +90,7 @@ def check_trainer(trainer: Trainer) -> None:
     """
     for classes in (2, 3):
         with _checking(trainer), _sample(classes) as table:
-            data = table.dataset()
+            data = (_in_sequences(table) if trainer.needs_sequences else table).dataset()
             fit, again = (train(trainer, data, Context(seed=1)) for _ in range(2))
             errors = score(fit.model, data, Decision())["errors"]
             scores = fit.model.decision_function(data.X)

@@ -24,9 +24,13 @@ from pla_flow.cells.spelling import label_text as label_text
 from pla_flow.cells.spelling import normalised as normalised
 from pla_flow.cells.spelling import text_of as text_of
 from pla_flow.cells.spelling import words_of as words_of
+from pla_flow.compiling.jit import Loop as Loop
+from pla_flow.compiling.marks import helper as helper
 from pla_flow.components.additive import AdditiveModel as AdditiveModel
 from pla_flow.components.additive import Axis as Axis
 from pla_flow.components.additive import Effect as Effect
+from pla_flow.components.metric import Ratio as Ratio
+from pla_flow.components.model import Explanation as Explanation
 from pla_flow.components.results import Manifest as Manifest
 from pla_flow.components.results import MistakeCurve as MistakeCurve
 from pla_flow.components.results import Result as Result
@@ -41,6 +45,8 @@ from pla_flow.data.date_formats import read_dates as read_dates
 from pla_flow.data.date_formats import with_date_format as with_date_format
 from pla_flow.data.feature_columns import FeatureColumn as FeatureColumn
 from pla_flow.data.feature_columns import column_cells as column_cells
+from pla_flow.data.features import CodedFeatures as CodedFeatures
+from pla_flow.data.features import Features as Features
 from pla_flow.data.features import features_of as features_of
 from pla_flow.data.frames import is_frame as is_frame
 from pla_flow.data.frames import other_spellings as other_spellings
@@ -52,6 +58,7 @@ from pla_flow.data.ranges import ColumnRange as ColumnRange
 from pla_flow.data.ranges import column_ranges as column_ranges
 from pla_flow.data.rows import Layout as Layout
 from pla_flow.data.rows import RowInfo as RowInfo
+from pla_flow.data.sequences import Sequences as Sequences
 from pla_flow.data.table import code_type as code_type
 from pla_flow.data.vocabulary import Vocabulary as Vocabulary
 from pla_flow.data.vocabulary import WordFeatures as WordFeatures

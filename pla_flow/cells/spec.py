@@ -52,6 +52,7 @@ class ColumnSpec:
     is_local: bool = False  # whether every time in training named a zone other than UTC
     values: tuple[str, ...] = ()  # the categories, choices or labels that training saw
     is_label: bool = False
+    as_typed: bool = False  # whether each spelling is a value of its own, as `The`, `the` and `NA` are among tokens
     by_value: bool = False  # in models of format 1, the category 1.10 is 1.1, and units have no letter case
     keeps_addresses: bool = False  # in models of format 2, an e-mail address or a link is cut into words
     holds: Kind | None = None  # of a column that is left out: its kind, if it has one that could be used
@@ -150,6 +151,8 @@ class ColumnSpec:
     def spelling(self, cell: object) -> str:
         """Give a category as it was typed, but with no padding. A missing one is ""."""
         word = text_of(cell).strip(PADDING)
+        if self.as_typed:
+            return word
         if self.decimal == "," and _WITH_DECIMAL_COMMA.fullmatch(word):
             word = word.replace(",", ".")
         if word[1:].isdigit():
@@ -167,8 +170,8 @@ class ColumnSpec:
 
     def place(self, spelt: str) -> int | None:
         """Find a spelling among `values`: exactly, or else as the only value that has one of its `keys`."""
-        if spelt in self._places:
-            return self._places[spelt]
+        if spelt in self._places or self.as_typed:
+            return self._places.get(spelt)
         return next((self._loose_places[key] for key in self.keys(spelt) if key in self._loose_places), None)
 
     def keys(self, spelt: str) -> list[str | Decimal | Moment]:

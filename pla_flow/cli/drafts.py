@@ -12,6 +12,7 @@ import numpy as np
 from pla_flow.cli.terminal import command_line
 from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
+from pla_flow.components.registry import Registry
 from pla_flow.data.arrays import Array, distinct
 from pla_flow.data.describe import describe, kind_of
 from pla_flow.data.row_hashes import row_hashes
@@ -76,12 +77,19 @@ def draft_workflow(file: Path, loader: Loader, given: list[str], data: Table, pl
         _heading_lines(file, Path(options["path"]).name if "path" in options else data.source.name, found["rows"]),
         [f"plugins: {_value([_relative(plugin, file) for plugin in plugins])}"] if plugins else [],
         _load_lines(loader, options, found),
-        _split_lines(data, loader, found["classes"], time),
-        _transform_lines(data),
-        _additive_lines(data) if _suits_additive(data) else _logistic_lines(data, found["classes"], time),
-        _calibration_lines(data),
-        [_report_line(data)],
     ]
+    own = Registry(plugins).draft(data)
+    paragraphs += (
+        [own]
+        if own
+        else [
+            _split_lines(data, loader, found["classes"], time),
+            _transform_lines(data),
+            _additive_lines(data) if _suits_additive(data) else _logistic_lines(data, found["classes"], time),
+            _calibration_lines(data),
+            [_report_line(data)],
+        ]
+    )
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 
 

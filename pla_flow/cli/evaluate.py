@@ -8,7 +8,7 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.data_argument import data_file
 from pla_flow.cli.terminal import show, show_json, show_table, tell
-from pla_flow.components.registry import Registry
+from pla_flow.components.registry import Registry, added_metrics
 from pla_flow.experiment.evaluation import evaluation
 from pla_flow.experiment.predict.files import options_from, read_as_in_training
 from pla_flow.store.model_files import open_model
@@ -73,6 +73,10 @@ def command(
         _show_comparison(title, entry["against_first"])
 
 
+def _titles() -> dict[str, str]:
+    return {name: ratio.title for name, ratio in added_metrics().items()} | _TITLES
+
+
 def _with_interval(entry: _Entry, metric: str) -> str:
     if entry.get(metric) is None or entry["intervals"][metric] == [0, 1]:  # such as recall with no positive row
         return "-"
@@ -84,7 +88,7 @@ def _show_metrics(entries: dict[str, _Entry], rows: int) -> None:
     baseline = entries["model 1"]["baseline_accuracy"]
     show(f"\nThese are the scores on {counted(rows, 'row')}, each with its 95% interval.")
     show(f"Always answering the commonest class of these rows has an accuracy of {baseline:.3f}.\n")
-    lines = [[title, *(_with_interval(entry, name) for entry in entries.values())] for name, title in _TITLES.items()]
+    lines = [[title, *(_with_interval(entry, name) for entry in entries.values())] for name, title in _titles().items()]
     show_table([["metric", *entries], *(line for line in lines if set(line[1:]) != {"-"})])
 
 
@@ -121,5 +125,5 @@ def _show_comparison(title: str, compared: dict[str, _Entry]) -> None:
         if found["beyond_chance"]:
             verdict = f"{title} is {'better' if found['better'] else 'worse'}, beyond chance"
         low, high = found["interval"]
-        lines.append([_TITLES[metric], verdict, f"{found['difference']:+.4f}", f"{low:+.4f} to {high:+.4f}"])
+        lines.append([_titles()[metric], verdict, f"{found['difference']:+.4f}", f"{low:+.4f} to {high:+.4f}"])
     show_table(lines, left=2)

@@ -18,6 +18,7 @@ from pla_flow.cli.data_argument import data_file
 from pla_flow.cli.terminal import progress_bar, show, show_json, show_table, tell
 from pla_flow.components.additive import AdditiveModel
 from pla_flow.components.bases import Exporter, exported
+from pla_flow.components.model import Explanation
 from pla_flow.components.registry import Registry
 from pla_flow.errors import DataError, PlaflowError, WorkflowError, blame
 from pla_flow.experiment.predict.files import options_from, read_as_in_training, stream_new_rows
@@ -234,6 +235,9 @@ def explain_model(source: Path, id: str | None, plugins: tuple[Path, ...], only:
     """Rank a model's columns by their effect on its scores, in the data's own units."""
     model = open_model(source, id, Registry(plugins))
     names = model.class_names
+    if explanation := model.own_explanation(only):
+        _show_explanation(explanation, as_json=as_json)
+        return
     scorecards = model.scorecards()
     cards = list(zip(names[1:] if len(scorecards) == 1 else names, scorecards, strict=True))
     if only is not None and not (cards := [(name, card) for name, card in cards if name == only]):
@@ -264,6 +268,15 @@ def explain_model(source: Path, id: str | None, plugins: tuple[Path, ...], only:
         show(f"\nAt most {_MOST_COLUMNS} columns and {_MOST_CLASSES} classes are shown. --json has them all.")
     if len(cards) > _MOST_CLASSES:
         show("To see another class, add --class NAME.")
+
+
+def _show_explanation(explanation: Explanation, *, as_json: bool) -> None:
+    if as_json:
+        show_json(explanation.data)
+        return
+    for at, (text, table) in enumerate(explanation.parts):
+        show(f"\n{text}\n" if at else f"{text}\n")
+        show_table(table, left=len(table[0]))
 
 
 def _show_overview(cards: dict[str, Scorecard]) -> None:

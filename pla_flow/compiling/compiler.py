@@ -63,7 +63,8 @@ class Compiled:
     def __init__(self, function: Any, variant: str) -> None:
         # numba checks only the loop's own file before it trusts its cache, but a loop calls code from other files.
         # So the entry is named after all the source of the loop's part of the engine, such as `online`.
-        digest = _source_digest(function.__module__.split(".")[1])
+        # For a plugin's loop, it is named after the files in the plugin's folder.
+        digest = _source_digest(function.__module__, Path(function.__code__.co_filename).parent)
         self._function = FunctionType(function.__code__, function.__globals__, function.__name__)
         self._function.__qualname__ = f"{function.__name__}_{digest}{variant}"
         _loops.add(self._function)
@@ -108,9 +109,10 @@ def _signature(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 @cache
-def _source_digest(part: str) -> str:
+def _source_digest(module: str, folder: Path) -> str:
     here = Path(__file__).parent
-    sources = (file.read_bytes() for folder in (here, here.with_name(part)) for file in sorted(folder.rglob("*.py")))
+    own = here.with_name(module.split(".")[1]).rglob("*.py") if module.startswith("pla_flow.") else folder.glob("*.py")
+    sources = (file.read_bytes() for files in (here.rglob("*.py"), own) for file in sorted(files))
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
 

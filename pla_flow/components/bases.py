@@ -142,6 +142,8 @@ class Transform(Component):
     numbers_only: ClassVar[bool] = False
     # True if it leaves no number missing. The scikit-learn adapter then says that it takes NaN.
     fills_gaps: ClassVar[bool] = False
+    # True if it reads `info.sequences`. It then gets tokens as they were typed, also those that training never saw.
+    needs_sequences: ClassVar[bool] = False
 
     @unwritten
     def fit(self, data: Dataset, context: Context) -> FittedTransform:
@@ -185,6 +187,8 @@ class Trainer(Component):
     checks_rows: ClassVar[bool] = False
     # True if `fit` takes missing numbers, as NaN. Its model must then say the same.
     takes_gaps: ClassVar[bool] = False
+    # True if it labels whole sequences, which are in `data.info.sequences`. Its model must then say the same.
+    needs_sequences: ClassVar[bool] = False
 
     @unwritten
     def fit(self, data: Dataset, context: Context) -> Fit[Any]:

@@ -25,6 +25,7 @@ class FittedTransform(Stored):
     kind: ClassVar[str] = "fitted transform"
     # True if `apply` gets the number columns alone. Otherwise it gets categories too, one-hot coded and dense.
     numbers_only: ClassVar[bool] = False
+    needs_sequences: ClassVar[bool] = False  # True if it reads the other rows of a row's sequence
 
     def apply(self, X: Matrix) -> Matrix:
         """Give the transformed rows, leaving `X` as it is."""

@@ -25,6 +25,16 @@ def plaflow_playground() -> Any:
 
 
 @hookspec
+def plaflow_metrics() -> list[Any] | None:
+    """Return a list of more metrics, each a `Ratio`. Only installed plugins are asked."""
+
+
+@hookspec(firstresult=True)
+def plaflow_draft(table: Any) -> list[str] | None:
+    """Return the lines of `plaflow new workflow` that follow `load`, or None to leave this Table to others."""
+
+
+@hookspec
 def plaflow_run_started(run_dir: Path, workflow: dict[str, Any]) -> None:
     """The run has its folder, and no trial has run yet."""
 

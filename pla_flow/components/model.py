@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,17 @@ from pla_flow.data.features import Features, features_of
 from pla_flow.errors import DataError, StepError
 
 
+class Explanation(NamedTuple):
+    parts: list[tuple[str, list[list[str]]]]  # some sentences, and a table whose first row is its heading
+    data: dict[str, Any]  # for --json
+
+
 class Model(Stored):
     """Scores rows. With two classes a row gets one score, and with more it gets one score for each class."""
 
     kind: ClassVar[str] = "model"
     takes_gaps: ClassVar[bool] = False  # True if it can score a missing number, which is NaN
+    needs_sequences: ClassVar[bool] = False  # True if a row's label depends on the other rows of its sequence
 
     def decision_function(self, X: Matrix) -> Array:
         raise NotImplementedError(f"{type(self).__name__} needs a method decision_function(self, X)")
@@ -30,6 +36,14 @@ class Model(Stored):
     def score_with(self, others: Sequence[Model], features: Features) -> Array:
         """Give a column of scores for this model and for each of the others. Override it if they can share work."""
         return np.column_stack([model.score_features(features) for model in (self, *others)])
+
+    def label_sequences(self, data: Dataset) -> tuple[Array, Array]:
+        """For a model that `needs_sequences`: give each row's class index, and its score for each class."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method label_sequences(self, data)")
+
+    def explanation(self, features: Sequence[str], classes: Sequence[str], only: str | None) -> Explanation | None:
+        """Say what `explain` shows, if the model is no sum over the columns. `only` is the one class to show."""
+        return None
 
     def as_linear(self) -> LinearModel | None:
         """Give the hyperplanes that score as this model does, if there are any."""
@@ -98,7 +112,10 @@ def hyperplane_of(model: Model) -> LinearModel | None:
 
 def classify(model: Model, data: Dataset) -> tuple[Array, Array]:
     """Give each prepared row's class index and its scores: one score with two classes, else one for each class."""
-    scores = np.asarray(model.score_features(data.features), dtype=np.float64)
+    if model.needs_sequences:
+        chosen, scores = model.label_sequences(data)
+    else:
+        chosen, scores = None, np.asarray(model.score_features(data.features), dtype=np.float64)
     if scores.shape[:1] != (len(data),) or scores.ndim > 2:
         raise StepError(
             f"{type(model).__name__}.decision_function must return one score for each of the "
@@ -106,7 +123,7 @@ def classify(model: Model, data: Dataset) -> tuple[Array, Array]:
         )
     if not np.isfinite(scores).all():
         raise overflow(data, int(np.argwhere(~np.isfinite(scores))[0, 0]))
-    indices = np.maximum(model.decide(scores), 0)
+    indices = np.maximum(model.decide(scores), 0) if chosen is None else chosen
     return indices, scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
 
 

@@ -21,8 +21,10 @@ from pla_flow.components import hooks
 from pla_flow.components.bases import Component, Exporter, Loader, Trainer, Transform
 from pla_flow.components.kernel import Kernel
 from pla_flow.components.local import LocalPlugin, import_local
+from pla_flow.components.metric import Ratio
 from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
+from pla_flow.data.table import Table
 from pla_flow.errors import WorkflowError, describe_crash
 from pla_flow.system.paths import sorted_paths
 from pla_flow.text.names import listing, suggestion
@@ -135,6 +137,13 @@ class Registry:
         found = self._manager.hook.plaflow_loader_for(rows=rows, labels=labels, weights=weights, options=options)
         return found if isinstance(found, Loader) else None
 
+    def metrics(self) -> list[Ratio]:
+        return [ratio for found in self._manager.hook.plaflow_metrics() for ratio in found]
+
+    def draft(self, table: Table) -> list[str] | None:
+        lines: list[str] | None = self._manager.hook.plaflow_draft(table=table)
+        return lines
+
     def playground(self) -> Any:
         return self._manager.hook.plaflow_playground()
 
@@ -154,6 +163,12 @@ class Registry:
 def installed_registry() -> Registry:
     """Give a registry of only the installed plugins. It is shared, so add nothing to it."""
     return Registry()
+
+
+@cache
+def added_metrics() -> dict[str, Ratio]:
+    """The metrics of the installed plugins, by name. Of those that apply to a run, the first ranks its results."""
+    return {ratio.name: ratio for ratio in installed_registry().metrics()}
 
 
 def installed_packages() -> set[str]:

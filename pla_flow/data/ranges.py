@@ -25,8 +25,11 @@ class ColumnRange(NamedTuple):
 
 
 def column_ranges(table: Table, schema: Schema) -> dict[str, ColumnRange]:
-    """Sparse data gets no ranges, since it is usual for a batch to lack most of its columns."""
-    if table.numbers.sparse:
+    """Sparse data gets no ranges, since it is usual for a batch to lack most of its columns.
+
+    Nor do sequences, whose rows cannot be judged one by one.
+    """
+    if table.numbers.sparse or schema.has_sequences:
         return {}
     sample = schema.align(_sample(table, _SAMPLE_CELLS))
     ranges = _number_ranges(sample)

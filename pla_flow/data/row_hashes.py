@@ -12,6 +12,7 @@ import numpy as np
 from pla_flow.cells.spelling import column_key, normalised
 from pla_flow.data.arrays import Array, dense, map_blocks, row_blocks, take_rows
 from pla_flow.data.features import DenseFeatures, Features, features_of
+from pla_flow.data.sequences import Sequences
 from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
 
@@ -27,7 +28,15 @@ def row_hashes(table: Table, mixer: "np.random.Generator | None" = None) -> Arra
     )
     for name, own in others:
         hashes += (mixer.permutation(own) if mixer else own) * _factors([name])
-    return scrambled(hashes)
+    sequences = table.info.sequences
+    return scrambled(_in_sequences(hashes, sequences) if sequences else hashes)
+
+
+def _in_sequences(hashes: Array, sequences: Sequences) -> Array:
+    """Two rows are the same only if they have the same position in equal sequences."""
+    steps = sequences.steps.astype(np.uint64)
+    totals = _row_sums(scrambled(scrambled(hashes) + steps)[sequences.order], sequences.edges)
+    return np.asarray(sequences.spread(totals) + steps)
 
 
 def scrambled(numbers: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -10,8 +10,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from pla_flow.cells.spec import ColumnSpec
-from pla_flow.data.arrays import Array, read_only, take_rows
+from pla_flow.data.arrays import Array, read_only, row_blocks, take_rows
 from pla_flow.data.features import Selection
+from pla_flow.data.sequences import Sequences
+from pla_flow.errors import DataError
 
 Boundary: TypeAlias = Any  # a Model, which is defined a layer above
 LabelType = Literal["bool", "text"]  # without it, True would be answered as text, and the text "1" as a number
@@ -70,10 +72,28 @@ class RowInfo:
     cells: Mapping[str, Array] = field(default_factory=dict)  # the text of the context's `carried` columns
     keys: Array | None = None  # each row's group or time, as a number, which every split respects
     keys_are_times: bool = False
+    sequences: Sequences | None = None  # no split, sample or block cuts through one
 
     @property
     def groups(self) -> Array | None:
-        return None if self.keys_are_times else self.keys
+        """The rows of a group are not independent of each other."""
+        if self.keys is not None and not self.keys_are_times:
+            return self.keys
+        return self.sequences.keys if self.sequences else None
+
+    def blocks(self, width: int, cells: int) -> Iterator[slice]:
+        """Cut the rows into blocks of about this many cells."""
+        if self.sequences and self.count * width > cells:
+            return self.sequences.blocks(max(1, cells // width))
+        return row_blocks(self.count, width, cells)
+
+    def require_sequences(self, user: object) -> Sequences:
+        if self.sequences is None:
+            raise DataError(
+                f"{user} needs rows that belong to sequences, and {self.source.name} names none. Give the loader the "
+                "option `sequence: COLUMN`. With `predict` or `evaluate`, that is --set sequence=COLUMN."
+            )
+        return self.sequences
 
     @cached_property
     def positions(self) -> Array:
@@ -105,6 +125,7 @@ class RowInfo:
             files=part(self.files),
             cells={name: values[rows] for name, values in self.cells.items()},
             keys=part(self.keys),
+            sequences=self.sequences and Sequences(self.sequences.keys[rows]),
         )
 
     def counted_afresh(self) -> RowInfo:

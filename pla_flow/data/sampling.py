@@ -44,7 +44,7 @@ def held_rows(y: Array, info: RowInfo, count: int, rng: "np.random.Generator", *
     if info.keys_are_times:
         times = np.sort(info.keys)
         return np.asarray((info.keys >= times[len(y) - count]) & (info.keys > times[0]))  # the first time always trains
-    places = _group_places(y, info.keys, rng, stratify=stratify)
+    places = _group_places(y, info.keys, rng, stratify=stratify and not info.sequences)
     return np.asarray((places <= max(count / len(y), places.min())) & (places < places.max()))
 
 
@@ -61,7 +61,7 @@ def fold_rows(
         times, sizes = np.unique(info.keys, return_counts=True)
         fold_of = (_even_parts(sizes, folds + 1) - 1)[np.searchsorted(times, info.keys)]
     else:
-        places = _group_places(y, info.keys, rng, stratify=stratify)
+        places = _group_places(y, info.keys, rng, stratify=stratify and not info.sequences)
         fold_of = (places * folds).astype(np.int64)
         if len(np.unique(fold_of)) < folds:  # a few large groups
             _, groups, sizes = np.unique(info.keys, return_inverse=True, return_counts=True)

@@ -36,17 +36,22 @@ class Schema:
     label_spec: ColumnSpec | None = None
     label_type: LabelType | None = None
     fewest_rows: int = 1  # a category or a choice in fewer training rows was not stored
+    has_sequences: bool = False
 
     @classmethod
-    def of(cls, table: Table, fewest_rows: int = 1) -> "Schema":
+    def of(cls, table: Table, fewest_rows: int = 1, *, passes_tokens: bool = False) -> "Schema":
         """Learn the columns, and the categories and choices that these rows really have.
 
         A category in fewer than `fewest_rows` rows is not stored, so it counts as unseen.
+        With `passes_tokens`, a column that is read as typed gets no list of values, and `align` leaves it as it is.
         """
         source = table.source
         specs = {name: source.specs[name] for name in table.names if name in source.specs} if source.specs else {}
         categories = {}
         for column in table.categories:
+            if passes_tokens and column.name in specs and specs[column.name].as_typed:
+                categories[column.name] = list[str]()
+                continue
             common = {column.values[code] for code in np.flatnonzero(column.counts() >= fewest_rows)}
             categories[column.name] = in_order(common or {MISSING})  # a column needs at least one feature
             if column.name in specs:  # a value that only the test rows have must not be stored
@@ -70,6 +75,7 @@ class Schema:
             label_spec=label_spec if label_spec and len(label_spec.values) <= _MOST_REMEMBERED_LABELS else None,
             label_type=source.label_type,
             fewest_rows=fewest_rows,
+            has_sequences=table.info.sequences is not None,
         )
 
     def spec_of(self, name: str) -> ColumnSpec:
@@ -101,7 +107,7 @@ class Schema:
         """Give each column's categories or choices that training did not have."""
         found = {}
         for column in table.categories:
-            if column.name not in self.categories or column.values is (spec := self.spec_of(column.name)).values:
+            if not self.categories.get(column.name) or column.values is (spec := self.spec_of(column.name)).values:
                 continue
             strange = [code for code, value in enumerate(column.values) if value and spec.place(value) is None]
             counts = column.counts().tolist() if strange else []
@@ -128,7 +134,7 @@ class Schema:
                 return column
             column = _as_categories(table, column)
         if isinstance(column, CategoryColumn) and spec.kind == "category":
-            if column.values is spec.values:
+            if column.values is spec.values or (spec.as_typed and not spec.values):
                 return column
             places = [-1 if place is None else place for place in map(spec.place, column.values)]
             return column.recoded(places, spec.values)

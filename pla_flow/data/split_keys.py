@@ -48,6 +48,21 @@ def with_times(info: RowInfo, column: str, *, needs_dates: bool = False) -> RowI
     return replace(info, cells={}, keys=times.numbers()[times.codes], keys_are_times=True)
 
 
+def with_whole_sequences(info: RowInfo, own_hashes: Array | None = None) -> RowInfo:
+    """Give all rows of a sequence one key. With times, that is the time of its first row."""
+    sequences = info.sequences
+    assert sequences
+    if info.keys is None:
+        return replace(info, keys=sequences.keys if own_hashes is None else sequences.of_first_row(own_hashes))
+    keys = sequences.of_first_row(info.keys)
+    if not info.keys_are_times and (differs := keys != info.keys).any():
+        raise DataError(
+            f"{info.place(int(differs.argmax()))}: `split.group` is blank, or changes inside a sequence. "
+            "Name a column that has one value for each whole sequence."
+        )
+    return replace(info, keys=keys)
+
+
 def as_datetimes(seconds: Array) -> Array:
     return np.asarray((np.asarray(seconds) * 1e6).round().astype("datetime64[us]"))
 

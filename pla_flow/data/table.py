@@ -166,7 +166,9 @@ class Table:
         return Table(self.numbers.take(rows), self.number_names, categories, labels, info, texts, words, dates)
 
     def sample(self, most: int) -> Table:
-        """Give up to this many rows, evenly spaced from the first."""
+        """Give up to this many rows, evenly spaced from the first. Sequences stay whole, so there may be more."""
+        if self.info.sequences:
+            return self.take(self.info.sequences.every(1 + len(self) // most))
         return self.take(np.arange(0, len(self), 1 + len(self) // most))
 
     def select(self, positions: Sequence[int]) -> Table:

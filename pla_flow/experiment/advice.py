@@ -32,9 +32,10 @@ def about_files(plan: Plan, tables: list[Table]) -> list[str]:
 
 def about_reading(data: Table) -> Iterator[str]:
     source = data.source
+    within = f" in {counted(len(data.info.sequences), 'sequence')}" if data.info.sequences else ""
     sizes = zip(data.class_names, np.bincount(data.y), strict=False)
     yield (
-        f"{source.name}: {counted(len(data), 'row')}, {counted(len(data.names), 'feature')}. "
+        f"{source.name}: {counted(len(data), 'row')}{within}, {counted(len(data.names), 'feature')}. "
         + (f"The label is {source.label!r}: " if source.label else "The classes are ")
         + listing((f"{name} ({size:,})" for name, size in sizes), 10)
         + "."

@@ -16,7 +16,7 @@ from pla_flow.data.labels import Labels
 from pla_flow.data.split_keys import as_datetimes, dates_option
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.model.classes import relabelled
+from pla_flow.model.classes import relabelled, with_rare_labels
 from pla_flow.model.loading import load
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.uncertainty import Answers, difference
@@ -104,7 +104,7 @@ def _in_classes_of(model: Predictor, table: Table) -> Table:
     places = match_names(known, classes)
     others = [name for name, place in zip(known, places, strict=True) if place is None]
     if len(classes) > 2 or not others:
-        return relabelled(table, classes)
+        return relabelled(table, with_rare_labels(table, classes))
     table = relabelled(table, (*classes, *others))
     if not len(rows := np.flatnonzero(table.y < len(classes))):
         raise DataError(f"{table.source.name} has no rows of the model's classes, which are {listing(classes)}")
@@ -199,7 +199,7 @@ def _calibration(answers: Answers) -> dict[str, Any] | None:
 
 def _compared(first: Answers, other: Answers) -> dict[str, Any]:
     compared = {}
-    for found in filter(None, (difference(first, other, metric) for metric in _COMPARED)):
+    for found in filter(None, (difference(first, other, metric) for metric in (*first.ratios, *_COMPARED))):
         change, margin = found.second - found.first, found.margin()
         compared[found.metric] = {
             "difference": change,

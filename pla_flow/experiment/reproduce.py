@@ -22,7 +22,7 @@ from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow, read_workflow
 from pla_flow.workflow.nodes import Problems
 from pla_flow.workflow.paths import STEP_LISTS
-from pla_flow.workflow.plan import METRICS
+from pla_flow.workflow.plan import metric_names
 from pla_flow.workflow.yaml_text import read_yaml
 
 
@@ -154,6 +154,8 @@ def _settings(run: RunFolder) -> dict[str, Any]:
 
 def _means(run: RunFolder) -> dict[str, dict[str, float]]:
     return {
-        title_of(row["trainer"], row["params"]): {metric: row[metric]["mean"] for metric in METRICS if metric in row}
+        title_of(row["trainer"], row["params"]): {
+            metric: row[metric]["mean"] for metric in metric_names() if metric in row
+        }
         for row in run.manifest.get("summary", [])
     }

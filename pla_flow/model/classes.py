@@ -15,6 +15,7 @@ from pla_flow.errors import DataError
 from pla_flow.text.names import in_order, listing, match_names, suggestion
 
 _MOST_CLASSES = 1000
+_MOST_UNKNOWN = 0.1  # of the test rows; with more, the labels are probably of another kind
 _MOST_EXERCISE_ROWS = 10
 _USUAL_PAIRS = (("-1", "1"), ("0", "1"))
 
@@ -61,6 +62,8 @@ def chosen(table: Table, loader: Loader) -> Table:
         raise DataError(f"`positive` and `negative` are both {names[positive]!r}. Name two different classes.")
     if positive is not None and negative is not None:
         pair = names[negative], names[positive]
+        if table.info.sequences and len(names) > 2:
+            raise DataError("`positive` with `negative` would drop rows from the middle of sequences. Remove one.")
         if len(rows := np.flatnonzero((table.y == positive) | (table.y == negative))) < len(table):
             if not len(rows):
                 raise DataError(f"{table.source.name} has no rows of the classes {listing(pair)}")
@@ -114,6 +117,19 @@ def _with_absent_classes(table: Table, count: int) -> Table:
         f"{table.source.name}: `init` has weights for {count} classes, but the rows have only "
         f"{listing(map(repr, table.class_names))}. Name all {count} with `classes: [...]` under `load`."
     )
+
+
+def with_rare_labels(table: Table, classes: Sequence[str]) -> tuple[str, ...]:
+    """Give the classes and, for sequences, the labels that only a few test rows have. Those rows count as wrong.
+
+    Such a row cannot be removed as a table's can, since it is part of its sequence.
+    """
+    if not table.info.sequences:
+        return tuple(classes)
+    spec = ColumnSpec("category", values=tuple(classes), is_label=True)
+    new = [code for code, name in enumerate(table.class_names) if spec.place(name) is None]
+    is_rare = np.isin(table.y, new).mean() <= _MOST_UNKNOWN
+    return (*classes, *(table.class_names[code] for code in new if is_rare))
 
 
 def for_training(table: Table, loader: Loader, known: Sequence[str] | None, with_weights: int = 0) -> Table:

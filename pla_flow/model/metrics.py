@@ -1,16 +1,19 @@
 """Scores a model on labelled rows."""
 
 import math
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from pla_flow.components.decision import Decision
+from pla_flow.components.metric import Counts
 from pla_flow.components.model import Model, classify
+from pla_flow.components.registry import added_metrics
 from pla_flow.components.results import Scores, StoredConfusion
 from pla_flow.data.arrays import Array, row_blocks
-from pla_flow.data.dataset import ClassDataset
+from pla_flow.data.dataset import ClassDataset, Dataset
+from pla_flow.data.table import Table
 from pla_flow.errors import StepError
 from pla_flow.system.memory import allocate
 
@@ -76,7 +79,7 @@ def has_rare_class(sizes: Collection[int]) -> bool:
 def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:
     """Give the model's class indices, and its scores unless there are too many to hold."""
     count = len(data.class_names)
-    for rows in row_blocks(len(data), count, 1 << 22):
+    for rows in data.info.blocks(count, 1 << 22):
         block = data if rows == slice(0, len(data)) else data.take(rows)
         predicted, scores = classify(model, block)
         if (scores.shape[1] if scores.ndim == 2 else 2) != count:
@@ -94,7 +97,25 @@ def classified(model: Model, data: ClassDataset) -> tuple[Array, Array | None]:
 
 
 def score(model: Model, data: ClassDataset, decision: Decision, majority: int | None = None) -> Scores:
-    return scores_of(data.y, len(data.class_names), *classified(model, data), decision, majority)
+    return scores_on(data, *classified(model, data), decision, majority)
+
+
+def scores_on(
+    data: ClassDataset, by_model: Array, scores: Array | None, decision: Decision, majority: int | None = None
+) -> Scores:
+    """Give `scores_of` these rows, with the metrics that plugins add."""
+    found = scores_of(data.y, len(data.class_names), by_model, scores, decision, majority)
+    return with_ratios(found, ratio_counts(data, by_model if scores is None else decision.indices(by_model, scores)))
+
+
+def ratio_counts(rows: Dataset | Table, predicted: Array) -> dict[str, Counts]:
+    return {name: counts for name, ratio in added_metrics().items() if (counts := ratio.counts(rows, predicted))}
+
+
+def with_ratios(scores: Scores, counts: Mapping[str, Counts]) -> Scores:
+    """A ratio of nothing is 0."""
+    values = {name: float(above.sum() / (below.sum() or 1)) for name, (above, below) in counts.items()}
+    return cast(Scores, {**scores, **values})
 
 
 def scores_of(

@@ -86,7 +86,9 @@ def _fit_preparation(
     if fewest_rows > 1 and any(text.is_list for text in table.texts):
         texts = tuple(text.without_rare(fewest_rows) if text.is_list else text for text in table.texts)
         table = replace(table, texts=texts)
-    schema = Schema.of(table, fewest_rows)
+    # Only a transform of sequences can take values that the schema does not list, so it must get them first.
+    first = next((step for step in transforms if not (step.numbers_only or _takes_dates(step))), None)
+    schema = Schema.of(table, fewest_rows, passes_tokens=first is not None and first.needs_sequences)
     table = schema.align(table)
     fitted = []
 
@@ -119,6 +121,8 @@ def _takes_dates(transform: Transform) -> bool:
 
 
 def fit_transform(transform: Transform, table: Table, context: Context) -> FittedTransform:
+    if transform.needs_sequences:
+        table.info.require_sequences(transform)
     with blame(transform):
         fitted = copy(transform).fit_table(table, context)
     if not isinstance(fitted, FittedTransform):

@@ -1,7 +1,7 @@
 """A model with everything that leads up to it: columns, categories, transforms and class names."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,16 +12,19 @@ from pla_flow.cells.spelling import label_text
 from pla_flow.components.context import Context
 from pla_flow.components.decision import Decision
 from pla_flow.components.fitted import Preparation
-from pla_flow.components.model import LinearModel, Model, classify, hyperplane_of
-from pla_flow.data.arrays import Array, row_blocks
+from pla_flow.components.model import Explanation, LinearModel, Model, classify, hyperplane_of
+from pla_flow.data.arrays import Array
 from pla_flow.data.dataset import Dataset
+from pla_flow.data.frames import framed, is_frame
 from pla_flow.data.ranges import ColumnRange
+from pla_flow.data.sequences import Sequences
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.model.drift import FEWEST_TO_REFUSE, Drift, expected_columns
 from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
 from pla_flow.model.python_rows import loader_for_rows, named_if_needed
+from pla_flow.model.python_sequences import GivenSequences
 from pla_flow.model.scorecard import Scorecard, plain_terms, scorecards
 
 _BLOCK_CELLS = 1 << 22
@@ -73,6 +76,16 @@ class Predictor(Model):
         """The model as a sum over the user's own columns: one for two classes, or one for each class."""
         return scorecards(self.model, self.preparation, self.ranges)
 
+    def own_explanation(self, only: str | None = None) -> Explanation | None:
+        """What the model says of itself, if it does not leave that to `scorecards`."""
+        if type(self.model).explanation is Model.explanation:
+            return None
+        schema = self.preparation.schema
+        blank = self._few_rows.table([{name: schema.spec_of(name).read("") for name in schema.features}])
+        blank = replace(blank, info=replace(blank.info, sequences=Sequences.of_lengths([1])))
+        features = self.preparation.transformed(blank).dataset().feature_names
+        return self.model.explanation(features, self.class_names, only)
+
     def as_plain_data(self) -> dict[str, Any]:
         """The scorecards and the decision as lists and dicts, for a `RowScorer`."""
         cards = self.scorecards()
@@ -92,7 +105,7 @@ class Predictor(Model):
         """Give the class indices and scores of rows in the schema's order, in blocks, so that memory stays small."""
         one_hot_width = sum(map(len, self.preparation.schema.categories.values()))
         width = max(len(self.classes), table.numbers.stored_width + one_hot_width)
-        blocks = list(row_blocks(len(table), width, _BLOCK_CELLS))
+        blocks = list(table.info.blocks(width, _BLOCK_CELLS))
         for rows in blocks:
             block = self.preparation.transformed(table if len(blocks) == 1 else table.take(rows))
             features = block.features()
@@ -116,7 +129,9 @@ class Predictor(Model):
 
     def shares_of(self, table: Table) -> list[float]:
         """Give the share of the rows that it predicts as each class. Many rows are sampled."""
-        if len(table) > _SHARES_SAMPLE:
+        if table.info.sequences:
+            table = table.sample(_SHARES_SAMPLE)
+        elif len(table) > _SHARES_SAMPLE:
             table = table.take(np.sort(np.random.default_rng(0).choice(len(table), _SHARES_SAMPLE, replace=False)))
         counts = np.bincount(self.classify(table)[0], minlength=len(self.classes))
         return [round(count / len(table), 4) for count in counts.tolist()]
@@ -142,7 +157,20 @@ class Predictor(Model):
     def table_of(self, X: Any) -> Table:
         """Read rows that were given in Python as the training rows were read."""
         schema = self.preparation.schema
-        loader = loader_for_rows(named_if_needed(X, schema), None, None, self.cell_options, remembered=True)
+        if not schema.has_sequences:
+            return self._read(X, self.cell_options)
+        if not is_frame(X := framed(X)):
+            return GivenSequences.of(X).table(schema, lambda frame: self._read(frame, self.cell_options))
+        if "sequence" in self.loader:
+            return self._read(X, self.cell_options | {"sequence": self.loader["sequence"]})
+        raise DataError(
+            "this model was trained with no `sequence` column, so it cannot divide a DataFrame into sequences. "
+            "Give a list of tokens, or a list of such lists."
+        )
+
+    def _read(self, X: Any, options: dict[str, Any]) -> Table:
+        schema = self.preparation.schema
+        loader = loader_for_rows(named_if_needed(X, schema), None, None, options, remembered=True)
         table = load(loader, Context(stage="test", like=schema, labelled=False))
         for column, values in schema.unseen(table).items():
             warn_of_unseen(column, values, schema.fewest_rows)
@@ -168,7 +196,10 @@ class Predictor(Model):
         scores = self.decision_function(X, expect_drift=expect_drift, allow_drift=allow_drift)
         return np.asarray(np.exp(self.decision.log_probabilities(scores)))
 
-    def predict(self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None) -> Array:
+    def predict(self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None) -> Any:
+        """Give an array of labels. For a list of tokens give a list, and for a list of such lists give the same."""
+        if self.preparation.schema.has_sequences and not is_frame(X := framed(X)):
+            return self._tags(GivenSequences.of(X))
         if _is_empty(X):
             return self._labels[:0]
         X, rows = self._read_if_few(X)
@@ -186,7 +217,17 @@ class Predictor(Model):
         indices = [block for block, _ in self.classify_aligned(aligned or self._aligned(X, rows))]
         return self._labels.take(np.concatenate(indices))
 
+    def _tags(self, given: GivenSequences) -> list[Any]:
+        if not given.rows:
+            return given.shaped([])
+        schema = self.preparation.schema
+        table = schema.align(given.table(schema, lambda frame: self._read(frame, self.cell_options)))
+        indices = np.concatenate([block for block, _ in self.classify_aligned(table)])
+        return given.shaped(np.array(self.classes, object).take(indices).tolist())
+
     def _read_if_few(self, X: Any) -> tuple[Any, list[Values] | None]:
+        if self.preparation.schema.has_sequences:
+            return X, None
         X = named_if_needed(X, self.preparation.schema)
         rows = few_dicts(X)
         return X, self._few_rows.read(rows) if rows else None

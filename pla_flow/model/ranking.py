@@ -11,7 +11,7 @@ import numpy as np
 from pla_flow.components.report import Report
 from pla_flow.components.results import SummaryRow
 from pla_flow.errors import DataError
-from pla_flow.model.metrics import confusion_cells, has_rare_class, is_uneven
+from pla_flow.model.metrics import confusion_cells, has_rare_class, is_uneven, ratio_counts
 from pla_flow.model.uncertainty import Answers, difference
 from pla_flow.text.names import listing
 from pla_flow.text.summaries import joined, row_title, title_of
@@ -58,6 +58,9 @@ def rank_results(run: Report) -> Ranking:
 def _measure(run: Report, trials: dict[str, list[Any]]) -> str:
     """With uneven classes, a model can have the best accuracy and never find the rare class."""
     part = "test" if all("test.accuracy" in row for row in run.summary) else "train"
+    for name in run.summary[0].get("added_metrics", ()):
+        if all(f"{part}.{name}" in row for row in run.summary):
+            return f"{part}.{name}"
     sizes = _class_sizes(next(iter(trials.values())), part)
     if not has_rare_class(sizes) and not ("held_out" in run.summary[0] and is_uneven(sizes)):
         return f"{part}.accuracy"
@@ -109,7 +112,10 @@ class _Chance:
                 if data and kept.title in titles:
                     rows = kept.scored(data)
                     classes, groups = len(data.class_names), data.info.groups
-                    answers[kept.title] = Answers(data.y, rows.indices, rows.scores, rows.decision, classes, groups)
+                    ratios = ratio_counts(data, rows.indices)
+                    answers[kept.title] = Answers(
+                        data.y, rows.indices, rows.scores, rows.decision, classes, groups, ratios
+                    )
         return answers
 
     def margin(self, row: SummaryRow) -> float:
@@ -161,7 +167,8 @@ def _quantile(level: float, degrees: int | None) -> float:
 
 def _sentence(measure: str, rows: list[SummaryRow], best: list[SummaryRow]) -> str:
     part, _, metric = measure.partition(".")
-    by = f"By {_NAMES[metric]} on the {'test' if part == 'test' else 'training'} rows"
+    name = _NAMES.get(metric) or rows[0]["added_metrics"][metric]
+    by = f"By {name} on the {'test' if part == 'test' else 'training'} rows"
     if len(best) == 1:
         return f"{by}, the best of {len(rows):,} is {row_title(best[0])}. Its lead is beyond chance."
     values = {row[measure]["mean"] for row in best}

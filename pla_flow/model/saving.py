@@ -55,6 +55,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
         "label_type": label_type_of(predictor.classes) or schema.label_type,
         "layout": asdict(schema.layout),
         "fewest_rows": schema.fewest_rows,
+        **({"has_sequences": True} if schema.has_sequences else {}),
         "loader": predictor.loader,
         "transforms": [_entry(transform, registry) for transform in predictor.preparation.transforms],
         "model": _entry(predictor.model, registry),
@@ -79,6 +80,7 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
         label_spec=document["label_spec"] and ColumnSpec.of(document["label_spec"]),
         label_type=document["label_type"],
         fewest_rows=document.get("fewest_rows", 1),
+        has_sequences=document.get("has_sequences", False),
     )
     model = _restored(document["model"], Model.kind, registry)
     classes = class_values(document["classes"], schema.label_type)

@@ -54,6 +54,11 @@ class Scorecard:
 
 def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, ColumnRange]) -> list[Scorecard]:
     """A model of two classes has one scorecard. Any other has one for each class."""
+    if model.needs_sequences or any(transform.needs_sequences for transform in preparation.transforms):
+        raise DataError(
+            "this model tags sequences, so a row's label depends on its neighbours. `export`, `predict --explain` "
+            "and `effects` need a model that scores each row alone. Use `predict`, or `load_model` in Python."
+        )
     if (summed := model if isinstance(model, AdditiveModel) else hyperplane_of(model)) is None:
         raise DataError(
             f"the model {model.name!r} is no hyperplane, so its score is not a sum over the columns. "

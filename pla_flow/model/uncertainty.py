@@ -4,19 +4,20 @@ Both come from each row's influence on a metric. For the AUC that is DeLong's me
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pla_flow.components.decision import Decision
+from pla_flow.components.metric import Counts
 from pla_flow.components.results import LOWER_IS_BETTER, Scores
 from pla_flow.data.arrays import Array
 from pla_flow.data.table import Table
 from pla_flow.errors import blame
-from pla_flow.model.metrics import class_counts, row_losses, scores_of
+from pla_flow.model.metrics import class_counts, ratio_counts, row_losses, scores_of, with_ratios
 from pla_flow.model.predictor import Predictor
 
 Z_95 = 1.96  # a 95% interval reaches this many standard errors to each side
@@ -50,21 +51,28 @@ class Answers:
     decision: Decision
     classes: int
     groups: Array | None = None  # rows of one group, such as one person's, are not independent
+    ratios: Mapping[str, Counts] = field(default_factory=dict)  # of the metrics that plugins add
 
     @classmethod
     def of(cls, model: Predictor, table: Table) -> "Answers":
-        """The table's labels must be indices of the model's classes."""
+        """The table's labels must be indices of the model's classes, or of further ones that it never predicts."""
         with blame("the model"):
             predicted, scores = model.classify(table)
-        return cls(table.y, predicted, scores, model.decision, len(model.classes), table.info.groups)
+        classes, decision = max(len(model.classes), len(table.class_names)), model.decision
+        if unknown := classes - len(model.classes):
+            scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+            scores, decision = np.pad(scores, [(0, 0), (0, unknown)], constant_values=scores.min()), Decision()
+        return cls(table.y, predicted, scores, decision, classes, table.info.groups, ratio_counts(table, predicted))
 
     def take(self, rows: Array) -> "Answers":
         groups = None if self.groups is None else self.groups[rows]
-        return Answers(self.y[rows], self.predicted[rows], self.scores[rows], self.decision, self.classes, groups)
+        ratios = {name: (above[rows], below[rows]) for name, (above, below) in self.ratios.items()}
+        y, predicted, scores = self.y[rows], self.predicted[rows], self.scores[rows]
+        return Answers(y, predicted, scores, self.decision, self.classes, groups, ratios)
 
     @cached_property
     def metrics(self) -> Scores:
-        return scores_of(self.y, self.classes, self.predicted, self.scores, self.decision)
+        return with_ratios(scores_of(self.y, self.classes, self.predicted, self.scores, self.decision), self.ratios)
 
     def value(self, metric: str) -> float | None:
         metrics: dict[str, Any] = dict(self.metrics)
@@ -75,12 +83,17 @@ class Answers:
         counts = class_counts([self.metrics], self.classes)
         smallest = min(size for size in counts.actual if size)
         found = {}
-        for metric in _WITH_INFLUENCE:
+        for metric in (*_WITH_INFLUENCE, *self.ratios):
             if (value := self.value(metric)) is None:
                 continue
             error = self.standard_error(metric)
             if metric == "log_loss":
                 found[metric] = [max(0, value - Z_95 * error), value + Z_95 * error]
+            elif metric in self.ratios:
+                total = float(self.ratios[metric][1].sum())
+                found[metric] = interval_of(value, error, total) if total else [0, 1]
+            elif metric in ("accuracy", "error_rate") and self.groups is not None:
+                found[metric] = interval_of(value, error, len(self.y))
             elif metric in ("accuracy", "error_rate"):
                 found[metric] = wilson_interval(value, len(self.y))
             elif metric == "precision" and self.classes == 2:  # a share of the rows that are predicted positive
@@ -100,6 +113,9 @@ class Answers:
             return np.asarray(self._influences_on_rankings[_OF_RANKINGS.index(metric)])
         if metric == "log_loss":
             values = row_losses(self._log_probabilities, self.y)
+        elif metric in self.ratios:
+            above, below = self.ratios[metric]
+            values = (above - (self.value(metric) or 0.0) * below) / (below.mean() or 1)
         elif metric in ("accuracy", "error_rate"):
             values = (self.y == self.predicted) == (metric == "accuracy")
         else:
@@ -198,7 +214,7 @@ def difference(first: Answers, second: Answers, metric: str) -> Difference | Non
     if one is None or other is None:
         return None
     rows = len(first.y)
-    measured = metric if metric in _WITH_INFLUENCE else "error_rate"  # such as the number of errors
+    measured = metric if metric in (*_WITH_INFLUENCE, *first.ratios) else "error_rate"  # such as the number of errors
     scale = rows if metric == "errors" else 1
     # The error is that of two equally good models, so each row's difference is measured from 0.
     by_row = second.influence(measured) - first.influence(measured) + (other - one) / scale

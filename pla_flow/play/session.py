@@ -68,7 +68,10 @@ class Session:
     def _use(self, registry: Registry) -> None:
         self._registry = registry
         self._display = registry.playground()
-        others = sorted(registry.names("trainer"), key=lambda name: name != "pla")
+        names = [
+            name for name in registry.names("trainer") if not registry.entries["trainer", name][0].cls.needs_sequences
+        ]
+        others = sorted(names, key=lambda name: name != "pla")
         own = {id: step for id, step in self._start.trainers.items() if step.use in others}
         self.trainers = own | {name: Step(name, {}) for name in others if name not in own}
         # A step through the updates must not train again, and a drag must not work out the controls again.

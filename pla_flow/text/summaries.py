@@ -81,8 +81,18 @@ def summary_table(summary: list[_Row]) -> list[list[str]]:
             if any(f"{part}.accuracy" in row for row in summary):
                 columns += [] if many else [_metric(f"{part}.errors", ",.0f")]
                 columns.append(_metric(f"{part}.accuracy", ".4f", with_deviation=many))
+    columns[1:1] = _added_columns(summary, many=many)
     heading = [column.heading for column in columns]
     return [heading] + [[column.cell_of(row) for column in columns] for row in summary]
+
+
+def _added_columns(summary: list[_Row], *, many: bool) -> Iterable[_SummaryColumn]:
+    """The metrics that plugins add."""
+    part = "test" if any("test.accuracy" in row for row in summary) else "train"
+    titles = {name: title for row in summary for name, title in row.get("added_metrics", {}).items()}
+    for at, (name, title) in enumerate(titles.items()):
+        column = _metric(f"{part}.{name}", ".4f", with_deviation=many and at == 0)
+        yield column._replace(heading=title if part == "test" else f"train {title}")
 
 
 def _convergence_columns(summary: list[_Row], *, many: bool) -> list[_SummaryColumn]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pla_flow.components.bases import Component, Loader, Trainer, Transform
 from pla_flow.components.history import Detail
-from pla_flow.components.registry import Registry
+from pla_flow.components.registry import Registry, added_metrics
 from pla_flow.components.report import Reporter
 from pla_flow.components.results import Scores, StoredConfusion
 from pla_flow.model.calibration import Threshold
@@ -15,7 +15,10 @@ from pla_flow.workflow.sections import Bounds, Schedule, Select, Split
 
 SCORES = tuple(name for name in Scores.__annotations__ if name not in ("rows", *StoredConfusion.__annotations__))
 _OF_TRAINING = ("converged", "updates", "epochs", "mistakes")
-METRICS = (*_OF_TRAINING, *(f"{part}.{name}" for part in ("train", "test") for name in SCORES))
+
+
+def metric_names() -> list[str]:
+    return [*_OF_TRAINING, *(f"{part}.{name}" for part in ("train", "test") for name in (*SCORES, *added_metrics()))]
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from pla_flow.cells.spelling import label_text
+from pla_flow.components.registry import added_metrics
 from pla_flow.text.names import listing, match_names, suggestion
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import check
-from pla_flow.workflow.plan import METRICS, Requirement, Setup, Variant
+from pla_flow.workflow.plan import Requirement, Setup, Variant, metric_names
 from pla_flow.workflow.sections import Bounds, Heading
 
 _CHANGES_THE_TASK = ("split.", "test.", *(f"load.{key}." for key in ("positive", "negative", "label", "path", "n")))
@@ -19,12 +20,12 @@ def read_requirements(node: Node | None, ids: list[str], tested: bool, problems:
     if not isinstance(node.value, dict):
         problems.add(node.place, "require: expected metrics with bounds, as in {test.accuracy: 0.9}")
         return []
-    found = []
+    found, metrics = [], metric_names()
     for key, item in node.value.items():
-        step, _, metric = ("", "", key) if key in METRICS else key.partition(".")
-        if metric not in METRICS or step not in ("", *ids):
-            near = suggestion(key, [*METRICS, *(f"{id}.{name}" for id in ids for name in METRICS)])
-            problems.add(item.start, f"require: unknown metric {key!r}.{near} The metrics are {listing(METRICS)}.")
+        step, _, metric = ("", "", key) if key in metrics else key.partition(".")
+        if metric not in metrics or step not in ("", *ids):
+            near = suggestion(key, [*metrics, *(f"{id}.{name}" for id in ids for name in metrics)])
+            problems.add(item.start, f"require: unknown metric {key!r}.{near} The metrics are {listing(metrics)}.")
             continue
         if metric.startswith("test.") and not tested:
             problems.add(item.start, f"require: {key} needs test rows. Add `split` or `test`.")
@@ -45,7 +46,11 @@ def _as_bounds(node: Node, metric: str) -> Node:
 def check_choosing(
     root: Node, heading: Heading, variants: list[Variant], requirements: list[Requirement], problems: Problems
 ) -> None:
-    for key, message in (*_about_probabilities(heading, variants, requirements), *_about_rows(heading, variants)):
+    found = list(_about_sequences(heading, variants))
+    for key, message in found or (
+        *_about_probabilities(heading, variants, requirements),
+        *_about_rows(heading, variants),
+    ):
         problems.add(root.value[key].place, message)
 
 
@@ -78,6 +83,16 @@ def _about_probabilities(
         yield "select", f"select: for log_loss, {without[0]} {way_out}"
     if isinstance(heading.threshold, float) and len(without) < len(variants) and not 0 < heading.threshold < 1:
         yield "threshold", "threshold: the model has probabilities, so give one from 0 to 1"
+
+
+def _about_sequences(heading: Heading, variants: list[Variant]) -> Iterator[tuple[str, str]]:
+    is_set = {"threshold": heading.threshold is not None, "calibrate": heading.calibrate}
+    tagger = next((variant.step for variant in variants if variant.trainer.needs_sequences), None)
+    for key in filter(is_set.get, is_set):
+        if tagger:
+            yield key, f"{key}: {tagger} chooses the labels of a whole sequence together, not row by row. Remove it."
+        elif heading.select and heading.select.by in added_metrics():
+            yield key, f"{key}: this cannot be used with `select` by {heading.select.by}. Remove one of them."
 
 
 def _about_rows(heading: Heading, variants: list[Variant]) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from pla_flow.cells.dates import read_date
 from pla_flow.cells.spelling import is_number
 from pla_flow.components.bases import Options
+from pla_flow.components.registry import added_metrics
 from pla_flow.model.calibration import Threshold
 from pla_flow.text.names import suggestion
 
@@ -100,8 +101,13 @@ class Select(Options):
         "recall",
         "f1",
         "error_rate",
-    ] = Field("auc", description="The metric.")
+    ] = Field("auc", description="The metric. It can also be one that a plugin adds.")
     folds: int = Field(5, ge=2, description="The number of folds. `calibrate` and `threshold` use the same.")
+
+    @field_validator("by", mode="wrap")
+    @classmethod
+    def _or_a_plugins_metric(cls, by: Any, check: Any) -> Any:
+        return by if isinstance(by, str) and by in added_metrics() else check(by)
 
 
 class Bounds(Options):

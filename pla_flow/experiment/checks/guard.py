@@ -239,7 +239,7 @@ def _broken_ranking(old: Answers, then: SummaryRow) -> Iterator[str]:
 
 def _worse(old: Answers, new: Answers) -> Iterator[str]:
     """Among many classes the AUC stays close to 1, so accuracy is compared too."""
-    for metric in ("auc", "accuracy") if new.classes > 2 else ("auc",):
+    for metric in ("auc", *(["accuracy"] if new.classes > 2 else []), *list(new.ratios)[:1]):
         if (found := difference(old, new, metric)) and found.drop > max(found.margin(_Z), _SMALLEST_DROP):
             yield (
                 f"on the same {counted(len(new.y), 'test row')}, {metric} is {found.second:.3f}. "

@@ -121,6 +121,8 @@ def read_as_in_training(
     name = _loader_name(paths[0], options, registry)
     if name == "csv" and "use" not in options and paths[0].suffix.lower() != ".csv":
         name = _plugin_without_recognises(trained_with, registry) or name
+        if model.preparation.schema.has_sequences and "sequence" not in remembered | options:
+            name = trained_with  # only that loader knows where a sequence ends
     cls = registry.find("loader", name).cls
     remembered = {key: value for key, value in remembered.items() if key in cls.model_fields}
     try:

@@ -21,7 +21,7 @@ from pla_flow.experiment.trials.sources import Sources
 from pla_flow.experiment.trials.splitting import fold_of, split
 from pla_flow.model.calibration import score_for
 from pla_flow.model.loading import remembered_options
-from pla_flow.model.metrics import classified, majority_of, score, scores_of
+from pla_flow.model.metrics import classified, majority_of, score, scores_on
 from pla_flow.model.pipeline import Prepared, fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import check_saving
@@ -208,7 +208,7 @@ class TrialRunner:
             return HeldOut(None, y.astype(np.int32), scores)
         if self.plan.needs_scores or not self.plan.select:
             raise DataError("calibrate: there are too many rows times classes to hold their scores. Remove it.")
-        found = scores_of(y, len(predictor.classes), indices, scores, predictor.decision)
+        found = scores_on(rows.test, indices, scores, predictor.decision)
         return HeldOut(found.get(self.plan.select.by), y[:0], np.zeros(0))
 
 
@@ -226,7 +226,7 @@ def result_of(
     if rows.test:
         y, groups, classes = rows.test.y, rows.test.info.groups, len(fit.model.classes)
         indices, scores = classified(model, rows.test)
-        result["test"] = test = scores_of(y, classes, indices, scores, decision, majority_of(train, classes))
+        result["test"] = test = scores_on(rows.test, indices, scores, decision, majority_of(train, classes))
         if with_auc_error and classes == 2 and scores is not None and test["auc"] is not None:
             result["auc_error"] = Answers(y, indices, scores, decision, classes, groups).standard_error("auc")
     if fit.mistakes_by_epoch is not None:

@@ -8,9 +8,9 @@ from pla_flow.components.bases import Loader
 from pla_flow.components.context import Context
 from pla_flow.data.row_hashes import row_hashes
 from pla_flow.data.schema import Schema
-from pla_flow.data.split_keys import with_groups, with_times
+from pla_flow.data.split_keys import with_groups, with_times, with_whole_sequences
 from pla_flow.data.table import Table
-from pla_flow.model.classes import chosen, for_training, relabelled
+from pla_flow.model.classes import chosen, for_training, relabelled, with_rare_labels
 from pla_flow.model.loading import load, loading_context
 from pla_flow.model.predictor import Predictor
 from pla_flow.workflow.plan import Plan
@@ -37,9 +37,9 @@ class Sources:
         context = loading_context(setup.transforms, like, self.plan.seed, repeat)
         # Two setups share a table only if all that shapes it is the same.
         key += f" {setup.start} {context.as_text} {context.as_dates}"
+        key += f" {bool(setup.split and setup.split.stable)}"
         if setup.split and (column := setup.split.group or setup.split.time):
             key += f" {setup.split.group} {setup.split.time} {isinstance(setup.split.test_from, str)}"
-            key += f" {setup.split.stable}"
             context.carried = (column,)
         test_key = f"{key} {test_key}"
         data = self._load(key, setup.load, context, setup.split)
@@ -48,7 +48,9 @@ class Sources:
         if setup.test:
             context = Context(self.plan.seed, repeat, "test", like=like or Schema.of(data))
             test = self._load(test_key, setup.test, context)
-            test = chosen(relabelled(test, data.class_names), setup.load)
+            if (classes := with_rare_labels(test, data.class_names)) != data.class_names:
+                data = relabelled(data, classes)
+            test = chosen(relabelled(test, classes), setup.load)
         random = key not in self._fixed or (test is not None and test_key not in self._fixed)
         return chosen(data, setup.load), test, random
 
@@ -61,6 +63,9 @@ class Sources:
             data = replace(data, info=with_groups(data.info, split.group, row_hashes(data) if split.stable else None))
         elif split and split.time:
             data = replace(data, info=with_times(data.info, split.time, needs_dates=isinstance(split.test_from, str)))
+        if data.info.sequences:
+            hashes = row_hashes(data) if split and split.stable else None
+            data = replace(data, info=with_whole_sequences(data.info, hashes))
         if not context.used_rng:
             self._fixed[key] = data
         return data

@@ -105,4 +105,7 @@ def _period(times: Array) -> str:
 def _size(table: Table) -> str:
     if (keys := table.info.keys) is None:
         return f"{len(table):,} rows"
-    return f"{len(table):,} rows in {len(np.unique(keys)):,} {'times' if table.info.keys_are_times else 'groups'}"
+    count = len(np.unique(keys))
+    if table.info.sequences and count == len(table.info.sequences):
+        return f"{counted(len(table), 'row')} in {counted(count, 'sequence')}"
+    return f"{len(table):,} rows in {count:,} {'times' if table.info.keys_are_times else 'groups'}"

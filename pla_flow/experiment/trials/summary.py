@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from pla_flow.components.registry import added_metrics
 from pla_flow.components.results import Candidate, Result, SummaryRow
 from pla_flow.model.metrics import class_counts, is_uneven
 from pla_flow.model.uncertainty import interval_of, wilson_interval
 from pla_flow.text.summaries import row_title
-from pla_flow.workflow.plan import METRICS, Requirement
+from pla_flow.workflow.plan import Requirement, metric_names
 
 
 def summarise(
@@ -23,16 +24,18 @@ def summarise(
     The results must be in order. A row whose title is in `reported` also gets an interval and each class's recall.
     `not_converging` has the titles of those that do not aim to converge.
     """
-    summary = []
+    summary, metrics = [], metric_names()
     for _, group in groupby(results, key=lambda result: selected or (result["trainer"], repr(result["params"]))):
         trials: list[Any] = list(group)
         named = selected or trials[0]
         row: SummaryRow = {"trainer": named["trainer"], "params": named["params"], "trials": len(trials)}
         parts = {"": trials} | {part: [trial[part] for trial in trials if trial[part]] for part in ("train", "test")}
-        for metric in METRICS:
+        for metric in metrics:
             part, _, name = metric.rpartition(".")
             if values := [value + 0 for holder in parts[part] if (value := holder.get(name)) is not None]:
                 row[metric] = _statistics(values)
+        if titles := {name: ratio.title for name, ratio in added_metrics().items() if f"train.{name}" in row}:
+            row["added_metrics"] = titles
         if row_title(row) in not_converging:
             row["aims_to_converge"] = False
         if parts["test"] and (classes := reported.get(row_title(row))):
@@ -82,6 +85,8 @@ def unmet(requirements: Iterable[Requirement], summary: list[SummaryRow]) -> Ite
                 continue
             if wanted.metric not in row:
                 why = "this trainer does not count them" if wanted.metric == "mistakes" else "its rows lack a class"
+                if wanted.metric.rpartition(".")[2] in added_metrics():
+                    why = "it does not apply to these labels"
                 yield f"{row_title(row)}: {wanted.metric} is unknown, as {why}"
                 continue
             mean = row[wanted.metric]["mean"]

@@ -12,6 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from pla_flow.components.decision import Decision
+from pla_flow.components.registry import added_metrics
 from pla_flow.components.results import LOWER_IS_BETTER, Candidate
 from pla_flow.data.arrays import Array
 from pla_flow.errors import DataError, PlaflowError
@@ -116,6 +117,8 @@ class Validation:
         if plan.needs_scores:
             values = [_value(fold, decision, plan.select.by) for fold in folds]
         if not (known := [value for value in values if value is not None]):
+            if plan.select.by in added_metrics():
+                raise DataError(f"select: {plan.select.by} does not apply to these labels. Use `by: accuracy`.")
             raise DataError(f"select: no fold has both classes, which `{plan.select.by}` needs. Lower `folds`.")
         return decision, math.fsum(known) / len(known)
 

@@ -19,6 +19,8 @@ class CellLoader(ColumnOptions):
     def stream(self, context: Context, sink: TableSink) -> Source | None:
         if type(self).load is not CellLoader.load:  # a subclass's `load` may change the rows
             return None
+        if self.sequence is not None:  # a sequence may go on in any later batch
+            return None
         from pla_flow_plugins.loaders.tabular.columns.tables import read_in_batches
 
         return read_in_batches(self._name(), self._sources(context), self, context, sink)

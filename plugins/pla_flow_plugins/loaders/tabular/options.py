@@ -19,8 +19,8 @@ PATH_HELP = "A file, a folder, a pattern such as `data/*.csv`, or a list. Each m
 
 class ColumnOptions(Loader):
     picks_features: ClassVar[bool] = True
-    shared_with_test: ClassVar[tuple[str, ...]] = ("drop_missing", "missing", "not_missing", "match_case")
-    format_options: ClassVar[tuple[str, ...]] = ("missing", "not_missing", "match_case")
+    shared_with_test: ClassVar[tuple[str, ...]] = ("drop_missing", "missing", "not_missing", "match_case", "sequence")
+    format_options: ClassVar[tuple[str, ...]] = ("missing", "not_missing", "match_case", "sequence")
 
     label: int | str | None = Field(None, description="The label column. Default: the last.")
     ignore: Columns = Field([], description="Columns to leave out.")
@@ -34,6 +34,10 @@ class ColumnOptions(Loader):
     )
     lists: Columns = Field([], description="Columns whose cells hold several choices, such as `1,3` or `Music, Sport`.")
     weight: int | str | None = Field(None, description="A column of row weights.")
+    sequence: int | str | None = Field(
+        None,
+        description="A column that names each row's sequence. A blank cell continues the one above.",
+    )
     missing: Words = Field([], description="More spellings of a missing cell, such as -999.")
     not_missing: Words = Field([], description="Usual spellings of a missing cell that are values here, such as NA.")
     drop_missing: bool | Literal["label"] = Field(

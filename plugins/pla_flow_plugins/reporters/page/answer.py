@@ -19,7 +19,7 @@ def sentences(row: dict[str, Any], judged: Judged | None, *, has_cutoff: bool) -
         said = [_accuracy(row, judged), _finds(judged, "It") if judged.is_held_out else "", _auc(row)]
     else:
         said = [_accuracy(row, judged), _macro_f1(row)]
-    return list(filter(None, [_task(judged), *said, _which_rows(judged, has_cutoff)]))
+    return list(filter(None, [_task(judged), _added_metrics(row), *said, _which_rows(judged, has_cutoff)]))
 
 
 def _task(judged: Judged) -> str:
@@ -28,7 +28,15 @@ def _task(judged: Judged) -> str:
         classes = f"{names[1]} (the positive class) or {names[0]}"
     else:
         classes = f"one of {listing(names) if len(names) <= _MOST_CLASSES_NAMED else f'{len(names):,} classes'}"
-    return f"It predicts {judged.label}: {classes}, from {counted(len(judged.kept.raw_train.names), 'column')}."
+    rows = judged.kept.raw_train
+    tokens = " Each row is one token of a sequence." if rows.info.sequences else ""
+    return f"It predicts {judged.label}: {classes}, from {counted(len(rows.names), 'column')}.{tokens}"
+
+
+def _added_metrics(row: dict[str, Any]) -> str:
+    part, rows = ("test", "held-out rows") if "test.accuracy" in row else ("train", "training rows")
+    values = [f"{title} is {row[f'{part}.{name}']['mean']:.3f}" for name, title in row.get("added_metrics", {}).items()]
+    return f"On the {rows}, its {listing(values)}." if values else ""
 
 
 def _top_tenth(judged: Judged) -> str:

@@ -88,7 +88,7 @@ def page_of(run: Report) -> str:
         cutoff=cutoff,
         effects=effects_of(judged, columns) if judged else None,
         **(_failures(judged) if judged and decides else {}),
-        form=form_of(best) if best and decides else None,
+        form=form_of(best) if best and decides and not best.raw_train.info.sequences else None,
         left_out=left_out(best, columns) if best and decides else None,
         reading=[without_folders(note, folders)[:600] for note in best.raw_train.source.notes[:30]] if best else [],
         verdicts=_verdicts(run, notes),
@@ -101,6 +101,8 @@ def page_of(run: Report) -> str:
 
 def _is_lesson(run: Report, kept: KeptModel) -> bool:
     """Rows from no file are for teaching. So is a file with no held-out rows, for a perceptron or on a small plane."""
+    if kept.raw_train.info.sequences:
+        return False
     if not run.manifest["fingerprint"]["inputs"]:
         return True
     is_small_plane = kept.train.width <= 2 and len(kept.train) <= _MOST_POINTS_OF_A_LESSON
@@ -119,6 +121,7 @@ def _failures(judged: Judged) -> dict[str, Any]:
 def _pictures(run: Report, models: list[KeptModel], *, decides: bool, has_effects: bool) -> dict[str, Any]:
     """Give the player and the figures. Outside a lesson, only a trainer that aims to converge has a player."""
     wanted = [kept for kept in models if _is_lesson(run, kept) or kept.trainer.aims_to_converge()]
+    wanted = [kept for kept in wanted if not kept.raw_train.info.sequences]
     drawn = [kept for kept in wanted if len(kept.train.class_names) <= _MOST_CLASSES_DRAWN]
     playbacks = _playbacks(drawn, _PLAYER_BYTES // 3 if decides else _PLAYER_BYTES)
     figures = _Budget(_FIGURE_BYTES // 2 if decides else _FIGURE_BYTES)

@@ -123,7 +123,7 @@ class Inference:
         )
 
     def _as_given(self, at: int, spec: ColumnSpec) -> ColumnSpec:
-        if spec.kind == "category":
+        if spec.kind == "category" and not spec.as_typed:
             return self._checked(at, self._categories(at, spec)[0])
         if spec.kind == "date":
             return self._of_dates(at, spec)

@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from pla_flow import Context, DataError, Schema
-from pla_flow.toolkit import ColumnSpec, Kind, find_column, listing, match_names
+from pla_flow.toolkit import ColumnSpec, Kind, date_specs, find_column, is_quantity, listing, match_names
 from pla_flow_plugins.loaders.tabular.columns.left_out import DATES_OR_TIMES, are_sentences
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import CellSource, StoredAs
 
+SEQUENCE = "\0sequence"  # its key among the carried columns, which no real column has
 SPLIT_KEY = "`split` goes by it"
 _NESTED = "lists, records or bytes"
 
@@ -126,6 +127,8 @@ def assign_roles(columns: ColumnNames, source: CellSource, options: ColumnOption
     else:
         _choose_candidates(roles, columns, source, options, context)
     _carry(roles, names, options, context)
+    if options.sequence is not None:
+        _assign_sequence(roles, columns, source, options, context)
     if source.unsaved:
         _refuse_unsaved_formulas(roles, columns, source)
     return roles
@@ -158,6 +161,34 @@ def _carry(roles: Roles, names: list[str], options: ColumnOptions, context: Cont
             roles.features.pop(at, None)
             spec = options.with_missing(ColumnSpec("left out", SPLIT_KEY, holds="date" if is_date else None))
             roles.left_out[at] = replace(spec, date_format=roles.date_formats.get(at, spec.date_format))
+
+
+def _assign_sequence(
+    roles: Roles, columns: ColumnNames, source: CellSource, options: ColumnOptions, context: Context
+) -> None:
+    """In sequences, a column of text holds tokens. So it is kept however many values it has, and is read as typed."""
+    assert options.sequence is not None
+    at = roles.carried[SEQUENCE] = find_column(options.sequence, columns.names, "sequence")
+    if context.like:
+        return
+    if at == roles.label:
+        raise DataError(f"sequence: {columns.names[at]!r} is the label. Name another column, or set `label`.")
+    roles.features.pop(at, None)
+    roles.left_out[at] = ColumnSpec("left out", "`sequence`")
+    for at in roles.features:
+        if roles.given[at].kind == "category" if at in roles.given else _holds_tokens(source, columns.places[at]):
+            roles.given[at] = ColumnSpec("category", "tokens of a sequence", as_typed=True)
+            roles.required.add(at)
+
+
+def _holds_tokens(source: CellSource, place: int) -> bool:
+    if place in source.stored:
+        return source.stored[place] in (StoredAs.TEXT, StoredAs.CATEGORIES)
+    cells = [row[place].strip() for row in source.sample if place < len(row)]
+    cells = [cell for cell in cells if not ColumnSpec("number").is_missing(cell)]
+    if sum(map(is_quantity, cells)) >= 0.8 * len(cells):
+        return False
+    return not are_sentences(cells) and not date_specs(cells, ColumnSpec("date"))
 
 
 def _refuse_unsaved_formulas(roles: Roles, columns: ColumnNames, source: CellSource) -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from pla_flow import Array, Context, DataError, PlaflowError, Source, Table, TableSink
-from pla_flow.toolkit import ColumnSpec, RowInfo, allocate, listing
+from pla_flow.toolkit import ColumnSpec, RowInfo, Sequences, allocate, listing
 from pla_flow_plugins.loaders.tabular.columns.batches import Batches
 from pla_flow_plugins.loaders.tabular.columns.building import (
     first_row_with,
@@ -22,6 +22,7 @@ from pla_flow_plugins.loaders.tabular.columns.checks import check_numbers, conde
 from pla_flow_plugins.loaders.tabular.columns.identifiers import Identifiers
 from pla_flow_plugins.loaders.tabular.columns.kinds import Inference
 from pla_flow_plugins.loaders.tabular.columns.reading import ReadBatch, Reading
+from pla_flow_plugins.loaders.tabular.columns.roles import SEQUENCE
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import CellSource
 
@@ -55,13 +56,14 @@ def _read(name: str, reading: Reading) -> Table:
         files=_file_of_each_row(batches),
         cells={column: np.concatenate(parts) for column, parts in batches.carried.items()},
     )
+    info = _with_sequences(info) if SEQUENCE in info.cells else info
     inference = Inference(reading, batches, info, units)
     repeated_ids: tuple[str, ...] = ()
     if reading.context.like:
         specs = specs_for_new_rows(batches, roles)
     else:
         specs = roles.left_out | {at: inference.feature_spec(at) for at in roles.features}
-        if roles.label is not None:
+        if roles.label is not None and not info.sequences:  # a word decides its tag, as an id would
             identifiers = Identifiers(reading, batches, specs, roles.label)
             specs |= identifiers.specs()
             repeated_ids = identifiers.repeated()
@@ -88,6 +90,19 @@ def _read(name: str, reading: Reading) -> Table:
         repeated_ids=repeated_ids,
     )
     return replace(table, info=replace(table.info, source=source))
+
+
+def _with_sequences(info: RowInfo) -> RowInfo:
+    """A row with a blank cell belongs to the sequence of the row above. No sequence goes on in the next file."""
+    cells = dict(info.cells)
+    names = [cell.strip() for cell in cells.pop(SEQUENCE)]
+    files = [0] * len(names) if info.files is None else info.files.tolist()
+    if not names[0]:
+        raise DataError(f"{info.place(0)}: the `sequence` column is blank. Name the first row's sequence.")
+    known: dict[tuple[int, str], int] = {}
+    keys = np.array([known.setdefault(key, len(known)) if key[1] else -1 for key in zip(files, names, strict=True)])
+    named_rows = np.maximum.accumulate(np.where(keys < 0, 0, np.arange(len(keys))))
+    return replace(info, cells=cells, sequences=Sequences(keys[named_rows]))
 
 
 def _refuse_totals(reading: Reading, batches: Batches, X: Array) -> None:

@@ -24,7 +24,7 @@ class Stop(NamedTuple):
 
 def cutoff_of(judged: Judged, threshold: Any) -> dict[str, Any] | None:
     """`threshold` is the workflow's. The stops go from the lowest cut-off to the highest."""
-    if not judged.has_both_classes:
+    if not judged.has_both_classes or judged.kept.fit.model.needs_sequences:
         return None
     # With `select`, one fold's winner may give probabilities and another's only scores. No cut-off suits both.
     if len({part.decision.slope is None for part in judged.parts}) > 1 or not np.isfinite(judged.values).all():
