@@ -20,6 +20,7 @@ import pages
 import rows
 import rules
 import sql_export
+import taggers
 import texts
 import training
 
@@ -48,6 +49,8 @@ GROUPS = {
         commands.experiments,
         commands.selection,
         texts.texts,
+        taggers.taggers,
+        taggers.spans,
         rows.few_rows,
         accuracy.accuracy,
         batches.batches,

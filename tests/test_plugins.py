@@ -127,6 +127,8 @@ def test_every_built_in_conforms(cls, request, monkeypatch):
     elif "path" in cls.model_fields:
         options = {"path": "rows.xlsx"}
         SAVE.get(cls.name, FRAME.to_csv)("rows.xlsx")
+    if cls.name == "conll":
+        options = {"path": write("rows.conll", "a X\nb Y\n")}
     getattr(testing, f"check_{cls.kind}")(cls(**options))
 
 

@@ -17,15 +17,18 @@ Offsets = list[Annotated[int, Field(ge=-100, le=100)]]
 
 _VIEW = re.compile(r"text|lower|shape|length|pair|(prefix|suffix)[1-9]")
 _TOKEN_VIEWS = {
+    "text": [0],
     "lower": [-2, -1, 0, 1, 2],
     "shape": [-1, 0, 1],
     "prefix1": [0],
     "prefix2": [0],
     "prefix3": [0],
+    "prefix4": [0],
     "suffix1": [0],
     "suffix2": [0],
     "suffix3": [-1, 0, 1],
     "suffix4": [0],
+    "suffix5": [0],
 }
 _CHARACTER_VIEWS = {"lower": [-2, -1, 0, 1, 2], "shape": [-1, 0, 1], "pair": [-2, -1, 0, 1]}
 _PAIR_OFFSETS = [-1, 0]
@@ -145,9 +148,9 @@ def _at_offset(name: str, offset: int) -> str:
 class Window(TableTransform, name="window"):
     """Give each row of a sequence the features of its token and of its neighbours.
 
-    The token's default views are `lower` at offsets -2 to 2, `shape` and `suffix3` at -1 to 1, and its own `prefix1`
-    to `prefix3`, `suffix1`, `suffix2` and `suffix4`. If the tokens are single characters, `pair` at -2 to 1 replaces
-    the prefixes and suffixes. Any other column is used as it is, at each of the `offsets`.
+    The token's default views are `lower` at offsets -2 to 2, `shape` and `suffix3` at -1 to 1, and its own `text`,
+    prefixes of up to 4 letters and suffixes of up to 5. If the tokens are single characters, they are `lower`, `shape`,
+    and `pair` at -2 to 1. Any other column is used as it is, at each of the `offsets`.
     """
 
     needs_sequences: ClassVar[bool] = True
@@ -155,7 +158,7 @@ class Window(TableTransform, name="window"):
     token: int | str | None = Field(None, description="The column of tokens. Default: the first feature that is text.")
     views: dict[str, Offsets] = Field(
         {},
-        description="Views of the token to add or change, each with its offsets, as in `{suffix5: [0], shape: []}`. "
+        description="Views of the token to add or change, each with its offsets, as in `{suffix6: [0], shape: []}`. "
         "They are `text`, `lower`, `shape`, `length`, `prefixN`, `suffixN`, and `pair`: a token with the next one.",
     )
     offsets: Offsets = Field([-2, -1, 0, 1, 2], min_length=1, description="The neighbours, for the other columns.")
