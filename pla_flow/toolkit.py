@@ -26,6 +26,7 @@ from pla_flow.cells.spelling import text_of as text_of
 from pla_flow.cells.spelling import words_of as words_of
 from pla_flow.compiling.jit import Loop as Loop
 from pla_flow.compiling.marks import helper as helper
+from pla_flow.compiling.vectors import prefetch as prefetch
 from pla_flow.components.additive import AdditiveModel as AdditiveModel
 from pla_flow.components.additive import Axis as Axis
 from pla_flow.components.additive import Effect as Effect

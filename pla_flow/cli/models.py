@@ -75,6 +75,8 @@ def predict(
     _refuse_overwriting(output, file, [*plugins, *(found for path in paths for found in files_of(path))])
     predictor = open_model(file, None, registry)
     expected = expected_columns(expect_drift, predictor.preparation, "--expect-drift")
+    if unsure is not None and predictor.model.needs_sequences:
+        raise WorkflowError("--unsure needs probabilities, and a tagger has none. A low `score` marks an unsure tag.")
     if unsure is not None and predictor.decision.slope is None:
         raise WorkflowError(
             "--unsure needs probabilities, and this model has none. Train `logistic`, or set `calibrate: true`."

@@ -15,7 +15,7 @@ from pla_flow.components.results import Result
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.rows import Source
 from pla_flow.data.table import Table
-from pla_flow.errors import StepError, blame
+from pla_flow.errors import DataError, StepError, blame
 
 Method = TypeVar("Method")
 
@@ -254,6 +254,7 @@ class Exporter(Component):
     # These tell `check_exporter` which models it takes.
     multiclass: ClassVar[bool] = True
     needs_probabilities: ClassVar[bool] = False
+    takes_sequences: ClassVar[bool] = False  # True if it can write a model that tags sequences
 
     @unwritten
     def export(self, model: Any) -> str | bytes:
@@ -265,6 +266,11 @@ class Exporter(Component):
 
 
 def exported(exporter: Exporter, model: Any) -> str | bytes:
+    if model.model.needs_sequences and not exporter.takes_sequences:
+        raise DataError(
+            f"{exporter} needs a model that scores each row alone, and this one tags sequences. "
+            "Use `predict`, or `load_model` in Python."
+        )
     with blame(exporter):
         content = exporter.export(model)
     if not isinstance(content, str | bytes):

@@ -106,6 +106,8 @@ class Reporter(Component):
     collects: ClassVar[bool] = False
     # The file in which it shows them. If a run has this file, `plaflow report` writes it again.
     collected_in: ClassVar[str | None] = None
+    # False if it must score each row alone. It is then passed over in a run that tags sequences.
+    takes_sequences: ClassVar[bool] = True
 
     @unwritten
     def report(self, run: Report) -> None:

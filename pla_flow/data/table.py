@@ -259,10 +259,12 @@ class Table:
 
     def _codes(self, firsts: list[int], width: int) -> Array:
         codes = allocate((len(self), len(firsts)), np.uint16 if width < 1 << 16 else np.uint32)
-        for at, (column, first) in enumerate(zip(self.categories, firsts, strict=True)):
-            lookup = np.arange(first, first + len(column.values) + 1, dtype=codes.dtype)
-            lookup[-1] = width  # for the code -1
-            for rows in row_blocks(len(self), 1):
+        lookups = []
+        for column, first in zip(self.categories, firsts, strict=True):
+            lookups.append(np.arange(first, first + len(column.values) + 1, dtype=codes.dtype))
+            lookups[-1][-1] = width  # for the code -1
+        for rows in row_blocks(len(self), 1, 1 << 13):  # a block stays in the CPU's cache while its columns are filled
+            for at, (column, lookup) in enumerate(zip(self.categories, lookups, strict=True)):
                 codes[rows, at] = lookup.take(column.codes[rows])
         return read_only(codes)
 

@@ -41,9 +41,13 @@ class Reporting:
     ) -> list[PlaflowError]:
         """The last reporter gets `results` itself and not a copy, so store the results before this call."""
         failures = []
+        tagger = next((variant.step for variant in self.runner.plan.variants if variant.trainer.needs_sequences), None)
         waiting = sorted(reporters, key=lambda reporter: reporter.collects)
         while waiting:
             reporter = waiting.pop(0)
+            if tagger and not reporter.takes_sequences:
+                self._say(f"{reporter.name}: no figure, because {tagger} tags whole sequences, and no row alone.")
+                continue
             try:
                 with blame(reporter), self.folder.staging(self.written) as staging:
                     # Pass copies, so that a reporter cannot change what is stored or what a later reporter gets.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,9 +47,13 @@ class Tokens(NamedTuple):
     ends: Array
     first_cells: Array  # of each token
 
-    def cells(self, column: int) -> list[bytes]:
-        data, at = self.data, self.first_cells + column
-        return [data[start:end] for start, end in zip(self.starts[at].tolist(), self.ends[at].tolist(), strict=True)]
+    def cells(self, column: int) -> Any:
+        """Give an Arrow array. The data is first taken as strings that are by turns a cell and a gap."""
+        from pla_flow_plugins.loaders.tabular.arrow import as_arrow, strings_of
+
+        at = self.first_cells + column
+        edges = np.column_stack([self.starts[at], self.ends[at]]).ravel()
+        return strings_of(self.data, edges).take(as_arrow(np.arange(0, len(edges), 2)))
 
 
 def tokens_of(chunks: Iterator[bytes], format: Format, name: str) -> Iterator[Tokens]:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -70,7 +70,7 @@ class Conll(Loader, name="conll"):
             for wanted in context.carried
         }
 
-        columns = {at: _Coder() for at in (*features, label, *carried.values()) if at is not None}
+        parts = {at: list[Any]() for at in (*features, label, *carried.values()) if at is not None}
         lines, files, breaks = [], [], []
         for number, own_format, tokens in chain([first], chunks):
             if own_format.width != format.width:
@@ -78,11 +78,12 @@ class Conll(Loader, name="conll"):
                     f"{texts[number].file.name} has {counted(own_format.width, 'column')}, and the first file has "
                     f"{format.width}. Give all files the same columns, or narrow `path`."
                 )
-            for at, coder in columns.items():
-                coder.add(tokens.cells(at))
+            for at, own in parts.items():
+                own.append(tokens.cells(at))
             lines.append(tokens.lines)
             files.append(np.full(len(tokens.lines), number, np.int32))
             breaks.append(tokens.breaks)
+        columns = {at: _column(names[at], own) for at, own in parts.items()}
         file_of = np.concatenate(files)
         is_start = (np.diff(np.concatenate(breaks), prepend=-1) != 0) | (np.diff(file_of, prepend=-1) != 0)
         keys = is_start.cumsum() - 1
@@ -99,7 +100,7 @@ class Conll(Loader, name="conll"):
             files=tuple(text.file.name for text in texts) if len(texts) > 1 else (),
         )
         cells = {
-            wanted: (keys + 1).astype(str).astype(object) if at is None else columns[at].cells()
+            wanted: (keys + 1).astype(str).astype(object) if at is None else _texts_of(columns[at])
             for wanted, at in carried.items()
         }
         info = RowInfo(
@@ -110,8 +111,8 @@ class Conll(Loader, name="conll"):
             cells=cells,
             sequences=Sequences(keys),
         )
-        categories = tuple(CategoryColumn(names[at], columns[at].codes(), columns[at].values()) for at in features)
-        labels = None if label is None else Labels.of(columns[label].codes(), columns[label].values(), info)
+        categories = tuple(columns[at] for at in features)
+        labels = None if label is None else Labels.of(columns[label].codes, columns[label].values, info)
         return Table(features_of(np.zeros((len(keys), 0))), (), categories, labels, info)
 
     def _roles(
@@ -177,11 +178,11 @@ def _names_as_in_training(format: Format, like: Schema, file: str, *, labelled: 
 
 def _counts_tokens(tokens: Tokens) -> bool:
     """Whether the first column has the numbers of the tokens in their sequences."""
-    cells = tokens.cells(0)
-    return all(map(bytes.isdigit, cells)) and cells[0] in (b"0", b"1") and _mostly_count_up(cells)
+    cells = tokens.cells(0).to_pylist()
+    return all(map(str.isdecimal, cells)) and cells[0] in ("0", "1") and _mostly_count_up(cells)
 
 
-def _mostly_count_up(cells: list[bytes]) -> bool:
+def _mostly_count_up(cells: list[str]) -> bool:
     numbers = np.array([int(cell[:9]) for cell in cells])
     return bool(np.mean((np.diff(numbers, prepend=-1) == 1) | (numbers <= 1)) > 0.9)
 
@@ -204,23 +205,15 @@ def _is_word(cell: bytes) -> bool:
     return not is_number(cell.decode(errors="replace")) and set(cell).isdisjoint(b" ,;")
 
 
-class _Coder:
-    """Numbers the different cells of a column."""
+def _column(name: str, parts: list[Any]) -> CategoryColumn:
+    """`parts` are Arrow arrays of the cells."""
+    import pyarrow
 
-    def __init__(self) -> None:
-        self._places: dict[bytes, int] = {}
-        self._parts: list[Array] = []
+    from pla_flow_plugins.loaders.tabular.arrow import coded
 
-    def add(self, cells: list[bytes]) -> None:
-        for cell in dict.fromkeys(cells):
-            self._places.setdefault(cell, len(self._places))
-        self._parts.append(np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells)))
+    codes, different = coded(pyarrow.concat_arrays(parts))
+    return CategoryColumn(name, codes, tuple(cell.strip(" ") for cell in different.to_pylist()))
 
-    def codes(self) -> Array:
-        return np.concatenate(self._parts)
 
-    def values(self) -> tuple[str, ...]:
-        return tuple(cell.decode(errors="replace").strip(" ") for cell in self._places)
-
-    def cells(self) -> Array:
-        return np.asarray(np.array(self.values(), object)[self.codes()])
+def _texts_of(column: CategoryColumn) -> Array:
+    return np.asarray(np.array(column.values, object)[column.codes])

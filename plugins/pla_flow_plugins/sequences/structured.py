@@ -38,7 +38,7 @@ class Structured(Trainer, name="structured"):
         labels, count = len(data.class_names), len(sequences)
         rows, y = Rows.of(data.features, sequences), np.array(data.y, np.int64)
         allowed = allowed_transitions(y, data.class_names, sequences)
-        learner, lattice = _new_learner(data.width, allowed), Lattice.of(rows, labels)
+        learner, lattice = _new_learner(data.width, allowed), Lattice.of(rows, np.arange(count), labels)
         work = rows.work(labels)
         loop = learn.sized(work * self.max_epochs * context.trials)
 

@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pla_flow import Array, Dataset, Matrix, Model, WorkflowError
-from pla_flow.toolkit import Explanation, Features, Sequences, features_of, listing
+from pla_flow.toolkit import Explanation, Features, Sequences, cores, features_of, listing
 from pla_flow_plugins.sequences.viterbi import Lattice, Rows, Transitions, in_slices, tag
 
 _START = "(start)"
 _FEATURES_SHOWN, _FEATURES_OF_ONE_LABEL, _FEATURES_IN_JSON = 5, 30, 100
 _TRANSITIONS_SHOWN = 3
+_MOST_THREADS = 4
 
 
 class Tagger(Model, name="tagger"):
@@ -54,13 +55,22 @@ class Tagger(Model, name="tagger"):
 
     def _tagged(self, features: Features, sequences: Sequences) -> tuple[Array, Array]:
         rows = Rows.of(features, sequences)
-        lattice = Lattice.of(rows, self.labels)
         forwards, backwards = Transitions.of(self._transitions), Transitions.of(self._transitions[:-1].T)
         tags, margins = np.zeros(len(rows.order), np.int64), np.zeros((len(rows.order), self.labels))
         work = rows.work(self.labels)
         loop = tag.sized(work)
-        for chosen in in_slices(np.arange(len(sequences)), work):
-            loop(rows, chosen, self._table.ravel(), forwards, backwards, lattice, tags, margins.ravel())
+        weights, slices = self._table.ravel(), in_slices(np.arange(len(sequences)), work)
+
+        def tag_some(chosen: Array) -> None:
+            lattice = Lattice.of(rows, chosen, self.labels)
+            loop(rows, chosen, weights, forwards, backwards, lattice, tags, margins.ravel())
+
+        tag_some(slices[0])  # this compiles the loop, if that is needed
+        if slices[1:]:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
+                list(pool.map(tag_some, slices[1:]))
         return tags, margins
 
     def explanation(self, features: Sequence[str], classes: Sequence[str], only: str | None) -> Explanation:

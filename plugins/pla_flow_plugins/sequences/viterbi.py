@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pla_flow import Array
-from pla_flow.toolkit import CodedFeatures, Features, Loop, Sequences, helper, require_memory
+from pla_flow.toolkit import CodedFeatures, Features, Loop, Sequences, helper, prefetch, require_memory
 
 
 class Rows(NamedTuple):
@@ -59,7 +59,7 @@ class Transitions(NamedTuple):
 
 
 class Lattice(NamedTuple):
-    """Room for the longest sequence."""
+    """Room for the longest of the chosen sequences."""
 
     labels: int
     own: Array  # the score of each token and label, from the features
@@ -67,8 +67,8 @@ class Lattice(NamedTuple):
     path: Array
 
     @classmethod
-    def of(cls, rows: Rows, labels: int) -> "Lattice":
-        longest = int(np.diff(rows.edges).max())
+    def of(cls, rows: Rows, chosen: Array, labels: int) -> "Lattice":
+        longest = int((rows.edges[chosen + 1] - rows.edges[chosen]).max())
         require_memory(16 * longest * labels, f"a sequence of {longest:,} rows with {labels:,} labels")
         return cls(labels, np.zeros(longest * labels), np.zeros(longest * labels), np.zeros(longest, np.int64))
 
@@ -83,14 +83,30 @@ def _score_token(rows: Rows, row: int, weights: Array, scores: Array) -> None:
     labels = len(scores)
     for label in range(labels):
         scores[label] = 0.0
-    for at in range(row * rows.codes_per_row, (row + 1) * rows.codes_per_row):
-        own = weights[_row(rows.codes[at], labels)]
+    codes = rows.codes[_row(row, rows.codes_per_row)]
+    in_fours = len(codes) - len(codes) % 4
+    for at in range(0, in_fours, 4):  # a loop over few labels is slow to start, so each adds four rows
+        first, second = weights[_row(codes[at], labels)], weights[_row(codes[at + 1], labels)]
+        third, fourth = weights[_row(codes[at + 2], labels)], weights[_row(codes[at + 3], labels)]
+        for label in range(labels):
+            scores[label] += (first[label] + second[label]) + (third[label] + fourth[label])
+    for code in codes[in_fours:]:
+        own = weights[_row(code, labels)]
         for label in range(labels):
             scores[label] += own[label]
     for at in range(rows.starts[row], rows.starts[row + 1]):
         own = weights[_row(rows.places[at], labels)]
         for label in range(labels):
             scores[label] += rows.values[at] * own[label]
+
+
+@helper
+def _fetch_weights(rows: Rows, row: int, weights: Array, labels: int) -> None:
+    """The weights of rare features are not in the CPU's cache, so ask for them one token early."""
+    for code in rows.codes[_row(row, rows.codes_per_row)]:
+        prefetch(weights, code * labels, 0)
+        prefetch(weights, code * labels + labels // 2, 0)
+        prefetch(weights, code * labels + labels - 1, 0)
 
 
 @helper
@@ -117,6 +133,8 @@ def _decode(rows: Rows, tokens: Array, weights: Array, transitions: Transitions,
     for step in range(len(tokens)):
         own, best = lattice.own[_row(step, labels)], lattice.best[_row(step, labels)]
         _score_token(rows, tokens[step], weights, own)
+        if step + 1 < len(tokens):
+            _fetch_weights(rows, tokens[step + 1], weights, labels)
         if step == 0:
             for label in range(labels):
                 best[label] = transitions.scores[labels * labels + label]
@@ -246,4 +264,4 @@ def learn(rows: Rows, chosen: Array, y: Array, learner: Learner, lattice: Lattic
 
 def in_slices(chosen: Array, work: int) -> list[Array]:
     """Compiled code does not see Ctrl-C, so it gets only some of the sequences at a time."""
-    return np.array_split(chosen, min(len(chosen), 1 + work // 100_000_000))
+    return np.array_split(chosen, min(len(chosen), 1 + work // 20_000_000))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import groupby, repeat
 from typing import Annotated, Any, ClassVar, TypedDict
@@ -65,36 +65,46 @@ def _shapes(tokens: Sequence[str]) -> list[str]:
     return [shortened(token.translate(_SHAPES)) for token in tokens]
 
 
+@dataclass(frozen=True)
 class _Column:
-    """The different values that some rows have in a column, and each row's index among them."""
+    texts: Sequence[str]
+    codes: Array  # each row's index among them
+    neighbours: Callable[[int], Array]
 
-    def __init__(self, column: CategoryColumn, neighbours: Callable[[int], Array]) -> None:
+    @classmethod
+    def of(cls, column: CategoryColumn, neighbours: Callable[[int], Array]) -> "_Column":
+        if len(column.codes) < len(column.values) or column.codes.min() < 0:
+            return cls.of_used(column, neighbours)
+        return cls(column.values, column.codes.astype(np.int64), neighbours)
+
+    @classmethod
+    def of_used(cls, column: CategoryColumn, neighbours: Callable[[int], Array]) -> "_Column":
+        """Keep only the values that these rows have."""
         values = (*column.values, "")  # the last is for the code -1
         is_used = np.zeros(len(values), bool)
         is_used[column.codes] = True
-        self._texts = [values[at] for at in np.flatnonzero(is_used).tolist()]
-        self._codes = (is_used.cumsum() - 1)[column.codes]
-        self._neighbours = neighbours
+        texts = [values[at] for at in np.flatnonzero(is_used).tolist()]
+        return cls(texts, (is_used.cumsum() - 1)[column.codes], neighbours)
 
     @cached_property
     def _lower(self) -> list[str]:
-        return list(map(str.lower, self._texts))
+        return list(map(str.lower, self.texts))
 
-    def viewed(self, view: str) -> tuple[list[str], Array]:
+    def viewed(self, view: str) -> tuple[Sequence[str], Array]:
         """Give some values, which may repeat, and each row's index among them."""
         if view == "pair":
             words = [*self._lower, _NONE]
-            following = np.append(self._codes, len(words) - 1)[self._neighbours(1)]
-            pairs, codes = np.unique(self._codes * len(words) + following, return_inverse=True)
+            following = np.append(self.codes, len(words) - 1)[self.neighbours(1)]
+            pairs, codes = np.unique(self.codes * len(words) + following, return_inverse=True)
             return [f"{words[pair // len(words)]} {words[pair % len(words)]}" for pair in pairs.tolist()], codes
         if view.startswith(("prefix", "suffix")):
             part = slice(int(view[-1])) if view.startswith("prefix") else slice(-int(view[-1]), None)
-            return [word[part] for word in self._lower], self._codes
+            return [word[part] for word in self._lower], self.codes
         if view == "length":
-            return [str(len(text)) for text in self._texts], self._codes
+            return [str(len(text)) for text in self.texts], self.codes
         if view == "shape":
-            return _shapes(self._texts), self._codes
-        return self._lower if view == "lower" else self._texts, self._codes
+            return _shapes(self.texts), self.codes
+        return self._lower if view == "lower" else self.texts, self.codes
 
 
 class WindowCoding(FittedTransform, name="window_coding"):
@@ -110,6 +120,10 @@ class WindowCoding(FittedTransform, name="window_coding"):
         return self.to_json()
 
     @cached_property
+    def _lookups(self) -> dict[tuple[str, str], tuple[Sequence[str], Array]]:
+        return {}
+
+    @cached_property
     def _known(self) -> list[tuple[tuple[str, ...], dict[str, int]]]:
         return [
             ((*view["values"], _NONE), {value: at for at, value in enumerate(view["values"])}) for view in self.views
@@ -119,20 +133,29 @@ class WindowCoding(FittedTransform, name="window_coding"):
         neighbours = cache(table.info.require_sequences("this model").neighbours)
         if table.number_names and not table.numbers.sparse:
             table = self._with_neighbouring_numbers(table, neighbours)
-        columns = {column.name: _Column(column, neighbours) for column in table.categories}
+        columns = {column.name: _Column.of(column, neighbours) for column in table.categories}
         return replace(table, categories=tuple(self._categories(columns, neighbours, len(table.number_names))))
 
     def _categories(
         self, columns: dict[str, _Column], neighbours: Callable[[int], Array], after: int
     ) -> Iterator[CategoryColumn]:
         for view, (values, places) in zip(self.views, self._known, strict=True):
-            found, indices = columns[view["column"]].viewed(view["view"])
-            lookup = np.fromiter(map(places.get, found, repeat(-1)), np.int32, len(found))
-            codes = np.append(lookup[indices], np.int32(len(values) - 1))
+            codes = np.append(self._codes(columns[view["column"]], view, places), np.int32(len(values) - 1))
             name = view["column"] if view["view"] == "text" else f"{view['column']}.{view['view']}"
             for offset in view["offsets"]:
                 shifted = codes[neighbours(offset)] if offset else codes[:-1]
                 yield CategoryColumn(_at_offset(name, offset), shifted, values, after)
+
+    def _codes(self, column: _Column, view: View, places: dict[str, int]) -> Array:
+        """The blocks of a long file share their values, so those are looked up only for the first block."""
+        key = view["column"], view["view"]
+        texts, lookup = self._lookups.get(key, (None, None))
+        if lookup is not None and texts is column.texts and view["view"] != "pair":
+            return np.asarray(lookup[column.codes])
+        found, indices = column.viewed(view["view"])
+        lookup = np.fromiter(map(places.get, found, repeat(-1)), np.int32, len(found))
+        self._lookups[key] = column.texts, lookup
+        return np.asarray(lookup[indices])
 
     def _with_neighbouring_numbers(self, table: Table, neighbours: Callable[[int], Array]) -> Table:
         """Beyond the ends of a sequence, each number is 0."""
@@ -179,7 +202,7 @@ class Window(TableTransform, name="window"):
         token = self._token_in(table)
         views = []
         for column in table.categories:
-            cells = _Column(column, sequences.neighbours)
+            cells = _Column.of_used(column, sequences.neighbours)
             for view, offsets in (self._token_views(column) if column is token else self._other_views()).items():
                 if offsets:
                     values = sorted(set(cells.viewed(view)[0]))

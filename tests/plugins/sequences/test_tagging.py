@@ -244,6 +244,7 @@ def test_what_cannot_apply_is_refused_by_name():
     assert "no view 'stem'" in refusal(
         load=load, transform={"use": "window", "views": {"stem": [0]}}, train="structured"
     )
+    assert "boundary: no figure" in plaflow("run", workflow(load=load, report="boundary", **STEPS)).output
     run = run_dir(load=load, **STEPS)
     for target in ("python", "sql", "onnx", "points"):
         assert "tags sequences" in plaflow("export", run, "--to", target, "-o", "out", code=2).stderr

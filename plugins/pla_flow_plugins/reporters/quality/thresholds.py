@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 
 from pla_flow import Array, KeptModel, Report, ScoredRows
@@ -17,6 +19,8 @@ class Thresholds(DrawingReporter, name="thresholds"):
     It uses the test rows. With folds, each row is scored by the model that did not train on it. Without a split, it
     uses the training rows. With more than two classes, each class is compared with the rest.
     """
+
+    takes_sequences: ClassVar[bool] = False
 
     def report(self, run: Report) -> None:
         for kept in run.kept():

@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 
 from pla_flow import KeptModel, LinearModel
@@ -15,6 +17,8 @@ from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outl
 
 class Boundary(FigureReporter, name="boundary"):
     """Draw the final model with the training and test rows. If the true boundary is known, draw that too."""
+
+    takes_sequences: ClassVar[bool] = False
 
     def draw(self, kept: KeptModel) -> Figure:
         model = returned_model(kept)

@@ -1,7 +1,7 @@
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -37,6 +37,8 @@ _WHITE_BOX = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
 
 class Playback(StepsReporter, FigureReporter, name="playback"):
     """Draw nine moments of training on one slide, ending with the model returned. With one-vs-rest, three per class."""
+
+    takes_sequences: ClassVar[bool] = False
 
     def report(self, run: Report) -> None:
         super().report(run)
