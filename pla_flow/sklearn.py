@@ -246,7 +246,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         X = self._new_rows(X)
-        return self.fit_.model.predict(X).astype(self.classes_.dtype)
+        return np.asarray(self.fit_.model.predict(X)).astype(self.classes_.dtype)
 
 
 @cache

@@ -92,7 +92,7 @@ def fit_in_memory(
     loader = loader_for_rows(*given)
     loaded = load(loader, loading_context(transforms, start.preparation.schema if start else None, context.seed))
     for column, why in loaded.source.ignored.items():
-        if not loader.features and column not in given.load.get("ignore", ()):
+        if not loader.features and column not in given.load.get("ignore", ()) and why != "`sequence`":
             warn_once(f"The column {column!r} is left out ({why}). To use it, name it under `features` in `load`.")
     known = classes and [label_text(name) for name in classes]
     table = chosen(for_training(loaded, loader, known, trainer.classes_with_given_weights()), loader)

@@ -47,7 +47,9 @@ class Tagger(Model, name="tagger"):
         return scores
 
     def label_sequences(self, data: Dataset) -> tuple[Array, Array]:
-        return self._tagged(data.features, data.info.require_sequences("this model"))
+        tags, margins = self._tagged(data.features, data.info.require_sequences("this model"))
+        # Two labels get one score, which is the difference of their two.
+        return tags, margins / 2 if self.labels == 2 else margins
 
     def decision_function(self, X: Matrix) -> Array:
         """The rows of a matrix are one sequence."""

@@ -87,7 +87,8 @@ def test_viterbi_finds_the_best_of_all_paths(compiled):
         assert tuple(tags) == path if trial % 2 else totals[tuple(tags)] == pytest.approx(totals[path])
         for at, label in enumerate(tags):
             rival = max(total for other, total in totals.items() if other[at] != label)
-            assert margins[at, label] == pytest.approx(totals[path] - rival)
+            lead = margins[at, label] - (margins[at, 1 - label] if labels == 2 else 0)
+            assert lead == pytest.approx(totals[path] - rival)
 
 
 @pytest.mark.parametrize("how", ["always", "never"])
