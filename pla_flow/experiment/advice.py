@@ -67,13 +67,16 @@ def about_convergence(workflow: Workflow, results: dict[Trial, Result], summary:
     for trial in sorted(trial for trial, result in results.items() if not result["converged"]):
         failed.setdefault(trial.variant, []).append(results[trial])
     shown = set(map(row_title, showing_convergence(summary)))
-    failed = {number: its_results for number, its_results in failed.items() if plan.variants[number].title in shown}
+    failed = {
+        number: its_results
+        for number, its_results in failed.items()
+        # A trainer without iterations has simply finished. It cannot fail to converge.
+        if plan.variants[number].title in shown and its_results[0]["stop"] != "finished"
+    }
     titles: dict[tuple[str, str | None], list[str]] = {}
     for number, its_results in list(failed.items())[:_MOST_ADVICE]:
         variant, first = plan.variants[number], its_results[0]
         trials = plan.repeat * (plan.setups[variant.setup].folds or 1)
-        if first["stop"] == "finished":
-            continue  # a trainer without iterations cannot fail to converge
         text = "did not converge"
         if trials > 1:
             text += f" in {len(its_results):,} of {trials:,} trials: {first['stop']} ended them."
