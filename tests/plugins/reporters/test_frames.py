@@ -229,7 +229,7 @@ def clouds(seed, classes=2, width=2, rows=36):
 
 
 RULES = ["pla", "pocket", "averaged", "voted", "dual", "rcd", "multiclass", "passive_aggressive"]
-RULES += ["adaline", "pegasos", "logistic", "winnow"]
+RULES += ["adaline", "pegasos", "logistic", "winnow", "mira", "arow", "ftrl"]
 CASES = [({"use": name}, {}, {}) for name in RULES]
 CASES += [
     ({"use": "pla"}, {}, {"threshold": 0.7}),
@@ -257,7 +257,7 @@ def test_boxes_shading_and_caption_follow_from_the_frames_weights(show, seed):
 
 
 def test_every_trainer_that_makes_updates_is_recounted():
-    names = [module.name for module in pkgutil.iter_modules(trainers.__path__)]
+    names = [module.name for module in pkgutil.iter_modules(trainers.__path__) if module.name != "kernels"]
     assert {name for name in names if len(fitted(name).history)} == set(RULES)
 
 
