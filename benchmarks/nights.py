@@ -1,5 +1,7 @@
 """Plays good and bad nights against the guard on `latest`, and times `evaluate`."""
 
+import contextlib
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -26,11 +28,11 @@ MOST_ROWS = 3000
 
 
 class Job:
-    """A workflow that is drafted on the first night's rows, and then runs on each night's export, with no sweep."""
+    """A workflow that is drafted on the first night's rows, and then runs on each night's export."""
 
     def __init__(self, name, rows, label, settings, tally):
         self.name, self.label, self.tally = name, label, tally
-        self.settings = {"report": [], "sweep": None, "select": None, "train.logistic.l2": 4, **settings}
+        self.settings = {"report": [], **settings}
         rows.to_csv(f"{name}.csv", index=False)
         drafted = CliRunner().invoke(cli, ["new", "workflow", f"{name}.csv", "--set", f"label={label}"])
         assert drafted.exit_code == 0, drafted.output
@@ -103,10 +105,11 @@ def play_flights(tally):
 
 def nights():
     tally = Counter()
-    play_flights(tally)
-    for file, (label, segment) in SETS.items():
-        for is_stable in (True, False):
-            play_table(file, label, segment, is_stable, tally)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # other groups use the same names
+        play_flights(tally)
+        for file, (label, segment) in SETS.items():
+            for is_stable in (True, False):
+                play_table(file, label, segment, is_stable, tally)
     print("\n### The guard on `latest`\n\n| Night | Good | Played | Refused |\n|---|---|--:|--:|")
     for is_good, kind in sorted({key[:2] for key in tally}, reverse=True):
         refused, passed = tally[is_good, kind, True], tally[is_good, kind, False]

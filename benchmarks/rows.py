@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import pla_flow
 
 SCALED = ["impute", "standardize"]
-DRAFTED = [{"use": "impute", "flag": True}, "bins"]
+BINNED = [{"use": "impute", "flag": True}, "bins"]
 
 
 def customers(count, values):
@@ -77,8 +77,8 @@ def one_row():
     by_river = microseconds(river_model(X, y).predict_one, dicts)
     for work, rows, transform in (
         ("`standardize`", X, SCALED),
-        ("`bins`", X, DRAFTED),
-        ("`bins`, numbers as text such as `1,234.50`", as_text, DRAFTED),
+        ("`bins`", X, BINNED),
+        ("`bins`, numbers as text such as `1,234.50`", as_text, BINNED),
     ):
         model, given = plaflow_model(rows, y, transform), rows.to_dict("records")
         report(f"one dict, {work}", microseconds(model.predict, given), 50, by_sklearn, by_river)
@@ -87,7 +87,7 @@ def one_row():
 
 def twenty_rows():
     X, y = customers(40_000, 8000)
-    model, river = plaflow_model(X, y, DRAFTED), river_model(X, y)
+    model, river = plaflow_model(X, y, BINNED), river_model(X, y)
     assert sum(map(len, model.preparation.schema.categories.values())) == 40_000
     frames = [X[start : start + 20] for start in range(0, 4000, 20)]
     dicts = [frame.to_dict("records") for frame in frames]

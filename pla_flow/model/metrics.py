@@ -135,7 +135,7 @@ def scores_of(
 
     rows, right = len(y), sum(hits)
     recalls = [hit / total for hit, total in zip(hits, actual, strict=True) if total]
-    logs = None if scores is None or decision.slope is None else decision.log_probabilities(scores)
+    logs = None if scores is None or decision.slope is None else _log_probabilities(scores, count, decision)
     auc = average_precision = None
     if scores is not None and len(recalls) > 1:
         auc, average_precision = _ranking(y, scores if logs is None or count == 2 else logs, actual)
@@ -161,7 +161,10 @@ def scores_of(
 
 
 def row_losses(log_probabilities: Array, y: Array) -> Array:
-    return np.asarray(-np.maximum(log_probabilities[np.arange(len(y)), y], _LOG_EPSILON))
+    losses = allocate(len(y), np.float64)
+    for rows in row_blocks(len(y), 1):
+        losses[rows] = -np.maximum(np.take_along_axis(log_probabilities[rows], y[rows, None], 1)[:, 0], _LOG_EPSILON)
+    return losses
 
 
 def top_tenth(scores: Array) -> Array:
@@ -174,6 +177,14 @@ def top_tenth(scores: Array) -> Array:
 def majority_of(scores: Scores, classes: int) -> int:
     sizes = class_counts([scores], classes).actual
     return sizes.index(max(sizes))
+
+
+def _log_probabilities(scores: Array, count: int, decision: Decision) -> Array:
+    """It works in blocks, so that a long file needs no large temporary arrays."""
+    logs = allocate((len(scores), count), np.float64)
+    for rows in row_blocks(len(scores), count):
+        logs[rows] = decision.log_probabilities(scores[rows])
+    return logs
 
 
 def _ranking(y: Array, scores: Array, sizes: list[int]) -> tuple[float, float]:
