@@ -2,7 +2,7 @@
 
 import subprocess
 
-from files import anonymous_megabytes, at_most
+from files import at_most, ten_times_the_rows
 from harness import PLAFLOW, heading, misses, plaflow, race, row, script
 from inputs import business_file, curves_file, metrics
 
@@ -39,9 +39,5 @@ def drafted_page():
 def long_drafts():
     print("\n### The drafted workflow on ten times the rows\n\n| Measure | Found | At most |\n|---|--:|--:|")
     usual, long = drafted(curves_file(700_000)), drafted(curves_file(7_000_000))
-    one, ten = race(plaflow("run", usual, "--json"), plaflow("run", long, "--json"), rounds=1)
-    at_most("7,000,000 rows: times the time of 700,000", ten.seconds / one.seconds, 10)
-    megabytes, output = anonymous_megabytes("run", long, "--json", "--memory", "500MB")
-    assert metrics(output) == metrics(ten.result)
-    at_most("with `--memory 500MB`: MB of anonymous memory", megabytes, 800)
+    ten_times_the_rows("7,000,000 rows: times the time of 700,000", usual, long, 10)
     curves_file(7_000_000).unlink()

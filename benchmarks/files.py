@@ -80,14 +80,19 @@ def at_most(what, value, limit):
     misses.extend([what] * (value > limit))
 
 
-def large_files():
-    print("\n### Long and wide files\n\n| Measure | Found | At most |\n|---|--:|--:|")
-    usual, long = business_workflow(1_000_000), business_workflow(10_000_000)
+def ten_times_the_rows(what, usual, long, most_times):
+    """Compare two workflows' times, and run the long one again with little memory."""
     one, ten = race(plaflow("run", usual, "--json"), plaflow("run", long, "--json"), rounds=1)
-    at_most("the business file at 10,000,000 rows: times the time", ten.seconds / one.seconds, 12)
+    at_most(what, ten.seconds / one.seconds, most_times)
     megabytes, output = anonymous_megabytes("run", long, "--json", "--memory", "500MB")
     assert metrics(output) == metrics(ten.result)
     at_most("with `--memory 500MB`: MB of anonymous memory", megabytes, 800)
+
+
+def large_files():
+    print("\n### Long and wide files\n\n| Measure | Found | At most |\n|---|--:|--:|")
+    usual, long = business_workflow(1_000_000), business_workflow(10_000_000)
+    ten_times_the_rows("the business file at 10,000,000 rows: times the time", usual, long, 12)
     business_file(10_000_000).unlink()
     files = [
         workflow(f"wide{width}", load={"use": "csv", "path": csv_file(100, width)}, train="pla")

@@ -160,13 +160,16 @@ class Predictor(Model):
         if not schema.has_sequences:
             return self._read(X, self.cell_options)
         if not is_frame(X := framed(X)):
-            return GivenSequences.of(X).table(schema, lambda frame: self._read(frame, self.cell_options))
+            return self._read_tokens(GivenSequences.of(X))
         if "sequence" in self.loader:
             return self._read(X, self.cell_options | {"sequence": self.loader["sequence"]})
         raise DataError(
             "this model was trained with no `sequence` column, so it cannot divide a DataFrame into sequences. "
             "Give a list of tokens, or a list of such lists."
         )
+
+    def _read_tokens(self, given: GivenSequences) -> Table:
+        return given.table(self.preparation.schema, lambda frame: self._read(frame, self.cell_options))
 
     def _read(self, X: Any, options: dict[str, Any]) -> Table:
         schema = self.preparation.schema
@@ -220,8 +223,7 @@ class Predictor(Model):
     def _tags(self, given: GivenSequences) -> list[Any]:
         if not given.rows:
             return given.shaped([])
-        schema = self.preparation.schema
-        table = schema.align(given.table(schema, lambda frame: self._read(frame, self.cell_options)))
+        table = self.preparation.schema.align(self._read_tokens(given))
         indices = np.concatenate([block for block, _ in self.classify_aligned(table)])
         return given.shaped(np.array(self.classes, object).take(indices).tolist())
 

@@ -27,9 +27,11 @@ def number_axis(column: FeatureColumn, cells: Array, y: Array, most_knots: int, 
     is_level = _codes(values, counts)
     first, last = np.flatnonzero(~is_level)[[0, -1]]
     is_common = _standing_out(counts) & (len(values) > most_knots)
-    if not is_monotone:
-        for at in first + 1 + np.flatnonzero(is_common[first + 1 : last]):
-            is_level[at] = _has_other_labels(values[at], cells, y)
+    inside = first + 1 + np.flatnonzero(is_common[first + 1 : last])
+    if len(inside) and not is_monotone:
+        order = np.argsort(cells, kind="stable")
+        cells, y = cells[order], y[order]
+        is_level[inside] = [_has_other_labels(value, cells, y) for value in values[inside]]
     levels, values, counts = values[is_level], values[~is_level], counts[~is_level]
     # Half of a value's share ignores how often it occurs, so that a very common value does not take most knots.
     shares = (counts / counts.sum() + 1 / len(values)) / 2
@@ -85,12 +87,14 @@ def _standing_out(counts: Array) -> Array:
 
 
 def _has_other_labels(value: float, cells: Array, y: Array) -> bool:
-    """Whether a value's rows differ beyond chance from the nearest rows on each side. Most round amounts do not."""
-    ordered = np.argsort(cells, kind="stable")
-    start, stop = np.searchsorted(cells[ordered], value), np.searchsorted(cells[ordered], value, "right")
+    """Whether a value's rows differ beyond chance from the nearest rows on each side. Most round amounts do not.
+
+    The rows are sorted by their `cells`.
+    """
+    start, stop = np.searchsorted(cells, value), np.searchsorted(cells, value, "right")
     size = stop - start
-    near = np.concatenate([ordered[max(0, start - size) : start], ordered[stop : stop + size]])
-    counts = np.array([np.bincount(y[rows], minlength=y.max() + 1) for rows in (ordered[start:stop], near)])
+    near = np.concatenate([y[max(0, start - size) : start], y[stop : stop + size]])
+    counts = np.array([np.bincount(labels, minlength=y.max() + 1) for labels in (y[start:stop], near)])
     counts = counts[:, counts.any(axis=0)]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     freedom = counts.shape[1] - 1
