@@ -58,6 +58,8 @@ class Component(Options):
     kind: ClassVar[str]
     method: ClassVar[str]
     name: ClassVar[str] = ""
+    # True if it is meant for lessons and exercises, more than for real data. The reference lists these apart.
+    for_teaching: ClassVar[bool] = False
 
     def __init_subclass__(cls, name: str = "", **settings: Any) -> None:
         super().__init_subclass__(**settings)

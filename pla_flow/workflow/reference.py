@@ -8,6 +8,15 @@ from pla_flow.components.bases import Component
 from pla_flow.components.registry import KINDS
 from pla_flow.workflow.paths import SECTIONS
 
+_OPENING = """\
+# Components
+
+`plaflow plugins --markdown` makes this page, and `plaflow plugins NAME` prints one entry. The components for
+teaching give a textbook's data, rules and pictures. Those for real data are the ones to try first on your own file.
+A workflow may mix both.
+
+| Kind | For real data | For teaching |
+|---|---|---|"""
 _LEADERS = ("csv", "pla", "metrics")
 _TYPE_WORDS = {"string": "text", "integer": "whole number", "boolean": "true | false", "object": "mapping"}
 
@@ -55,27 +64,39 @@ def example_of(cls: type[Component]) -> str:
 
 
 def reference_page(classes: list[type[Component]]) -> str:
-    """Give Markdown. An option that components share is explained at the first one, and the others link to it."""
-    lines = ["# Components", "", "Made by `plaflow plugins --markdown`."]
+    """Give Markdown: an index, and then each kind's components for real data and those for teaching."""
+    index, sections = [], []
     for kind in KINDS:
-        of_kind = [cls for cls in classes if cls.kind == kind]
-        if of_kind:
-            lines += ["", f"## {kind.title()}s"]
-        explained_at: dict[Option, str] = {}
-        for cls in sorted(of_kind, key=lambda cls: cls.name not in _LEADERS):
-            lines += _section(cls, explained_at)
-    return "\n".join(lines)
+        of_kind = sorted((cls for cls in classes if cls.kind == kind), key=lambda cls: cls.name not in _LEADERS)
+        real = [cls for cls in of_kind if not cls.for_teaching]
+        teaching = [cls for cls in of_kind if cls.for_teaching]
+        index.append(f"| {kind.title()}s | {_links(real)} | {_links(teaching)} |")
+        explained_at = _first_with_each_option(of_kind)
+        for purpose, group in ((" for real data" if teaching else "", real), (" for teaching", teaching)):
+            if group:
+                sections += ["", f"## {kind.title()}s{purpose}"]
+            for cls in group:
+                sections += _section(cls, explained_at)
+    return "\n".join([_OPENING, *index, *sections])
+
+
+def _links(classes: list[type[Component]]) -> str:
+    return ", ".join(f"[{cls.name}](#{cls.name})" for cls in classes)
+
+
+def _first_with_each_option(classes: list[type[Component]]) -> dict[Option, str]:
+    """An option that components share is explained at the first one, and the others link to it."""
+    return {option: cls.name for cls in reversed(classes) for option in options_of(cls)}
 
 
 def _section(cls: type[Component], explained_at: dict[Option, str]) -> list[str]:
     rows = []
     shared: dict[str, list[str]] = {}
     for option in options_of(cls):
-        first = explained_at.setdefault(option, cls.name)
-        if first == cls.name:
+        if explained_at[option] == cls.name:
             rows.append(_table_row(option))
         else:
-            shared.setdefault(first, []).append(f"`{option.name}`")
+            shared.setdefault(explained_at[option], []).append(f"`{option.name}`")
     lines = ["", f"### {cls.name}", "", help_of(cls), "", f"    {example_of(cls)}"]
     if rows:
         lines += ["", "| Option | Type | Default | Meaning |", "|---|---|---|---|", *rows]

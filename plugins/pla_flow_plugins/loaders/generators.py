@@ -11,6 +11,8 @@ from pla_flow.toolkit import require_memory, row_blocks
 
 
 class Generator(Loader):
+    for_teaching = True
+
     self_contained: ClassVar[bool] = True
 
     n: int = Field(100, ge=1, description="The number of points.")

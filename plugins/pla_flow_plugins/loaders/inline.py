@@ -8,6 +8,7 @@ from pla_flow import Context, Dataset, Loader, Source
 class Inline(Loader, name="inline"):
     """Rows typed into the workflow, each with its label last."""
 
+    for_teaching = True
     self_contained: ClassVar[bool] = True
 
     rows: list[Annotated[list[bool | int | float | str], Field(min_length=2)]] = Field(

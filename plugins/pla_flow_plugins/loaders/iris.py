@@ -11,6 +11,7 @@ class Iris(Loader, name="iris"):
     Edgar Anderson and published by R. A. Fisher in 1936; this is the corrected copy, as in R and scikit-learn.
     """
 
+    for_teaching = True
     self_contained: ClassVar[bool] = True
 
     def load(self, context: Context) -> Dataset:

@@ -12,6 +12,7 @@ class Adaline(Rule, name="adaline"):
     From Widrow and Hoff (1960). With no limit set, `max_epochs: 50`.
     """
 
+    for_teaching = True
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 50)
     diverged_at: ClassVar[float] = 100  # it aims at scores of -1 and +1
 

@@ -10,6 +10,7 @@ class Averaged(Pla, name="averaged"):
     It runs all its epochs: with no limit set, `max_epochs: 20`.
     """
 
+    for_teaching = False
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 20)
 
     order: Order = "shuffle"

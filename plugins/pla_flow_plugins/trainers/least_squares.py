@@ -7,6 +7,7 @@ from pla_flow.toolkit import regression_weights
 class LeastSquares(Trainer, name="least_squares"):
     """The regression line of the labels -1 and +1, as a classifier. Of equally good weights, it takes the shortest."""
 
+    for_teaching = True
     sparse: ClassVar[bool] = True
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:

@@ -15,6 +15,7 @@ class MaxMargin(Trainer, name="max_margin"):
     The nearest rows score -1 and +1.
     """
 
+    for_teaching = True
     sparse: ClassVar[bool] = True
 
     def fit(self, data: Dataset, context: Context) -> Fit[Model]:

@@ -12,6 +12,8 @@ class Multiclass(MulticlassRule, Pla, name="multiclass"):
     With no limit set, it stops at `max_epochs: 1000`.
     """
 
+    for_teaching = False
+
     average: bool = Field(False, description="The same as `returns: average`.")
 
     def returned_model(self) -> Returns:

@@ -11,6 +11,7 @@ class Pla(Rule, name="pla"):
     With no limit set, it stops at `max_epochs: 1000`.
     """
 
+    for_teaching = True
     mistakes_only: ClassVar[bool] = True
 
     eta: float = Field(1.0, gt=0, description="The step size.")

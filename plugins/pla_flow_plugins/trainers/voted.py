@@ -9,4 +9,6 @@ class Voted(Averaged, name="voted"):
     so on large data prefer `averaged`, which does about as well.
     """
 
+    for_teaching = True
+
     returns: Returns = "vote"

@@ -14,6 +14,7 @@ class Winnow(Rule, name="winnow"):
     exp(eta * y * x), and divides v by it. With no limit set, `max_epochs: 100`.
     """
 
+    for_teaching = True
     mistakes_only: ClassVar[bool] = True
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 100)
 

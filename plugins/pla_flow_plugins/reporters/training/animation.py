@@ -16,6 +16,8 @@ _PAUSE_AT_END = 2000  # milliseconds
 class Animation(StepsReporter, name="animation"):
     """Play the updates as a GIF. With one-vs-rest, it shows one class after another."""
 
+    for_teaching = True
+
     frames: int = Field(40, ge=2, le=256, description="The most frames to show. The last is the model returned.")
     seconds: float = Field(0.4, ge=0.02, le=60, description="How long each update is shown.")
 

@@ -18,6 +18,7 @@ from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outl
 class Boundary(FigureReporter, name="boundary"):
     """Draw the final model with the training and test rows. If the true boundary is known, draw that too."""
 
+    for_teaching = True
     takes_sequences: ClassVar[bool] = False
 
     def draw(self, kept: KeptModel) -> Figure:

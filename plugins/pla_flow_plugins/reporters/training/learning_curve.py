@@ -21,6 +21,7 @@ _MOST_UPDATES = 256
 class LearningCurve(FigureReporter, name="learning_curve"):
     """Draw the training and test error during training, for the current weights and for the pocket or the mean."""
 
+    for_teaching = True
     history: ClassVar[Detail] = "sample"
 
     by: Literal["update", "epoch"] = Field("update", description="What the x axis counts.")

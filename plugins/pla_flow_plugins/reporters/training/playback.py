@@ -38,6 +38,7 @@ _WHITE_BOX = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
 class Playback(StepsReporter, FigureReporter, name="playback"):
     """Draw nine moments of training on one slide, ending with the model returned. With one-vs-rest, three per class."""
 
+    for_teaching = True
     takes_sequences: ClassVar[bool] = False
 
     def report(self, run: Report) -> None:

@@ -46,6 +46,7 @@ class Separability(DrawingReporter, name="separability"):
     witness), and `witness-ID.png` shows where the convex hulls of the two classes overlap.
     """
 
+    for_teaching = True
     history: ClassVar[Detail] = "sample"
 
     def report(self, run: Report) -> None:

@@ -44,6 +44,7 @@ class Steps(DrawingReporter, name="steps"):
     `steps-ID.pdf`. With one-vs-rest, each class has its own slides.
     """
 
+    for_teaching = True
     history: ClassVar[Detail] = "all"
 
     start: PositiveInt = Field(1, description="The update that the first slide starts with.")

@@ -15,6 +15,7 @@ class Trace(Reporter, name="trace"):
     the bias and `alpha` are the values after the update. The limit is 200,000 updates or 50 million numbers.
     """
 
+    for_teaching = True
     history: ClassVar[Detail] = "all"
 
     visits: bool = Field(False, description="List every row that training visits, also if it causes no update.")
