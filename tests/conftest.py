@@ -12,6 +12,25 @@ settings.register_profile(
 settings.load_profile("plaflow")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+
+
+def _leaves_out_slow_tests(config):
+    names_a_test = any("::" in argument for argument in config.args)
+    return not (config.option.slow or config.option.markexpr or names_a_test)
+
+
+def pytest_report_header(config):
+    return "The slow tests are left out. Add --slow to run them too." if _leaves_out_slow_tests(config) else []
+
+
+def pytest_collection_modifyitems(config, items):
+    if _leaves_out_slow_tests(config):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
