@@ -17,8 +17,8 @@ from pla_flow.components.results import Result
 from pla_flow.data.table import Table
 from pla_flow.errors import WorkflowError
 from pla_flow.execution.local import CAN_FORK
-from pla_flow.experiment.alarm import alarm_on_failure
 from pla_flow.experiment.evaluation import Groups, Read, evaluation
+from pla_flow.experiment.failure_hook import notify_on_failure
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, flat_labels, registry_with, steps_from
 from pla_flow.experiment.predict.files import read_as_in_training
 from pla_flow.experiment.run import RunOptions, run_workflow
@@ -120,7 +120,7 @@ def run(
     memory: int | str | None = None,
 ) -> Run:
     """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values."""
-    with alarm_on_failure(workflow, Path(out)):
+    with notify_on_failure(workflow, Path(out)):
         checked = read_workflow(workflow, set or {})
     # Without fork, each worker needs its own copy of the data. So there is only one, unless the caller asks.
     jobs = jobs or (None if CAN_FORK else 1)

@@ -15,7 +15,7 @@ from pla_flow.data.arrays import Array
 from pla_flow.data.frames import framed, is_arrow_table, is_frame
 from pla_flow.errors import DataError, PlaflowError
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, registry_with, steps_from
-from pla_flow.model.feature_map import FeatureMap
+from pla_flow.model.effects.feature_map import FeatureMap
 from pla_flow.model.predictor import Predictor
 from pla_flow.online.rule.base import Rule
 

@@ -29,8 +29,8 @@ from pla_flow.errors import PlaflowError
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.runner import stored_details
 from pla_flow.model.loading import load
-from pla_flow.model.metrics import score
 from pla_flow.model.pipeline import fit_transform
+from pla_flow.model.quality.metrics import score
 from pla_flow.model.training import train
 from pla_flow.online.dual.products import Targets
 from pla_flow.online.dual.values import RunnableKernel, as_rows

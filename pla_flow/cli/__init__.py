@@ -21,7 +21,7 @@ _COMMANDS = {
     "inspect": ("inspect:command", "Show how a data file is read."),
     "predict": ("models:predict", "Apply a saved model to a data file."),
     "evaluate": ("evaluate:command", "Score saved models on labelled rows, and compare them."),
-    "explain": ("models:explain_model", "Rank a model's columns by their effect."),
+    "explain": ("explain:command", "Rank a model's columns by their effect."),
     "export": ("models:export", "Write a model as Python, SQL, ONNX or points."),
     "new": ("new:command", "Write examples, a workflow for your data, or a plugin."),
     "play": ("play:command", "Move points on a page, and watch a trainer learn."),

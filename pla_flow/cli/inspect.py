@@ -7,7 +7,7 @@ from pla_flow.cli.data_argument import data_file
 from pla_flow.cli.terminal import progress_bar, show, show_json, show_table
 from pla_flow.components.registry import Registry
 from pla_flow.data.describe import describe, kind_of
-from pla_flow.experiment.advice import about_reading
+from pla_flow.experiment.notes.reading import about_reading
 from pla_flow.experiment.predict.files import options_from, read_labelled
 from pla_flow.text.formats import json_line
 from pla_flow.text.names import listing

@@ -1,4 +1,4 @@
-"""The commands that use a saved model: `predict`, `export` and `explain`."""
+"""The commands that write a file from a saved model: `predict` and `export`."""
 
 import hashlib
 import io
@@ -15,29 +15,23 @@ import click
 
 from pla_flow.cli import options
 from pla_flow.cli.data_argument import data_file
-from pla_flow.cli.terminal import progress_bar, show, show_json, show_table, tell
-from pla_flow.components.additive import AdditiveModel
+from pla_flow.cli.terminal import progress_bar, tell
 from pla_flow.components.bases import Exporter, exported
-from pla_flow.components.model import Explanation
 from pla_flow.components.registry import Registry
 from pla_flow.errors import DataError, PlaflowError, WorkflowError, blame
 from pla_flow.experiment.predict.files import options_from, read_as_in_training, stream_new_rows
 from pla_flow.experiment.predict.lines import PredictionWriter
 from pla_flow.model.drift import expected_columns
 from pla_flow.model.predictor import Predictor
-from pla_flow.model.scorecard import Scorecard
-from pla_flow.model.terms import PairTerm
 from pla_flow.store.files import replacing
 from pla_flow.store.model_files import model_file, open_model
 from pla_flow.store.protected import belongs_to_a_run, sources_of
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.system.paths import files_of
-from pla_flow.text.names import counted, listing, never_saw
+from pla_flow.text.names import counted, never_saw
 from pla_flow.workflow.steps import component_from
 
 _MOST_EXCUSES = 5
-_MOST_COLUMNS = 30
-_MOST_CLASSES = 12
 
 
 @click.command()
@@ -225,80 +219,3 @@ def _deliver(content: IO[bytes], output: Path | None) -> None:
     is_special = output.exists() and not output.is_file()  # a pipe or a device cannot be replaced
     with output.open("wb") if is_special else replacing(output.resolve()) as target:
         shutil.copyfileobj(content, target)
-
-
-@click.command("explain")
-@options.model_source
-@options.model_id
-@options.plugin
-@click.option("--class", "only", metavar="NAME", help="With more than two classes, explain this one alone.")
-@options.as_json
-def explain_model(source: Path, id: str | None, plugins: tuple[Path, ...], only: str | None, as_json: bool) -> None:
-    """Rank a model's columns by their effect on its scores, in the data's own units."""
-    model = open_model(source, id, Registry(plugins))
-    names = model.class_names
-    if explanation := model.own_explanation(only):
-        _show_explanation(explanation, as_json=as_json)
-        return
-    scorecards = model.scorecards()
-    cards = list(zip(names[1:] if len(scorecards) == 1 else names, scorecards, strict=True))
-    if only is not None and not (cards := [(name, card) for name, card in cards if name == only]):
-        scored = names[1:] if len(scorecards) == 1 else names
-        raise WorkflowError(f"--class: the model has no score for {only!r}. It has one for {listing(scored)}.")
-    if as_json:
-        parts = [{"class": name} | card.as_json() for name, card in cards]
-        show_json({"classes": names, **parts[0]} if len(parts) == 1 else {"classes": names, "scorecards": parts})
-        return
-    show("A row's score is the constant plus one effect for each column. Importance is how much that effect varies.")
-    if not model.ranges:
-        show("This model has no summary of its training rows, so importance takes each number to be 0 or 1.")
-    if any(isinstance(term, PairTerm) for term in scorecards[0].terms):
-        show("A line for two columns gives what they add together, on top of their own effects.")
-    if isinstance(model.model, AdditiveModel) and any(effect.errors is not None for effect in model.model.effects):
-        show("The number after ± says how far the effect's 95% band reaches to each side.")
-    if len(cards) > 1:
-        _show_overview(dict(cards))
-        if shares := dict(zip(names, model.predicted_shares, strict=False)):
-            show("\nThe classes follow, starting with the one that is predicted most often.")
-            cards.sort(key=lambda named: -shares[named[0]])
-    for name, card in cards[:_MOST_CLASSES]:
-        _show_card(card, name)
-    used = set(scorecards[0].columns)
-    if unused := [column for column in model.preparation.schema.features if column not in used]:
-        show(f"\nThe model does not use {listing(map(repr, unused))}.")
-    if len(cards) > _MOST_CLASSES or len(scorecards[0].terms) > _MOST_COLUMNS:
-        show(f"\nAt most {_MOST_COLUMNS} columns and {_MOST_CLASSES} classes are shown. --json has them all.")
-    if len(cards) > _MOST_CLASSES:
-        show("To see another class, add --class NAME.")
-
-
-def _show_explanation(explanation: Explanation, *, as_json: bool) -> None:
-    if as_json:
-        show_json(explanation.data)
-        return
-    for at, (text, table) in enumerate(explanation.parts):
-        show(f"\n{text}\n" if at else f"{text}\n")
-        show_table(table, left=len(table[0]))
-
-
-def _show_overview(cards: dict[str, Scorecard]) -> None:
-    """Rank the columns by their mean importance over the classes."""
-    by_column = zip(*(card.terms for card in cards.values()), strict=True)
-    spreads = {terms[0].column: dict(zip(cards, (term.spread for term in terms), strict=True)) for terms in by_column}
-    rows = []
-    for column in sorted(spreads, key=lambda column: -sum(spreads[column].values()))[:_MOST_COLUMNS]:
-        own = spreads[column]
-        most = sorted(own, key=own.__getitem__, reverse=True)[: min(3, len(cards) // 2)]
-        rows.append([column, f"{sum(own.values()) / len(cards):.3g}", listing(most)])
-    show(f"\nOver all {len(cards):,} classes:\n")
-    show_table([["column", "importance", "matters most for"], *rows], left=3)
-
-
-def _show_card(card: Scorecard, class_name: str) -> None:
-    show(f"\nA positive effect speaks for {class_name!r}. The constant is {card.typical:.3g}.\n")
-    terms = card.ranked()[:_MOST_COLUMNS]
-    rows = [[term.column, f"{term.spread:.3g}", term.description()] for term in terms]
-    show_table([["column", "importance", "effect"], *rows], left=3)
-    for term in terms:
-        for line in term.details(class_name):
-            show(f"\n{line}")

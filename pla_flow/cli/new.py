@@ -69,7 +69,7 @@ def workflow(path: Path, settings: tuple[str, ...], plugins: tuple[Path, ...], o
     """Write a commented workflow that trains a good model on DATA: a file, or database:VARIABLE."""
     from pla_flow.cli.drafts import draft_workflow, with_text_and_dates
     from pla_flow.components.registry import Registry
-    from pla_flow.experiment.advice import about_reading
+    from pla_flow.experiment.notes.reading import about_reading
     from pla_flow.experiment.predict.files import options_from, read_labelled, url_variable
     from pla_flow.workflow.sections import safe_name
 

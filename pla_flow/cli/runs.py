@@ -93,10 +93,10 @@ def show_one(run: Path, out: Path, as_json: bool) -> None:
 @options.as_json
 def compare(a: Path, b: Path, out: Path, as_json: bool) -> None:
     """Show the settings and results that differ between two runs."""
-    from pla_flow.experiment import reproduce
+    from pla_flow.experiment import comparison
 
     runs = open_run(a, out), open_run(b, out)
-    found = reproduce.compare(*runs)
+    found = comparison.compare(*runs)
     if as_json:
         show_json(found)
         return

@@ -30,12 +30,12 @@ from pla_flow.workflow.schema import workflow_schema
 def run(file: Path, out: Path, settings: tuple[str, ...], as_json: bool, **how: Any) -> None:
     """Run a workflow, and print its results and the files written."""
     from pla_flow.cli.runs import show_run
-    from pla_flow.experiment.alarm import alarm_on_failure
+    from pla_flow.experiment.failure_hook import notify_on_failure
     from pla_flow.experiment.run import RunOptions, run_workflow
 
     # Whatever a plugin prints must not spoil the JSON.
     with progress_bar() as progress, redirect_stdout(sys.stderr if as_json else sys.stdout):
-        with alarm_on_failure(file, out):
+        with notify_on_failure(file, out):
             workflow = read_workflow(file, settings)
         finished = run_workflow(workflow, RunOptions(out, progress=progress, **how))
     if not as_json:

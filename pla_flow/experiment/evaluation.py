@@ -19,7 +19,7 @@ from pla_flow.errors import DataError
 from pla_flow.model.classes import relabelled, with_rare_labels
 from pla_flow.model.loading import load
 from pla_flow.model.predictor import Predictor
-from pla_flow.model.uncertainty import Answers, difference
+from pla_flow.model.quality.uncertainty import Answers, difference
 from pla_flow.text.names import counted, in_order, listing, match_names, never_saw
 
 _COMPARED = ("auc", "accuracy", "balanced_accuracy", "log_loss")

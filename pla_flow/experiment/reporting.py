@@ -16,7 +16,7 @@ from pla_flow.experiment.trials.results import by_trial
 from pla_flow.experiment.trials.runner import Trial, TrialRunner
 from pla_flow.model.pipeline import Prepared, kept_model
 from pla_flow.model.predictor import Predictor
-from pla_flow.model.ranking import Ranking, rank_results
+from pla_flow.model.quality.ranking import Ranking, rank_results
 from pla_flow.model.saving import same_model
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder

@@ -1,4 +1,4 @@
-"""Compares a stored run with another stored run, or with a new run of its workflow."""
+"""Runs a stored run's workflow again, and compares the results and the models."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,22 +8,17 @@ from typing import Any
 
 from pla_flow.components.results import Result
 from pla_flow.errors import DataError, WorkflowError
-from pla_flow.experiment.checks.used_rows import tested_alike
+from pla_flow.experiment.comparison import differing
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.results import by_trial, trial_title
 from pla_flow.experiment.trials.runner import runner_for
-from pla_flow.model.metrics import confusion_cells
+from pla_flow.model.quality.metrics import confusion_cells
 from pla_flow.model.saving import MODEL_FORMAT
 from pla_flow.store.files import read_json
 from pla_flow.store.fingerprint import changes, fingerprint
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.text.names import listing
-from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow, read_workflow
-from pla_flow.workflow.nodes import Problems
-from pla_flow.workflow.paths import STEP_LISTS
-from pla_flow.workflow.plan import metric_names
-from pla_flow.workflow.yaml_text import read_yaml
 
 
 @dataclass(frozen=True)
@@ -111,51 +106,3 @@ def _keys_as_in(old: Any, new: Any) -> Any:
 
 def _change(path: str, old: Any, new: Any) -> str:
     return path if isinstance(old, list | dict) else f"{path} {old} -> {new}"
-
-
-def differing(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """Give the dotted path and both values of each place where two nested mappings differ."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from differing(old.get(key), new.get(key), f"{path}.{key}" if path else key)
-    elif old != new:
-        yield path, old, new
-
-
-def compare(a: RunFolder, b: RunFolder) -> dict[str, Any]:
-    before, after = a.manifest["fingerprint"], b.manifest["fingerprint"]
-    means = _means(a), _means(b)
-    return {
-        "a": str(a.path),
-        "b": str(b.path),
-        "settings": [{"path": path, "a": x, "b": y} for path, x, y in differing(_settings(a), _settings(b))],
-        "changes": list(changes(before, {**after, "workflow": before["workflow"]})),
-        "same_test_rows": tested_alike(a, b),
-        "results": [
-            {"trainer": title, "metric": metric, "a": x, "b": y}
-            for title in means[0] | means[1]
-            for metric, x, y in differing(means[0].get(title, {}), means[1].get(title, {}))
-        ],
-    }
-
-
-def _settings(run: RunFolder) -> dict[str, Any]:
-    """Give the workflow with each step under its id, so that paths are the same as for `--set`."""
-    settings: dict[str, Any] = read_yaml(run.path / "workflow.yaml", Problems()).without("base").plain()
-    order = [step["use"] for step in settings.get("transform", [])]
-    for section in STEP_LISTS:
-        steps: dict[str, Any] = {}
-        for number, step in enumerate(settings.get(section, []), 1):
-            id = step.get("id") or step["use"]
-            steps[f"{id} ({number})" if id in steps else id] = step
-        settings[section] = steps
-    return settings | {"order of transforms": order if len(order) > 1 else None}
-
-
-def _means(run: RunFolder) -> dict[str, dict[str, float]]:
-    return {
-        title_of(row["trainer"], row["params"]): {
-            metric: row[metric]["mean"] for metric in metric_names() if metric in row
-        }
-        for row in run.manifest.get("summary", [])
-    }

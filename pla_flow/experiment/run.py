@@ -9,13 +9,13 @@ from typing import Any
 
 from pla_flow.components.results import Fingerprint
 from pla_flow.errors import PlaflowError, StepError, WorkflowError
-from pla_flow.experiment.advice import about_convergence, about_files
 from pla_flow.experiment.checks.data_checks import CheckedData, check_data
 from pla_flow.experiment.checks.guard import Guard
+from pla_flow.experiment.notes.reading import about_files
+from pla_flow.experiment.notes.scores import about_scores, answer_lines
+from pla_flow.experiment.notes.training import about_convergence, weights_lines
 from pla_flow.experiment.reporting import Reporting
-from pla_flow.experiment.trials.answer import answer_lines
 from pla_flow.experiment.trials.dispatch import Dispatcher
-from pla_flow.experiment.trials.findings import about_scores, weights_lines
 from pla_flow.experiment.trials.results import ResultWriter, in_order
 from pla_flow.experiment.trials.runner import TrialRunner, runner_for
 from pla_flow.experiment.trials.summary import summarise, unmet

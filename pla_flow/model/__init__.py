@@ -1,1 +1,1 @@
-"""The one fit pipeline, and the Predictor that it gives: its metrics, and its file."""
+"""The steps from loaded rows to a trained Predictor, and how a Predictor is used and saved."""

@@ -22,8 +22,8 @@ from pla_flow.data.labels import class_values
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError, StepError, blame
-from pla_flow.model.calibration import own_decision, with_true_rates
 from pla_flow.model.predictor import Predictor, require_finite
+from pla_flow.model.quality.calibration import own_decision, with_true_rates
 from pla_flow.model.training import train
 from pla_flow.text.names import listing
 

@@ -21,11 +21,12 @@ from pla_flow.data.sequences import Sequences
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.model.drift import FEWEST_TO_REFUSE, Drift, expected_columns
+from pla_flow.model.effects.plain_data import plain_terms
+from pla_flow.model.effects.scorecard import Scorecard, scorecards
 from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
 from pla_flow.model.python_rows import loader_for_rows, named_if_needed
 from pla_flow.model.python_sequences import GivenSequences
-from pla_flow.model.scorecard import Scorecard, plain_terms, scorecards
 
 _BLOCK_CELLS = 1 << 22
 _SHARES_SAMPLE = 5000

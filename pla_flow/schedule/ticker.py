@@ -72,7 +72,7 @@ class Ticker:
                 if (news := f"{now.astimezone(UTC).date()} {error}") != known_error:
                     self._log(f"cannot be read, and waits to be fixed: {error}", logging.DEBUG)
                     self._remember(checked, news, attempt)
-                    self._raise_alarm(str(error))
+                    self._notify_failure(str(error))
                 elif quiet:
                     return error.exit_code
                 raise
@@ -114,11 +114,11 @@ class Ticker:
             level = logging.WARNING if process.exit_code else logging.INFO
             self._log(f"due {time.isoformat(timespec='minutes')}: {process.outcome}", level)
         if process.death:
-            self._raise_alarm(f"the run of {self.file} {process.death}")
+            self._notify_failure(f"the run of {self.file} {process.death}")
         return process.exit_code
 
-    def _raise_alarm(self, message: str) -> None:
-        command = [sys.executable, "-P", "-m", "pla_flow.experiment.alarm", str(self.file), str(self.out)]
+    def _notify_failure(self, message: str) -> None:
+        command = [sys.executable, "-P", "-m", "pla_flow.experiment.failure_hook", str(self.file), str(self.out)]
         try:
             subprocess.run(command, input=message.encode(errors="replace"), cwd=self.file.parent, timeout=60)
         except (OSError, subprocess.TimeoutExpired) as error:

@@ -8,7 +8,7 @@ from pla_flow.model.predictor import Predictor
 from pla_flow.model.saving import MODEL_FORMAT, predictor_from
 from pla_flow.store.files import read_json
 from pla_flow.store.run_folder import open_run
-from pla_flow.system.latest import through_latest
+from pla_flow.system.paths import through_latest
 
 
 def model_file(path: Path, id: str | None = None) -> Path:

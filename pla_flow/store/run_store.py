@@ -18,7 +18,7 @@ from pla_flow.components.results import Fingerprint, Provenance
 from pla_flow.errors import PlaflowError
 from pla_flow.store.files import draft_of, move, once_free, read_json, sync, write_json, write_text
 from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
-from pla_flow.system.latest import RUN_ID
+from pla_flow.system.paths import RUN_ID
 from pla_flow.workflow import Workflow
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"

@@ -1,11 +1,14 @@
 """The files that a path stands for: itself, those of a folder, or those that a pattern matches."""
 
 import glob
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
 LEFT_BY_BROWSING = (".DS_Store", "Thumbs.db", "desktop.ini")
+RUN_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
 
 
 def is_pattern(path: Path) -> bool:
@@ -43,3 +46,17 @@ def _is_hidden(name: str) -> bool:
     if name in LEFT_BY_BROWSING:
         return True
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+
+
+def through_latest(path: Path) -> Path:
+    """Replace `latest` in a path such as `latest/models/pla.json` by the run that it names.
+
+    Where links are not possible, as on Windows, `latest` is a small file that holds the run's id.
+    """
+    for step in (path, *path.parents):
+        with suppress(OSError, ValueError):
+            if step.name == "latest" and step.is_file() and step.stat().st_size < 64:
+                id = step.read_text(encoding="ascii").strip()
+                if RUN_ID.fullmatch(id):
+                    return step.with_name(id) / path.relative_to(step)
+    return path

@@ -10,8 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pla_flow.components.bases import Options
 from pla_flow.components.registry import Registry
 from pla_flow.errors import blame
-from pla_flow.system.latest import through_latest
-from pla_flow.system.paths import files_of, is_pattern
+from pla_flow.system.paths import files_of, is_pattern, through_latest
 from pla_flow.text.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 

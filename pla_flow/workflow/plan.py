@@ -9,7 +9,7 @@ from pla_flow.components.history import Detail
 from pla_flow.components.registry import Registry, added_metrics
 from pla_flow.components.report import Reporter
 from pla_flow.components.results import Scores, StoredConfusion
-from pla_flow.model.calibration import Threshold
+from pla_flow.model.quality.calibration import Threshold
 from pla_flow.text.summaries import title_of
 from pla_flow.workflow.sections import Bounds, Schedule, Select, Split
 

@@ -12,7 +12,7 @@ from pla_flow.cells.dates import read_date
 from pla_flow.cells.spelling import is_number
 from pla_flow.components.bases import Options
 from pla_flow.components.registry import added_metrics
-from pla_flow.model.calibration import Threshold
+from pla_flow.model.quality.calibration import Threshold
 from pla_flow.text.names import suggestion
 
 _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|[.\s]$')

@@ -8,7 +8,7 @@ import pytest
 
 import pla_flow
 from pla_flow.components.decision import Decision
-from pla_flow.model.calibration import with_true_rates
+from pla_flow.model.quality.calibration import with_true_rates
 from support import plaflow, predictions, result, run_dir
 
 BALANCED = {"use": "logistic", "class_weight": "balanced"}

@@ -14,7 +14,7 @@ from pla_flow.experiment.checks.guard import facts_of
 from pla_flow.experiment.checks.leaks import about_leaks, refuse_testing_on_training_file
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.experiment.trials.splitting import about_periods
-from pla_flow.model.metrics import is_uneven
+from pla_flow.model.quality.metrics import is_uneven
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Setup
 

@@ -14,7 +14,7 @@ from pla_flow.errors import PlaflowError
 from pla_flow.experiment.checks.used_rows import new_to, record_training_rows, tested_rows
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.model.classes import relabelled
-from pla_flow.model.uncertainty import Answers, difference
+from pla_flow.model.quality.uncertainty import Answers, difference
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.store.run_store import RunStore

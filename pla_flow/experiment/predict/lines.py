@@ -11,8 +11,8 @@ from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.table import Table
 from pla_flow.errors import blame
 from pla_flow.model.drift import Drift
+from pla_flow.model.effects.scorecard import Scorecard, reasons
 from pla_flow.model.predictor import Predictor
-from pla_flow.model.scorecard import Scorecard, reasons
 from pla_flow.text.formats import csv_text
 
 _IN_MEMORY = 1 << 22

@@ -1,20 +1,22 @@
 """Sends a run's trials to the cores or the cluster. Inner trials run first, and decide which other trials run."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from pla_flow.components.results import Result
+from pla_flow.components.results import Candidate, Result
 from pla_flow.errors import blame
 from pla_flow.execution.local import run_locally
 from pla_flow.execution.tasks import Payload
-from pla_flow.experiment.trials.findings import about_selection
 from pla_flow.experiment.trials.results import ResultWriter
 from pla_flow.experiment.trials.runner import Trial, TrialOutcome, TrialRunner
 from pla_flow.experiment.trials.validation import Validation
 from pla_flow.store.fingerprint import packages_of
+from pla_flow.text.names import counted
+from pla_flow.text.summaries import title_of
 from pla_flow.workflow import Workflow
+from pla_flow.workflow.sections import Select
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Dispatcher:
         writer.folder.record(selection=choices.candidates)
         failed = ((plan.variants[number], error) for number, error in list(choices.passed_over.items())[:3])
         notes = [f"{v.title} failed, and so could not be selected: {error}" for v, error in failed]
-        return [*about_selection(plan.select, choices.candidates), *notes]
+        return [*_about_selection(plan.select, choices.candidates), *notes]
 
     def _outcomes(self, wanted: Iterable[Trial]) -> Generator[list[TrialOutcome], None, None]:
         if not (trials := deque(wanted)):
@@ -82,3 +84,14 @@ class Dispatcher:
                 yield outcomes
                 done += len(outcomes)
                 progress(0)
+
+
+def _about_selection(select: Select, candidates: list[Candidate]) -> Iterator[str]:
+    if not candidates:
+        return
+    best, *others = [f"{title_of(c['trainer'], c['params'])}, {c['value']:.4f}" for c in candidates[:3]]
+    text = (
+        f"Selected among {counted(len(candidates), 'candidate')}, by {select.by} over {select.folds} folds of the "
+        f"training rows: {best}."
+    )
+    yield f"{text} Next: {'; '.join(others)}." if others else text

@@ -19,14 +19,14 @@ from pla_flow.data.table import Table
 from pla_flow.errors import DataError, PlaflowError, StepError, blame
 from pla_flow.experiment.trials.sources import Sources
 from pla_flow.experiment.trials.splitting import fold_of, split
-from pla_flow.model.calibration import score_for
 from pla_flow.model.loading import remembered_options
-from pla_flow.model.metrics import classified, majority_of, score, scores_on
 from pla_flow.model.pipeline import Prepared, fit_predictor, prepare
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.quality.calibration import score_for
+from pla_flow.model.quality.metrics import classified, majority_of, score, scores_on
+from pla_flow.model.quality.uncertainty import Answers
 from pla_flow.model.saving import check_saving
 from pla_flow.model.training import outcome_of
-from pla_flow.model.uncertainty import Answers
 from pla_flow.store.model_files import open_model
 from pla_flow.text.formats import json_line
 from pla_flow.workflow.plan import Plan, Workflow

@@ -7,8 +7,8 @@ from typing import Any
 
 from pla_flow.components.registry import added_metrics
 from pla_flow.components.results import Candidate, Result, SummaryRow
-from pla_flow.model.metrics import class_counts, is_uneven
-from pla_flow.model.uncertainty import interval_of, wilson_interval
+from pla_flow.model.quality.metrics import class_counts, is_uneven
+from pla_flow.model.quality.uncertainty import interval_of, wilson_interval
 from pla_flow.text.summaries import row_title
 from pla_flow.workflow.plan import Requirement, metric_names
 

@@ -17,8 +17,8 @@ from pla_flow.components.results import LOWER_IS_BETTER, Candidate
 from pla_flow.data.arrays import Array
 from pla_flow.errors import DataError, PlaflowError
 from pla_flow.experiment.trials.runner import HeldOut, Trial, TrialOutcome, trials_of
-from pla_flow.model.calibration import calibrated, own_decision, score_for, tuned_threshold, with_true_rates
-from pla_flow.model.metrics import scores_of
+from pla_flow.model.quality.calibration import calibrated, own_decision, score_for, tuned_threshold, with_true_rates
+from pla_flow.model.quality.metrics import scores_of
 from pla_flow.store.files import write_text
 from pla_flow.text.formats import json_line
 from pla_flow.workflow.plan import Plan

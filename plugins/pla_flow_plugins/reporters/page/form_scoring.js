@@ -1,4 +1,4 @@
-// Scores one row as pla_flow/cells/scoring.py does, and words its reasons as pla_flow/model/terms.py does.
+// Scores one row as pla_flow/cells/scoring.py does, and words its reasons as pla_flow/model/effects/ does.
 // A row is a Map from each column to a number, a date in seconds, a category's place, or a list of words or choices.
 // A missing number or date is NaN, and a category that training never saw is at -1.
 

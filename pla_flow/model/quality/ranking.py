@@ -11,8 +11,8 @@ import numpy as np
 from pla_flow.components.report import Report
 from pla_flow.components.results import SummaryRow
 from pla_flow.errors import DataError
-from pla_flow.model.metrics import confusion_cells, has_rare_class, is_uneven, ratio_counts
-from pla_flow.model.uncertainty import Answers, difference
+from pla_flow.model.quality.metrics import confusion_cells, has_rare_class, is_uneven, ratio_counts
+from pla_flow.model.quality.uncertainty import Answers, difference
 from pla_flow.text.names import listing
 from pla_flow.text.summaries import joined, row_title, title_of
 

@@ -17,8 +17,8 @@ from pla_flow.components.results import LOWER_IS_BETTER, Scores
 from pla_flow.data.arrays import Array
 from pla_flow.data.table import Table
 from pla_flow.errors import blame
-from pla_flow.model.metrics import class_counts, ratio_counts, row_losses, scores_of, with_ratios
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.quality.metrics import class_counts, ratio_counts, row_losses, scores_of, with_ratios
 
 Z_95 = 1.96  # a 95% interval reaches this many standard errors to each side
 _OF_RANKINGS = ("auc", "average_precision")

@@ -12,15 +12,15 @@ from pla_flow.workflow.builder import WorkflowSource, file_of, read_plugins
 
 
 @contextmanager
-def alarm_on_failure(source: WorkflowSource, out: Path) -> Iterator[None]:
+def notify_on_failure(source: WorkflowSource, out: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise_alarm(source, out, error)
+        notify_failure(source, out, error)
         raise
 
 
-def raise_alarm(source: WorkflowSource, out: Path, error: Exception) -> None:
+def notify_failure(source: WorkflowSource, out: Path, error: Exception) -> None:
     _listeners(source, out).notify("plaflow_run_failed", run_dir=None, error=error)
 
 
@@ -37,4 +37,4 @@ def _listeners(source: WorkflowSource, out: Path) -> Registry:
 
 # The scheduler imports no plugin itself, so it tells them of a failure through this process.
 if __name__ == "__main__":
-    raise_alarm(sys.argv[1], Path(sys.argv[2]), StepError(sys.stdin.buffer.read().decode()))
+    notify_failure(sys.argv[1], Path(sys.argv[2]), StepError(sys.stdin.buffer.read().decode()))

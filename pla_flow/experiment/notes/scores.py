@@ -1,4 +1,4 @@
-"""Says in a few sentences what a run's one model predicts, and which test rows it finds."""
+"""Says in words what the scores on the test rows mean: what a model finds, and where it is weak."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,16 +6,24 @@ from pla_flow.components.fit import Fit
 from pla_flow.components.report import scored_rows
 from pla_flow.components.results import Result, SummaryRow
 from pla_flow.experiment.trials.runner import TrialRunner
-from pla_flow.model.metrics import ClassCounts, class_counts, has_rare_class, top_tenth
 from pla_flow.model.predictor import Predictor
-from pla_flow.text.names import counted
-from pla_flow.text.summaries import auc_interval, is_brief, joined
+from pla_flow.model.quality.metrics import ClassCounts, class_counts, has_rare_class, top_tenth
+from pla_flow.text.names import counted, listing
+from pla_flow.text.summaries import (
+    auc_interval,
+    is_brief,
+    joined,
+    merged_notes,
+    row_title,
+)
 
-WORST_CLASSES = 3  # how many are named
+_WORST_CLASSES = 3  # how many are named
 _USEFUL_AUC = 0.65
+_MOST_TRAINERS = 6
+_FEWEST_TO_JUDGE = 20  # test rows
 
 
-def ranks_well(row: SummaryRow) -> bool:
+def _ranks_well(row: SummaryRow) -> bool:
     """A model of two classes may be of use even if its accuracy is poor."""
     interval = auc_interval(row)
     return interval is not None and interval[0] > 0.5 and row["test.auc"]["mean"] > _USEFUL_AUC
@@ -44,7 +52,7 @@ def answer_lines(
         else:
             index = counts.actual.index(min(counts.actual)) if row["held_out"]["uneven"] else 1
             misses_most = 2 * counts.right[index] < counts.actual[index]
-            if misses_most and has_rare_class(counts.actual) and ranks_well(row) and row["trials"] == 1:
+            if misses_most and has_rare_class(counts.actual) and _ranks_well(row) and row["trials"] == 1:
                 yield _top_tenth(runner, variant.setup, fit.model, index)
             yield _found(counts, index, names[index])
             if index != 1:
@@ -82,5 +90,35 @@ def _worst_classes(counts: ClassCounts, names: Sequence[str]) -> str:
     if not missed:
         return "It gets every test row right."
     missed.sort(key=lambda at: (counts.right[at] / counts.actual[at], -counts.actual[at]))
-    worst = [f"{names[at]!r} ({counts.right[at]:,} of {counts.actual[at]:,})" for at in missed[:WORST_CLASSES]]
+    worst = [f"{names[at]!r} ({counts.right[at]:,} of {counts.actual[at]:,})" for at in missed[:_WORST_CLASSES]]
     return f"Its worst of {len(names):,} classes, by the test rows that it finds: {joined(worst)}."
+
+
+def about_scores(summary: list[SummaryRow], *, has_threshold: bool) -> list[str]:
+    has_answer = len(summary) == 1 and is_brief(summary)
+    notes, advice = [], []
+    for row in [row for row in summary if "held_out" in row][:_MOST_TRAINERS]:
+        held = row["held_out"]
+        least_found = min(held["recall"], key=held["recall"].get)
+        if not (held["uneven"] and _ranks_well(row)):
+            if weaknesses := list(_weaknesses(row, has_answer=has_answer)):
+                notes.append(f"{row_title(row)} {', and '.join(weaknesses)}.")
+        elif held["recall"][least_found] < 0.5:
+            advice.append(f"To find more rows of class {least_found!r}, add `threshold: balanced_accuracy`.")
+        elif row["test.accuracy"]["mean"] < row["test.baseline_accuracy"]["mean"]:
+            notes.append(f"{row_title(row)} is less accurate than the baseline: the price of finding the rare class.")
+    return merged_notes(notes if has_threshold else notes + advice, summary)
+
+
+def _weaknesses(row: SummaryRow, *, has_answer: bool) -> Iterator[str]:
+    held = row["held_out"]
+    has_enough_rows = held["rows"] >= _FEWEST_TO_JUDGE
+    never = held["never_predicted"]
+    are_named = has_answer and held["positive"] is None and len(never) <= _WORST_CLASSES
+    if never and has_enough_rows and not are_named:
+        yield f"never predicts {listing(map(repr, never))} on the test rows"
+    baseline = row["test.baseline_accuracy"]["mean"]
+    is_no_better = row["test.accuracy"]["mean"] <= baseline
+    if held["interval"][0] <= baseline and (has_enough_rows or is_no_better):
+        how = "no better" if is_no_better else "not clearly better"
+        yield f"is {how} than the baseline: always answering the commonest class has an accuracy of {baseline:.4f}"

@@ -13,7 +13,7 @@ from pla_flow.components.curve import Curve
 from pla_flow.data.arrays import Array
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.errors import DataError
-from pla_flow.model.feature_map import FeatureMap
+from pla_flow.model.effects.feature_map import FeatureMap
 
 _DIGITS = 14  # that are still right after a scaling is undone
 _NONE = np.zeros(0)

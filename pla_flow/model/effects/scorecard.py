@@ -16,13 +16,12 @@ from pla_flow.data.origin import Origin, cells_by_column
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.schema import Schema
 from pla_flow.data.table import Table
-from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
-from pla_flow.model.feature_map import FeatureMap
-from pla_flow.model.terms import CategoryTerm, NumberTerm, PairAxis, PairTerm, Term, WordsTerm
-from pla_flow.model.user_axes import UserAxis, user_axes
-
-PlainTerm = tuple[str, dict[str, Any]]  # its kind and its fields
+from pla_flow.model.effects.feature_map import FeatureMap
+from pla_flow.model.effects.pair_terms import PairAxis, PairTerm
+from pla_flow.model.effects.terms import CategoryTerm, NumberTerm, Term
+from pla_flow.model.effects.user_axes import UserAxis, user_axes
+from pla_flow.model.effects.word_terms import WordsTerm
 
 _ERRORS_IN_A_MARGIN = 1.96  # for a 95% band
 
@@ -211,57 +210,3 @@ def reasons(cards: list[Scorecard], table: Table, indices: Array, count: int) ->
     for at in range(count):
         yield from (texts[:, at], effects[:, at])
     yield from effects[:, count:].T
-
-
-def plain_terms(cards: Sequence[Scorecard], schema: Schema) -> list[PlainTerm]:
-    """Give the terms as lists and dicts, for a `RowScorer`. Each has the effects of all the classes side by side."""
-    return [_plain_term(terms, schema) for terms in zip(*(card.terms for card in cards), strict=True)]
-
-
-def _plain_term(by_class: Sequence[Any], schema: Schema) -> PlainTerm:
-    first = by_class[0]
-    column = first.columns[0]
-    if isinstance(first, PairTerm):
-        table = np.stack([term.table for term in by_class], axis=-1)
-        return "pair", {"axes": list(map(_plain_axis, first.axes)), "table": table.tolist()}
-    if isinstance(first, NumberTerm):
-        curves = [_plain_curve(term.curve) for term in by_class]
-        return "number", {"columns": list(first.columns), "curves": curves}
-    if isinstance(first, CategoryTerm):
-        effects = {value: [term.effects[value] for term in by_class] for value in first.effects}
-        return "category", {"column": column, "part": first.origin.part, "effects": effects}
-    known = first.vocabulary
-    weights = np.column_stack([term.weights for term in by_class])
-    if values := schema.categories.get(column):  # a plugin's loader gave categories, and `words` cut them up
-        text = TextColumn.of(column, [(values, np.arange(len(values)))], keeps_addresses=known.keeps_addresses)
-        sums = known.features(text).matrix @ weights
-        return "category", {"column": column, "part": "", "effects": dict(zip(values, sums.tolist(), strict=True))}
-    return "words", {
-        "column": column,
-        "ngrams": known.ngrams,
-        "char_ngrams": known.char_ngrams,
-        "value": known.value,
-        "weights": dict(zip(known.terms, weights.tolist(), strict=True)),
-        "idf": dict(zip(known.terms, known.idf.tolist(), strict=True)) if known.value == "tfidf" else {},
-    }
-
-
-def _plain_curve(curve: Curve) -> dict[str, Any]:
-    return {
-        "xs": curve.xs.tolist(),
-        "ys": curve.ys.tolist(),
-        "slope": float(curve.slope),
-        "missing": float(curve.missing),
-        "special": [list(pair) for pair in curve.special.items()],
-    }
-
-
-def _plain_axis(axis: PairAxis) -> dict[str, Any]:
-    return {
-        "columns": list(axis.origin.columns),
-        "part": axis.origin.part,
-        "knots": axis.knots.tolist(),
-        "special": axis.levels.tolist() if axis.is_number else [],
-        "entries": dict(axis.entries),
-        "last": axis.size - 1,
-    }

@@ -1,0 +1,1 @@
+"""The sentences that a run prints around its table of results."""
