@@ -119,7 +119,13 @@ def run(
     if_changed: bool = False,
     memory: int | str | None = None,
 ) -> Run:
-    """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values."""
+    """Run a workflow file or mapping, as `plaflow run` does. `set` maps paths to values.
+
+    >>> import pla_flow
+    >>> run = pla_flow.run({"load": {"use": "iris", "positive": "setosa"}, "train": "pla"}, set={"train.pla.eta": 0.5})
+    >>> run.status, run.results[0]["updates"]
+    ('ok', 5)
+    """
     with notify_on_failure(workflow, Path(out)):
         checked = read_workflow(workflow, set or {})
     # Without fork, each worker needs its own copy of the data. So there is only one, unless the caller asks.
@@ -148,6 +154,13 @@ def fit(
     """Train on an array, a DataFrame or a sparse matrix. The model answers in the labels of `y`.
 
     `transform` and `load` are as in a workflow, and the other options are the trainer's.
+
+    >>> import pla_flow
+    >>> fit = pla_flow.fit("pla", [[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"])
+    >>> fit.converged, fit.updates
+    (True, 7)
+    >>> fit.model.weights.tolist(), fit.model.bias
+    ([1.0, 1.0], -3.0)
     """
     built, transforms = steps_from(trainer, options, transform, registry_with(plugins))
     if load and "label" in load:
@@ -167,6 +180,11 @@ def load_model(
     """Load a model file, or a run's model. If it uses your own types, give their files or classes as `plugins`.
 
     It refuses a batch with a broken column. `expect_drift` excuses some columns, and `allow_drift` all of them.
+
+    >>> import pla_flow
+    >>> run = pla_flow.run({"name": "flowers", "load": "iris", "train": "averaged"})
+    >>> pla_flow.load_model("runs/flowers/latest").predict([[5.1, 3.5, 1.4, 0.2]]).tolist()
+    ['setosa']
     """
     predictor = open_model(path.run_dir if isinstance(path, Run) else Path(path), model, registry_with(plugins))
     predictor.expect_drift = expected_columns(expect_drift, predictor.preparation, "expect_drift")
@@ -186,6 +204,12 @@ def evaluate(
     """Score a model, or a list of them, on labelled rows. It gives what `plaflow evaluate --json` prints.
 
     A model is a Predictor, a Fit, a Run or a path. `data` is a path, or rows with the label column or with `y`.
+
+    >>> import pla_flow
+    >>> fit = pla_flow.fit("pla", [[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"])
+    >>> found = pla_flow.evaluate(fit, [[5, 4], [0, 0], [2, 2], [0, 1]], ["yes", "no", "no", "no"])
+    >>> found["models"][0]["accuracy"]
+    0.75
     """
     plugins, options = list(plugins), dict(load or {})
     named = []

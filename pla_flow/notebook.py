@@ -38,7 +38,13 @@ def draw(
     folder: File | None = None,
     **options: Any,
 ) -> Picture:
-    """Draw a reporter's figure of a fit. `X` and `y` are the rows that it trained on."""
+    """Draw a reporter's figure of a fit. `X` and `y` are the rows that it trained on.
+
+    >>> import pla_flow
+    >>> X, y = [[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"]
+    >>> pla_flow.draw("boundary", pla_flow.fit("pla", X, y), X, y, folder="figures").path.name
+    'boundary-pla.png'
+    """
     if not isinstance(fit, Fit) or fit.call is None:
         raise WorkflowError("`draw` takes what `pla_flow.fit` returns. For a run, list the reporter under `report`.")
     built: Reporter = component_of("reporter", reporter, options, installed_registry())
@@ -90,7 +96,14 @@ def _report(reporter: Reporter, kept: KeptModel, folder: Path) -> tuple[list[Pat
 
 
 def save_model(model: Predictor | Fit[Predictor], path: File, *, plugins: Iterable[File | type] = ()) -> None:
-    """Write a model file, which `load_model` and the commands `predict`, `explain` and `export` read."""
+    """Write a model file, which `load_model` and the commands `predict`, `explain` and `export` read.
+
+    >>> import pla_flow
+    >>> fit = pla_flow.fit("pla", [[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"])
+    >>> pla_flow.save_model(fit, "model.json")
+    >>> pla_flow.load_model("model.json").predict([[0, 0]]).tolist()
+    ['no']
+    """
     predictor = _predictor(model)
     document = model_document(predictor, registry_with(plugins))
     if isinstance(predictor.ranges, DeferredRanges):
@@ -101,7 +114,14 @@ def save_model(model: Predictor | Fit[Predictor], path: File, *, plugins: Iterab
 def export(
     model: Predictor | Fit[Predictor], to: str | Exporter | type[Exporter], path: File | None = None, **options: Any
 ) -> str | bytes:
-    """Give a model as `plaflow export` does, and write it to `path` if there is one."""
+    """Give a model as `plaflow export` does, and write it to `path` if there is one.
+
+    >>> import runpy, pla_flow
+    >>> fit = pla_flow.fit("pla", {"hours": [1, 2, 6, 8]}, ["fail", "fail", "pass", "pass"])
+    >>> text = pla_flow.export(fit, "python", "exam.py")
+    >>> runpy.run_path("exam.py")["predict"]({"hours": 7})
+    'pass'
+    """
     exporter = component_of("exporter", to, options, installed_registry())
     content = exported(exporter, _predictor(model))
     if path is not None:

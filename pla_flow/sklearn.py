@@ -39,6 +39,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `transform_steps` and `load` are a workflow's `transform` and `load`. A DataFrame is read as a file would be.
 
     After fitting, `fit_` is the Fit. `coef_` and `feature_importances_` have an entry for each column of X.
+
+    >>> classifier = Classifier("pla", {"eta": 0.5}).fit([[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"])
+    >>> classifier.coef_.tolist(), classifier.predict([[0, 0]]).tolist()
+    ([[0.5, 0.5]], ['no'])
     """
 
     fit_: Fit[Predictor]
@@ -88,7 +92,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @available_if(lambda self: self._steps()[0].can_continue())  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Continue exactly where the last call ended, for one epoch unless `options` sets a limit."""
+        """Continue exactly where the last call ended, for one epoch unless `options` sets a limit.
+
+        >>> classifier = Classifier("pla").partial_fit([[3, 3]], ["yes"], classes=["no", "yes"])
+        >>> classifier.partial_fit([[1, 1]], ["no"]).coef_.tolist()
+        [[2.0, 2.0]]
+        """
         start = self.fit_.model if self.__sklearn_is_fitted__() else None
         if start is None and classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit")

@@ -44,7 +44,18 @@ _USE_RNG = "Draw random numbers from context.rng alone, and keep nothing between
 
 
 def check_loader(loader: Loader) -> None:
-    """Check that it gives labelled rows with features, and the same rows again with the same seed."""
+    """Check that it gives labelled rows with features, and the same rows again with the same seed.
+
+    >>> from pla_flow import Dataset, Loader
+    >>> class Coins(Loader, name="coins"):
+    ...     "Random labels, but not from `context.rng`."
+    ...
+    ...     def load(self, context):
+    ...         return Dataset(np.eye(100), np.random.default_rng().choice(["heads", "tails"], 100))
+    >>> check_loader(Coins())
+    Traceback (most recent call last):
+    AssertionError: Coins does not conform: it gives other data the second time. Draw random numbers from ...
+    """
     with _checking(loader):
         first, second = (load(loader, Context(seed=1, stage="load")) for _ in range(2))
         _require(len(first.class_names) >= 2, "it gives fewer than two classes")
@@ -53,7 +64,11 @@ def check_loader(loader: Loader) -> None:
 
 
 def check_transform(transform: Transform) -> None:
-    """Check that it is repeatable, does not change its input, treats each row alone, and can be saved as JSON."""
+    """Check that it is repeatable, does not change its input, treats each row alone, and can be saved as JSON.
+
+    >>> from pla_flow_plugins.transforms.scaling import Standardize
+    >>> check_transform(Standardize())
+    """
     with _checking(transform), _sample(2) as table:
         if type(transform).date_columns is not Transform.date_columns:
             table = _with_dates(table, transform.date_columns() or ["date"])
@@ -87,6 +102,14 @@ def check_trainer(trainer: Trainer) -> None:
 
     It is tried on two classes and on three. A rule must also give exactly the same result compiled as in Python, and on
     sparse rows as on dense ones.
+
+    >>> from pla_flow import Fit, LinearModel, Trainer
+    >>> class Guess(Trainer, name="guess"):
+    ...     "Guess the weights."
+    ...
+    ...     def fit(self, data, context):
+    ...         return Fit(LinearModel(context.rng.normal(size=data.X.shape[1])))
+    >>> check_trainer(Guess())
     """
     for classes in (2, 3):
         with _checking(trainer), _sample(classes) as table:
@@ -136,7 +159,18 @@ def _check_rule(rule: Rule) -> None:
 
 
 def check_kernel(kernel: Kernel) -> None:
-    """Check that it gives finite numbers, the same for x and z as for z and x, and the same compiled as in Python."""
+    """Check that it gives finite numbers, the same for x and z as for z and x, and the same compiled as in Python.
+
+    >>> from pla_flow import Kernel
+    >>> class First(Kernel, name="first"):
+    ...     "It looks at only one of the two rows."
+    ...
+    ...     def between(self, x, z):
+    ...         return x[0]
+    >>> check_kernel(First())
+    Traceback (most recent call last):
+    AssertionError: First does not conform: it gives another value when the two rows change places
+    """
     with _checking(kernel):
         _require(not (problem := kernel.misuse()), str(problem))
         X = as_rows(np.random.default_rng(0).uniform(0, 1, (12, 5)))
@@ -156,7 +190,16 @@ def _table(X: Any, y: Any, classes: int) -> Table:
 
 
 def check_reporter(reporter: Reporter) -> None:
-    """Check, on two classes and on three, that it writes files, and that their names are the same each time."""
+    """Check, on two classes and on three, that it writes files, and that their names are the same each time.
+
+    >>> from pla_flow import Reporter
+    >>> class Count(Reporter, name="count"):
+    ...     "Write how many results there are."
+    ...
+    ...     def report(self, run):
+    ...         run.write("count.txt", str(len(run.results)))
+    >>> check_reporter(Count())
+    """
     for load_step in ({"use": "iris", "features": [0, 2], "positive": "setosa"}, "iris"):
         steps = {"load": load_step, "split": {"test": 30}, "train": {"use": "pla", "max_epochs": 3}, "report": ()}
         with _checking(reporter), tempfile.TemporaryDirectory() as out:
@@ -173,7 +216,16 @@ def check_reporter(reporter: Reporter) -> None:
 
 
 def check_exporter(exporter: Exporter) -> None:
-    """Check, on two classes and on three, that its output is the same for one model, and differs for another."""
+    """Check, on two classes and on three, that its output is the same for one model, and differs for another.
+
+    >>> from pla_flow import Exporter
+    >>> class Weights(Exporter, name="weights"):
+    ...     "Write the weights as a list."
+    ...
+    ...     def export(self, model):
+    ...         return str(model.weights.tolist())
+    >>> check_exporter(Weights())
+    """
     trainer = "logistic" if exporter.needs_probabilities else "pla"
     for classes in (2, 3) if exporter.multiclass else (2,):
         with _checking(exporter), _sample(classes) as table:

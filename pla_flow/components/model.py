@@ -68,7 +68,11 @@ class Model(Stored):
 
 
 class LinearModel(Model, name="linear"):
-    """A hyperplane. With a row of weights and a bias for each class, the highest score wins."""
+    """A hyperplane. With a row of weights and a bias for each class, the highest score wins.
+
+    >>> LinearModel([1, 7], bias=-16).decision_function(np.array([[1.0, 4.0], [0.0, 1.0]])).tolist()
+    [13.0, -9.0]
+    """
 
     weights: Array
     bias: Any = 0.0

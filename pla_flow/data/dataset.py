@@ -20,6 +20,10 @@ class Dataset:
 
     A loader gives `y` as the labels themselves or, with `class_names`, as indices into them. A missing
     cell is NaN. A text column holds indices into `categories[its name]`.
+
+    >>> data = Dataset([[1.5, 0], [2.5, 1]], ["no", "yes"], feature_names=["hours", "breaks"])
+    >>> data.X.shape, data.feature_names
+    ((2, 2), ('hours', 'breaks'))
     """
 
     features: Features

@@ -183,6 +183,13 @@ class Predictor(Model):
     def decision_function(
         self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None
     ) -> Array:
+        """Give each row's score. With more than two classes, give a column of scores for each class.
+
+        >>> import pla_flow
+        >>> fit = pla_flow.fit("pla", [[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"])
+        >>> fit.model.decision_function([[0, 0], [4, 4]]).tolist()
+        [-3.0, 5.0]
+        """
         if _is_empty(X):
             return np.zeros((0, len(self.classes)) if len(self.classes) > 2 else 0)
         aligned = self._aligned(*self._read_if_few(X))
@@ -192,7 +199,13 @@ class Predictor(Model):
     def predict_proba(
         self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None
     ) -> Array:
-        """Give a column of probabilities for each class."""
+        """Give a column of probabilities for each class, in the order of `classes`.
+
+        >>> import pla_flow
+        >>> model = pla_flow.fit("logistic", {"hours": [1, 2, 6, 8]}, ["fail", "fail", "pass", "pass"]).model
+        >>> model.classes, model.predict_proba({"hours": 7}).round(1).tolist()
+        (['fail', 'pass'], [[0.2, 0.8]])
+        """
         if self.decision.slope is None:
             raise DataError(
                 "this model has no probabilities. Train `logistic`, or run a workflow with `calibrate: true`."
@@ -201,7 +214,13 @@ class Predictor(Model):
         return np.asarray(np.exp(self.decision.log_probabilities(scores)))
 
     def predict(self, X: Any, *, expect_drift: str | Iterable[str] = (), allow_drift: bool | None = None) -> Any:
-        """Give an array of labels. For a list of tokens give a list, and for a list of such lists give the same."""
+        """Give an array of labels. For a list of tokens give a list, and for a list of such lists give the same.
+
+        >>> import pla_flow
+        >>> model = pla_flow.fit("pla", {"hours": [1, 2, 6, 8]}, ["fail", "fail", "pass", "pass"]).model
+        >>> model.predict([{"hours": 1}, {"hours": 7}]).tolist()
+        ['fail', 'pass']
+        """
         if self.preparation.schema.has_sequences and not is_frame(X := framed(X)):
             return self._tags(GivenSequences.of(X))
         if _is_empty(X):

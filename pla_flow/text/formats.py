@@ -40,7 +40,11 @@ def json_text(document: dict[str, Any]) -> str:
 
 
 def csv_text(text: str) -> str:
-    """Give a user's text as one CSV cell that no spreadsheet takes for a formula."""
+    """Give a user's text as one CSV cell that no spreadsheet takes for a formula.
+
+    >>> print(csv_text("=1+2"), csv_text("Bonn, DE"))
+    '=1+2 "Bonn, DE"
+    """
     if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number(text) and len(text) > 1:
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text

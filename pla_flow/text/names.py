@@ -10,12 +10,20 @@ from pla_flow.errors import DataError
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
-    """Sort labels: first numbers by their value, and then words, ignoring letter case."""
+    """Sort labels: first numbers by their value, and then words, ignoring letter case.
+
+    >>> in_order(["b", "10", "A", "9"])
+    ['9', '10', 'A', 'b']
+    """
     return sorted(labels, key=lambda text: (0, Decimal(text), text) if is_number(text) else (1, normalised(text), text))
 
 
 def find_column(wanted: int | str, names: Sequence[str], option: str) -> int:
-    """Give the position of a column that an option gives by name or by number."""
+    """Give the position of a column that an option gives by name or by number.
+
+    >>> find_column("Town", ["age", "town"], "label")
+    1
+    """
     if isinstance(wanted, int) and -len(names) <= wanted < len(names):
         return wanted % len(names)
     [found] = match_names([str(wanted)], names, columns=True)
@@ -35,12 +43,22 @@ def suggestion(wrong: str, names: Iterable[str]) -> str:
 
 
 def listing(names: Iterable[object], most: int = 15) -> str:
+    """Join names for a message.
+
+    >>> listing(["age", "town", "plan"], most=2)
+    'age, town and 1 more'
+    """
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(str(name) for name in names[:most]) + more
 
 
 def counted(number: int, noun: str) -> str:
+    """Give a number with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

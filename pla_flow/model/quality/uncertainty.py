@@ -27,7 +27,11 @@ _WITH_INFLUENCE = (*_OF_COUNTS, *_OF_RANKINGS, "log_loss")
 
 
 def wilson_interval(share: float, rows: float) -> list[float]:
-    """Give the 95% interval of a share."""
+    """Give the 95% interval of a share.
+
+    >>> [round(end, 2) for end in wilson_interval(0.9, rows=50)]
+    [0.79, 0.96]
+    """
     z2 = Z_95**2 / rows
     middle = (share + z2 / 2) / (1 + z2)
     half = math.sqrt(z2 * share * (1 - share) + z2 * z2 / 4) / (1 + z2)

@@ -21,7 +21,15 @@ from pla_flow.text.names import counted
 
 
 class Rule(OnlineOptions):
-    """A trainer that is one update rule. plaflow compiles it, and runs it in its own loop."""
+    """A trainer that is one update rule. plaflow compiles it, and runs it in its own loop.
+
+    >>> import pla_flow
+    >>> class Perceptron(Rule, name="perceptron"):
+    ...     def step(self, row):
+    ...         return row.label if row.mistake else 0.0
+    >>> pla_flow.fit(Perceptron, [[3, 3], [4, 3], [1, 1]], [1, 1, -1]).model.weights.tolist()
+    [1.0, 1.0]
+    """
 
     method: ClassVar[str] = "step"
 
