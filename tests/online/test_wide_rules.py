@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import pla_flow
-from pla_flow import MulticlassRule, testing
+from pla_flow import MulticlassRule, Rule, testing
 from support import ROOT, write
 
 IN_TURN = {"order": "cyclic", "max_epochs": 2}
@@ -103,6 +103,14 @@ MISUSES = [
     ("Rule", f"{STEP}def update(self, feature):  # here\n    pass", r"update\(self, feature, step\)"),
     ("Rule", f"{STEP}def summand(self, feature):\n    return 1.0, 2.0  # here", "must return a number"),
     ("Rule", "def step(self, row):\n    return row.feature_sum  # here", "Add the method `summand"),
+    ("Rule", "def step(self, row):\n    return row.y  # here", "(?s)a Visit has no `y`.*It has label, score"),
+    ("Rule", f"{UPDATE}    return feature.t, 0  # here", r"feature\.row\.t"),
+    ("Rule", f"{UPDATE}    feature.weight += step  # here", "cannot assign"),
+    ("Rule", "k: int = 0\ndef step(self, row):\n    self.k += 1  # here", "cannot assign"),
+    ("Rule", "def step(self, row):\n    return self.eta  # here", "`eta: float = 1.0`"),
+    ("Rule", "def step(self, row):\n    return sqrt(2)  # here", "NameError"),
+    ("MulticlassRule", "def class_steps(self, row, steps):\n    steps = -row.scores  # here", "not replace it"),
+    ("MulticlassRule", "def step(self, row):  # here\n    pass\ndef class_steps(self, row, steps):\n    pass", "both"),
     ("Rule", "def class_steps(self, row, steps):  # here\n    pass", "only a MulticlassRule"),
     ("MulticlassRule", "def class_steps(self, row, steps):\n    return row.scores  # here", "must return nothing"),
     ("MulticlassRule", "def class_steps(self, row, steps):\n    steps[row.label + 1] = 1  # here", "IndexError"),
@@ -111,7 +119,7 @@ MISUSES = [
 
 @pytest.mark.parametrize(
     ("jit", "base", "body", "expected"),
-    [*(("never", *misuse) for misuse in MISUSES), *(("always", *MISUSES[at]) for at in (0, 3, -2, -1))],
+    [*(("never", *misuse) for misuse in MISUSES), *(("always", *MISUSES[at]) for at in (0, 3, 8, -2, -1))],
 )
 def test_a_misuse_is_told_with_its_line(monkeypatch, caplog, jit, base, body, expected):
     monkeypatch.setenv("PLAFLOW_JIT", jit)
@@ -126,3 +134,34 @@ def test_a_misuse_is_told_with_its_line(monkeypatch, caplog, jit, base, body, ex
         pla_flow.fit("mine", X, Y == 1, plugins=[write("mine.py", "\n".join(lines))])
     assert f"line {number}" in str(caught.value) and "# here" in str(caught.value)
     assert "cannot be compiled" not in caplog.text
+
+
+def test_a_rule_without_a_step_is_refused():
+    class OnlyUpdate(Rule, name="only_update"):
+        def update(self, feature, step):
+            return 1.0, 0.0
+
+    with pytest.raises(pla_flow.StepError, match="no method `step`"):
+        pla_flow.fit(OnlyUpdate(), X, Y == 1)
+
+
+def test_class_steps_may_change_its_array_in_place():
+    class InPlace(MulticlassRule, name="in_place"):
+        def class_steps(self, row, steps):
+            steps[row.label] = 1
+            steps *= 2
+
+    fit = pla_flow.fit(InPlace(max_steps=1), [[1.0], [2.0], [3.0]], [0, 1, 2])
+    assert fit.model.weights.tolist() == [[2], [0], [0]]
+
+
+def test_a_counter_in_the_rule_is_warned_about(caplog):
+    class Counting(Rule, name="counting"):
+        _visits: int = 0
+
+        def step(self, row):
+            self._visits += 1
+            return row.label / self._visits
+
+    pla_flow.fit(Counting(max_epochs=1), X, Y == 1)
+    assert "self._visits += 1" in caplog.text and "carries over" in caplog.text

@@ -10,7 +10,7 @@ from pla_flow.compiling.marks import CompileError
 from pla_flow.data.arrays import Array
 from pla_flow.errors import StepError
 from pla_flow.online.loop.visit import NO_VISIT, ClassVisit, Feature, Visit
-from pla_flow.online.rule.misuse import check_parts, unpacked_number, wrong_method
+from pla_flow.online.rule.misuse import check_parts, explained, wrong_method
 from pla_flow.online.user_code.runnable import Runnable
 
 
@@ -47,7 +47,7 @@ _CALLERS: dict[str, jit.Loop[Any, Any]] = {
     "summand": _call_summand,
     "class_steps": _call_class_steps,
 }
-_FAULTS = (ArithmeticError, ValueError, TypeError)
+_FAULTS = (ArithmeticError, ValueError, TypeError, AttributeError, NameError)
 
 
 class RunnableRule(Runnable):
@@ -167,8 +167,8 @@ class RunnableRule(Runnable):
         """
         if error.__traceback__ and not error.__traceback__.tb_next:  # it was raised here, and not inside the method
             raise wrong_method(self._rule, name, arguments) from None
-        if isinstance(error, TypeError):
-            raise unpacked_number(self._rule, self.source, error) or error
+        if isinstance(error, TypeError | AttributeError | NameError):
+            raise explained(self._rule, self.source, error)
         if not self.is_compiled(math.inf):
             raise error
         try:

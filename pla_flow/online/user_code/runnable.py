@@ -48,15 +48,31 @@ class Runnable:
 
 
 def _why_slow(rule: Component, source: RuleSource, error: CompileError) -> str:
-    files = {Path(file).name: file for file in source.files}
-    places = re.findall(r'File "(.+?)", line (\d+)|from (\S+) \((\d+)\)', str(error))
-    ours = [(Path(a or c).name, int(b or d)) for a, b, c, d in places if Path(a or c).name in files]
-    text = f"{rule} cannot be compiled, so it runs as Python, about 100 times more slowly."
-    if ours:
-        name, line = ours[0]
-        text += f"\n{quoted_line(files[name], line)}"
+    lines = [f"{rule} cannot be compiled, so it runs as Python, about 100 times more slowly."]
+    if places := source.assignments or _places_named(error, source):
+        lines.append(quoted_line(*places[0]))
     elif isinstance(rule, Kernel):  # numba names no line for a new array
-        text += f"\n{rule.method_line()}"
+        lines.append(rule.method_line())
+    return "\n".join([*lines, _how_to_compile(rule, source)])
+
+
+def _places_named(error: CompileError, source: RuleSource) -> list[tuple[str, int]]:
+    """Give the lines of the user's own files that numba's message names."""
+    files = {Path(file).name: file for file in source.files}
+    found = re.findall(r'File "(.+?)", line (\d+)|from (\S+) \((\d+)\)', str(error))
+    places = [(Path(a or c).name, int(b or d)) for a, b, c, d in found]
+    return [(files[name], line) for name, line in places if name in files]
+
+
+def _how_to_compile(rule: Component, source: RuleSource) -> str:
     if isinstance(rule, Kernel):
-        return f"{text}\nA compiled kernel loops over the features, and makes no new array such as `x - z`."
-    return f"{text}\nA compiled rule uses numbers, `math`, its own options, and functions that do the same."
+        return "A compiled kernel loops over the features, and makes no new array such as `x - z`."
+    if source.assignments:
+        return (
+            "A value that is stored like this also carries over to other classes, folds and repeats. "
+            "Keep it in `feature.state`, or count visits with `row.t`."
+        )
+    advice = "A compiled rule uses numbers, `math`, its own options, and functions that do the same."
+    if rule.method == "class_steps":
+        advice += " Loop over `row.scores`, in place of `np.exp(row.scores)` or `row.scores.max()`."
+    return advice

@@ -65,6 +65,7 @@ class _Code(NamedTuple):
     globals: tuple[str, ...]
     attributes: tuple[str, ...]
     lines: dict[str, int]  # a line that uses each attribute
+    assigning_lines: tuple[int, ...]  # those that set an attribute
     plain: bool
 
 
@@ -76,6 +77,7 @@ class RuleSource:
         self.plain = True  # whether it gives exactly the same results when compiled and as Python
         self.files: set[str] = set()
         self.attributes: dict[str, tuple[str, int]] = {}  # every name that follows a dot, with a file and line
+        self.assignments: list[tuple[str, int]] = []  # the file and line of each statement such as `a.b = ...`
         self.numbers: dict[str, float] = {}
         # How many numbers `Feature.state` holds, if it is a tuple.
         first_state = getattr(rule, "first_state", None)
@@ -141,6 +143,7 @@ class RuleSource:
         scope = function.__globals__
         self.plain &= code.plain and all(name in scope or name in _EXACT_BUILTINS for name in code.globals)
         self.attributes |= {name: (function.__code__.co_filename, code.lines[name]) for name in code.attributes}
+        self.assignments += [(function.__code__.co_filename, line) for line in code.assigning_lines]
         self.files.add(function.__code__.co_filename)
         self._open.append(function)
         node = Function(
@@ -175,12 +178,15 @@ def text_of_code(value: Any) -> str:
 def _read(code: CodeType) -> _Code:
     instructions = list(_instructions(code))
 
+    def line_of(step: dis.Instruction) -> int:
+        return (step.positions and step.positions.lineno) or code.co_firstlineno
+
     names = tuple(dict.fromkeys(step.argval for step in instructions if step.opname == "LOAD_GLOBAL"))
     unusual = any(step.argrepr in _POWERS or step.opname.startswith(_NOT_ARITHMETIC) for step in instructions)
     digest = hashlib.sha256(text_of_code(code).encode(errors="replace")).hexdigest()
-    loads = [step for step in instructions if step.opname in _LOADS_ATTRIBUTE]
-    lines = {step.argval: (step.positions and step.positions.lineno) or code.co_firstlineno for step in loads}
-    return _Code(digest, names, tuple(lines), lines, not unusual)
+    lines = {step.argval: line_of(step) for step in instructions if step.opname in _LOADS_ATTRIBUTE}
+    assigning_lines = tuple(line_of(step) for step in instructions if step.opname == "STORE_ATTR")
+    return _Code(digest, names, tuple(lines), lines, assigning_lines, not unusual)
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
