@@ -118,7 +118,7 @@ class CurveGenerator(SquareGenerator, name="curve"):
         return BelowCurve(self.coefficients)
 
 
-class Drift(Options):
+class BoundaryDrift(Options):
     """The boundary turns by `degrees`: evenly from the first row to the last, or at once after the row `at`."""
 
     degrees: float = 90.0
@@ -138,7 +138,7 @@ class Hyperplane(Generator, name="hyperplane"):
     dimensions: int = Field(2, ge=1, description="The number of features: `x1`, `x2`, ...")
     relevant: int | None = Field(None, ge=1, description="How many features decide the label: the first ones.")
     margin: float = Field(0.0, ge=0, description="Move every point this much further from the hyperplane.")
-    drift: float | Drift | None = Field(
+    drift: float | BoundaryDrift | None = Field(
         None,
         description="Turn the hyperplane by this many degrees, evenly from the first row to the last. "
         "`{degrees: 90, at: 500}` turns it at once, after row 500. Test rows get the last hyperplane. "
@@ -149,7 +149,7 @@ class Hyperplane(Generator, name="hyperplane"):
     def _can_turn(self) -> Self:
         if self.drift and min(self.relevant or self.dimensions, self.dimensions) < 2:
             raise ValueError("`drift` needs room to turn. Set `dimensions` and `relevant` to 2 or more.")
-        if isinstance(self.drift, Drift) and (self.drift.at or 0) >= self.n:
+        if isinstance(self.drift, BoundaryDrift) and (self.drift.at or 0) >= self.n:
             raise ValueError(
                 f"`drift` turns after row {self.drift.at:,}, and `n` is {self.n:,}. Lower `at`, or raise `n`."
             )
@@ -170,7 +170,7 @@ class Hyperplane(Generator, name="hyperplane"):
         X -= 1
         names = tuple(f"x{number + 1}" for number in range(self.dimensions))
         if self.drift:
-            drift = self.drift if isinstance(self.drift, Drift) else Drift(degrees=self.drift)
+            drift = self.drift if isinstance(self.drift, BoundaryDrift) else BoundaryDrift(degrees=self.drift)
             y, last = self._drifting_labels(X, boundary, drift, context)
             return self.dataset(X, y, context, names=names, boundary=last)
         if self.margin:
@@ -179,7 +179,9 @@ class Hyperplane(Generator, name="hyperplane"):
                 X[rows] += np.outer(boundary.predict(X[rows]), push)
         return self.labelled(X, boundary, context, names)
 
-    def _drifting_labels(self, X: Array, first: LinearModel, drift: Drift, context: Context) -> tuple[Array, Model]:
+    def _drifting_labels(
+        self, X: Array, first: LinearModel, drift: BoundaryDrift, context: Context
+    ) -> tuple[Array, Model]:
         """Label each row by the hyperplane of its own time, and move it by `margin`. Also give the last hyperplane."""
         start = first.weights / math.hypot(*first.weights)
         # The normal turns from `start` towards a random direction that is at a right angle to it.

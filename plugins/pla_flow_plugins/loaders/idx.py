@@ -60,8 +60,10 @@ class Idx(Loader, name="idx"):
 
 
 def _labels_beside(path: Path) -> Path | None:
-    name = re.sub(r"images([-.])idx\d", r"labels\1idx1", path.name)
-    return path.with_name(name) if name != path.name and path.with_name(name).is_file() else None
+    """It may be that only one of the two files was unpacked."""
+    name, changes = re.subn(r"images([-.])idx\d", r"labels\1idx1", path.name)
+    spellings = (name, name.removesuffix(".gz"), f"{name}.gz") if changes else ()
+    return next(filter(Path.exists, map(path.with_name, spellings)), None)
 
 
 def _feature_names(name: str, width: int, context: Context) -> list[str]:

@@ -131,3 +131,11 @@ def test_the_real_digits(data):
     [found] = metrics(load=load, train="pla")["results"]
     assert found["train"]["rows"] == 980 + 1135
     assert found["train"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize("packed", [IMAGES, LABELS])
+def test_the_labels_are_found_if_only_one_file_was_unpacked(images, packed):
+    write(f"{packed}.gz", gzip.compress(Path(packed).read_bytes()))
+    Path(packed).unlink()
+    found = json.loads(plaflow("inspect", next(Path().glob(f"{IMAGES}*")), "--json").stdout)
+    assert found["classes"] == {"0": 20, "1": 20, "2": 20}
