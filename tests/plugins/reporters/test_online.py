@@ -65,3 +65,9 @@ def test_the_example_shows_the_turn_and_its_page_has_the_figure_beside_the_resul
     page = (run / "report.html").read_text(encoding="utf-8")
     assert page.count('alt="online"') == 1
     assert page.index('id="results"') < page.index('alt="online"') < page.index('id="player"')
+
+
+@pytest.mark.parametrize("trainer", ["pla", "multiclass"])
+def test_the_totals_say_when_they_add_up_several_classes(trainer):
+    output = plaflow("run", workflow(load="iris", train={"use": trainer, "max_epochs": 1}, report="online")).output
+    assert ("are added up" in " ".join(output.split())) == (trainer == "pla")

@@ -12,6 +12,7 @@ from pla_flow_plugins.reporters.plotting.palette import colour_of, marker_of
 
 _MOST_LINES = 10
 _STRETCHES = 40  # the share of mistakes is measured over this many stretches of rows
+_ONE_VS_REST = "With one-vs-rest, the mistakes of all classes are added up."
 
 
 class _Line(NamedTuple):
@@ -63,7 +64,7 @@ def _line_of(kept: KeptModel, curves: list[MistakeCurve]) -> _Line:
     if any(curve["rows"][-1] < rows[-1] for curve in curves):
         notes.append("A trial that ends early keeps its last count.")
     if kept.fit.parts:
-        notes.append("With one-vs-rest, the mistakes of all classes are added up.")
+        notes.append(_ONE_VS_REST)
     return _Line(kept.title, rows, counts, notes)
 
 
@@ -87,7 +88,8 @@ def _totals(lines: list[_Line]) -> str:
         count = f"{last.mean():,.1f} ± {_deviations(last):,.1f}" if len(last) > 1 else f"{last[0]:,.0f}"
         totals.append(f"{count} for {line.title}")
     more = " online.csv has the others." if len(lines) > _MOST_LINES else ""
-    return f"Mistakes during training: {'; '.join(totals)}.{more}"
+    summed = f" {_ONE_VS_REST}" if any(_ONE_VS_REST in line.notes for line in lines) else ""
+    return f"Mistakes during training: {'; '.join(totals)}.{more}{summed}"
 
 
 def _fewest_first(lines: list[_Line]) -> list[_Line]:
