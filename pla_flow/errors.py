@@ -61,6 +61,11 @@ def describe_crash(error: BaseException) -> str:
     return "".join(lines).rstrip()
 
 
+def first_sentence(error: Exception) -> str:
+    """Give the cause from an error's message, without the way out, to quote it in another sentence."""
+    return str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+
+
 def quoted_line(file: str, line: int) -> str:
     return f"  {Path(file).name}, line {line}: {linecache.getline(file, line).strip()}".removesuffix(": ")
 

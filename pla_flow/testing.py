@@ -29,7 +29,7 @@ from pla_flow.errors import PlaflowError
 from pla_flow.experiment.run import RunOptions, run_workflow
 from pla_flow.experiment.trials.runner import stored_details
 from pla_flow.model.loading import load
-from pla_flow.model.pipeline import fit_transform
+from pla_flow.model.pipeline import fit_transform, takes_dates
 from pla_flow.model.quality.metrics import score
 from pla_flow.model.training import train
 from pla_flow.online.dual.products import Targets
@@ -70,7 +70,7 @@ def check_transform(transform: Transform) -> None:
     >>> check_transform(Standardize())
     """
     with _checking(transform), _sample(2) as table:
-        if type(transform).date_columns is not Transform.date_columns:
+        if takes_dates(transform):
             table = _with_dates(table, transform.date_columns() or ["date"])
 
         first = _SEQUENCE_LENGTH if transform.needs_sequences else 1

@@ -18,7 +18,7 @@ from pla_flow.cli.data_argument import data_file
 from pla_flow.cli.terminal import progress_bar, tell
 from pla_flow.components.bases import Exporter, exported
 from pla_flow.components.registry import Registry
-from pla_flow.errors import DataError, PlaflowError, WorkflowError, blame
+from pla_flow.errors import DataError, PlaflowError, WorkflowError, blame, first_sentence
 from pla_flow.experiment.predict.files import options_from, read_as_in_training, stream_new_rows
 from pla_flow.experiment.predict.lines import PredictionWriter
 from pla_flow.model.drift import expected_columns
@@ -26,7 +26,7 @@ from pla_flow.model.predictor import Predictor
 from pla_flow.store.files import replacing
 from pla_flow.store.model_files import model_file, open_model
 from pla_flow.store.protected import belongs_to_a_run, sources_of
-from pla_flow.store.run_folder import RunFolder
+from pla_flow.store.run_folder import RunFolder, run_of
 from pla_flow.system.paths import files_of
 from pla_flow.text.names import counted, never_saw
 from pla_flow.workflow.steps import component_from
@@ -89,17 +89,16 @@ def predict(
             tell(
                 f"{name}: --unsure left {predictions.unsure_rows:,} of {counted(predictions.rows, 'prediction')} empty."
             )
-        _warn_of_edits(file.parent.parent, registry)
+        _warn_of_edits(run_of(file), registry)
         _deliver(predictions.file, output)
     if output and output.is_file():
         tell(f"Wrote {counted(predictions.rows, 'prediction')} to {output}")
 
 
 def _run_id(model: Path) -> str:
-    run = model.resolve().parent.parent
-    if not (run / "manifest.json").is_file():
+    if (run := run_of(model)) is None:
         raise WorkflowError(f"--run-id: {model} is not in a run's folder. Give the run, or leave --run-id out.")
-    return run.name
+    return run.path.name
 
 
 def _judge(predictions: PredictionWriter, name: str, allow_drift: bool) -> None:
@@ -115,9 +114,9 @@ def _judge(predictions: PredictionWriter, name: str, allow_drift: bool) -> None:
         tell(f"{name}: {predictions.shares()}")
 
 
-def _warn_of_edits(run: Path, registry: Registry) -> None:
+def _warn_of_edits(run: RunFolder | None, registry: Registry) -> None:
     with suppress(PlaflowError):
-        stored = RunFolder(run).manifest["fingerprint"]["plugins"]
+        stored = run.manifest["fingerprint"]["plugins"] if run else {}
         digests = {Path(name).name: digest for name, digest in stored.items()}
         for path, source in (pair for plugin in registry.local for pair in plugin.sources.items()):
             if digests.get(path.name) not in (None, hashlib.sha256(source).hexdigest()):
@@ -190,7 +189,7 @@ def _export_notes(exporter: Exporter, model: Predictor, file: Path, test: Path |
             rows = held_out_rows(file)
         except PlaflowError as error:
             notes.append(
-                f"The export was not measured on test rows: {str(error).partition('. ')[0].rstrip('.')}. "
+                f"The export was not measured on test rows: {first_sentence(error)}. "
                 "To measure it, name a labelled file with --test."
             )
     with blame(exporter):

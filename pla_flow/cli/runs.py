@@ -13,9 +13,10 @@ from pla_flow.components.results import Manifest, SummaryRow
 from pla_flow.errors import WorkflowError
 from pla_flow.store.run_folder import RunFolder, open_run
 from pla_flow.store.run_store import RunStore, run_stores
+from pla_flow.system.paths import in_real_folder
 from pla_flow.text.formats import json_line
 from pla_flow.text.names import counted, listing
-from pla_flow.text.summaries import is_brief, row_title, showing_convergence, summary_table
+from pla_flow.text.summaries import is_brief, judged_part, row_title, showing_convergence, summary_table
 
 _run = click.argument("run", type=options.PATH)
 _name = click.argument("name", required=False, type=options.PATH)
@@ -162,7 +163,7 @@ def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
     if name is None:
         return everything
     if name.is_file():
-        found = [store for store in everything if store.belongs_to(name.parent.resolve() / name.name)]
+        found = [store for store in everything if store.belongs_to(in_real_folder(name))]
     else:
         found = [store for store in (RunStore(out / name), RunStore(name)) if store.owner][:1] or run_stores(name)
     if not found:
@@ -174,7 +175,7 @@ def _run_stores(name: Path | None, out: Path) -> list[RunStore]:
 def _about(run: RunFolder) -> dict[str, Any]:
     status = run.status  # this may read the manifest again, so it comes first
     summary = run.manifest.get("summary") or []
-    part = "test" if summary and all("test.accuracy" in row for row in summary) else "train"
+    part = judged_part(summary)
     return {
         "name": run.manifest["name"],
         "id": run.path.name,

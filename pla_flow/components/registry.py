@@ -1,6 +1,5 @@
 """Finds and checks plugins: the installed ones, local files, and classes that are given in Python."""
 
-import hashlib
 import inspect
 import logging
 from collections.abc import Iterable
@@ -8,7 +7,6 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from types import ModuleType
@@ -26,7 +24,6 @@ from pla_flow.components.report import Reporter
 from pla_flow.components.stored import Stored
 from pla_flow.data.table import Table
 from pla_flow.errors import WorkflowError, describe_crash
-from pla_flow.system.paths import sorted_paths
 from pla_flow.text.names import listing, suggestion
 
 KINDS = tuple(base.kind for base in (Loader, Transform, Trainer, Kernel, Reporter, Exporter))
@@ -55,8 +52,7 @@ class Registry:
     """The installed plugins, and the local files given to `add_file`. A broken installed plugin goes to `failures`."""
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
-        self._manager = pluggy.PluginManager("plaflow")
-        self._manager.add_hookspecs(hooks)
+        self._manager = _new_manager()
         self.entries: dict[tuple[str, str], list[RegisteredClass]] = {}
         self.local: list[LocalPlugin] = []
         self.given: list[Any] = []  # classes that came from Python, and from no plugin
@@ -101,10 +97,8 @@ class Registry:
 
     def _add(self, provider: Provider) -> list[Any]:
         """Check a plugin first, so that nothing of a broken one is registered."""
-        trial = pluggy.PluginManager("plaflow")
-        trial.add_hookspecs(hooks)
-        _check_hooks(trial, provider)
-        classes = [cls for found in trial.hook.plaflow_components() for cls in _checked(found, provider)]
+        alone = _manager_of(provider)
+        classes = [cls for found in alone.hook.plaflow_components() for cls in _checked(found, provider)]
         if not self._manager.is_registered(provider.module):
             self._manager.register(provider.module, f"{provider} {id(provider.module)}")
         for cls in classes:
@@ -115,6 +109,10 @@ class Registry:
 
     def names(self, kind: str) -> list[str]:
         return sorted(name for its_kind, name in self.entries if its_kind == kind)
+
+    def classes(self, kind: str) -> dict[str, Any]:
+        """Give the class for each name. If two plugins use one name, give the first; only `find` refuses that."""
+        return {name: self.entries[kind, name][0].cls for name in self.names(kind)}
 
     def find(self, kind: str, name: str) -> RegisteredClass:
         entries = self.entries.get((kind, name)) or self.entries.get((kind, normalised(name)), [])
@@ -183,8 +181,15 @@ def _installed() -> list[tuple[EntryPoint, str, str | None]]:
     return [(point, *about[point.dist]) if point.dist else (point, point.name, None) for point in points]
 
 
-def _check_hooks(manager: pluggy.PluginManager, provider: Provider) -> None:
-    marked = 0
+def _new_manager() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("plaflow")
+    manager.add_hookspecs(hooks)
+    return manager
+
+
+def _manager_of(provider: Provider) -> pluggy.PluginManager:
+    """Check a plugin's hooks, and give a manager that has only this plugin."""
+    manager, marked = _new_manager(), 0
     for name, function in inspect.getmembers(provider.module, inspect.isroutine):
         options = manager.parse_hookimpl_opts(provider.module, name)
         if options is None:
@@ -210,6 +215,7 @@ def _check_hooks(manager: pluggy.PluginManager, provider: Provider) -> None:
             "that returns a list of its classes."
         )
     manager.register(provider.module)
+    return manager
 
 
 def _checked(found: Any, provider: Provider) -> list[Any]:
@@ -234,18 +240,3 @@ def _checked(found: Any, provider: Provider) -> list[Any]:
             if taken := {"use", "id"} & set(cls.model_fields):
                 raise WorkflowError(f"{start} {cls.__name__} cannot have an option {taken.pop()!r}: rename it")
     return list(found)
-
-
-def package_sources(*places: Path) -> list[bytes]:
-    files: list[Path] = []
-    for place in places:
-        files += sorted_paths(place.rglob("*.py")) if place.is_dir() else [place]
-    return [file.read_bytes() for file in files]
-
-
-def package_digest(name: str) -> str | None:
-    """Hash a top-level module as it is on disk, if it is installed."""
-    if (spec := find_spec(name)) is None:
-        return None
-    places = spec.submodule_search_locations or filter(None, [spec.origin])
-    return hashlib.sha256(b"".join(package_sources(*map(Path, places)))).hexdigest()

@@ -6,6 +6,7 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 SummaryRow: TypeAlias = dict[str, Any]
 
 LOWER_IS_BETTER = ("errors", "error_rate", "log_loss", "updates", "epochs", "mistakes")
+Z_95 = 1.96  # a 95% interval reaches this many standard errors to each side
 
 
 class StoredConfusion(TypedDict):

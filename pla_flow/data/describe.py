@@ -30,11 +30,10 @@ def describe(table: Table) -> dict[str, Any]:
         return found | {"kind": "text", "categories": len(values), "values": values}
 
     features = list(map(about, table.names, table.columns))
-    sizes = np.bincount(table.y, minlength=len(table.class_names)).tolist()
     return {
         "rows": len(table),
         "label": table.source.label,
-        "classes": dict(zip(table.class_names, sizes, strict=True)),
+        "classes": table.class_sizes(),
         "features": features,
         "ignored": [{"name": name, "why": why} for name, why in table.source.ignored.items()],
         "read_as": dict(table.source.read_as),

@@ -14,7 +14,7 @@ from pla_flow.data.row_hashes import text_hashes
 from pla_flow.data.rows import RowInfo
 from pla_flow.errors import DataError
 from pla_flow.text.formats import json_line
-from pla_flow.text.names import match_names
+from pla_flow.text.names import find_name
 
 _MOST_DAYS = 50_000  # more different numbers than this are not days of a calendar
 _MOSTLY = 0.8
@@ -69,7 +69,7 @@ def as_datetimes(seconds: Array) -> Array:
 
 def _spec_of(info: RowInfo, column: str) -> ColumnSpec:
     specs = info.source.specs
-    [at] = match_names([column], list(specs), columns=True)
+    at = find_name(column, list(specs), columns=True)
     return ColumnSpec() if at is None else list(specs.values())[at]
 
 

@@ -18,6 +18,7 @@ from pla_flow.data.rows import RowInfo, Source
 from pla_flow.data.text_column import TextColumn
 from pla_flow.data.vocabulary import WordFeatures
 from pla_flow.system.memory import allocate
+from pla_flow.text.names import MISSING_NAME
 
 MISSING = ""  # the category of a missing cell
 
@@ -121,6 +122,10 @@ class Table:
     def class_names(self) -> tuple[str, ...]:
         return self.labels.classes if self.labels else ()
 
+    def class_sizes(self) -> dict[str, int]:
+        """Give the number of rows in each class."""
+        return dict(zip(self.class_names, np.bincount(self.y, minlength=len(self.class_names)).tolist(), strict=True))
+
     @cached_property
     def columns(self) -> tuple[Column, ...]:
         """Every column in order. A number column is given as its position in `numbers`."""
@@ -214,7 +219,7 @@ class Table:
             if isinstance(column, int):
                 names.append(self.number_names[column])
             elif isinstance(column, CategoryColumn):
-                names += [f"{column.name}={value or '(missing)'}" for value in column.values]
+                names += [f"{column.name}={value or MISSING_NAME}" for value in column.values]
         names += [f"{known.column}: {term.replace('_', ' ')}" for known, _ in self.words for term in known.terms]
         data = ClassDataset.of(self.features(), tuple(names), self.y, self.class_names, self.info)
         if self.words:

@@ -1,6 +1,7 @@
 """Runs tasks on a Dask cluster."""
 
 import copy
+import hashlib
 import logging
 import time
 import uuid
@@ -8,13 +9,16 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import suppress
 from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pla_flow.components.registry import installed_packages, package_digest
+from pla_flow.components.registry import installed_packages
 from pla_flow.errors import StepError, WorkflowError
 from pla_flow.execution.tasks import Batch, Payload, Pool, Progress, run_batch, run_in_batches
+from pla_flow.system.paths import package_sources
 from pla_flow.text.names import listing
 from pla_flow.version import __version__
 
@@ -26,9 +30,17 @@ except ImportError as error:
 Code = dict[str, str | None]  # each package's digest
 
 
+def _package_digest(name: str) -> str | None:
+    """Hash a top-level module as it is on disk, if it is installed."""
+    if (spec := find_spec(name)) is None:
+        return None
+    places = spec.submodule_search_locations or filter(None, [spec.origin])
+    return hashlib.sha256(b"".join(package_sources(*map(Path, places)))).hexdigest()
+
+
 def _code(packages: Iterable[str]) -> Code:
     """NumPy's version is included, because its random generator makes the splits."""
-    return {name: package_digest(name) for name in sorted(packages)} | {"numpy": np.__version__}
+    return {name: _package_digest(name) for name in sorted(packages)} | {"numpy": np.__version__}
 
 
 @cache

@@ -6,11 +6,10 @@ from typing import Any
 from pla_flow.experiment.checks.used_rows import tested_alike
 from pla_flow.store.fingerprint import changes
 from pla_flow.store.run_folder import RunFolder
-from pla_flow.text.summaries import title_of
-from pla_flow.workflow.nodes import Problems
+from pla_flow.store.run_store import settings_of
+from pla_flow.text.summaries import row_title
 from pla_flow.workflow.paths import STEP_LISTS
 from pla_flow.workflow.plan import metric_names
-from pla_flow.workflow.yaml_text import read_yaml
 
 
 def compare(a: RunFolder, b: RunFolder) -> dict[str, Any]:
@@ -32,7 +31,7 @@ def compare(a: RunFolder, b: RunFolder) -> dict[str, Any]:
 
 def _settings(run: RunFolder) -> dict[str, Any]:
     """Give the workflow with each step under its id, so that paths are the same as for `--set`."""
-    settings: dict[str, Any] = read_yaml(run.path / "workflow.yaml", Problems()).without("base").plain()
+    settings = {key: value for key, value in settings_of(run).items() if key != "base"}
     order = [step["use"] for step in settings.get("transform", [])]
     for section in STEP_LISTS:
         steps: dict[str, Any] = {}
@@ -45,9 +44,7 @@ def _settings(run: RunFolder) -> dict[str, Any]:
 
 def _means(run: RunFolder) -> dict[str, dict[str, float]]:
     return {
-        title_of(row["trainer"], row["params"]): {
-            metric: row[metric]["mean"] for metric in metric_names() if metric in row
-        }
+        row_title(row): {metric: row[metric]["mean"] for metric in metric_names() if metric in row}
         for row in run.manifest.get("summary", [])
     }
 

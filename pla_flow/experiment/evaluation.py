@@ -20,12 +20,11 @@ from pla_flow.model.classes import relabelled, with_rare_labels
 from pla_flow.model.loading import load
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.quality.uncertainty import Answers, difference
-from pla_flow.text.names import counted, in_order, listing, match_names, never_saw
+from pla_flow.text.names import MISSING_NAME, counted, find_name, in_order, listing, match_names, never_saw
 
 _COMPARED = ("auc", "accuracy", "balanced_accuracy", "log_loss")
 _BINS = 10
 _MOST_GROUPS = 1000
-_MISSING = "(missing)"
 
 Groups = dict[str, Array]  # the positions of each group's rows
 Read = Callable[[Loader], tuple[Table, Groups]]
@@ -99,7 +98,7 @@ def _in_classes_of(model: Predictor, table: Table) -> Table:
     for one, rest in ((0, 1), (1, 0)) if len(classes) == 2 else ():
         if classes[rest] == f"not {classes[one]}" and classes[rest] not in (*known, *table.class_names):
             table = relabelled(table, known) if known else table
-            [place] = match_names([classes[one]], table.class_names)
+            place = find_name(classes[one], table.class_names)
             return replace(table, labels=Labels(np.where(table.y == place, one, rest), classes))
     places = match_names(known, classes)
     others = [name for name, place in zip(known, places, strict=True) if place is None]
@@ -118,10 +117,10 @@ def _in_classes_of(model: Predictor, table: Table) -> Table:
 def _spec_of(column: str, model: Predictor, loader: Loader) -> ColumnSpec:
     """It is a date's spec only if the loader's `dates` or the model gives the format."""
     formats = getattr(loader, "dates", None)
-    if isinstance(formats, dict) and (at := match_names([column], list(formats), columns=True)[0]) is not None:
+    if isinstance(formats, dict) and (at := find_name(column, list(formats), columns=True)) is not None:
         return ColumnSpec("date", date_format=list(formats.values())[at])
     schema = model.preparation.schema
-    [at] = match_names([column], schema.features, columns=True)
+    at = find_name(column, schema.features, columns=True)
     return ColumnSpec("category") if at is None else schema.spec_of(schema.features[at])
 
 
@@ -131,8 +130,8 @@ def _groups(table: Table, column: str, spec: ColumnSpec) -> Groups:
     names = _months(texts, spec, column)
     if names is None:
         first_spelling: dict[str, str] = {}
-        names = [_MISSING if spec.is_missing(t) else first_spelling.setdefault(normalised(t), t) for t in texts]
-    ordered = [*in_order(set(names) - {_MISSING}), *({_MISSING} & set(names))]
+        names = [MISSING_NAME if spec.is_missing(t) else first_spelling.setdefault(normalised(t), t) for t in texts]
+    ordered = [*in_order(set(names) - {MISSING_NAME}), *({MISSING_NAME} & set(names))]
     if len(ordered) > _MOST_GROUPS:
         raise DataError(
             f"--by: {column!r} has {len(ordered):,} different values, and at most {_MOST_GROUPS:,} can be groups. "
@@ -157,7 +156,7 @@ def _months(texts: list[str], spec: ColumnSpec, column: str) -> list[str] | None
             cell = texts[int(moments.unreadable.argmax())]
             raise DataError(f"--by: {cell!r} in {column!r} is no date in the format {found.date_format}. Correct it.")
         months, codes = np.unique(as_datetimes(moments.seconds).astype("datetime64[M]"), return_inverse=True)
-        readings.append(np.where(np.isnat(months), _MISSING, months.astype(str)).astype(object)[codes].tolist())
+        readings.append(np.where(np.isnat(months), MISSING_NAME, months.astype(str)).astype(object)[codes].tolist())
     if any(other != readings[0] for other in readings[1:]):
         options = " or ".join(f"`{dates_option(column, found.date_format)}`" for found in specs)
         raise DataError(

@@ -98,7 +98,7 @@ def fit_in_memory(
     table = chosen(for_training(loaded, loader, known, trainer.classes_with_given_weights()), loader)
     if start and is_later_batch:
         _refuse_new_categories(start.preparation.schema, table)
-    rows = prepare(table, None, start or list(transforms), lambda stage: Context(context.seed, context.repeat, stage))
+    rows = prepare(table, None, start or transforms, lambda stage: Context(context.seed, context.repeat, stage))
     context.start = start.model if start else None
     fit = fit_predictor(trainer, rows, context, remembered_options(loader), cores())
     ranges = start.ranges if start else DeferredRanges(table, rows.preparation.schema)

@@ -14,7 +14,7 @@ from pla_flow.experiment.reproduce import workflow_of
 from pla_flow.experiment.trials.results import by_trial, in_order
 from pla_flow.experiment.trials.runner import TrialRunner, runner_for
 from pla_flow.store.fingerprint import changes, fingerprint, hashes_of
-from pla_flow.store.run_folder import RunFolder
+from pla_flow.store.run_folder import RunFolder, run_of
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.steps import component_from
 
@@ -46,9 +46,8 @@ def _pages_of(run: RunFolder, workflow: Workflow, wanted: Collection[str]) -> li
     """Give the other reporters that have written a page of the run's reports."""
     own = {reporter.name: reporter for reporter in workflow.reporters}
     pages = []
-    for (_, name), entries in workflow.registry.entries.items():
-        file = entries[0].cls.collected_in if issubclass(entries[0].cls, Reporter) else None
-        if file and name not in wanted and (run.path / file).exists():
+    for name, cls in workflow.registry.classes("reporter").items():
+        if cls.collected_in and name not in wanted and (run.path / cls.collected_in).exists():
             pages.append(own.get(name) or component_from(workflow.registry, "reporter", name, {}))
     return pages
 
@@ -67,10 +66,8 @@ def _rebuild(pages: list[Reporter], reporting: Reporting, results: list[Result])
 
 def held_out_rows(model: Path) -> Table:
     """Give the rows that a run tested one of its models on, or an error that says why there are none."""
-    folder = model.resolve().parent.parent
-    if not (folder / "manifest.json").is_file():
+    if (run := run_of(model)) is None:
         raise DataError(f"{model} is not in a run's folder")
-    run = RunFolder(folder)
     workflow = workflow_of(run)
     runner, reasons = _runner_and_changes(run, workflow)
     if reasons:

@@ -106,6 +106,9 @@ class Reporting:
                 mistake_curves=partial(self._mistake_curves, number, results),
             )
 
+    def _fit(self, trial: Trial, rows: Prepared) -> Fit[Predictor]:
+        return self.runner.fit(trial, rows, lambda share: None, cores())
+
     def _mistake_curves(self, number: int, results: list[Result]) -> list[MistakeCurve]:
         """If the run did not record them, train again."""
         plan = self.runner.plan
@@ -116,7 +119,7 @@ class Reporting:
             curve = result.get("mistake_curve")
             if curve is None and plan.mistake_curves:
                 rows = self.runner.prepared(plan.variants[trial.variant].setup, trial.repeat, trial.fold)
-                curve = self.runner.fit(trial, rows, lambda share: None, cores()).mistake_curve
+                curve = self._fit(trial, rows).mistake_curve
             if curve is None:
                 return []
             curves.append(curve)
@@ -130,7 +133,7 @@ class Reporting:
         for trial, result in sorted(by_trial(plan, results).items(), key=lambda entry: entry[0].fold or 0):
             if trial.fold is not None:
                 fold = self.runner.prepared(plan.variants[trial.variant].setup, 0, trial.fold)
-                model = self.runner.fit(trial, fold, lambda share: None, cores()).model.model
+                model = self._fit(trial, fold).model.model
                 assert fold.test
                 yield scored_rows(model, Decision(**result.get("decision", {})), fold.test)
 
@@ -141,7 +144,7 @@ class Reporting:
         saved = open_model(path, None, self.workflow.registry)
         rows = self.runner.prepared_as(saved, variant.setup)
         if number not in self._refits:
-            fit = self.runner.fit(Trial(number, 0, None), rows, lambda share: None, cores())
+            fit = self._fit(Trial(number, 0, None), rows)
             if not same_model(fit.model.model, saved.model):
                 raise DataError(
                     f"training again did not give the model in {path}, so a report would not be about it. "

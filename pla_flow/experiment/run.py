@@ -157,7 +157,7 @@ def _work(
     notify: Callable[..., None],
 ) -> Finished:
     plan = workflow.plan
-    validation = Validation(workflow.plan, folder.path / ".validation.jsonl")
+    validation = Validation(plan, folder.path / ".validation.jsonl")
     with closing(ResultWriter(workflow, folder)) as writer:
         if writer.results:
             log.info(f"Resuming {folder.path}: {len(writer.results):,} of {plan.trials:,} trials are done.")
@@ -186,9 +186,7 @@ def _work(
     broken = reporting.run(workflow.reporters, results, summary) if results else []
     checked.require_unchanged()
     error = _error(writer.failures, broken, plan.trials, folder)
-    status = "unmet" if shortfalls else "ok"
-    if error:
-        status = "failed"
+    status = "failed" if error else "unmet" if shortfalls else "ok"
     folder.finish(
         status,
         error=error and str(error),

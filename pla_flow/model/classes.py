@@ -12,7 +12,7 @@ from pla_flow.data.arrays import Array, dense
 from pla_flow.data.labels import Labels
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
-from pla_flow.text.names import in_order, listing, match_names, suggestion
+from pla_flow.text.names import find_class, in_order, listing, match_names, suggestion
 
 _MOST_CLASSES = 1000
 _MOST_UNKNOWN = 0.1  # of the test rows; with more, the labels are probably of another kind
@@ -85,8 +85,7 @@ def _with_labels(table: Table, indices: Array, classes: Sequence[str]) -> Table:
 def _find(table: Table, option: str, label: str | None) -> int | None:
     if label is None:
         return None
-    [found] = match_names([label_text(label)], table.class_names)
-    if found is None:
+    if (found := find_class(label, table.class_names)) is None:
         raise DataError(
             f"{option}: {table.source.name} has no class {label!r}.{suggestion(label, table.class_names)} "
             f"The classes are {listing(table.class_names, 30)}."
@@ -94,11 +93,14 @@ def _find(table: Table, option: str, label: str | None) -> int | None:
     return found
 
 
+def _places_among(classes: Sequence[str], labels: Sequence[str]) -> list[int | None]:
+    return list(map(ColumnSpec("category", values=tuple(classes), is_label=True).place, labels))
+
+
 def relabelled(table: Table, classes: Sequence[str], whose: str = "the training labels") -> Table:
     """Give test rows the training data's class indices. Letter case and a final full stop may differ."""
     names = table.class_names
-    spec = ColumnSpec("category", values=tuple(classes), is_label=True)
-    places = list(map(spec.place, names))
+    places = _places_among(classes, names)
     if None in places:
         code = places.index(None)
         raise DataError(
@@ -126,8 +128,7 @@ def with_rare_labels(table: Table, classes: Sequence[str]) -> tuple[str, ...]:
     """
     if not table.info.sequences:
         return tuple(classes)
-    spec = ColumnSpec("category", values=tuple(classes), is_label=True)
-    new = [code for code, name in enumerate(table.class_names) if spec.place(name) is None]
+    new = [code for code, place in enumerate(_places_among(classes, table.class_names)) if place is None]
     is_rare = np.isin(table.y, new).mean() <= _MOST_UNKNOWN
     return (*classes, *(table.class_names[code] for code in new if is_rare))
 

@@ -87,7 +87,7 @@ def _fit_preparation(
         texts = tuple(text.without_rare(fewest_rows) if text.is_list else text for text in table.texts)
         table = replace(table, texts=texts)
     # Only a transform of sequences can take values that the schema does not list, so it must get them first.
-    first = next((step for step in transforms if not (step.numbers_only or _takes_dates(step))), None)
+    first = next((step for step in transforms if not (step.numbers_only or takes_dates(step))), None)
     schema = Schema.of(table, fewest_rows, passes_tokens=first is not None and first.needs_sequences)
     table = schema.align(table)
     fitted = []
@@ -102,21 +102,21 @@ def _fit_preparation(
     steps = [(transform, context_for(f"transform {position}")) for position, transform in enumerate(transforms)]
     # Dates go first, so that the numbers that are made from them are filled, binned and scaled as any others are.
     for transform, context in steps:
-        if _takes_dates(transform):
+        if takes_dates(transform):
             table = fit_next(transform, context)
     if table.dates:
         table = fit_default("calendar")
     for transform, context in steps:
         if table.texts and not (transform.numbers_only or isinstance(transform, TableTransform)):
             table = fit_default("words")
-        if not _takes_dates(transform):
+        if not takes_dates(transform):
             table = fit_next(transform, context)
     if table.texts:
         table = fit_default("words")
     return Preparation(schema, fitted), table
 
 
-def _takes_dates(transform: Transform) -> bool:
+def takes_dates(transform: Transform) -> bool:
     return type(transform).date_columns is not Transform.date_columns
 
 

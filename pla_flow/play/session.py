@@ -68,9 +68,7 @@ class Session:
     def _use(self, registry: Registry) -> None:
         self._registry = registry
         self._display = registry.playground()
-        names = [
-            name for name in registry.names("trainer") if not registry.entries["trainer", name][0].cls.needs_sequences
-        ]
+        names = [name for name, cls in registry.classes("trainer").items() if not cls.needs_sequences]
         others = sorted(names, key=lambda name: name != "pla")
         own = {id: step for id, step in self._start.trainers.items() if step.use in others}
         self.trainers = own | {name: Step(name, {}) for name in others if name not in own}
@@ -107,10 +105,9 @@ class Session:
         return str(self._display.page(setup))
 
     def _described_trainers(self) -> list[dict[str, Any]]:
-        described = []
+        described, classes = [], self._registry.classes("trainer")
         for id, step in self.trainers.items():
-            cls = self._registry.entries["trainer", step.use][0].cls
-            about = inspect.cleandoc(cls.__doc__ or "").partition("\n")[0]
+            about = inspect.cleandoc(classes[step.use].__doc__ or "").partition("\n")[0]
             described.append({"id": id, **step._asdict(), "about": about, "in_workflow": id in self._start.trainers})
         return described
 

@@ -19,6 +19,7 @@ from pla_flow.store.files import read_json, write_json
 from pla_flow.store.run_folder import lock_on
 from pla_flow.store.run_folder import now as stamp
 from pla_flow.store.run_store import RunStore
+from pla_flow.system.paths import in_real_folder
 from pla_flow.workflow.builder import read_heading
 from pla_flow.workflow.sections import Schedule
 
@@ -30,7 +31,7 @@ _CLOCK_SLACK = timedelta(minutes=5)  # if the clock is set back by less than thi
 
 class Ticker:
     def __init__(self, file: Path, out: Path) -> None:
-        self.file = file.parent.resolve() / file.name
+        self.file = in_real_folder(file)
         self.out = out.resolve()
         self.key = hashlib.sha256(os.fsencode(self.file)).hexdigest()[:12]
         self.log_file = self.out / "schedule.log"

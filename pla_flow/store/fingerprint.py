@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from pla_flow.components.local import imported_names
-from pla_flow.components.registry import installed_packages, package_sources
+from pla_flow.components.registry import installed_packages
 from pla_flow.components.results import Fingerprint
 from pla_flow.data.arrays import row_blocks
 from pla_flow.data.table import Table
@@ -22,7 +22,7 @@ from pla_flow.errors import DataError
 from pla_flow.store.live_code import live_code
 from pla_flow.store.model_files import model_file
 from pla_flow.store.run_folder import RunFolder
-from pla_flow.system.paths import LEFT_BY_BROWSING, files_of, is_pattern
+from pla_flow.system.paths import LEFT_BY_BROWSING, files_of, is_pattern, package_sources
 from pla_flow.text.formats import json_line
 from pla_flow.version import __version__
 from pla_flow.workflow import Workflow

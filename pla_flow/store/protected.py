@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pla_flow.errors import PlaflowError
-from pla_flow.store.run_folder import OWN_FILES, RunFolder
+from pla_flow.store.run_folder import OWN_FILES, RunFolder, run_of
 from pla_flow.system.paths import files_of
 
 
@@ -23,7 +23,8 @@ def belongs_to_a_run(file: Path) -> bool:
 
 def sources_of(model: Path) -> list[Path]:
     """If a model file is inside a run, give that run's data, workflow and plugin files."""
-    run = RunFolder(model.resolve().parent.parent)
+    if (run := run_of(model)) is None:
+        return []
     try:
         manifest = run.manifest
     except PlaflowError:

@@ -168,6 +168,12 @@ def open_run(path: Path, out: Path | None = None) -> RunFolder:
     return RunFolder(path.resolve() if path.is_symlink() else path)
 
 
+def run_of(model: Path) -> RunFolder | None:
+    """Give the run in whose folder a model file lies, if there is one."""
+    folder = model.resolve().parent.parent
+    return RunFolder(folder) if (folder / "manifest.json").is_file() else None
+
+
 def _follow(latest: Path) -> Path:
     """On Windows a link is replaced in two steps. Between them only its draft exists, so wait for the link."""
     for _ in range(100):

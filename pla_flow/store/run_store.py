@@ -20,6 +20,8 @@ from pla_flow.store.files import draft_of, move, once_free, read_json, sync, wri
 from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
 from pla_flow.system.paths import RUN_ID
 from pla_flow.workflow import Workflow
+from pla_flow.workflow.nodes import Problems
+from pla_flow.workflow.yaml_text import read_yaml
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
 
@@ -221,6 +223,12 @@ def _set_aside(run: RunFolder) -> bool:
 
 def run_stores(out: Path) -> list[RunStore]:
     return [RunStore(owner.parent) for owner in sorted(out.glob("*/.owner.json"))]
+
+
+def settings_of(run: RunFolder) -> dict[str, Any]:
+    """Give a run's stored workflow as plain values. This checks nothing, and imports no plugin."""
+    settings: dict[str, Any] = read_yaml(run.path / "workflow.yaml", Problems()).plain()
+    return settings
 
 
 def manifest_for(workflow: Workflow, store: RunStore, fingerprint: Fingerprint) -> Provenance:

@@ -30,6 +30,11 @@ def files_of(path: Path) -> list[Path]:
     return sorted_paths({file for match in matches for file in files_of(match)})
 
 
+def in_real_folder(file: Path) -> Path:
+    """Give a file's full path. Links among its folders are followed, but a file that is a link keeps its own name."""
+    return file.parent.resolve() / file.name
+
+
 def sorted_paths(paths: Iterable[Path]) -> list[Path]:
     """Sort in one order on every system. By themselves, Windows' paths sort without letter case."""
     return sorted(paths, key=lambda path: path.parts)
@@ -60,3 +65,11 @@ def through_latest(path: Path) -> Path:
                 if RUN_ID.fullmatch(id):
                     return step.with_name(id) / path.relative_to(step)
     return path
+
+
+def package_sources(*places: Path) -> list[bytes]:
+    """Read these files, and every Python file in these folders."""
+    files: list[Path] = []
+    for place in places:
+        files += sorted_paths(place.rglob("*.py")) if place.is_dir() else [place]
+    return [file.read_bytes() for file in files]

@@ -4,9 +4,11 @@ import difflib
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 
-from pla_flow.cells.spelling import is_number, normalised
+from pla_flow.cells.spelling import is_number, label_text, normalised
 from pla_flow.cells.spelling import match_names as match_names
 from pla_flow.errors import DataError
+
+MISSING_NAME = "(missing)"  # how the category of missing cells is shown
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
@@ -18,6 +20,16 @@ def in_order(labels: Iterable[str]) -> list[str]:
     return sorted(labels, key=lambda text: (0, Decimal(text), text) if is_number(text) else (1, normalised(text), text))
 
 
+def find_name(wanted: str, names: Sequence[str], *, columns: bool = False) -> int | None:
+    """Give the position of one name, by the rules of `match_names`."""
+    return match_names([wanted], names, columns=columns)[0]
+
+
+def find_class(label: object, class_names: Sequence[str]) -> int | None:
+    """Give the position of a class that the user has named. `YES` finds `yes`, and `1.0` finds `1`."""
+    return find_name(label_text(label), class_names)
+
+
 def find_column(wanted: int | str, names: Sequence[str], option: str) -> int:
     """Give the position of a column that an option gives by name or by number.
 
@@ -26,8 +38,7 @@ def find_column(wanted: int | str, names: Sequence[str], option: str) -> int:
     """
     if isinstance(wanted, int) and -len(names) <= wanted < len(names):
         return wanted % len(names)
-    [found] = match_names([str(wanted)], names, columns=True)
-    if found is None:
+    if (found := find_name(str(wanted), names, columns=True)) is None:
         raise DataError(
             f"{option}: there is no column {wanted!r}.{suggestion(str(wanted), names)} "
             f"The columns (0 to {len(names) - 1}) are {listing(names)}."
@@ -51,6 +62,11 @@ def listing(names: Iterable[object], most: int = 15) -> str:
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(str(name) for name in names[:most]) + more
+
+
+def joined(names: Sequence[str]) -> str:
+    """Give `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,9 +1,10 @@
 """Results in words, for the terminal and for pages."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pla_flow.text.formats import json_line
+from pla_flow.text.names import joined
 
 _Row = dict[str, Any]
 _MOST_RECALLS = 6
@@ -24,13 +25,14 @@ def title_of(step: str, params: dict[str, Any]) -> str:
     return f"{step} ({', '.join(settings)})" if settings else step
 
 
-def row_title(row: _Row) -> str:
+def row_title(row: Mapping[str, Any]) -> str:
+    """Give the title of a summary row, a result or a candidate."""
     return title_of(row["trainer"], row["params"])
 
 
-def joined(names: Sequence[str]) -> str:
-    """Give `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def judged_part(summary: list[_Row]) -> str:
+    """Say which scores the rows can be compared by: `test` if all of them have test scores, or else `train`."""
+    return "test" if summary and all("test.accuracy" in row for row in summary) else "train"
 
 
 def aims_to_converge(row: _Row) -> bool:
@@ -88,7 +90,7 @@ def summary_table(summary: list[_Row]) -> list[list[str]]:
 
 def _added_columns(summary: list[_Row], *, many: bool) -> Iterable[_SummaryColumn]:
     """The metrics that plugins add."""
-    part = "test" if any("test.accuracy" in row for row in summary) else "train"
+    part = judged_part(summary)
     titles = {name: title for row in summary for name, title in row.get("added_metrics", {}).items()}
     for at, (name, title) in enumerate(titles.items()):
         column = _metric(f"{part}.{name}", ".4f", with_deviation=many and at == 0)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pla_flow.components.registry import Registry
 from pla_flow.errors import WorkflowError
+from pla_flow.system.paths import in_real_folder
 from pla_flow.workflow.nodes import Node, Place, Problems
 from pla_flow.workflow.options import check, missing_file
 from pla_flow.workflow.paths import SECTIONS, STEP_LISTS, assign, parse_setting, spelt_out, step_id
@@ -103,9 +104,7 @@ def _parsed(source: WorkflowSource, classes: list[type], problems: Problems) -> 
 
 
 def file_of(source: WorkflowSource) -> Path | None:
-    if isinstance(source, Mapping):
-        return None
-    return Path(source).parent.resolve() / Path(source).name
+    return None if isinstance(source, Mapping) else in_real_folder(Path(source))
 
 
 def _base(root: Node, file: Path | None) -> Path:

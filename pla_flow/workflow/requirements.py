@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pla_flow.cells.spelling import label_text
 from pla_flow.components.registry import added_metrics
-from pla_flow.text.names import listing, match_names, suggestion
+from pla_flow.text.names import find_class, listing, suggestion
 from pla_flow.workflow.nodes import Node, Problems
 from pla_flow.workflow.options import check
 from pla_flow.workflow.plan import Requirement, Setup, Variant, metric_names
@@ -60,7 +60,7 @@ def check_classes(root: Node, heading: Heading, setups: list[Setup], problems: P
         classes = list(dict.fromkeys(map(label_text, load.classes or ())))
         named = {key: label for key in ("positive", "negative") if (label := getattr(load, key)) is not None}
         for key, label in named.items():
-            if match_names([label_text(label)], classes) == [None]:
+            if find_class(label, classes) is None:
                 message = f"load.{key}: {label!r} is not among `classes`, which are {listing(classes, 30)}."
                 problems.add((root.get("load") or root).place, message + suggestion(label, classes))
         if heading.threshold is not None and len(classes) > 2 and not named:

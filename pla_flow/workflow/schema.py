@@ -21,7 +21,7 @@ def workflow_schema(registry: Registry) -> JsonSchema:
 
     root = of(Heading)
     for kind, section in SECTIONS.items():
-        classes = [registry.entries[kind, name][0].cls for name in registry.names(kind)]
+        classes = registry.classes(kind).values()
         definitions[kind] = _step({cls: of(cls, f"{kind}.{cls.name}.") for cls in classes})
         step = {"$ref": f"#/$defs/{kind}"}
         root["properties"][section] |= step if kind == "loader" else _one_or_more(step)

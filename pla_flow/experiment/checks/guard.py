@@ -10,20 +10,18 @@ import numpy as np
 from pla_flow.cells.spelling import normalised
 from pla_flow.components.results import LOWER_IS_BETTER, DataFacts, SummaryRow
 from pla_flow.data.table import Table
-from pla_flow.errors import PlaflowError
+from pla_flow.errors import PlaflowError, first_sentence
 from pla_flow.experiment.checks.used_rows import new_to, record_training_rows, tested_rows
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.model.classes import relabelled
 from pla_flow.model.quality.uncertainty import Answers, difference
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
-from pla_flow.store.run_store import RunStore
+from pla_flow.store.run_store import RunStore, settings_of
 from pla_flow.text.names import counted, listing
-from pla_flow.text.summaries import title_of
+from pla_flow.text.summaries import row_title
 from pla_flow.workflow import Workflow
-from pla_flow.workflow.nodes import Problems
 from pla_flow.workflow.plan import Requirement, Variant
-from pla_flow.workflow.yaml_text import read_yaml
 
 _Z = 3.09  # chance goes this many standard errors to one side on one night in 1,000
 _SMALLEST_DROP = 0.01  # among very many rows, even a drop that does not matter is beyond chance
@@ -36,10 +34,9 @@ _ROUNDING = 1e-12
 
 
 def facts_of(table: Table) -> DataFacts:
-    sizes = np.bincount(table.y, minlength=len(table.class_names)).tolist()
     return {
         "rows": len(table),
-        "classes": dict(zip(table.class_names, sizes, strict=True)),
+        "classes": table.class_sizes(),
         "filled": table.filled_columns,
         "blank": _blank_shares(table.sample(_SAMPLED_ROWS)),
     }
@@ -131,8 +128,7 @@ class Guard:
             try:
                 pair = self._answers(variant, latest, then, is_guarded=is_guarded)
             except PlaflowError as error:
-                cause = str(error).splitlines()[0].partition(". ")[0].rstrip(".")
-                self._skip("its model", f"`latest`'s model cannot score the new rows ({cause})")
+                self._skip("its model", f"`latest`'s model cannot score the new rows ({first_sentence(error)})")
         found = list(_worse(*pair[:2])) if pair and is_guarded else []
         for wanted in drops:
             if pair and wanted in on_same_rows:
@@ -149,7 +145,7 @@ class Guard:
         The last value says whether those are all the test rows.
         """
         ids = {title: id for id, title in latest.manifest["models"].items()}
-        id = ids.get(title_of(then["trainer"], then["params"]))
+        id = ids.get(row_title(then))
         old = open_model(latest.path, id, self.workflow.registry)
         train, test = self.runner.raw_rows(variant.setup)
         rows = (test or train).sample(_MOST_SCORES // len(old.classes))
@@ -186,7 +182,7 @@ def _load_alike(a: RunFolder, b: RunFolder) -> bool:
 
 
 def _load_settings(run: RunFolder) -> dict[str, Any]:
-    settings = read_yaml(run.path / "workflow.yaml", Problems()).plain()
+    settings = settings_of(run)
     swept = {path: values for path, values in (settings.get("sweep") or {}).items() if path.startswith("load.")}
     return {**settings["load"], **swept}
 
@@ -197,7 +193,7 @@ def _row_of(
     """Give a model's summary in `latest` and in this run. If each has only one model, its name does not matter."""
     if len(then) == len(now) == 1:
         return then[0], now[0]
-    old, new = ({title_of(row["trainer"], row["params"]): row for row in rows} for rows in (then, now))
+    old, new = ({row_title(row): row for row in rows} for rows in (then, now))
     return old.get(variant.title), new.get(variant.title)
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from pla_flow.data.table import Table
 from pla_flow.text.names import counted, listing
 from pla_flow.workflow.plan import Plan
@@ -27,11 +25,10 @@ def about_files(plan: Plan, tables: list[Table]) -> list[str]:
 def about_reading(data: Table) -> Iterator[str]:
     source = data.source
     within = f" in {counted(len(data.info.sequences), 'sequence')}" if data.info.sequences else ""
-    sizes = zip(data.class_names, np.bincount(data.y), strict=False)
     yield (
         f"{source.name}: {counted(len(data), 'row')}{within}, {counted(len(data.names), 'feature')}. "
         + (f"The label is {source.label!r}: " if source.label else "The classes are ")
-        + listing((f"{name} ({size:,})" for name, size in sizes), 10)
+        + listing((f"{name} ({size:,})" for name, size in data.class_sizes().items()), 10)
         + "."
     )
     yield from (f"  {line}" for line in (*_left_out(data), *_remarks(data)))

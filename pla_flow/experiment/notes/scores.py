@@ -8,14 +8,8 @@ from pla_flow.components.results import Result, SummaryRow
 from pla_flow.experiment.trials.runner import TrialRunner
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.quality.metrics import ClassCounts, class_counts, has_rare_class, top_tenth
-from pla_flow.text.names import counted, listing
-from pla_flow.text.summaries import (
-    auc_interval,
-    is_brief,
-    joined,
-    merged_notes,
-    row_title,
-)
+from pla_flow.text.names import counted, joined, listing
+from pla_flow.text.summaries import auc_interval, is_brief, merged_notes, row_title
 
 _WORST_CLASSES = 3  # how many are named
 _USEFUL_AUC = 0.65

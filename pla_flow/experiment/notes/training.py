@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from pla_flow.components.fit import Fit
 from pla_flow.components.model import LinearModel, hyperplane_of
 from pla_flow.components.results import Result, SummaryRow
 from pla_flow.data.dataset import Dataset
 from pla_flow.experiment.trials.runner import Trial, TrialRunner
 from pla_flow.model.predictor import Predictor
-from pla_flow.text.names import counted, listing
-from pla_flow.text.summaries import joined, row_title, showing_convergence
+from pla_flow.text.names import counted, joined, listing
+from pla_flow.text.summaries import row_title, showing_convergence
 from pla_flow.workflow import Workflow
 
 _MOST_TRAINERS = 6
@@ -81,7 +79,7 @@ def _weights_line(id: str, predictor: Predictor, plane: LinearModel, data: Datas
     weights = [f"{weight + 0:.8g}" for weight in plane.weights]
     if data.feature_names != tuple(f"c{at}" for at in range(data.width)):
         weights = [f"{name} {weight}" for name, weight in zip(data.feature_names, weights, strict=True)]
-    line = f"{id}: weights ({', '.join(weights)}), bias {float(np.asarray(plane.bias)):.8g}"
+    line = f"{id}: weights ({', '.join(weights)}), bias {plane.bias + 0:.8g}"
     if preparation.transforms:
         line += ", in the data's own units" if is_own else ", over the transformed features"
     threshold = predictor.decision.threshold

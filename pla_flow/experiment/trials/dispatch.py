@@ -14,7 +14,7 @@ from pla_flow.experiment.trials.runner import Trial, TrialOutcome, TrialRunner
 from pla_flow.experiment.trials.validation import Validation
 from pla_flow.store.fingerprint import packages_of
 from pla_flow.text.names import counted
-from pla_flow.text.summaries import title_of
+from pla_flow.text.summaries import row_title
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.sections import Select
 
@@ -89,7 +89,7 @@ class Dispatcher:
 def _about_selection(select: Select, candidates: list[Candidate]) -> Iterator[str]:
     if not candidates:
         return
-    best, *others = [f"{title_of(c['trainer'], c['params'])}, {c['value']:.4f}" for c in candidates[:3]]
+    best, *others = [f"{row_title(c)}, {c['value']:.4f}" for c in candidates[:3]]
     text = (
         f"Selected among {counted(len(candidates), 'candidate')}, by {select.by} over {select.folds} folds of the "
         f"training rows: {best}."

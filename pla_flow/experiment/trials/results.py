@@ -85,7 +85,7 @@ class ResultWriter:
         failure.__cause__ = error
         self.failures.append(failure)
         if len(self.failures) <= _MOST_FAILURES_SHOWN and plan.trials > 1:
-            logging.getLogger("plaflow").error(f"{failure}")
+            logging.getLogger("plaflow").error(str(failure))
 
 
 def trial_title(plan: Plan, trial: Trial) -> str:

@@ -14,6 +14,7 @@ from pla_flow.data.origin import Cells, Origin
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import CategoryColumn
 from pla_flow.model.effects.terms import RowEffects, Term, band, cell_reasons, effect_text, training_cells, value_name
+from pla_flow.text.names import MISSING_NAME
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +52,10 @@ class PairAxis(Axis):
     def labels(self) -> list[str]:
         """A name for each entry."""
         if self.is_number:
-            return [*(f"{value:,.6g}" for value in (*self.knots, *self.levels)), "(missing)"]
+            return [*(f"{value:,.6g}" for value in (*self.knots, *self.levels)), MISSING_NAME]
         labels = dict[int, str]()
         for value, entry in self.entries.items():
-            labels[entry] = "(rare)" if entry in labels else value or "(missing)"
+            labels[entry] = "(rare)" if entry in labels else value or MISSING_NAME
         return [labels.get(entry, "(other)") for entry in range(self.size)]
 
     def positions_of(self, cells: Cells) -> Array:

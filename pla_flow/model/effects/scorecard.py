@@ -11,6 +11,7 @@ from pla_flow.components.additive import AdditiveModel, Axis, Effect
 from pla_flow.components.curve import Curve
 from pla_flow.components.fitted import Preparation
 from pla_flow.components.model import LinearModel, Model, hyperplane_of
+from pla_flow.components.results import Z_95
 from pla_flow.data.arrays import Array
 from pla_flow.data.origin import Origin, cells_by_column
 from pla_flow.data.ranges import ColumnRange
@@ -22,8 +23,6 @@ from pla_flow.model.effects.pair_terms import PairAxis, PairTerm
 from pla_flow.model.effects.terms import CategoryTerm, NumberTerm, Term
 from pla_flow.model.effects.user_axes import UserAxis, user_axes
 from pla_flow.model.effects.word_terms import WordsTerm
-
-_ERRORS_IN_A_MARGIN = 1.96  # for a 95% band
 
 
 @dataclass(frozen=True)
@@ -175,7 +174,7 @@ class _Builder:
 
 
 def _margins(effect: Effect) -> Array | None:
-    return None if effect.errors is None else _ERRORS_IN_A_MARGIN * effect.errors
+    return None if effect.errors is None else Z_95 * effect.errors
 
 
 def _on_user_axes(effect: Effect, table: Array, axes: Mapping[Axis, UserAxis]) -> Array:

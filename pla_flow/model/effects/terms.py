@@ -14,6 +14,7 @@ from pla_flow.data.arrays import Array
 from pla_flow.data.origin import Cells, Origin, cells_by_column
 from pla_flow.data.ranges import ColumnRange
 from pla_flow.data.table import CategoryColumn, Table
+from pla_flow.text.names import MISSING_NAME
 
 _MOST_POINTS = 5
 _MOST_SPECIAL_SHOWN = 3
@@ -268,7 +269,7 @@ class CategoryTerm(Term):
     def levels(self) -> Levels:
         effects, shares = self.in_training()
         effects = effects - self.mean
-        names = [value or "(missing)" for value in self.effects]
+        names = [value or MISSING_NAME for value in self.effects]
         margins = np.array([self.margins[value] for value in self.effects]) if self.margins else None
         return Levels(names, effects, np.abs(effects) * np.sqrt(shares), self._in_calendar_order, margins)
 
@@ -291,4 +292,4 @@ class CategoryTerm(Term):
 
 
 def value_name(value: str) -> str:
-    return value[:24] or "(missing)"
+    return value[:24] or MISSING_NAME

@@ -13,8 +13,8 @@ from pla_flow.components.results import SummaryRow
 from pla_flow.errors import DataError
 from pla_flow.model.quality.metrics import confusion_cells, has_rare_class, is_uneven, ratio_counts
 from pla_flow.model.quality.uncertainty import Answers, difference
-from pla_flow.text.names import listing
-from pla_flow.text.summaries import joined, row_title, title_of
+from pla_flow.text.names import joined, listing
+from pla_flow.text.summaries import judged_part, row_title
 
 _NAMES = {"accuracy": "accuracy", "auc": "AUC", "f1": "macro-F1", "balanced_accuracy": "balanced accuracy"}
 _MOST_PAIRED = 30  # the scores of this many models are held at once
@@ -37,7 +37,7 @@ def rank_results(run: Report) -> Ranking:
     """Rank the run's trainers and sweep points, by a measure that suits its classes."""
     trials: dict[str, list[Any]] = {}
     for result in run.results:
-        trials.setdefault(title_of(result["trainer"], result["params"]), []).append(result)
+        trials.setdefault(row_title(result), []).append(result)
     measure = _measure(run, trials)
     if candidates := run.manifest.get("selection"):
         winner = row_title(run.summary[0])
@@ -57,7 +57,7 @@ def rank_results(run: Report) -> Ranking:
 
 def _measure(run: Report, trials: dict[str, list[Any]]) -> str:
     """With uneven classes, a model can have the best accuracy and never find the rare class."""
-    part = "test" if all("test.accuracy" in row for row in run.summary) else "train"
+    part = judged_part(run.summary)
     for name in run.summary[0].get("added_metrics", ()):
         if all(f"{part}.{name}" in row for row in run.summary):
             return f"{part}.{name}"

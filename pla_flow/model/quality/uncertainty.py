@@ -13,14 +13,13 @@ import numpy as np
 
 from pla_flow.components.decision import Decision
 from pla_flow.components.metric import Counts
-from pla_flow.components.results import LOWER_IS_BETTER, Scores
+from pla_flow.components.results import LOWER_IS_BETTER, Z_95, Scores
 from pla_flow.data.arrays import Array
 from pla_flow.data.table import Table
 from pla_flow.errors import blame
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.quality.metrics import class_counts, ratio_counts, row_losses, scores_of, with_ratios
 
-Z_95 = 1.96  # a 95% interval reaches this many standard errors to each side
 _OF_RANKINGS = ("auc", "average_precision")
 _OF_COUNTS = ("accuracy", "error_rate", "precision", "recall", "f1", "balanced_accuracy")
 _WITH_INFLUENCE = (*_OF_COUNTS, *_OF_RANKINGS, "log_loss")
