@@ -8,23 +8,14 @@ import click
 from pla_flow.cli import options
 from pla_flow.cli.data_argument import data_file
 from pla_flow.cli.terminal import show, show_json, show_table, tell
-from pla_flow.components.registry import Registry, added_metrics
+from pla_flow.components.registry import Registry
 from pla_flow.experiment.evaluation import evaluation
 from pla_flow.experiment.predict.files import options_from, read_as_in_training
+from pla_flow.model.quality.metrics import metric_titles
 from pla_flow.store.model_files import open_model
 from pla_flow.text.names import counted
 
 _Entry = dict[str, Any]
-_TITLES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "precision": "precision",
-    "recall": "recall",
-    "f1": "F1",
-    "auc": "AUC",
-    "average_precision": "average precision",
-    "log_loss": "log loss",
-}
 
 
 @click.command("evaluate")
@@ -73,10 +64,6 @@ def command(
         _show_comparison(title, entry["against_first"])
 
 
-def _titles() -> dict[str, str]:
-    return {name: ratio.title for name, ratio in added_metrics().items()} | _TITLES
-
-
 def _with_interval(entry: _Entry, metric: str) -> str:
     if entry.get(metric) is None or entry["intervals"][metric] == [0, 1]:  # such as recall with no positive row
         return "-"
@@ -88,7 +75,9 @@ def _show_metrics(entries: dict[str, _Entry], rows: int) -> None:
     baseline = entries["model 1"]["baseline_accuracy"]
     show(f"\nThese are the scores on {counted(rows, 'row')}, each with its 95% interval.")
     show(f"Always answering the commonest class of these rows has an accuracy of {baseline:.3f}.\n")
-    lines = [[title, *(_with_interval(entry, name) for entry in entries.values())] for name, title in _titles().items()]
+    lines = [
+        [title, *(_with_interval(entry, name) for entry in entries.values())] for name, title in metric_titles().items()
+    ]
     show_table([["metric", *entries], *(line for line in lines if set(line[1:]) != {"-"})])
 
 
@@ -107,7 +96,7 @@ def _rates(calibration: _Entry | None) -> list[str]:
 
 def _show_groups(entries: dict[str, _Entry], by: str) -> None:
     metrics = ("accuracy", "recall", "auc")
-    lines = [[by, "model", "rows", *(_TITLES[metric] for metric in metrics), "mean probability", "true rate"]]
+    lines = [[by, "model", "rows", *(metric_titles()[metric] for metric in metrics), "mean probability", "true rate"]]
     for value in entries["model 1"]["groups"]:
         for number, entry in enumerate(entries.values(), 1):
             group = entry["groups"][value]
@@ -125,5 +114,5 @@ def _show_comparison(title: str, compared: dict[str, _Entry]) -> None:
         if found["beyond_chance"]:
             verdict = f"{title} is {'better' if found['better'] else 'worse'}, beyond chance"
         low, high = found["interval"]
-        lines.append([_titles()[metric], verdict, f"{found['difference']:+.4f}", f"{low:+.4f} to {high:+.4f}"])
+        lines.append([metric_titles()[metric], verdict, f"{found['difference']:+.4f}", f"{low:+.4f} to {high:+.4f}"])
     show_table(lines, left=2)

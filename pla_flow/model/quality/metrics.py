@@ -20,6 +20,16 @@ from pla_flow.system.memory import allocate
 _MOST_RANKED_SCORES = 50_000_000  # rows times classes
 _LOG_EPSILON = math.log(np.finfo(float).eps)  # limits each row's loss, as scikit-learn does
 _MOST_CLASSES_IN_FULL = 100  # a larger confusion matrix is mostly zeros, so only its other cells are stored
+_TITLES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+}
 
 
 class ClassCounts(NamedTuple):
@@ -66,6 +76,11 @@ def class_counts(parts: list[StoredConfusion], classes: int) -> ClassCounts:
             if true == given:
                 counts.right[true] += count
     return counts
+
+
+def metric_titles() -> dict[str, str]:
+    """Give the name that users read for each metric. Those that plugins add come first."""
+    return {name: ratio.title for name, ratio in added_metrics().items()} | _TITLES
 
 
 def is_uneven(sizes: Collection[int]) -> bool:

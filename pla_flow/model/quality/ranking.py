@@ -11,12 +11,11 @@ import numpy as np
 from pla_flow.components.report import Report
 from pla_flow.components.results import SummaryRow
 from pla_flow.errors import DataError
-from pla_flow.model.quality.metrics import confusion_cells, has_rare_class, is_uneven, ratio_counts
+from pla_flow.model.quality.metrics import confusion_cells, has_rare_class, is_uneven, metric_titles, ratio_counts
 from pla_flow.model.quality.uncertainty import Answers, difference
 from pla_flow.text.names import joined, listing
 from pla_flow.text.summaries import judged_part, row_title
 
-_NAMES = {"accuracy": "accuracy", "auc": "AUC", "f1": "macro-F1", "balanced_accuracy": "balanced accuracy"}
 _MOST_PAIRED = 30  # the scores of this many models are held at once
 _MOST_NAMED = 5
 
@@ -30,7 +29,7 @@ class Ranking:
 
     @property
     def measure_name(self) -> str:
-        return _NAMES[self.measure.partition(".")[2]]
+        return _name_of(self.measure)
 
 
 def rank_results(run: Report) -> Ranking:
@@ -165,10 +164,14 @@ def _quantile(level: float, degrees: int | None) -> float:
     return float(stdtrit(degrees, level))
 
 
+def _name_of(measure: str) -> str:
+    """F1 ranks the results only if there are more than two classes. It is then a mean over the classes."""
+    metric = measure.partition(".")[2]
+    return "macro-F1" if metric == "f1" else metric_titles()[metric]
+
+
 def _sentence(measure: str, rows: list[SummaryRow], best: list[SummaryRow]) -> str:
-    part, _, metric = measure.partition(".")
-    name = _NAMES.get(metric) or rows[0]["added_metrics"][metric]
-    by = f"By {name} on the {'test' if part == 'test' else 'training'} rows"
+    by = f"By {_name_of(measure)} on the {'test' if measure.startswith('test.') else 'training'} rows"
     if len(best) == 1:
         return f"{by}, the best of {len(rows):,} is {row_title(best[0])}. Its lead is beyond chance."
     values = {row[measure]["mean"] for row in best}

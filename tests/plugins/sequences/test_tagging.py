@@ -260,3 +260,10 @@ def test_sequences_of_one_token_and_of_a_million():
     assert len(lines) == 1_000_001 and lines[-1].startswith("Y,")
     assert "has no tokens" in plaflow("predict", run, write("empty.conll", ""), code=2).stderr
     assert Path(run, "models/structured.json").stat().st_size < 2000
+
+
+def test_several_taggers_are_compared_by_span_f1_on_the_page_and_in_the_figure():
+    sweep = {"train.structured.max_epochs": [1, 2]}
+    run = run_dir(load=conll("a.txt", sentences(30)), sweep=sweep, report=["html", "comparison"], **STEPS)
+    assert "Span F1 on the training rows" in (run / "report.html").read_text(encoding="utf-8")
+    assert (run / "comparison.png").exists()
