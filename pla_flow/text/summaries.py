@@ -76,6 +76,8 @@ def summary_table(summary: list[_Row]) -> list[list[str]]:
     """Give a heading and one row of text for each summary row. Several trials show as mean ± deviation."""
     many = any(row["trials"] > 1 for row in summary)
     columns = [_SummaryColumn("trainer", row_title), *_convergence_columns(summary, many=many)]
+    if any(row.get("shows_mistakes") for row in summary):  # a reporter such as `online` asked for them
+        columns.append(_count("mistakes", many=many))
     if any("held_out" in row for row in summary):
         columns += _held_out_columns(summary, many=many)
     else:
@@ -104,7 +106,7 @@ def _convergence_columns(summary: list[_Row], *, many: bool) -> list[_SummaryCol
     def where_shown(column: _SummaryColumn) -> _SummaryColumn:
         return column._replace(cell_of=lambda row: column.cell_of(row) if id(row) in shown else "")
 
-    counts = [_metric(name, ",.1f" if many else ",.0f", with_deviation=many) for name in ("updates", "epochs")]
+    counts = [_count("updates", many=many), _count("epochs", many=many)]
     return list(map(where_shown, [_SummaryColumn("converged", _converged_count if many else _converged), *counts]))
 
 
@@ -143,6 +145,10 @@ def _metric(metric: str, style: str, *, with_deviation: bool = False) -> _Summar
         return f"{mean} ± {row[metric]['std']:{style}}" if with_deviation else mean
 
     return _SummaryColumn(metric.replace(".", " "), cell_of)
+
+
+def _count(metric: str, *, many: bool) -> _SummaryColumn:
+    return _metric(metric, ",.1f" if many else ",.0f", with_deviation=many)
 
 
 def _interval(ends_of: Callable[[_Row], list[float] | None]) -> _SummaryColumn:

@@ -8,6 +8,7 @@ import pytest
 import naive
 import pla_flow
 from pla_flow import Reporter
+from pla_flow.toolkit import summary_table
 from rule_checks import FORMS
 
 NOISY = {"use": "line", "n": 60, "noise": 0.1}
@@ -69,3 +70,11 @@ def test_a_reporter_gets_a_curve_for_each_repeat_and_only_then_are_they_stored()
     assert (reported.run_dir / "least_squares.txt").read_text() == "[]"
     assert plain.summary[0]["mistakes"]["mean"] == pytest.approx(np.mean(counts))
     assert not any("mistake_curve" in result for result in plain.results)
+
+
+def test_the_table_of_results_has_the_mistakes_only_if_a_reporter_asks_for_them():
+    steps = {"load": NOISY, "train": [{"use": "adaline", "max_epochs": 2}, "least_squares"]}
+    plain, reported = pla_flow.run(steps), pla_flow.run(steps | {"report": Ends()})
+    assert "mistakes" not in summary_table(plain.summary)[0]
+    heading, *rows = summary_table(reported.summary)
+    assert [row[heading.index("mistakes")] for row in rows] == [f"{plain.results[0]['mistakes']:,}", ""]

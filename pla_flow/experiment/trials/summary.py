@@ -38,6 +38,8 @@ def summarise(
             row["added_metrics"] = titles
         if row_title(row) in not_converging:
             row["aims_to_converge"] = False
+        if "mistake_curve" in trials[0]:
+            row["shows_mistakes"] = True
         if parts["test"] and (classes := reported.get(row_title(row))):
             row["held_out"] = _held_out(trials, classes)
         summary.append(row)
