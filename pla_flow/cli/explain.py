@@ -9,11 +9,13 @@ from pla_flow.cli.terminal import show, show_json, show_table
 from pla_flow.components.additive import AdditiveModel
 from pla_flow.components.model import Explanation
 from pla_flow.components.registry import Registry
+from pla_flow.data.schema import Schema
 from pla_flow.errors import WorkflowError
 from pla_flow.model.effects.pair_terms import PairTerm
 from pla_flow.model.effects.scorecard import Scorecard
+from pla_flow.model.effects.terms import Term
 from pla_flow.store.model_files import open_model
-from pla_flow.text.names import listing
+from pla_flow.text.names import find_class, listing, with_title
 
 _MOST_COLUMNS = 30
 _MOST_CLASSES = 12
@@ -28,15 +30,17 @@ _MOST_CLASSES = 12
 def command(source: Path, id: str | None, plugins: tuple[Path, ...], only: str | None, as_json: bool) -> None:
     """Rank a model's columns by their effect on its scores, in the data's own units."""
     model = open_model(source, id, Registry(plugins))
-    names = model.class_names
+    names, schema = model.class_names, model.preparation.schema
     if explanation := model.own_explanation(only):
         _show_explanation(explanation, as_json=as_json)
         return
     scorecards = model.scorecards()
-    cards = list(zip(names[1:] if len(scorecards) == 1 else names, scorecards, strict=True))
-    if only is not None and not (cards := [(name, card) for name, card in cards if name == only]):
-        scored = names[1:] if len(scorecards) == 1 else names
-        raise WorkflowError(f"--class: the model has no score for {only!r}. It has one for {listing(scored)}.")
+    scored = names[1:] if len(scorecards) == 1 else names
+    cards = list(zip(scored, scorecards, strict=True))
+    if only is not None:
+        if (at := find_class(only, scored)) is None:
+            raise WorkflowError(f"--class: the model has no score for {only!r}. It has one for {listing(scored)}.")
+        cards = [cards[at]]
     if as_json:
         parts = [{"class": name} | card.as_json() for name, card in cards]
         show_json({"classes": names, **parts[0]} if len(parts) == 1 else {"classes": names, "scorecards": parts})
@@ -49,14 +53,14 @@ def command(source: Path, id: str | None, plugins: tuple[Path, ...], only: str |
     if isinstance(model.model, AdditiveModel) and any(effect.errors is not None for effect in model.model.effects):
         show("The number after ± says how far the effect's 95% band reaches to each side.")
     if len(cards) > 1:
-        _show_overview(dict(cards))
+        _show_overview(dict(cards), schema)
         if shares := dict(zip(names, model.predicted_shares, strict=False)):
             show("\nThe classes follow, starting with the one that is predicted most often.")
             cards.sort(key=lambda named: -shares[named[0]])
     for name, card in cards[:_MOST_CLASSES]:
-        _show_card(card, name)
+        _show_card(card, name, schema)
     used = set(scorecards[0].columns)
-    if unused := [column for column in model.preparation.schema.features if column not in used]:
+    if unused := [column for column in schema.features if column not in used]:
         show(f"\nThe model does not use {listing(map(repr, unused))}.")
     if len(cards) > _MOST_CLASSES or len(scorecards[0].terms) > _MOST_COLUMNS:
         show(f"\nAt most {_MOST_COLUMNS} columns and {_MOST_CLASSES} classes are shown. --json has them all.")
@@ -73,10 +77,12 @@ def _show_explanation(explanation: Explanation, *, as_json: bool) -> None:
         show_table(table, left=len(table[0]))
 
 
-def _show_overview(cards: dict[str, Scorecard]) -> None:
+def _show_overview(cards: dict[str, Scorecard], schema: Schema) -> None:
     """Rank the columns by their mean importance over the classes."""
     by_column = zip(*(card.terms for card in cards.values()), strict=True)
-    spreads = {terms[0].column: dict(zip(cards, (term.spread for term in terms), strict=True)) for terms in by_column}
+    spreads = {
+        _name(terms[0], schema): dict(zip(cards, (term.spread for term in terms), strict=True)) for terms in by_column
+    }
     rows = []
     for column in sorted(spreads, key=lambda column: -sum(spreads[column].values()))[:_MOST_COLUMNS]:
         own = spreads[column]
@@ -86,11 +92,15 @@ def _show_overview(cards: dict[str, Scorecard]) -> None:
     show_table([["column", "importance", "matters most for"], *rows], left=3)
 
 
-def _show_card(card: Scorecard, class_name: str) -> None:
+def _show_card(card: Scorecard, class_name: str, schema: Schema) -> None:
     show(f"\nA positive effect speaks for {class_name!r}. The constant is {card.typical:.3g}.\n")
     terms = card.ranked()[:_MOST_COLUMNS]
-    rows = [[term.column, f"{term.spread:.3g}", term.description()] for term in terms]
+    rows = [[_name(term, schema), f"{term.spread:.3g}", term.description()] for term in terms]
     show_table([["column", "importance", "effect"], *rows], left=3)
     for term in terms:
         for line in term.details(class_name):
             show(f"\n{line}")
+
+
+def _name(term: Term, schema: Schema) -> str:
+    return " and ".join(with_title(origin.name, schema.column_title(origin.name)) for origin in term.origins)

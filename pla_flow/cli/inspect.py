@@ -10,7 +10,7 @@ from pla_flow.data.describe import describe, kind_of
 from pla_flow.experiment.notes.reading import about_reading
 from pla_flow.experiment.predict.files import options_from, read_labelled
 from pla_flow.text.formats import json_line
-from pla_flow.text.names import listing
+from pla_flow.text.names import column_title, listing, with_title
 
 _MOST_FEATURES = 200
 
@@ -42,7 +42,8 @@ def command(paths: tuple[Path, ...], settings: tuple[str, ...], plugins: tuple[P
     for feature in found["features"][:_MOST_FEATURES]:
         mean = "" if feature["mean"] is None else f"{feature['mean']:.6g}"
         reason = (feature["spec"] or {}).get("reason", "")
-        rows.append([feature["name"], kind_of(feature), reason, f"{feature['missing']:,}", mean])
+        title = column_title(feature["name"], data.source.columns or data.names, named=data.source.named)
+        rows.append([with_title(feature["name"], title), kind_of(feature), reason, f"{feature['missing']:,}", mean])
     show_table(rows, left=3)
     if len(data.names) > _MOST_FEATURES:
         show(f"... and {len(data.names) - _MOST_FEATURES:,} more: --json has them all")

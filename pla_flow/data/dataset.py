@@ -13,6 +13,7 @@ from pla_flow.data.features import Features, Selection, features_of
 from pla_flow.data.frames import framed, is_arrow_table, is_frame
 from pla_flow.data.rows import Boundary, RowInfo, Source
 from pla_flow.errors import DataError
+from pla_flow.text.names import default_names
 
 
 class Dataset:
@@ -162,7 +163,7 @@ def _one_per_row(values: Any, count: int, what: str, dtype: type | None = None) 
 
 def _names(given: Sequence[str] | None, width: int) -> tuple[str, ...]:
     if given is None:
-        return tuple(f"c{position}" for position in range(width))
+        return default_names(width)
     names = tuple(map(str, given))
     if len(set(names)) != width or len(names) != width:
         raise DataError(f"{width} features need {width} different names, not {len(set(names))}")

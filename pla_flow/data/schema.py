@@ -13,7 +13,7 @@ from pla_flow.data.rows import Boundary, LabelType, Layout
 from pla_flow.data.table import MISSING, CategoryColumn, Column, DateColumn, Table
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import DataError
-from pla_flow.text.names import in_order, listing, match_names
+from pla_flow.text.names import column_title, in_order, listing, match_names
 
 _MOST_REMEMBERED_LABELS = 1000
 _NUMBERS = ColumnSpec("number")
@@ -88,6 +88,10 @@ class Schema:
         kinds: dict[Kind, Sequence[str]] = {"category": list(self.categories), "date": self.dates, "text": self.texts}
         specs = {name: self.specs.get(name, ColumnSpec(kind)) for kind, names in kinds.items() for name in names}
         return specs | {name: replace(specs[name], values=tuple(values)) for name, values in self.categories.items()}
+
+    def column_title(self, name: str) -> str:
+        """Give what a figure calls a column."""
+        return column_title(name, self.columns or self.features, named=self.named)
 
     def find(self, columns: Sequence[str]) -> list[int | None]:
         """Give the position among `columns` of each feature."""

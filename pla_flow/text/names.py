@@ -46,6 +46,23 @@ def find_column(wanted: int | str, names: Sequence[str], option: str) -> int:
     return found
 
 
+def default_names(count: int) -> tuple[str, ...]:
+    """Name columns that have no names: `c0`, `c1` and so on. Options, exports and JSON use these names."""
+    return tuple(f"c{position}" for position in range(count))
+
+
+def column_title(name: str, columns: Sequence[str], *, named: bool) -> str:
+    """Give "column 1" for the `c0` of data that does not name its `columns`. Give any other name as it is."""
+    if not named and name in columns and name == f"c{columns.index(name)}":
+        return f"column {columns.index(name) + 1}"
+    return name
+
+
+def with_title(name: str, title: str) -> str:
+    """The terminal shows both: the name that options take, and the title that figures have."""
+    return name if title == name else f"{name} ({title})"
+
+
 def suggestion(wrong: str, names: Iterable[str]) -> str:
     """Give " Did you mean ...?" if one of the names is near, else nothing."""
     by_form = {normalised(name): name for name in names}

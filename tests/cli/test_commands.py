@@ -1,3 +1,4 @@
+import json
 import os
 import select
 import subprocess
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pla_flow
-from support import COMMAND, EXAMPLES, WINDOWS, example, plaflow, process, result, workflow, write
+from support import COMMAND, EXAMPLES, WINDOWS, example, plaflow, process, result, run_dir, workflow, write
 
 
 @pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.yaml")))
@@ -101,3 +102,17 @@ def test_a_new_workflow_for_many_classes_gives_a_good_model():
     write("rows.csv", "".join(f"{x},{x * 7 % 10},{'abc'[(x - 100) // 30]}\n" for x in range(100, 190)))
     plaflow("new", "workflow", "rows.csv")
     assert result("rows.yaml")["test"]["accuracy"] > 0.85
+
+
+def test_the_terminal_says_which_column_an_unnamed_one_is_as_the_figures_do():
+    write("plain.csv", "".join(f"{'ab'[row % 2]},{row % 2 + row / 50},{row % 7}.5\n" for row in range(40)))
+    write("named.csv", "kind,c1,c2\n" + Path("plain.csv").read_text())
+    for name, shown in (("plain", ["c1 (column 2)", "c2 (column 3)"]), ("named", ["c1", "c2"])):
+        run = run_dir(load={"use": "csv", "path": f"{name}.csv", "label": 0}, train="least_squares")
+        for output in (plaflow("inspect", f"{name}.csv", "--set", "label=0"), plaflow("explain", run)):
+            assert sorted(line.split("  ")[0] for line in output.stdout.splitlines()[-2:]) == shown
+
+
+def test_explain_finds_a_class_as_positive_does():
+    run = run_dir(load="iris", train="least_squares")
+    assert json.loads(plaflow("explain", run, "--class", "SETOSA", "--json").stdout)["class"] == "setosa"

@@ -8,7 +8,7 @@ from pla_flow.components.results import Result, SummaryRow
 from pla_flow.data.dataset import Dataset
 from pla_flow.experiment.trials.runner import Trial, TrialRunner
 from pla_flow.model.predictor import Predictor
-from pla_flow.text.names import counted, joined, listing
+from pla_flow.text.names import counted, default_names, joined, listing
 from pla_flow.text.summaries import row_title, showing_convergence
 from pla_flow.workflow import Workflow
 
@@ -77,7 +77,7 @@ def _weights_line(id: str, predictor: Predictor, plane: LinearModel, data: Datas
     preparation = predictor.preparation
     plane, is_own = preparation.unscaled(plane, data.number_places)
     weights = [f"{weight + 0:.8g}" for weight in plane.weights]
-    if data.feature_names != tuple(f"c{at}" for at in range(data.width)):
+    if data.feature_names != default_names(data.width):
         weights = [f"{name} {weight}" for name, weight in zip(data.feature_names, weights, strict=True)]
     line = f"{id}: weights ({', '.join(weights)}), bias {plane.bias + 0:.8g}"
     if preparation.transforms:

@@ -36,11 +36,7 @@ def _where_they_differ(texts: list[str], most: int) -> list[str]:
 
 def axis_name(kept: KeptModel, feature: str) -> str:
     """A file without names has the columns `c0`, `c1` and so on. A picture calls them "column 1" and "column 2"."""
-    schema = kept.preparation.schema
-    columns = list(schema.columns or schema.features)
-    if not schema.named and feature in columns and feature == f"c{columns.index(feature)}":
-        return f"column {columns.index(feature) + 1}"
-    return feature
+    return kept.preparation.schema.column_title(feature)
 
 
 def problem_name(class_names: Sequence[str]) -> str:
