@@ -30,7 +30,7 @@ class Format(NamedTuple):
         lines = [line for line in lines if not line.startswith(b"#")] or [line for line in lines if line[1:2] != b" "]
         if not lines:
             return None
-        has_tabs = sum(b"\t" in line.strip() for line in lines) > len(lines) / 2
+        has_tabs = sum(b"\t" in line.rstrip() for line in lines) > len(lines) / 2
         rows = [list(filter(None, line.split(b"\t"))) if has_tabs else line.split() for line in lines]
         [(width, _)] = Counter(map(len, rows)).most_common(1)
         has_ids = sum(bool(_CONLLU_ID.fullmatch(row[0])) for row in rows) > len(rows) / 2
@@ -42,10 +42,14 @@ class Tokens(NamedTuple):
 
     data: bytes
     lines: Array  # from 1
-    breaks: Array  # for each token, how many lines before it ended a sequence
+    is_first: Array  # whether the token starts a sequence
     starts: Array  # of all the cells
     ends: Array
     first_cells: Array  # of each token
+
+    def take(self, tokens: slice) -> "Tokens":
+        lines, is_first, first_cells = self.lines[tokens], self.is_first[tokens], self.first_cells[tokens]
+        return self._replace(lines=lines, is_first=is_first, first_cells=first_cells)
 
     def cells(self, column: int) -> Any:
         """Give an Arrow array. The data is first taken as strings that are by turns a cell and a gap."""
@@ -58,7 +62,7 @@ class Tokens(NamedTuple):
 
 def tokens_of(chunks: Iterator[bytes], format: Format, name: str) -> Iterator[Tokens]:
     """Each chunk must be whole lines."""
-    lines_before = breaks_before = 0
+    lines_before, has_ended = 0, True
     for data in chunks:
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -66,12 +70,12 @@ def tokens_of(chunks: Iterator[bytes], format: Format, name: str) -> Iterator[To
         if (broken := lines.first_broken()) is not None:
             raise DataError(f"{name}, line {lines_before + broken + 1}: {lines.fault_of(broken)}")
         rows = np.flatnonzero(lines.is_token)
-        breaks = breaks_before + lines.is_break.cumsum()
-        yield Tokens(
-            lines.data, lines_before + rows + 1, breaks[rows], lines.starts, lines.ends, lines.first_cells[rows]
-        )
+        breaks = lines.is_break.cumsum()
+        breaks_seen = np.concatenate([[-1 if has_ended else 0], breaks[rows]])  # by each token, and the one before
+        is_first = np.diff(breaks_seen) > 0
+        yield Tokens(lines.data, lines_before + rows + 1, is_first, lines.starts, lines.ends, lines.first_cells[rows])
         lines_before += len(breaks)
-        breaks_before = int(breaks[-1])
+        has_ended = breaks[-1] > breaks_seen[-1]
 
 
 class _Lines:
@@ -82,11 +86,13 @@ class _Lines:
         self._bytes = np.frombuffer(data, np.uint8)
         gaps = np.flatnonzero(self._bytes <= (_NEWLINE if format.has_tabs else _SPACE))
         marks = self._bytes[gaps]
-        gaps = gaps[(marks == _TAB) | (marks == _NEWLINE) | (marks == _SPACE)]
+        if not (is_gap := (marks == _TAB) | (marks == _NEWLINE) | (marks == _SPACE)).all():
+            gaps, marks = gaps[is_gap], marks[is_gap]
         starts = np.concatenate([[0], gaps[:-1] + 1])
-        is_cell, line_ends = gaps > starts, np.flatnonzero(self._bytes[gaps] == _NEWLINE)
+        is_cell, line_ends = gaps > starts, np.flatnonzero(marks == _NEWLINE)
         self.starts, self.ends = starts[is_cell], gaps[is_cell]
-        self._widths = np.diff(is_cell.cumsum()[line_ends], prepend=0)
+        empty_cells = np.searchsorted(np.flatnonzero(~is_cell), line_ends, "right")  # up to the end of each line
+        self._widths = np.diff(line_ends - empty_cells, prepend=-1)
         self.first_cells = self._widths.cumsum() - self._widths
         self._edges = np.concatenate([[0], gaps[line_ends] + 1])
         self._initials = self._bytes[self._edges[:-1]]
@@ -110,6 +116,8 @@ class _Lines:
             letters = self._bytes.take(self._edges[:-1] + place, mode="clip")
             found |= in_digits & ((letters == ord("-")) | (letters == ord(".")))
             in_digits &= _are_digits(letters)
+            if not in_digits.any():
+                break
         return found
 
     def _is_comment(self, text: bytes, line: int) -> bool:

@@ -1,13 +1,17 @@
-from collections.abc import Iterator, Sequence
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from pla_flow import Array, CategoryColumn, Context, DataError, Loader, Schema, Source, Table
+from pla_flow import Array, CategoryColumn, Context, DataError, Loader, Schema, Source, Table, TableSink
 from pla_flow.toolkit import (
+    PADDING,
     ColumnSpec,
     Labels,
     Layout,
@@ -21,12 +25,32 @@ from pla_flow.toolkit import (
 )
 from pla_flow_plugins.loaders.tabular.files import first_head, input_files, name_of
 from pla_flow_plugins.loaders.tabular.layout.decoding import Encoding, TextFile, whole_lines
-from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Paths
+from pla_flow_plugins.loaders.tabular.options import PATH_HELP, Columns, Paths
 from pla_flow_plugins.sequences.column_file import CONLLU_COLUMNS, Format, Tokens, tokens_of
 
 _ENDINGS = (".conllu", ".conll", ".iob", ".iob2", ".bio")
 _CHUNK_BYTES = 1 << 20
+_BATCH_TOKENS = 1 << 17
+_BATCHES_AHEAD = 8  # they are small, and are read while the model and its compiled loop load
 _TOKENS = ColumnSpec("category", "tokens of a sequence", as_typed=True)
+
+
+class _Chunk(NamedTuple):
+    file: int
+    format: Format
+    tokens: Tokens
+
+
+class _Roles(NamedTuple):
+    """The names of a file's columns, and the positions of those that are needed."""
+
+    names: list[str]
+    label: int | None
+    features: list[int]
+    carried: dict[str, int | None]  # None stands for the number of the sequence
+
+    def needed(self) -> set[int]:
+        return {at for at in (*self.features, self.label, *self.carried.values()) if at is not None}
 
 
 class Conll(Loader, name="conll"):
@@ -44,6 +68,7 @@ class Conll(Loader, name="conll"):
 
     path: Paths = Field(description=PATH_HELP, examples=["train.conllu"])
     label: int | str | None = Field(None, description="The label column. Default: `upos`, or the last plain column.")
+    ignore: Columns = Field([], description="Columns to leave out.")
     encoding: Encoding = None
 
     @classmethod
@@ -56,69 +81,41 @@ class Conll(Loader, name="conll"):
         return 0.7 if _has_sentences(head, format) else 0
 
     def load(self, context: Context) -> Table:
+        [table] = self._tables(context, math.inf)
+        return table
+
+    def stream(self, context: Context, sink: TableSink) -> Source:
+        sink.start()
+        for table in _read_ahead(self._tables(context, _BATCH_TOKENS)):
+            sink.add(table)
+        return table.source
+
+    def _tables(self, context: Context, batch_tokens: float) -> Iterator[Table]:
         before = context.like.layout.encoding if context.like else None
         texts = [TextFile(file, self.encoding, before) for file in input_files(self.path, _ENDINGS)]
         name = texts[0].file.name if len(texts) == 1 else name_of(self.path)
         chunks = _chunks(texts, context)
         if (first := next(chunks, None)) is None:
             raise DataError(f"{name} has no tokens. Write one on each line, and a blank line after each sequence.")
-        _, format, tokens = first
-        names, label, features = self._roles(format, tokens, context, name)
-        extra = {"sequence": None, "token": features[0]}  # two more names for `--keep`, `--by` and `split`
-        carried = {
-            wanted: extra[wanted] if wanted in extra else find_column(wanted, names, context.carried_for)
-            for wanted in context.carried
-        }
+        roles = self._roles(first.format, first.tokens, context, name)
+        sequences_before = 0
+        for _, batch in groupby(_in_batches(chain([first], chunks), batch_tokens), lambda pair: pair[0]):
+            parts = {at: list[Any]() for at in roles.needed()}
+            lines, files, is_first = [], [], []
+            for _, (file, _, tokens) in batch:
+                for at, own in parts.items():
+                    own.append(tokens.cells(at))
+                lines.append(tokens.lines)
+                files.append(np.full(len(tokens.lines), file, np.int32))
+                is_first.append(tokens.is_first)
+            keys = np.concatenate(is_first).cumsum() + (sequences_before - 1)
+            sequences_before = keys[-1] + 1
+            source = _source(name, texts, first.format, roles)
+            file_of = np.concatenate(files) if source.files else None
+            info = RowInfo(len(keys), source, np.concatenate(lines), files=file_of, sequences=Sequences(keys))
+            yield _table({at: _column(roles.names[at], own) for at, own in parts.items()}, roles, info, keys + 1)
 
-        parts = {at: list[Any]() for at in (*features, label, *carried.values()) if at is not None}
-        lines, files, breaks = [], [], []
-        for number, own_format, tokens in chain([first], chunks):
-            if own_format.width != format.width:
-                raise DataError(
-                    f"{texts[number].file.name} has {counted(own_format.width, 'column')}, and the first file has "
-                    f"{format.width}. Give all files the same columns, or narrow `path`."
-                )
-            for at, own in parts.items():
-                own.append(tokens.cells(at))
-            lines.append(tokens.lines)
-            files.append(np.full(len(tokens.lines), number, np.int32))
-            breaks.append(tokens.breaks)
-        columns = {at: _column(names[at], own) for at, own in parts.items()}
-        file_of = np.concatenate(files)
-        is_start = (np.diff(np.concatenate(breaks), prepend=-1) != 0) | (np.diff(file_of, prepend=-1) != 0)
-        keys = is_start.cumsum() - 1
-
-        source = Source(
-            name=name,
-            unit="line",
-            label=None if label is None else names[label],
-            columns=tuple(names),
-            named=format.is_conllu,
-            specs={names[at]: _TOKENS for at in features},
-            notes=tuple(note for text in texts for note in text.notes()),
-            layout=Layout(encoding=texts[0].code_page),
-            files=tuple(text.file.name for text in texts) if len(texts) > 1 else (),
-        )
-        cells = {
-            wanted: (keys + 1).astype(str).astype(object) if at is None else _texts_of(columns[at])
-            for wanted, at in carried.items()
-        }
-        info = RowInfo(
-            len(keys),
-            source,
-            np.concatenate(lines),
-            files=file_of if source.files else None,
-            cells=cells,
-            sequences=Sequences(keys),
-        )
-        categories = tuple(columns[at] for at in features)
-        labels = None if label is None else Labels.of(columns[label].codes, columns[label].values, info)
-        return Table(features_of(np.zeros((len(keys), 0))), (), categories, labels, info)
-
-    def _roles(
-        self, format: Format, first: Tokens, context: Context, file: str
-    ) -> tuple[list[str], int | None, list[int]]:
-        """Give the names of the columns, and the positions of the label and the features."""
+    def _roles(self, format: Format, first: Tokens, context: Context, file: str) -> _Roles:
         names = list(CONLLU_COLUMNS) if format.is_conllu else [f"c{at}" for at in range(format.width)]
         wanted = self.label
         if like := context.like:
@@ -127,8 +124,15 @@ class Conll(Loader, name="conll"):
         if wanted is None:
             wanted = "upos" if format.is_conllu else -1
         label = find_column(wanted, names, "label") if context.labelled else None
-        if like:
-            return names, label, like.locate(names, file)
+        features = like.locate(names, file) if like else self._features(format, first, names, label, file)
+        extra = {"sequence": None, "token": features[0]}  # two more names for `--keep`, `--by` and `split`
+        carried = {
+            name: extra[name] if name in extra else find_column(name, names, context.carried_for)
+            for name in context.carried
+        }
+        return _Roles(names, label, features, carried)
+
+    def _features(self, format: Format, first: Tokens, names: list[str], label: int | None, file: str) -> list[int]:
         if self.features:
             features = list(dict.fromkeys(find_column(name, names, "features") for name in self.features))
         elif format.is_conllu:
@@ -138,25 +142,86 @@ class Conll(Loader, name="conll"):
             features = list(range(start, label or 0)) or [at for at in range(start, format.width) if at != label]
         if not features:
             raise DataError(f"{file} has only one column. Each line needs a token and its label, with a blank between.")
+        ignored = {find_column(name, names, "ignore") for name in self.ignore}
+        if not (features := [at for at in features if at not in ignored]):
+            raise DataError("ignore: it leaves no feature. Keep at least the column of tokens.")
         if label in features:
             raise DataError(f"features: {names[label]!r} is the label. Remove it, or set `label`.")
-        return names, label, features
+        return features
 
 
-def _chunks(texts: Sequence[TextFile], context: Context) -> Iterator[tuple[int, Format, Tokens]]:
-    """Give the tokens of each chunk that has some, with its file's number and format."""
+def _chunks(texts: Sequence[TextFile], context: Context) -> Iterator[_Chunk]:
+    """Give each chunk that has some tokens."""
+    width = None
     for number, text in enumerate(texts):
         chunks, format = whole_lines(text.chunks(_CHUNK_BYTES)), None
         head = []
         while format is None and (chunk := next(chunks, None)) is not None:
             head.append(chunk)
-            format = Format.of(chunk.lstrip())
+            format = Format.of(chunk.lstrip(b"\r\n"))
         if format is None:
             continue
+        if format.width != (width := width or format.width):
+            raise DataError(
+                f"{text.file.name} has {counted(format.width, 'column')}, and the first file has {width}. "
+                "Give all files the same columns, or narrow `path`."
+            )
         for tokens in tokens_of(chain(head, chunks), format, text.file.name):
             context.progress((number + text.share_read) / len(texts))
             if len(tokens.lines):
-                yield number, format, tokens
+                yield _Chunk(number, format, tokens)
+
+
+def _in_batches(chunks: Iterable[_Chunk], size: float) -> Iterator[tuple[int, _Chunk]]:
+    """Give each chunk with the number of its batch. A batch that has `size` tokens ends with its sequence."""
+    batch = count = 0
+    for chunk in chunks:
+        tokens = chunk.tokens
+        if count >= size and tokens.is_first.any():
+            if cut := int(tokens.is_first.argmax()):
+                yield batch, chunk._replace(tokens=tokens.take(slice(cut)))
+            batch, count, tokens = batch + 1, 0, tokens.take(slice(cut, None))
+        count += len(tokens.lines)
+        yield batch, chunk._replace(tokens=tokens)
+
+
+def _read_ahead(tables: Iterator[Table]) -> Iterator[Table]:
+    """Give the same tables, while another thread reads the next ones."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    reader = ThreadPoolExecutor(1)
+    try:
+        coming = deque(reader.submit(next, tables, None) for _ in range(_BATCHES_AHEAD))
+        while (table := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, tables, None))
+            yield table
+    finally:
+        reader.shutdown(cancel_futures=True)
+
+
+def _source(name: str, texts: Sequence[TextFile], format: Format, roles: _Roles) -> Source:
+    return Source(
+        name=name,
+        unit="line",
+        label=None if roles.label is None else roles.names[roles.label],
+        columns=tuple(roles.names),
+        named=format.is_conllu,
+        specs={roles.names[at]: _TOKENS for at in roles.features},
+        notes=tuple(note for text in texts for note in text.notes()),
+        layout=Layout(encoding=texts[0].code_page),
+        files=tuple(text.file.name for text in texts) if len(texts) > 1 else (),
+    )
+
+
+def _table(columns: dict[int, CategoryColumn], roles: _Roles, info: RowInfo, sequence_numbers: Array) -> Table:
+    cells = {
+        name: sequence_numbers.astype(str).astype(object) if at is None else _texts_of(columns[at])
+        for name, at in roles.carried.items()
+    }
+    info = replace(info, cells=cells)
+    categories = tuple(_without_padding(columns[at]) for at in roles.features)
+    labels = None if roles.label is None else Labels.of(columns[roles.label].codes, columns[roles.label].values, info)
+    return Table(features_of(np.zeros((info.count, 0))), (), categories, labels, info)
 
 
 def _names_as_in_training(format: Format, like: Schema, file: str, *, labelled: bool) -> list[str]:
@@ -189,7 +254,7 @@ def _mostly_count_up(cells: list[str]) -> bool:
 
 def _has_sentences(head: bytes, format: Format) -> bool:
     """Whether blank lines cut the text into runs of unequal length, whose lines hold words and no measurements."""
-    lines = [line.strip() for line in head.splitlines()[:2000] if not line.startswith((b"#", b"-DOCSTART-"))]
+    lines = [line.rstrip() for line in head.splitlines()[:2000] if not line.startswith((b"#", b"-DOCSTART-"))]
     lengths = [len(list(run)) for is_filled, run in groupby(lines, bool) if is_filled]
     if format.is_conllu:
         return any(b"\t_\t" in line for line in lines)
@@ -212,7 +277,12 @@ def _column(name: str, parts: list[Any]) -> CategoryColumn:
     from pla_flow_plugins.loaders.tabular.arrow import coded
 
     codes, different = coded(pyarrow.concat_arrays(parts))
-    return CategoryColumn(name, codes, tuple(cell.strip(" ") for cell in different.to_pylist()))
+    return CategoryColumn(name, codes, tuple(different.to_pylist()))
+
+
+def _without_padding(column: CategoryColumn) -> CategoryColumn:
+    """Tokens that are given in Python or in a table lose their padding too."""
+    return replace(column, values=tuple([value.strip(PADDING) for value in column.values]))
 
 
 def _texts_of(column: CategoryColumn) -> Array:

@@ -9,7 +9,7 @@ from pla_flow_plugins.sequences.spans import allowed_transitions
 from pla_flow_plugins.sequences.tagger import Tagger
 from pla_flow_plugins.sequences.viterbi import Lattice, Learner, Rows, Transitions, in_slices, learn
 
-_DECIMALS = 4  # an update changes a weight by 1, so further digits would only make the saved model larger
+_DIVISOR = 10_000  # an update changes a weight by 1, so further digits would only make the saved model larger
 _LONG_SEQUENCE = 1000  # rows
 _MOST_EPOCHS_LISTED = 1000
 
@@ -56,7 +56,7 @@ class Structured(Trainer, name="structured"):
 
         cells, weights = _averaged(learner, all_visits)
         return Fit(
-            Tagger(data.width, labels, cells, weights, np.flatnonzero(~allowed)),
+            Tagger(data.width, labels, cells, weights, np.flatnonzero(~allowed), _DIVISOR),
             stop="max_epochs" if mistakes[-1] else "converged",
             converged=not mistakes[-1],
             updates=updates,
@@ -84,7 +84,7 @@ def _new_learner(width: int, allowed: Array) -> Learner:
 
 
 def _averaged(learner: Learner, visits: int) -> tuple[Array, Array]:
-    """Give the cells whose mean after each visit is not 0, and those means."""
+    """Give the cells whose mean after each visit is not 0, and those means times the divisor."""
     cells = np.flatnonzero((learner.weights != 0) | (learner.timed != 0))
-    means = (learner.weights[cells] - learner.timed[cells] / visits).round(_DECIMALS)
+    means = np.rint((learner.weights[cells] - learner.timed[cells] / visits) * _DIVISOR)
     return cells[means != 0], means[means != 0]

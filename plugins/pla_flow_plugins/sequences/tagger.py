@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pla_flow import Array, Dataset, Matrix, Model, WorkflowError
-from pla_flow.toolkit import Explanation, Features, Sequences, cores, features_of, listing
+from pla_flow.toolkit import Explanation, Features, Sequences, are_whole, cores, features_of, listing
 from pla_flow_plugins.sequences.viterbi import Lattice, Rows, Transitions, in_slices, tag
 
 _START = "(start)"
@@ -27,12 +27,17 @@ class Tagger(Model, name="tagger"):
     cells: Array  # where each of the `weights` stands in the table that viterbi.py describes
     weights: Array
     forbidden: Array  # the cells among the transitions that no path may use
+    divisor: float = 1  # of the weights. Whole numbers are quick to save, and add up exactly, so that a tie stays a tie
 
     def __repr__(self) -> str:
         return f"Tagger({self.labels:,} labels, {len(self.weights):,} weights)"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def to_json(self) -> dict[str, Any]:
+        state = super().to_json()
+        return state | {"weights": list(map(int, state["weights"]))} if are_whole(self.weights) else state
 
     @cached_property
     def _table(self) -> Array:
@@ -65,7 +70,7 @@ class Tagger(Model, name="tagger"):
 
         def tag_some(chosen: Array) -> None:
             lattice = Lattice.of(rows, chosen, self.labels)
-            loop(rows, chosen, weights, forwards, backwards, lattice, tags, margins.ravel())
+            loop(rows, chosen, weights, forwards, backwards, lattice, tags, margins.ravel(), float(self.divisor))
 
         tag_some(slices[0])  # this compiles the loop, if that is needed
         if slices[1:]:
@@ -79,9 +84,9 @@ class Tagger(Model, name="tagger"):
         if only is not None and only not in classes:
             raise WorkflowError(f"--class: the model has no label {only!r}. Its labels are {listing(classes, 50)}.")
         shown = [at for at, name in enumerate(classes) if only in (None, name)]
-        strongest = {classes[at]: _strongest(self._table[: self.width, at], features) for at in shown}
+        strongest = {classes[at]: _strongest(self._table[: self.width, at] / self.divisor, features) for at in shown}
         earlier = {_START: self.labels} | {classes[at]: at for at in shown}
-        weights = np.where(np.isinf(self._transitions), np.array(None), self._transitions).tolist()
+        weights = np.where(np.isinf(self._transitions), np.array(None), self._transitions / self.divisor).tolist()
         transitions = {name: dict(zip(classes, weights[at], strict=True)) for name, at in earlier.items()}
         if only is None:
             table = [["label", "strongest features"]]

@@ -154,7 +154,7 @@ def _decode(rows: Rows, tokens: Array, weights: Array, transitions: Transitions,
 
 
 @helper
-def _to_margins(scores: Array, winner: int) -> None:
+def _to_margins(scores: Array, winner: int, divisor: float) -> None:
     """Turn each label's best path into its lead over the best other label. An impossible label comes last."""
     lowest = scores[winner]
     for label in range(len(scores)):
@@ -162,11 +162,11 @@ def _to_margins(scores: Array, winner: int) -> None:
             lowest = scores[label]
     top, rival = scores[winner], -math.inf
     for label in range(len(scores)):
-        score = max(scores[label], lowest - 1)
+        score = max(scores[label], lowest - divisor)
         if label != winner:
             rival = max(rival, score)
-        scores[label] = min(0.0, score - top)
-    scores[winner] = max(0.0, top - rival)
+        scores[label] = min(0.0, score - top) / divisor
+    scores[winner] = max(0.0, top - rival) / divisor
 
 
 @Loop
@@ -179,6 +179,7 @@ def tag(
     lattice: Lattice,
     tags: Array,
     margins: Array,
+    divisor: float,
 ) -> None:
     """Write the tags and the margins of the rows of the `chosen` sequences."""
     labels = lattice.labels
@@ -195,7 +196,7 @@ def tag(
                 own[label] += scores[label]
                 scores[label] += best[label]
             tags[tokens[step]] = lattice.path[step]
-            _to_margins(scores, lattice.path[step])
+            _to_margins(scores, lattice.path[step], divisor)
 
 
 class Learner(NamedTuple):

@@ -1,6 +1,7 @@
 """The transform `window`. It works out each view once for each different token, and then only moves codes."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -33,6 +34,7 @@ _TOKEN_VIEWS = {
 _CHARACTER_VIEWS = {"lower": [-2, -1, 0, 1, 2], "shape": [-1, 0, 1], "pair": [-2, -1, 0, 1]}
 _PAIR_OFFSETS = [-1, 0]
 _NONE = "(none)"  # the value before the start of a sequence, and after its end
+_MOST_REMEMBERED = 200_000  # different tokens of a column
 
 
 class View(TypedDict):
@@ -51,6 +53,8 @@ class _Shapes(dict[int, str]):
         letter = chr(code)
         if letter.isalpha():
             self[code] = "X" if letter.isupper() else "x" if letter.islower() else "c"
+        elif unicodedata.category(letter) in ("Mn", "Mc", "Cf"):  # accents, vowel signs and joiners belong to a letter
+            self[code] = ""
         else:
             self[code] = "d" if letter.isdigit() else letter
         return self[code]
@@ -65,46 +69,80 @@ def _shapes(tokens: Sequence[str]) -> list[str]:
     return [shortened(token.translate(_SHAPES)) for token in tokens]
 
 
+def _lower(token: str) -> str:
+    """An accent is joined to its letter. Python would make the Turkish `İ` an `i` with a second dot."""
+    return unicodedata.normalize("NFC", token.lower().replace("i\N{COMBINING DOT ABOVE}", "i"))
+
+
 @dataclass(frozen=True)
-class _Column:
+class _Tokens:
     texts: Sequence[str]
-    codes: Array  # each row's index among them
-    neighbours: Callable[[int], Array]
 
-    @classmethod
-    def of(cls, column: CategoryColumn, neighbours: Callable[[int], Array]) -> "_Column":
-        if len(column.codes) < len(column.values) or column.codes.min() < 0:
-            return cls.of_used(column, neighbours)
-        return cls(column.values, column.codes.astype(np.int64), neighbours)
+    @cached_property
+    def lower(self) -> list[str]:
+        return list(map(_lower, self.texts))
 
-    @classmethod
-    def of_used(cls, column: CategoryColumn, neighbours: Callable[[int], Array]) -> "_Column":
-        """Keep only the values that these rows have."""
+    def viewed(self, view: str) -> Sequence[str]:
+        """Give each token's value, for any view but `pair`."""
+        if view.startswith(("prefix", "suffix")):
+            part = slice(int(view[-1])) if view.startswith("prefix") else slice(-int(view[-1]), None)
+            return [word[part] for word in self.lower]
+        if view == "length":
+            return [str(len(text)) for text in self.texts]
+        if view == "shape":
+            return _shapes(self.texts)
+        return self.lower if view == "lower" else self.texts
+
+
+class _Column:
+    """The different tokens that some rows have, and each row's index among them."""
+
+    def __init__(self, column: CategoryColumn, neighbours: Callable[[int], Array]) -> None:
         values = (*column.values, "")  # the last is for the code -1
         is_used = np.zeros(len(values), bool)
         is_used[column.codes] = True
-        texts = [values[at] for at in np.flatnonzero(is_used).tolist()]
-        return cls(texts, (is_used.cumsum() - 1)[column.codes], neighbours)
+        self.tokens = _Tokens([values[at] for at in np.flatnonzero(is_used).tolist()])
+        self.codes = (is_used.cumsum() - 1).take(column.codes)
+        self._neighbours = neighbours
 
-    @cached_property
-    def _lower(self) -> list[str]:
-        return list(map(str.lower, self.texts))
+    def pairs(self) -> tuple[list[str], Array]:
+        """Give the different pairs of a token and the next one, and each row's index among them."""
+        words = [*self.tokens.lower, _NONE]
+        following = np.append(self.codes, len(words) - 1)[self._neighbours(1)]
+        pairs, codes = np.unique(self.codes * len(words) + following, return_inverse=True)
+        return [f"{words[pair // len(words)]} {words[pair % len(words)]}" for pair in pairs.tolist()], codes
 
-    def viewed(self, view: str) -> tuple[Sequence[str], Array]:
-        """Give some values, which may repeat, and each row's index among them."""
-        if view == "pair":
-            words = [*self._lower, _NONE]
-            following = np.append(self.codes, len(words) - 1)[self.neighbours(1)]
-            pairs, codes = np.unique(self.codes * len(words) + following, return_inverse=True)
-            return [f"{words[pair // len(words)]} {words[pair % len(words)]}" for pair in pairs.tolist()], codes
-        if view.startswith(("prefix", "suffix")):
-            part = slice(int(view[-1])) if view.startswith("prefix") else slice(-int(view[-1]), None)
-            return [word[part] for word in self._lower], self.codes
-        if view == "length":
-            return [str(len(text)) for text in self.texts], self.codes
-        if view == "shape":
-            return _shapes(self.texts), self.codes
-        return self._lower if view == "lower" else self.texts, self.codes
+
+class _Coder:
+    """Codes the views of one column. It remembers each token's codes, since the next rows have mostly the same ones."""
+
+    def __init__(self, views: list[View]) -> None:
+        self.values = {view["view"]: (*view["values"], _NONE) for view in views}
+        self._places = {view["view"]: {value: at for at, value in enumerate(view["values"])} for view in views}
+        self._remembered: dict[str, bytes] = {}
+
+    def codes(self, column: _Column) -> dict[str, Array]:
+        """For each view, give each row's index among its `values`, or -1."""
+        codes = {}
+        if views := [view for view in self.values if view != "pair"]:
+            by_view = self._of_tokens(column.tokens.texts, views).T
+            codes = {view: own.take(column.codes) for view, own in zip(views, by_view, strict=True)}
+        if "pair" in self.values:
+            pairs, indices = column.pairs()
+            codes["pair"] = self._looked_up("pair", pairs).take(indices)
+        return codes
+
+    def _of_tokens(self, texts: Sequence[str], views: list[str]) -> Array:
+        if len(remembered := self._remembered) > _MOST_REMEMBERED:
+            remembered = self._remembered = {}  # another thread may still be reading the old one
+        if new := [text for text in texts if text not in remembered]:
+            tokens = _Tokens(new)
+            rows = np.column_stack([self._looked_up(view, tokens.viewed(view)) for view in views])
+            remembered.update(zip(new, rows.view(f"V{rows[0].nbytes}").ravel().tolist(), strict=True))
+        return np.frombuffer(b"".join([remembered[text] for text in texts]), np.int32).reshape(-1, len(views))
+
+    def _looked_up(self, view: str, values: Sequence[str]) -> Array:
+        return np.fromiter(map(self._places[view].get, values, repeat(-1)), np.int32, len(values))
 
 
 class WindowCoding(FittedTransform, name="window_coding"):
@@ -120,42 +158,26 @@ class WindowCoding(FittedTransform, name="window_coding"):
         return self.to_json()
 
     @cached_property
-    def _lookups(self) -> dict[tuple[str, str], tuple[Sequence[str], Array]]:
-        return {}
-
-    @cached_property
-    def _known(self) -> list[tuple[tuple[str, ...], dict[str, int]]]:
-        return [
-            ((*view["values"], _NONE), {value: at for at, value in enumerate(view["values"])}) for view in self.views
-        ]
+    def _coders(self) -> dict[str, _Coder]:
+        return {column: _Coder(list(views)) for column, views in groupby(self.views, lambda view: view["column"])}
 
     def apply_to_table(self, table: Table) -> Table:
         neighbours = cache(table.info.require_sequences("this model").neighbours)
         if table.number_names and not table.numbers.sparse:
             table = self._with_neighbouring_numbers(table, neighbours)
-        columns = {column.name: _Column.of(column, neighbours) for column in table.categories}
-        return replace(table, categories=tuple(self._categories(columns, neighbours, len(table.number_names))))
+        return replace(table, categories=tuple(self._categories(table, neighbours)))
 
-    def _categories(
-        self, columns: dict[str, _Column], neighbours: Callable[[int], Array], after: int
-    ) -> Iterator[CategoryColumn]:
-        for view, (values, places) in zip(self.views, self._known, strict=True):
-            codes = np.append(self._codes(columns[view["column"]], view, places), np.int32(len(values) - 1))
-            name = view["column"] if view["view"] == "text" else f"{view['column']}.{view['view']}"
+    def _categories(self, table: Table, neighbours: Callable[[int], Array]) -> Iterator[CategoryColumn]:
+        columns = {column.name: column for column in table.categories}
+        coded = {name: coder.codes(_Column(columns[name], neighbours)) for name, coder in self._coders.items()}
+        for view in self.views:
+            column, kind = view["column"], view["view"]
+            values = self._coders[column].values[kind]
+            codes = np.append(coded[column].pop(kind), np.int32(len(values) - 1))
+            name = column if kind == "text" else f"{column}.{kind}"
             for offset in view["offsets"]:
-                shifted = codes[neighbours(offset)] if offset else codes[:-1]
-                yield CategoryColumn(_at_offset(name, offset), shifted, values, after)
-
-    def _codes(self, column: _Column, view: View, places: dict[str, int]) -> Array:
-        """The blocks of a long file share their values, so those are looked up only for the first block."""
-        key = view["column"], view["view"]
-        texts, lookup = self._lookups.get(key, (None, None))
-        if lookup is not None and texts is column.texts and view["view"] != "pair":
-            return np.asarray(lookup[column.codes])
-        found, indices = column.viewed(view["view"])
-        lookup = np.fromiter(map(places.get, found, repeat(-1)), np.int32, len(found))
-        self._lookups[key] = column.texts, lookup
-        return np.asarray(lookup[indices])
+                shifted = codes.take(neighbours(offset)) if offset else codes[:-1]
+                yield CategoryColumn(_at_offset(name, offset), shifted, values, len(table.number_names))
 
     def _with_neighbouring_numbers(self, table: Table, neighbours: Callable[[int], Array]) -> Table:
         """Beyond the ends of a sequence, each number is 0."""
@@ -202,10 +224,10 @@ class Window(TableTransform, name="window"):
         token = self._token_in(table)
         views = []
         for column in table.categories:
-            cells = _Column.of_used(column, sequences.neighbours)
+            cells = _Column(column, sequences.neighbours)
             for view, offsets in (self._token_views(column) if column is token else self._other_views()).items():
                 if offsets:
-                    values = sorted(set(cells.viewed(view)[0]))
+                    values = sorted(set(cells.pairs()[0] if view == "pair" else cells.tokens.viewed(view)))
                     views.append(View(column=column.name, view=view, offsets=sorted(set(offsets)), values=values))
         if not views and not table.number_names and not table.texts:
             raise DataError("window: `views` leaves no feature. Give at least one view an offset, as in {lower: [0]}.")

@@ -40,6 +40,7 @@ def test_columns_by_position():
     text = "# sent_id = 1\n1 a X O\n2 b Y B\n\n1 c X O\n"
     assert read(text) == [["a/O", "b/B"], ["c/O"]]
     assert read(text, label=2, features=[3]) == [["O/X", "B/Y"], ["O/X"]]
+    assert read(text, ignore="c1") == [["X/O", "Y/B"], ["X/O"]]
     assert read("schön A\ngrüße B\n".encode("cp1252"), encoding="cp1252") == [["schön/A", "grüße/B"]]
 
 

@@ -144,16 +144,55 @@ def test_no_batch_or_block_changes_a_tag(seed, monkeypatch):
     run = run_dir(load=conll("train.conll", sentences(20, seed)), **STEPS)
     new = sentences(15, seed + 10)
     conll("new.conll", new)
-    whole = predictions(run, "new.conll")
+    arguments = run, "new.conll", "--keep", "sequence", "--keep", "token"
+    whole = predictions(*arguments)
     chance = random.Random(seed)
     for _ in range(3):
         monkeypatch.setattr("pla_flow.model.predictor._BLOCK_CELLS", chance.randint(1, 60))
         monkeypatch.setattr("pla_flow_plugins.sequences.conll._CHUNK_BYTES", chance.randint(20, 90))
-        assert predictions(run, "new.conll") == whole
+        monkeypatch.setattr("pla_flow_plugins.sequences.conll._BATCH_TOKENS", chance.randint(1, 20))
+        monkeypatch.setattr("pla_flow_plugins.sequences.window._MOST_REMEMBERED", chance.randint(1, 20))
+        assert predictions(*arguments) == whole
     model, words = pla_flow.load_model(run), [[word for word, _ in pairs] for pairs in new]
     one_by_one = list(map(model.predict, words))
     assert model.predict([[], *words]) == [[], *one_by_one]
     assert list(itertools.chain(*one_by_one)) == [line["prediction"] for line in whole]
+
+
+def test_a_broken_line_in_a_late_batch_leaves_no_output(monkeypatch):
+    run = run_dir(load=conll("train.conll", sentences(10)), **STEPS)
+    monkeypatch.setattr("pla_flow_plugins.sequences.conll._CHUNK_BYTES", 20)
+    monkeypatch.setattr("pla_flow_plugins.sequences.conll._BATCH_TOKENS", 5)
+    done = plaflow("predict", run, write("new.conll", "Ann\nsaw\n\n" * 50 + "Bo Cy\n"), code=2)
+    assert "line 151" in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize(
+    ("token", "view", "expected"),
+    [
+        ("İzmir", "lower", "izmir"),
+        ("Cafe\u0301", "suffix2", "fé"),
+        ("Cafe\u0301", "shape", "Xx"),
+        ("किताबें", "shape", "c"),
+        ("الْكِتَابُ", "shape", "c"),
+        ("می\u200cروم", "shape", "c"),
+        ("Größe-3", "shape", "Xx-d"),
+    ],
+)
+def test_views_of_other_languages(token, view, expected):
+    model = pla_flow.load_model(run_dir(load=conll("a.conll", [[(token, "A"), (token, "B")]]), **STEPS))
+    [window] = model.preparation.transforms
+    assert [own["values"] for own in window.views if own["view"] == view] == [[expected]]
+
+
+def test_blank_tokens_are_tagged_alike_from_a_file_and_in_python():
+    write("a.tsv", "a\tX\n \tGAP\n10\xa0000\tNUM\n\n\xa0\tGAP\nb c\tY\n\na\tX\n\n \tGAP\n\n" * 3)
+    plaflow("new", "workflow", "a.tsv")
+    run = run_dir("a.yaml")
+    lines = predictions(run, "a.tsv", "--keep", "token")[:3]
+    assert [(line["token"], line["prediction"]) for line in lines] == [("a", "X"), (" ", "GAP"), ("10\xa0000", "NUM")]
+    scores = pla_flow.load_model(run).decision_function(["a", "\xa0", "10\xa0000"]).max(axis=1)
+    assert scores.tolist() == [float(line["score"]) for line in lines]
 
 
 def test_jobs_change_no_result():
