@@ -17,6 +17,7 @@ import growth
 import harness
 import nights
 import pages
+import paths
 import rows
 import rules
 import sql_export
@@ -38,6 +39,7 @@ GROUPS = {
         digits.digits,
         digits.many_digits,
         beyond.separability,
+        paths.paths,
         commands.iris,
         files.business,
         drafts.drafts,

@@ -1,0 +1,51 @@
+"""Each documented path as a user takes it, with the drafted workflow and its reports, on a small and a large file."""
+
+import sys
+from pathlib import Path
+
+from harness import command, plaflow
+from inputs import DATA, business_file
+
+ROWS = 300_000
+EXPORTS = ("python", "sql", "onnx", "points")
+
+
+def python(code):
+    return command(sys.executable, "-c", f"import pla_flow; {code}")
+
+
+def steps(data, label):
+    """They run in this order, since each may need the files of those before it."""
+    draft, run = f"{data.stem}-draft.yaml", f"runs/{data.stem}-draft/latest"
+    model = f"model = pla_flow.load_model({run!r})"
+    frame = f"import pandas; rows = pandas.read_csv({str(data)!r}); y = rows.pop({label!r})"
+    labelled = ("--set", f"label={label}")
+    exports = {f"`export --to {to}`": plaflow("export", run, "--to", to, "-o", f"model.{to}") for to in EXPORTS}
+    return {
+        "`inspect`": plaflow("inspect", data, *labelled),
+        "`new workflow`": plaflow("new", "workflow", data, *labelled, "-o", draft),
+        "`run`": plaflow("run", draft),
+        "`run --if-changed`": plaflow("run", draft, "--if-changed"),
+        "`explain`": plaflow("explain", run),
+        "`predict`": plaflow("predict", run, data, "-o", "ours.csv"),
+        "`predict --explain 3`": plaflow("predict", run, data, "--explain", 3, "-o", "ours.csv"),
+        "`evaluate`": plaflow("evaluate", run, data),
+        **exports,
+        "`report`": plaflow("report", run, "confusion"),
+        "`reproduce`": plaflow("reproduce", run),
+        "`pla_flow.run`": python(f"pla_flow.run({draft!r})"),
+        "`pla_flow.load_model`": python(model),
+        "`pla_flow.evaluate`": python(f"pla_flow.evaluate({run!r}, {str(data)!r})"),
+        "`pandas.read_csv` alone": python(frame),
+        "the same, and `pla_flow.fit`": python(f"{frame}; pla_flow.fit('additive', rows, y)"),
+        "the same, and `model.predict`": python(f"{frame}; {model}; model.predict(rows)"),
+    }
+
+
+def paths():
+    small, large = steps(DATA / "titanic_train.csv", "Survived"), steps(business_file(ROWS), "label")
+    print(f"\n### The paths that users take\n\n| Whole process | Titanic | MB | {ROWS:,} business rows | MB |")
+    print("|---|--:|--:|--:|--:|")
+    for name in small:
+        cells = (f"{timing.seconds:.2f} s | {timing.megabytes:.0f}" for timing in (small[name](), large[name]()))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
