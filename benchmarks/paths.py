@@ -1,7 +1,6 @@
 """Each documented path as a user takes it, with the drafted workflow and its reports, on a small and a large file."""
 
 import sys
-from pathlib import Path
 
 from harness import command, plaflow
 from inputs import DATA, business_file

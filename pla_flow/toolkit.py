@@ -60,6 +60,7 @@ from pla_flow.data.ranges import column_ranges as column_ranges
 from pla_flow.data.rows import Layout as Layout
 from pla_flow.data.rows import RowInfo as RowInfo
 from pla_flow.data.sequences import Sequences as Sequences
+from pla_flow.data.split_keys import dates_option as dates_option
 from pla_flow.data.table import code_type as code_type
 from pla_flow.data.vocabulary import Vocabulary as Vocabulary
 from pla_flow.data.vocabulary import WordFeatures as WordFeatures

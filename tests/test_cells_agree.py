@@ -130,10 +130,7 @@ def test_the_command_and_each_form_of_rows_in_python_agree(seed, trainer):
 def test_each_export_gives_the_answer_of_predict_or_none(seed, trainer, engines):
     case = Case(seed, trainer)
     rows = case.usual + case.odd
-    # An export does not read a column that has no effect. So `predict` is given a readable cell there.
-    used = case.model.scorecards()[0].columns
-    readable = {name: cell for name, cell in case.usual[0].items() if name not in used}
-    expected = [case.by_predictor(row | readable) for row in rows]
+    expected = list(map(case.by_predictor, rows))
     pla_flow.export(case.model, "python", "model.py")
     module = runpy.run_path("model.py")
     answers = [by_python_export(module, row) for row in rows]

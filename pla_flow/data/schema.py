@@ -37,6 +37,7 @@ class Schema:
     label_type: LabelType | None = None
     fewest_rows: int = 1  # a category or a choice in fewer training rows was not stored
     has_sequences: bool = False
+    unused: frozenset[str] = frozenset()  # the features that a model does not use, and new rows may lack; not saved
 
     @classmethod
     def of(cls, table: Table, fewest_rows: int = 1, *, passes_tokens: bool = False) -> "Schema":
@@ -77,6 +78,14 @@ class Schema:
             fewest_rows=fewest_rows,
             has_sequences=table.info.sequences is not None,
         )
+
+    def needed(self) -> "Schema":
+        """Give it as if training had left the `unused` features out."""
+        if not self.unused:
+            return self
+        features = [name for name in self.features if name not in self.unused]
+        columns = self.columns or [*self.features, self.label or "label"]
+        return replace(self, features=features, columns=columns, unused=frozenset())
 
     def spec_of(self, name: str) -> ColumnSpec:
         """Say how a feature's cells are read."""

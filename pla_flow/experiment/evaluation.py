@@ -77,7 +77,7 @@ def _require_same_classes(models: Sequence[tuple[str, Predictor]]) -> None:
 def _reader(model: Predictor, by: str | None, fetched: dict[Any, Any]) -> Read:
     def read(loader: Loader) -> tuple[Table, Groups]:
         carried = () if by is None else (by,)
-        context = Context(stage="test", like=model.preparation.schema, carried=carried, fetched=fetched)
+        context = Context(stage="test", like=model.schema, carried=carried, fetched=fetched)
         table = _in_classes_of(model, load(loader, context))
         if by is None:
             return table, {}

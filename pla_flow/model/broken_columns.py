@@ -138,14 +138,15 @@ class Batch:
     def _rescaled(self, cells: Array, then: ColumnRange) -> str | None:
         """Another unit multiplies every quantile by one factor. Zeros stay as they are, so they are left out."""
         sizes, usual = _sizes(cells), _sizes(then.typical)
-        if not len(usual):
-            usual = sorted(abs(value) for value in (then.low, then.high) if value)
+        knows_only_largest = not len(usual)
+        if len(usual) < 2:  # a lone quantile may be the least of the values that are not 0, as at an image's edge
+            usual = sorted([*usual, *(abs(value) for value in (then.low, then.high) if value)])
         if len(sizes) < min(_FEWEST_SIZES, max(3, self._rows / 2)) or not len(usual):
             return None
         factors = [_quantile(sizes, share) / _quantile(usual, share) for share in (0.25, 0.5, 0.75)]
         has_grown = factors[1] > 1
         least = min(factors) if has_grown else 1 / max(factors)
-        if least < 2:
+        if least < 2 or (knows_only_largest and not has_grown):
             return None
         # The fewer training values there are to compare with, the larger the factor must be.
         is_sure = len(usual) >= _FEWEST_SIZES and self._segment > 0.1

@@ -1,6 +1,6 @@
 """Reads a few rows cell by cell. The reader of whole tables needs some milliseconds before its first row."""
 
-from itertools import chain
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from pla_flow.data.features import features_of
 from pla_flow.data.frames import is_frame
 from pla_flow.data.rows import RowInfo, Source
 from pla_flow.data.schema import Schema
-from pla_flow.data.table import CategoryColumn, DateColumn, Table, code_type
+from pla_flow.data.table import CategoryColumn, Column, DateColumn, Table, code_type
 from pla_flow.data.text_column import TextColumn
 from pla_flow.errors import warn_once
+from pla_flow.model.unused_columns import with_unused_columns
 from pla_flow.text.names import in_order, never_saw
 
 _MOST_ROWS = 100
@@ -21,10 +22,12 @@ _PLAIN_CELLS = frozenset({str, float, int, bool, type(None), np.float64})
 
 class FewRows:
     def __init__(self, schema: Schema) -> None:
-        self._reader = RowReader({name: schema.spec_of(name) for name in schema.features})
-        self._codes = {name: {value: at for at, value in enumerate(known)} for name, known in schema.categories.items()}
-        self._fewest_rows = schema.fewest_rows
-        self._choices = {name: set(spec.values) for name, spec in self._reader.specs.items() if spec.kind == "list"}
+        self._schema = schema
+        specs = {name: schema.spec_of(name) for name in schema.needed().features}
+        self._reader = RowReader(specs)
+        categories = {name: spec.values for name, spec in specs.items() if spec.kind == "category"}
+        self._codes = {name: {value: at for at, value in enumerate(known)} for name, known in categories.items()}
+        self._choices = {name: set(spec.values) for name, spec in specs.items() if spec.kind == "list"}
 
     def read(self, rows: list[Row]) -> list[Values] | None:
         """Give None if the reader of whole tables is needed. It also words each error, so there is only one wording."""
@@ -41,27 +44,26 @@ class FewRows:
                 if strange := set(values[column]) - choices:
                     unseen.setdefault(column, set()).update(strange)
         for column, strange in unseen.items():
-            warn_of_unseen(column, in_order(strange), self._fewest_rows)
+            warn_of_unseen(column, in_order(strange), self._schema.fewest_rows)
         return read
 
     def table(self, rows: list[Values]) -> Table:
         """Give what `Schema.align` would."""
-        numbers = list[str]()
-        categories, dates, texts = [], [], []
-        for name, spec in self._reader.specs.items():
-            cells = [values[name] for values in rows]
-            if spec.kind == "number":
-                numbers.append(name)
-            elif spec.kind == "category":
-                codes = np.array([self._codes[name].get(cell, -1) for cell in cells], code_type(len(spec.values)))
-                categories.append(CategoryColumn(name, codes, spec.values, len(numbers)))
-            elif spec.kind == "date":
-                dates.append(DateColumn(name, np.array(cells)))
-            else:
-                texts.append(_text_column(name, cells, is_list=spec.kind == "list"))
+        specs = self._reader.specs
+        numbers = {name: at for at, name in enumerate(name for name in specs if specs[name].kind == "number")}
+        columns = {name: numbers[name] if name in numbers else self._column(name, rows) for name in specs}
         X = features_of([[values[name] for name in numbers] for values in rows])
-        info = RowInfo(len(rows), Source("X"))
-        return Table(X, tuple(numbers), tuple(categories), None, info, tuple(texts), dates=tuple(dates))
+        table = Table(X, tuple(numbers), (), None, RowInfo(len(rows), Source("X"))).with_columns(columns)
+        return self._schema.align(with_unused_columns(table, self._schema)) if self._schema.unused else table
+
+    def _column(self, name: str, rows: list[Values]) -> Column:
+        spec, cells = self._reader.specs[name], [values[name] for values in rows]
+        if spec.kind == "category":
+            codes = np.array([self._codes[name].get(cell, -1) for cell in cells], code_type(len(spec.values)))
+            return CategoryColumn(name, codes, spec.values)
+        if spec.kind == "date":
+            return DateColumn(name, np.array(cells))
+        return replace(TextColumn.of_lists(name, cells, np.arange(len(cells))), is_list=spec.kind == "list")
 
 
 def warn_of_unseen(column: str, values: list[str], fewest_rows: int) -> None:
@@ -83,9 +85,3 @@ def few_dicts(X: Any) -> list[Row] | None:
 
 def _type_names(frame: Any) -> set[str]:
     return {dtype.name.lower() for dtype in set(frame.dtypes)}
-
-
-def _text_column(name: str, cells: list[list[str]], *, is_list: bool) -> TextColumn:
-    places: dict[str, int] = {}
-    codes = np.array([places.setdefault(word, len(places)) for word in chain.from_iterable(cells)], np.int32)
-    return TextColumn(name, tuple(places), codes, np.cumsum([0, *map(len, cells)]), is_list)

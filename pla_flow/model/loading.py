@@ -15,6 +15,7 @@ from pla_flow.data.schema import Schema
 from pla_flow.data.split_keys import as_datetimes
 from pla_flow.data.table import CategoryColumn, DateColumn, Table
 from pla_flow.errors import DataError, StepError, blame
+from pla_flow.model.unused_columns import with_unused_columns
 from pla_flow.text.names import find_column
 
 
@@ -59,7 +60,7 @@ def load(loader: Loader, context: Context) -> Table:
             raise DataError(
                 f"{info.place(int(valid.argmin()))}: a row's weight must be a number, 0 or more. Correct it."
             )
-    return table
+    return with_unused_columns(table, context.like) if context.like else table
 
 
 def _cells_as_text(table: Table, position: int, option: str) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -39,15 +39,15 @@ class Prepared:
     train: ClassDataset
     test: ClassDataset | None
     preparation: Preparation
-    checked: bool = False
+    _checks_passed: set[bool] = field(default_factory=set, init=False)  # by their `takes_gaps`
 
     def check(self, *, takes_gaps: bool = False) -> None:
         """Refuse an infinite cell, and a missing one unless the trainer takes gaps."""
-        if self.checked:
+        if self._checks_passed & {takes_gaps, False}:
             return
         for data in filter(None, (self.train, self.test)):
             require_finite(data, _WAY_OUT, takes_gaps=takes_gaps)
-        self.checked = not takes_gaps
+        self._checks_passed.add(takes_gaps)
 
     def columns(self) -> list[FeatureColumn]:
         preparation = self.preparation

@@ -17,6 +17,7 @@ from pla_flow.data.arrays import Array
 from pla_flow.data.dataset import Dataset
 from pla_flow.data.frames import framed, is_frame
 from pla_flow.data.ranges import ColumnRange
+from pla_flow.data.schema import Schema
 from pla_flow.data.sequences import Sequences
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
@@ -27,12 +28,13 @@ from pla_flow.model.few_rows import FewRows, few_dicts, warn_of_unseen
 from pla_flow.model.loading import load
 from pla_flow.model.python_rows import loader_for_rows, named_if_needed
 from pla_flow.model.python_sequences import GivenSequences
+from pla_flow.model.unused_columns import unused_columns
 
 _BLOCK_CELLS = 1 << 22
 _SHARES_SAMPLE = 5000
 # The options of any table's loader that say what a cell means, and so hold for a DataFrame too.
 _CELL_OPTIONS = ("missing", "not_missing", "match_case")
-_CACHED = ("_labels", "_few_rows", "_scorer")
+_CACHED = ("schema", "_labels", "_few_rows", "_scorer")
 
 
 class Predictor(Model):
@@ -54,6 +56,13 @@ class Predictor(Model):
     @property
     def class_names(self) -> tuple[str, ...]:
         return tuple(map(label_text, self.classes))
+
+    @cached_property
+    def schema(self) -> Schema:
+        """The training data's columns, with those that new rows may lack marked as `unused`."""
+        schema = self.preparation.schema
+        unused = unused_columns(self.model, self.preparation)
+        return replace(schema, unused=unused) if unused else schema
 
     @property
     def weights(self) -> Array:
@@ -139,7 +148,7 @@ class Predictor(Model):
 
     def drift(self, expected: Iterable[str]) -> Drift:
         """Start the guard for one batch."""
-        return Drift(self.preparation, self.ranges, self._classify_all, expected)
+        return Drift(self.preparation, self.ranges, self._classify_all, [*expected, *self.schema.unused])
 
     def _guard(self, aligned: Table, expect_drift: str | Iterable[str], allow_drift: bool | None) -> None:
         if not self._is_guarded(len(aligned), allow_drift):
@@ -173,7 +182,7 @@ class Predictor(Model):
         return given.table(self.preparation.schema, lambda frame: self._read(frame, self.cell_options))
 
     def _read(self, X: Any, options: dict[str, Any]) -> Table:
-        schema = self.preparation.schema
+        schema = self.schema
         loader = loader_for_rows(named_if_needed(X, schema), None, None, options, remembered=True)
         table = load(loader, Context(stage="test", like=schema, labelled=False))
         for column, values in schema.unseen(table).items():
@@ -263,7 +272,7 @@ class Predictor(Model):
 
     @cached_property
     def _few_rows(self) -> FewRows:
-        return FewRows(self.preparation.schema)
+        return FewRows(self.schema)
 
     @cached_property
     def _scorer(self) -> RowScorer | None:

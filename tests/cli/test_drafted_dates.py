@@ -60,7 +60,7 @@ def test_the_day_of_the_month_is_kept_where_it_predicts_later_rows():
 def test_ambiguous_and_constant_dates_stay_left_out():
     flow = drafted(DAYS, born=["01/02/1990", "03/04/1985", "05/06/1970"] * 100, exported="2025-01-01")
     assert sorted(flow["load"]["features"]) == ["date", "x"]
-    assert "dates: {'born': '%d/%m/%Y'}" in Path("rows.yaml").read_text(encoding="utf-8")
+    assert 'dates: {"born": "%d/%m/%Y"}' in Path("rows.yaml").read_text(encoding="utf-8")
     assert result("rows.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
 
 

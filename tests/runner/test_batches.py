@@ -58,6 +58,16 @@ def test_good_batches_pass_and_their_shares_are_said():
     assert "'yes' for {:.1%} ({:.1%} in training)".format(*shares) in plaflow("predict", model, "new.csv").stderr
 
 
+def test_a_column_of_nearly_all_zeros_has_another_unit_only_if_it_outgrows_training():
+    rows = payments(0, 1000).assign(pixel=0, refund=0)
+    rows.loc[:13, "pixel"] = [5, 9, *range(140, 260, 10)]  # the highest stored quantile is one of the two small values
+    rows.loc[:10, "refund"] = [*range(1, 11), 900]  # every stored quantile is 0
+    model = trained(rows)
+    assert "Column" not in said(model, rows)
+    grown = rows.assign(pixel=rows["pixel"] * 100)
+    assert re.search(r"'pixel' is about \S+ times larger", said(model, grown, "--allow-drift"))
+
+
 def test_a_broken_column_that_hardly_counts_is_only_a_note():
     model, new = trained(payments(0)), payments(1).assign(noise=None)
     assert re.search("'noise' is all blank.*hardly moves", said(model, new))

@@ -46,11 +46,12 @@ class CheckedData:
 def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) -> None:
     plan, classes = workflow.plan, {}
     for number, setup in reversed(list(enumerate(plan.setups))):
-        takes_gaps = all(variant.trainer.takes_gaps for variant in plan.variants if variant.setup == number)
+        trainers = [variant.trainer for variant in plan.variants if variant.setup == number]
+        takes_gaps = all(trainer.takes_gaps for trainer in trainers)
         (rows := runner.first_rows(number)).check(takes_gaps=takes_gaps)
-        for variant in plan.variants:
-            if variant.setup == number and variant.trainer.needs_sequences:
-                rows.train.info.require_sequences(variant.trainer)
+        for trainer in trainers:
+            if trainer.needs_sequences:
+                rows.train.info.require_sequences(trainer)
         checked.facts.insert(0, facts := facts_of(runner.loaded(number, 0)[0]))
         _check_classes(workflow, setup, facts)
         if not rows.raw_test:

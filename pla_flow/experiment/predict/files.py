@@ -107,7 +107,7 @@ def stream_new_rows(
     registry: Registry,
     progress: Callable[[float], None],
 ) -> Source:
-    schema = sink.predictor.preparation.schema
+    schema = sink.predictor.schema
     context = Context(stage="test", like=schema, labelled=False, carried=sink.kept, progress=progress)
     return read_as_in_training(paths, options, sink.predictor, registry, lambda loader: stream(loader, context, sink))
 

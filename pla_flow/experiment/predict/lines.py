@@ -13,6 +13,7 @@ from pla_flow.errors import blame
 from pla_flow.model.drift import Drift
 from pla_flow.model.effects.scorecard import Scorecard, reasons
 from pla_flow.model.predictor import Predictor
+from pla_flow.model.unused_columns import with_unused_columns
 from pla_flow.text.formats import csv_text
 
 _IN_MEMORY = 1 << 22
@@ -68,11 +69,11 @@ class PredictionWriter:
             yield from ("other_effects", "constant")
 
     def add(self, table: Table) -> None:
-        schema = self.predictor.preparation.schema
+        schema = self.predictor.schema
         for name, values in schema.unseen(table).items():
             known = self.unseen.setdefault(name, {})
             known |= dict.fromkeys(values[: max(0, _MOST_UNSEEN - len(known))])
-        aligned = schema.align(table)
+        aligned = schema.align(with_unused_columns(table, schema))
         self.drift.add(aligned)
         blocks = self.predictor.classify_aligned(aligned)
         start = 0

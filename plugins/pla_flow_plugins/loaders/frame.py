@@ -74,7 +74,7 @@ def _names(frame: Any, like: Schema | None) -> list[str]:
         wanted = f" The model takes {listing(like.features)}." if like else ""
         raise DataError(f"X has no columns.{wanted}")
     names = [" ".join(str(name).split()) or f"Unnamed: {at}" for at, name in enumerate(frame.columns)]
-    if like is None or like.named or None not in like.find(names):
+    if like is None or like.named or None not in like.needed().find(names):
         return names
     if len(names) != len(like.features):
         raise DataError(f"X has {len(names)} features, but the model takes {len(like.features)}")

@@ -112,7 +112,7 @@ def test_dates_under_features_are_dates_and_not_categories():
 
 def test_dates_that_could_have_the_day_or_the_month_first_are_refused_with_advice_that_works():
     table(at=days(10, "%d/%m/%Y"))
-    assert "`dates: {'at': '%d/%m/%Y'}` or `dates: {'at': '%m/%d/%Y'}`" in refused(dates="at")
+    assert '`dates: {"at": "%d/%m/%Y"}` or `dates: {"at": "%m/%d/%Y"}`' in refused(dates="at")
     assert spec_of("at", dates="{'at': '%m/%d/%Y'}")["date_format"] == "%m/%d/%Y"
 
 
@@ -136,7 +136,7 @@ def test_new_dates_may_have_another_format_if_it_is_plain_or_stated():
     assert predictions(model, serials) == scores(2, "%Y-%m-%d")
     assert scores(5, "%Y-%m-%d") == scores(5, "%m/%d/%Y", "--set", "dates={at: '%m/%d/%Y'}")
     said = plaflow("predict", model, "new.csv", code=2).stderr
-    assert "is not a date in the format" in said and "`dates: {'at': '%m/%d/%Y'}`" in said
+    assert "is not a date in the format" in said and '`dates: {"at": "%m/%d/%Y"}`' in said
 
 
 LISTS = 'q1,age,y\n"1,2",30,a\n3,41,b\n"1,10",25,a\n"2,4",52,b\n'

@@ -13,6 +13,7 @@ from pla_flow.toolkit import (
     RowInfo,
     code_type,
     date_specs,
+    dates_option,
     features_of,
     in_order,
     listing,
@@ -75,7 +76,7 @@ def _date_column(cells: ReadCells, at: int, spec: ColumnSpec, name: str, info: R
                 "and day would mean something else. Convert the column to the time zone of the training data."
             )
         formats = [fitting.date_format for fitting in date_specs([cell], spec)] or ["%d %B %Y"]
-        options = " or ".join(f"`dates: {{{name!r}: {format!r}}}`" for format in formats)
+        options = " or ".join(f"`{dates_option(name, format)}`" for format in formats)
         raise DataError(
             f"{info.place(row)}, column {name!r}: {cell[:60]!r} is not a date in the format {spec.date_format!r}. "
             f"Correct it, or set `missing: [{cell[:60]!r}]` if it means no value. If all the dates have another "

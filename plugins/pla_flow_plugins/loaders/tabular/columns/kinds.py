@@ -16,6 +16,7 @@ from pla_flow.toolkit import (
     choices_of,
     closest_spec,
     date_specs,
+    dates_option,
     in_order,
     is_postcode,
     normalised,
@@ -186,7 +187,7 @@ class Inference:
         found = date_specs(cells, spec, packed=True)
         if len(found) > 1:
             name = self._name(at)
-            choices = " or ".join(f"`dates: {{{name!r}: {one.date_format!r}}}`" for one in found)
+            choices = " or ".join(f"`{dates_option(name, one.date_format)}`" for one in found)
             example = next(cell for cell in cells if not spec.is_missing(cell))
             raise DataError(
                 f"column {name!r}: dates such as {example!r} can be read in more than one way. Set {choices}."

@@ -1,7 +1,7 @@
 """Reads the files of one table in batches. It starts again if a guess from the first rows turns out to be wrong."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -83,7 +83,7 @@ class FileReading:
 class Reading:
     def __init__(self, sources: list[CellSource], options: ColumnOptions, context: Context) -> None:
         self.options = options
-        self.context = context
+        self.context = replace(context, like=context.like and context.like.needed())
         self.checks_for_totals = isinstance(options, GridOptions) and not options.last_row_is_data
         self._plain = options.with_missing(ColumnSpec("number"))
         self.files = [FileReading(source) for source in sources]

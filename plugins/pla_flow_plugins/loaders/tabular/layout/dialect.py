@@ -50,6 +50,7 @@ def guess_dialect(
     filled = [line for line in lines if line.strip()]
     if not separator:
         refuse_other_text(text.file.name, filled)
+    like = like and like.needed()
     is_single = like is not None and len(like.features) == 1
     if like and is_single and filled:
         separator = separator or _separator_for_one_feature(filled, like)

@@ -148,6 +148,8 @@ class _Sample:
         """Give the row that can only be the header, if there is one."""
         if like and (top := self._row_naming(like)) is not None:
             return top
+        if like and like.unused and (top := self._row_naming(like.needed())) is not None:
+            return top
         if survey:
             return survey.start
         top = self._row_above_index()
