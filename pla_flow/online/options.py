@@ -46,7 +46,7 @@ class OnlineOptions(Trainer):
     mistakes_only: ClassVar[bool] = False
     # Each feature's `state` before its first update: a number, or a tuple of numbers.
     first_state: ClassVar[float | tuple[float, ...]] = 0.0
-    # True if `update` is also called for a row's zeros. An update then costs as much as the data is wide.
+    # True if `update` and `summand` are also called for a row's zeros. A row then costs as much as the data is wide.
     updates_zeros: ClassVar[bool] = False
     # The limit that applies when the workflow sets none.
     default_limit: ClassVar[tuple[str, int]] = ("max_epochs", 1000)

@@ -83,10 +83,11 @@ class Block:
         if self._room is None:
             return self.compute(points)
         wanted = points.tolist()
+        # Two classes may now and then compute the same line. That costs less than to wait for each other.
+        missing = [point for point in wanted if point not in self._known]
+        lines = self.compute(np.array(missing)) if missing else np.zeros(0)
+        fresh = dict(zip(missing, lines, strict=True))
         with self._lock:
-            missing = [point for point in wanted if point not in self._known]
-            lines = self.compute(np.array(missing)) if missing else np.zeros(0)
-            fresh = dict(zip(missing, lines, strict=True))
             if self._room.takes(lines.nbytes):
                 self._known |= fresh
         return np.array([fresh[point] if point in fresh else self._known[point] for point in wanted])

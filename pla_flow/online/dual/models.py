@@ -17,7 +17,8 @@ from pla_flow.online.kernel_option import BESIDE, as_step
 from pla_flow.online.returns.batch_scores import floor_for
 from pla_flow.system.limits import cores
 
-_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 1 << 16, 16 * STRIP
+_BLOCK_CELLS = 1 << 16
+_FEWEST_BLOCK_ROWS = 21 * STRIP  # not a power of two, or all lines of values would share one place in the CPU's cache
 _THREADS_FROM_WORK, _MOST_THREADS = 50_000_000, 4
 
 

@@ -15,7 +15,7 @@ from pla_flow.compiling.vectors import LANES, STRIP, add_strip, fill_tile, pair_
 from pla_flow.data.arrays import Array, read_only
 
 _POINTS_AT_ONCE = 256  # these stay in the CPU's cache while all columns pass
-_FEATURES_AT_ONCE = 112  # so many features of STRIP columns fit in the CPU's nearest cache
+_FEATURES_AT_ONCE = 400  # with more, the features of STRIP columns that are in use leave the CPU's nearest cache
 _DENSE_FROM_SHARE = 0.6  # with fewer cells that are not 0, it is faster to leave the zeros out
 
 

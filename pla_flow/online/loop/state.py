@@ -71,7 +71,7 @@ class TrainingState:
 
 
 class PrimalState(TrainingState):
-    def __init__(self, options: OnlineOptions, data: Dataset, context: Context) -> None:
+    def __init__(self, options: OnlineOptions, data: Dataset, context: Context, reads_rows: bool) -> None:
         super().__init__(options, data)
         shape = len(data.class_names) if options.multiclass else 1, data.width + 1
         self.size = shape[0] * shape[1]
@@ -83,7 +83,7 @@ class PrimalState(TrainingState):
         self.update_work = 1 + data.features.stored_width
         self.step_work = shape[0] * self.update_work
         self.arrays = self.w, self.lag, self.scaling
-        weights = self._weights(context)
+        weights = self._weights(context, reads_rows)
         if isinstance(weights, ScaledWeights):
             self.arrays = (*self.arrays, weights.state)
         if options.method == "class_steps":
@@ -93,7 +93,7 @@ class PrimalState(TrainingState):
         else:
             self.learner = PrimalLearner(self.problem, weights)
 
-    def _weights(self, context: Context) -> PlainWeights | ScaledWeights:
+    def _weights(self, context: Context, reads_rows: bool) -> PlainWeights | ScaledWeights:
         """Give the simplest kind of weights that can do what the rule needs."""
         options, features = self.options, self.data.features
         plain = PlainWeights(self.stored.rows, self.w, self.lag)
@@ -105,10 +105,11 @@ class PrimalState(TrainingState):
         whole_row = np.zeros((1, self.w.shape[1])) if options.updates_zeros else None
         if options.updates_zeros:
             self.update_work = self.size
-        if context.is_stream:
-            self.row_counts = np.zeros(self.w.shape[1])
+        self.row_counts = np.zeros(self.w.shape[1])
+        if reads_rows and context.is_stream:
             return CountingWeights(*plain, self.scaling, state, self.row_counts, whole_row)
-        self.row_counts = np.append(features.nonzero_counts(), len(self.data)).astype(np.float64)
+        if reads_rows:  # counting can take as long as an epoch
+            self.row_counts[:] = np.append(features.nonzero_counts(), len(self.data))
         return PerFeatureWeights(*plain, self.scaling, state, read_only(self.row_counts), whole_row)
 
     def vector(self) -> Array:

@@ -140,7 +140,7 @@ class PerFeatureWeights(ScaledWeights):
             self.lag[k, j] += (self.w[k, j] - before) * change.scale_sum
 
     def sum_of_row(self, rule: Any, i: int, k: int, x0: float, row: Visit) -> float:
-        total = self.rows.sum_each(i, self, rule, k, row)
+        total = _sum_features(self, rule, i, k, row, self.whole_row)
         if x0 != 0:
             last = self.w.shape[1] - 1
             state = rule.read_state(self.state, k, last)
@@ -161,6 +161,18 @@ def _update_features(weights: PerFeatureWeights, rule: Any, i: int, change: Chan
         for j in range(whole_row.shape[1] - 1):
             weights.update_one(rule, j, whole_row[0, j], change)
             whole_row[0, j] = 0.0
+
+
+@helper
+def _sum_features(weights: PerFeatureWeights, rule: Any, i: int, k: int, row: Visit, whole_row: Array | None) -> float:
+    if whole_row is None:
+        return weights.rows.sum_each(i, weights, rule, k, row)
+    weights.rows.add_to(i, whole_row, 0, 1.0)
+    total = 0.0
+    for j in range(whole_row.shape[1] - 1):
+        total += weights.summand_of(rule, k, j, whole_row[0, j], row)
+        whole_row[0, j] = 0.0
+    return total
 
 
 @record

@@ -17,7 +17,7 @@ from pla_flow.online.loop import orders, train
 from pla_flow.online.loop.orders import given_positions
 from pla_flow.online.loop.problem import makes_no_mistake
 from pla_flow.online.loop.scans import MistakesOnly, scan_for
-from pla_flow.online.loop.state import PrimalState
+from pla_flow.online.loop.state import PrimalState, TrainingState
 from pla_flow.online.loop.watch import MOST_EPOCHS, Watch, cycle_period, mistake_curve, new_watch, updates_by_epoch
 from pla_flow.online.options import OnlineOptions
 from pla_flow.online.returns.choices import RETURNS
@@ -101,9 +101,11 @@ class Training:
         self.rule = RunnableRule(options)
         self.rule.try_class_steps(len(data.class_names))
         reads_norm = self.rule.reads("norm2")
-        self.state = (
-            DualState(options, data, context, reads_norm) if options.kernel else PrimalState(options, data, context)
-        )
+        self.state: TrainingState
+        if options.kernel:
+            self.state = DualState(options, data, context, reads_norm)
+        else:
+            self.state = PrimalState(options, data, context, self.rule.reads("rows"))
         resumed = self._restore_arrays()
         self.returns = (DUAL_RETURNS if options.kernel else RETURNS)[options.returned_model()](self.state)
 

@@ -36,36 +36,46 @@ def _write_number(self: Any, states: Array, k: int, j: int, state: Any) -> None:
 
 
 @cache
-def _tuple_reader(length: int) -> Any:
-    """Compiled code must know a tuple's length. So each length has its own function, which adds one number."""
+def _tuple_access(length: int) -> tuple[Any, Any]:
+    """Give the functions that read and write a state of so many numbers.
+
+    Compiled code must know a tuple's length, so each length has its own functions, which do one number more than the
+    shorter ones. They use no loop, since a loop would keep the compiler from using vector instructions.
+    """
     last = length - 1
-    shorter = _tuple_reader(last) if last else None
+    read_others, write_others = _tuple_access(last) if last else (None, None)
 
     def read_first(states: Array, k: int, j: int) -> Any:
         return (states[0, k, j],)
 
     def read_more(states: Array, k: int, j: int) -> Any:
-        return shorter(states, k, j) + (states[last, k, j],)  # type: ignore[misc]  # noqa: RUF005
+        return read_others(states, k, j) + (states[last, k, j],)  # type: ignore[misc]  # noqa: RUF005
 
-    read = read_more if last else read_first
-    read.__qualname__ = f"read_{length}_numbers"
-    compiler.teach_function(read)
-    return read
+    def write_first(states: Array, k: int, j: int, numbers: Any) -> None:
+        states[0, k, j] = numbers[0]
+
+    def write_more(states: Array, k: int, j: int, numbers: Any) -> None:
+        write_others(states, k, j, numbers)  # type: ignore[misc]
+        states[last, k, j] = numbers[last]
+
+    functions = (read_more, write_more) if last else (read_first, write_first)
+    for function in functions:
+        function.__qualname__ = f"{function.__name__}_of_{length}"
+        compiler.teach_function(function)
+    return functions
 
 
 def _state_methods(length: int | None) -> dict[str, Any]:
     if length is None:
         return {"read_state": _read_number, "write_state": _write_number}
-    read = _tuple_reader(length)
+    read, write = _tuple_access(length)
 
     def read_state(self: Any, states: Array, k: int, j: int) -> Any:
         return read(states, k, j)
 
     def write_state(self: Any, states: Array, k: int, j: int, state: Any) -> None:
         # k is never negative. But both choices must have one type, so a tuple of another length does not compile.
-        numbers = state if k >= 0 else read(states, k, j)
-        for layer in range(len(numbers)):
-            states[layer, k, j] = numbers[layer]
+        write(states, k, j, state if k >= 0 else read(states, k, j))
 
     read_state.__qualname__, write_state.__qualname__ = f"read_state_{length}", f"write_state_{length}"
     return {"read_state": read_state, "write_state": write_state}
