@@ -86,6 +86,35 @@ def test_with_many_classes_the_sum_covers_the_own_class_and_the_rival(either_way
     assert weights_of(SummingMira, Y, tie="first").tolist() == weights_of("mira", Y, tie="first").tolist()
 
 
+class Alma(Rule, name="alma"):
+    """Reads the squared length of the weights, to which a row's zeros add too."""
+
+    updates_zeros = True
+
+    def summand(self, feature):
+        return feature.weight * feature.weight
+
+    def step(self, row):
+        return row.label / (1 + row.feature_sum) if row.mistake else 0.0
+
+
+def test_with_updates_zeros_the_sum_covers_the_zeros_too(either_way):
+    w = np.zeros(5)
+    for x, label in VISITS:
+        if (sign := 1 if label == 1 else -1) * (w @ x) <= 0:
+            w = w + sign * x / (1 + w @ w)
+    for form in (np.array, csr_array):
+        assert weights_of(Alma, Y == 1, form) == pytest.approx(w, abs=1e-9)
+
+
+def test_an_option_may_not_take_the_name_of_a_shared_one():
+    class Clashing(Alma, name="clashing"):
+        order: int = 2
+
+    with pytest.raises(pla_flow.StepError, match=r"(?s)option `order`.*another name"):
+        pla_flow.fit(Clashing, X, Y == 1)
+
+
 def test_check_trainer_takes_a_rule_with_class_steps():
     testing.check_trainer(class_in_the_guide("Softmax")(max_epochs=3))
 

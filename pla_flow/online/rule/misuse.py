@@ -52,6 +52,10 @@ def check_parts(rule: OnlineOptions, source: RuleSource) -> None:
         raise _error(rule, trouble, None, _STATE_HINT)
     if not rule.is_written(rule.method):
         raise _error(rule, "it has no method `step`.", None, "Write `def step(self, row):`.")
+    for name, shared in OnlineOptions.model_fields.items():
+        if isinstance(shared.default, str) and isinstance(getattr(rule, name), int | float):
+            trouble = f"its option `{name}` is a number, but every rule already has an option of that name."
+            raise _error(rule, trouble, None, "Give your option another name.")
     if rule.method == "class_steps":
         if not rule.multiclass:
             place = _start_of(rule, "class_steps")

@@ -231,7 +231,8 @@ class Training:
         if outcome == train.OVERFLOW:
             if self.state.prepare_visit(self.order.visits, self._position()):
                 return None
-            raise overflow(self.state.data, int(self.state.stored.positions_of(self._current_row())))
+            error = overflow(self.state.data, int(self.state.stored.positions_of(self._current_row())))
+            raise StepError(f"{error} If the rule or the kernel is your own, check that it gives a finite number.")
         if outcome == train.NEEDS_KERNEL_ROW:
             self.state.prepare_update(self._current_row())
         elif outcome == train.CLEAN_EPOCH and self._may_end():
