@@ -15,6 +15,7 @@ import drafts
 import files
 import growth
 import harness
+import log_loss
 import nights
 import pages
 import paths
@@ -32,6 +33,7 @@ GROUPS = {
         training.variants,
         rules.plugin_rule,
         rules.family,
+        log_loss.logistic,
         rules.per_feature,
         rules.counting,
         beyond.pocket,
