@@ -22,7 +22,7 @@ from pla_flow.experiment.failure_hook import notify_on_failure
 from pla_flow.experiment.in_memory import GivenRows, fit_in_memory, flat_labels, registry_with, steps_from
 from pla_flow.experiment.predict.files import read_as_in_training
 from pla_flow.experiment.run import RunOptions, run_workflow
-from pla_flow.experiment.trials.results import by_trial, in_order
+from pla_flow.experiment.trials.results import by_trial, sorted_results
 from pla_flow.model.drift import expected_columns
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.python_rows import loader_for_rows, named_if_needed
@@ -71,7 +71,7 @@ class Run:
     @cached_property
     def results(self) -> list[Result]:
         """One for each trainer, sweep point, repeat and fold, as in `metrics.json`."""
-        return in_order(by_trial(self._workflow.plan, RunFolder(self.run_dir).results()))
+        return sorted_results(by_trial(self._workflow.plan, RunFolder(self.run_dir).results()))
 
     @cached_property
     def summary(self) -> list[dict[str, Any]]:

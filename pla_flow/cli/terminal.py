@@ -18,7 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\-]+")
 _QUIET_SECONDS = 0.7
 _WIDTH = 100
-_GLUE = "\N{NO-BREAK SPACE}"
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def _escaped(text: str) -> str:
@@ -45,13 +45,13 @@ def tell(text: str, label: str = "") -> None:
 def fitted(text: str, *, room: int = 0) -> str:
     """Break a long text into lines, between its sentences where that is enough. `room` is left for an indent."""
     lines, width = [""], _WIDTH - room
-    text = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", _GLUE), text)  # a setting stays on one line
+    text = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", _NO_BREAK), text)  # a setting stays on one line
     for sentence in re.split(r"(?<=\.) (?=[A-Z])", text):
         if len(longer := f"{lines[-1]} {sentence}".lstrip()) <= width:
             lines[-1] = longer
         else:
             lines += textwrap.wrap(sentence, width, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(filter(None, lines)).replace(_GLUE, " ")
+    return "\n".join(filter(None, lines)).replace(_NO_BREAK, " ")
 
 
 def command_line(*words: object) -> str:

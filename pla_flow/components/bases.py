@@ -111,9 +111,9 @@ class Loader(Component):
 
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
-        promiser = next(base for base in cls.__mro__ if "self_contained" in vars(base))
+        declared_in = next(base for base in cls.__mro__ if "self_contained" in vars(base))
         # A subclass in another package may read more than its base does, so it must make the promise itself.
-        if promiser.__module__.partition(".")[0] != cls.__module__.partition(".")[0]:
+        if declared_in.__module__.partition(".")[0] != cls.__module__.partition(".")[0]:
             cls.self_contained = False
 
     @unwritten

@@ -102,9 +102,9 @@ class Registry:
         if not self._manager.is_registered(provider.module):
             self._manager.register(provider.module, f"{provider} {id(provider.module)}")
         for cls in classes:
-            rivals = self.entries.setdefault((cls.kind, cls.name), [])
-            if all(entry.cls is not cls for entry in rivals):
-                rivals.append(RegisteredClass(cls, provider))
+            same_name = self.entries.setdefault((cls.kind, cls.name), [])
+            if all(entry.cls is not cls for entry in same_name):
+                same_name.append(RegisteredClass(cls, provider))
         return classes
 
     def names(self, kind: str) -> list[str]:

@@ -18,15 +18,15 @@ def _hold_out(y: Array, count: int, rng: "np.random.Generator", *, stratify: boo
     fair = sizes * count / len(y)
     shares = np.minimum(fair.astype(int), spare)
     # The shares were rounded down. The remaining rows come from the classes that lost most, and chance breaks ties.
-    luck = rng.random(len(sizes))
+    tie_breaks = rng.random(len(sizes))
     for _ in range(min(count, spare.sum()) - shares.sum()):
-        shares[np.lexsort((luck, np.where(shares < spare, fair - shares, -np.inf)))[-1]] += 1
+        shares[np.lexsort((tie_breaks, np.where(shares < spare, fair - shares, -np.inf)))[-1]] += 1
     for label in np.flatnonzero(shares):
         held[rng.permutation(np.flatnonzero(classes == label))[: shares[label]]] = True
     return held
 
 
-def _deal_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bool) -> Array:
+def _random_folds(y: Array, folds: int, rng: "np.random.Generator", *, stratify: bool) -> Array:
     """Give each row its fold. If stratified, the only row of a class gets -1, so that it always trains."""
     order = rng.permutation(len(y))
     if stratify:
@@ -56,7 +56,7 @@ def fold_rows(
     With times, there is one more period than folds, and each fold trains on all the periods before its own.
     """
     if info.keys is None:
-        fold_of = _deal_folds(y, folds, rng, stratify=stratify)
+        fold_of = _random_folds(y, folds, rng, stratify=stratify)
     elif info.keys_are_times:
         times, sizes = np.unique(info.keys, return_counts=True)
         fold_of = (_even_parts(sizes, folds + 1) - 1)[np.searchsorted(times, info.keys)]

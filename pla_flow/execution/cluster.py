@@ -17,7 +17,7 @@ import numpy as np
 
 from pla_flow.components.registry import installed_packages
 from pla_flow.errors import StepError, WorkflowError
-from pla_flow.execution.tasks import Batch, Payload, Pool, Progress, run_batch, run_in_batches
+from pla_flow.execution.tasks import BatchResult, Payload, Pool, Progress, run_batch, run_in_batches
 from pla_flow.system.paths import package_sources
 from pla_flow.text.names import listing
 from pla_flow.version import __version__
@@ -88,7 +88,7 @@ def _refusal(name: str, dask_worker: Any) -> str:
     return str(getattr(dask_worker.plugins.get(name), "refusal", ""))
 
 
-def _run_on_worker(name: str, tasks: list[Any]) -> Batch:
+def _run_on_worker(name: str, tasks: list[Any]) -> BatchResult:
     plugin: Any = get_worker().plugins[name]
     if plugin.refusal:
         raise StepError(plugin.refusal)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pla_flow.execution.tasks import Batch, Payload, Pool, Progress, TaskRunner, run_batch, run_in_batches
+from pla_flow.execution.tasks import BatchResult, Payload, Pool, Progress, TaskRunner, run_batch, run_in_batches
 from pla_flow.system.limits import cores
 
 CAN_FORK = sys.platform == "linux"
@@ -109,6 +109,6 @@ def _start_worker(given: Any) -> None:
     _runner = given.open() if isinstance(given, Payload) else given
 
 
-def _run_in_worker(tasks: list[Any]) -> Batch:
+def _run_in_worker(tasks: list[Any]) -> BatchResult:
     assert _runner is not None
     return run_batch(_runner, tasks)

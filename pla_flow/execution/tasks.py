@@ -17,7 +17,7 @@ from pla_flow.errors import StepError
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-Batch: TypeAlias = tuple[bytes, float]  # the pickled outcomes, and the seconds that they took
+BatchResult: TypeAlias = tuple[bytes, float]  # the pickled outcomes, and the seconds that they took
 Progress: TypeAlias = Callable[[float], None]
 
 _BATCH_SECONDS = 0.1
@@ -31,11 +31,11 @@ class TaskRunner(Protocol):
 @dataclass(frozen=True)
 class Pool:
     executor: "Executor"
-    run: Callable[[list[Any]], Batch]
+    run: Callable[[list[Any]], BatchResult]
     workers: Callable[[], int]
 
 
-def run_batch(runner: TaskRunner, tasks: list[Any]) -> Batch:
+def run_batch(runner: TaskRunner, tasks: list[Any]) -> BatchResult:
     import cloudpickle
 
     began = time.monotonic()
@@ -47,7 +47,7 @@ def run_in_batches(pool: Pool, tasks: deque[Any], progress: Progress) -> Iterato
     """Keep two short batches ready for each worker. They are short so that results can be stored early."""
     from concurrent.futures import FIRST_COMPLETED, wait
 
-    running: set[Future[Batch]] = set()
+    running: set[Future[BatchResult]] = set()
     size = 1
     while tasks or running:
         try:

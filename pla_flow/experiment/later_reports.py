@@ -11,7 +11,7 @@ from pla_flow.data.table import Table
 from pla_flow.errors import DataError, PlaflowError, WorkflowError
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.reproduce import workflow_of
-from pla_flow.experiment.trials.results import by_trial, in_order
+from pla_flow.experiment.trials.results import by_trial, sorted_results
 from pla_flow.experiment.trials.runner import TrialRunner, runner_for
 from pla_flow.store.fingerprint import changes, fingerprint, hashes_of
 from pla_flow.store.run_folder import RunFolder, run_of
@@ -35,7 +35,7 @@ def add_reports(
         runner, reasons = _runner_and_changes(run, workflow)
         stale = f"this report needs the run's data, and {'; '.join(reasons)}. Restore it, or run the workflow again."
         reporting = Reporting(workflow, run, runner, {}, stale if reasons else None)
-        results = in_order(by_trial(workflow.plan, run.results()))
+        results = sorted_results(by_trial(workflow.plan, run.results()))
         failures = reporting.run(reporters, deepcopy(results) if pages else results, run.manifest["summary"])
         if pages and reporting.written:
             _rebuild(pages, reporting, results)

@@ -16,7 +16,7 @@ from pla_flow.experiment.notes.scores import about_scores, answer_lines
 from pla_flow.experiment.notes.training import about_convergence, weights_lines
 from pla_flow.experiment.reporting import Reporting
 from pla_flow.experiment.trials.dispatch import Dispatcher
-from pla_flow.experiment.trials.results import ResultWriter, in_order
+from pla_flow.experiment.trials.results import ResultWriter, sorted_results
 from pla_flow.experiment.trials.runner import TrialRunner, runner_for
 from pla_flow.experiment.trials.summary import summarise, unmet
 from pla_flow.experiment.trials.validation import Validation
@@ -165,7 +165,7 @@ def _work(
             workflow, runner, options.jobs, options.cluster, options.progress, checked.require_unchanged
         )
         notes = dispatcher.run(validation, writer, lambda result: notify("plaflow_trial_finished", result=result))
-    results = in_order(writer.results)
+    results = sorted_results(writer.results)
     selected = next(iter(folder.manifest.get("selection", [])), None)
     not_converging = {variant.title for variant in plan.variants if not variant.trainer.aims_to_converge()}
     summary = summarise(results, checked.reported, selected, not_converging)

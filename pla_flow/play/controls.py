@@ -59,7 +59,7 @@ _POCKET_OPTIONS = ("keep", "ratchet")
 
 
 @dataclass(frozen=True)
-class Choice:
+class MenuEntry:
     value: Any
     label: str
     drops: tuple[str, ...] = ()  # the options that must be removed when it is chosen
@@ -71,7 +71,7 @@ class Control:
     label: str
     help: str
     default: Any
-    choices: list[Choice] | None  # None for a number
+    choices: list[MenuEntry] | None  # None for a number
     integer: bool
     is_count: bool  # whether LARGEST_COUNT limits it
     min: float | None
@@ -94,11 +94,11 @@ def all_controls(cls: type[Trainer], registry: Registry) -> dict[str, Control]:
         if name == "kernel" and issubclass(cls, OnlineOptions) and {"type": "string"} in forms:
             forms = [*forms, {"enum": _kernel_names(registry)}]
         number: dict[str, Any] = next((form for form in forms if _is_any_number(form)), {})
-        choices = [Choice(value, _choice_label(name, value)) for value in _fixed_values(forms)]
+        choices = [MenuEntry(value, _choice_label(name, value)) for value in _fixed_values(forms)]
         if not choices and not number:
             continue
         if choices and about.get("default") in ({}, []):
-            choices.insert(0, Choice(about["default"], "none"))
+            choices.insert(0, MenuEntry(about["default"], "none"))
         is_integer = number.get("type") == "integer"
         is_count = is_integer or name == "max_epochs"
         largest = number.get("maximum", number.get("exclusiveMaximum"))
@@ -191,11 +191,11 @@ def _default(cls: type[Trainer], control: Control, options: dict[str, Any]) -> A
     return control.default
 
 
-def _choices(cls: type[Trainer], registry: Registry, control: Control, options: dict[str, Any]) -> list[Choice]:
+def _choices(cls: type[Trainer], registry: Registry, control: Control, options: dict[str, Any]) -> list[MenuEntry]:
     """Keep the choices that the trainer accepts. The trainer's own checks decide, so plugins need no list here."""
     choices = []
     if not control.takes(control.value):  # such as a list of weights
-        choices.append(Choice(control.value, "as in the workflow"))
+        choices.append(MenuEntry(control.value, "as in the workflow"))
     for choice in control.choices or ():
         chosen = options | {control.name: choice.value}
         drops = [name for name in chosen if _is_unused(cls, registry, name, chosen)]

@@ -25,8 +25,8 @@ class RunProcess:
             errors="replace",
             start_new_session=True,  # so that Ctrl-C reaches it only once, when we pass it on
         )
-        self._answer = ""
-        self._said = ""
+        self._stdout = ""
+        self._stderr = ""
         self._stopped = False
 
     def wait(self, stopping: threading.Event) -> None:
@@ -42,7 +42,7 @@ class RunProcess:
 
     def _ends_within(self, seconds: float) -> bool:
         try:
-            self._answer, self._said = self._child.communicate(timeout=seconds)
+            self._stdout, self._stderr = self._child.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
             return False
         return True
@@ -59,22 +59,22 @@ class RunProcess:
     def exit_code(self) -> int:
         if self._child.returncode == _ENDED_BY_CTRL_C:
             return INTERRUPTED
-        if self._died:
+        if self._crashed:
             return INTERRUPTED if self._stopped else 1
         return self._child.returncode
 
     @property
-    def _died(self) -> bool:
+    def _crashed(self) -> bool:
         """Windows has no signals. There, a crash has its own exit code, and a kill gives 1 with no error message."""
         if self._child.returncode == 1:
-            return "error: " not in self._said
+            return "error: " not in self._stderr
         return self._child.returncode not in (0, 2, 3, INTERRUPTED)
 
     @property
-    def death(self) -> str | None:
+    def crash(self) -> str | None:
         """Say how the process ended, if it ended too suddenly to report that itself."""
         code = self._child.returncode
-        if not self._died or self.exit_code == INTERRUPTED:
+        if not self._crashed or self.exit_code == INTERRUPTED:
             return None
         return f"was killed by signal {-code}" if code < 0 else f"was killed, or crashed, with exit code {code}"
 
@@ -85,6 +85,6 @@ class RunProcess:
         if self.exit_code == INTERRUPTED:
             outcome = "interrupted"
         with suppress(ValueError, LookupError, TypeError):
-            answer = json.loads(self._answer.splitlines()[-1])
+            answer = json.loads(self._stdout.splitlines()[-1])
             outcome = f"{answer['status']}, {answer['run_dir']}"
-        return f"{outcome}\n{self._said.strip()[-4000:]}" if self.exit_code else outcome
+        return f"{outcome}\n{self._stderr.strip()[-4000:]}" if self.exit_code else outcome

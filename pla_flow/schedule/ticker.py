@@ -52,7 +52,7 @@ class Ticker:
     def begin(self, now: datetime) -> None:
         """Count missed times from now."""
         self._state_file.parent.mkdir(parents=True, exist_ok=True)
-        self._remember(now)
+        self._write_state(now)
 
     def tick(self, now: datetime, *, quiet: bool = False) -> int | None:
         """Run the workflow if it is due, and give the exit code. Give None if it did not run.
@@ -65,42 +65,42 @@ class Ticker:
         except TimeoutError:
             return None
         with lock:
-            checked, known_error, attempt = self._recall(now)
+            checked, known_error, attempt = self._read_state(now)
             try:
                 name, schedule = self.read()
             except PlaflowError as error:
                 # `checked` stays the same, so that a run that is missed now is made after the workflow is fixed.
-                if (news := f"{now.astimezone(UTC).date()} {error}") != known_error:
+                if (dated_error := f"{now.astimezone(UTC).date()} {error}") != known_error:
                     self._log(f"cannot be read, and waits to be fixed: {error}", logging.DEBUG)
-                    self._remember(checked, news, attempt)
+                    self._write_state(checked, dated_error, attempt)
                     self._notify_failure(str(error))
                 elif quiet:
                     return error.exit_code
                 raise
             store = RunStore.find(self.out, name, self.file)
             if (time := due(schedule, checked, now)) is None:
-                self._remember(max(checked, now))
+                self._write_state(max(checked, now))
                 return None
             if any(run.status == "running" for run in store.runs()):
-                self._remember(checked, attempt=attempt)
+                self._write_state(checked, attempt=attempt)
                 return None
-            if attempt and self._outlived_its_tick(store, attempt):
+            if attempt and self._finished_anyway(store, attempt):
                 checked = datetime.fromisoformat(attempt["for"])
-                self._remember(checked)
+                self._write_state(checked)
                 if (time := due(schedule, checked, now)) is None:
                     return None
             elif attempt:
                 self._log("the last run did not finish, so it runs again")
             # `checked` changes only after the run, so that a run that a power cut stops is made again.
-            self._remember(checked, attempt={"for": now.isoformat(), "began": stamp()})
+            self._write_state(checked, attempt={"for": now.isoformat(), "began": stamp()})
             code = self._run(time, schedule)
-            self._remember(checked if code == INTERRUPTED else now)
+            self._write_state(checked if code == INTERRUPTED else now)
             store = RunStore.find(self.out, name, self.file)  # a first run may have claimed another folder
             if schedule.keep and code != INTERRUPTED and store.owner:
                 store.prune(schedule.keep)
             return code
 
-    def _outlived_its_tick(self, store: RunStore, attempt: dict[str, str]) -> bool:
+    def _finished_anyway(self, store: RunStore, attempt: dict[str, str]) -> bool:
         since = takewhile(lambda run: run.manifest["started"] >= attempt["began"], store.runs())
         return any(run.status in ("ok", "unmet", "failed") for run in since)
 
@@ -114,8 +114,8 @@ class Ticker:
         finally:
             level = logging.WARNING if process.exit_code else logging.INFO
             self._log(f"due {time.isoformat(timespec='minutes')}: {process.outcome}", level)
-        if process.death:
-            self._notify_failure(f"the run of {self.file} {process.death}")
+        if process.crash:
+            self._notify_failure(f"the run of {self.file} {process.crash}")
         return process.exit_code
 
     def _notify_failure(self, message: str) -> None:
@@ -125,7 +125,7 @@ class Ticker:
         except (OSError, subprocess.TimeoutExpired) as error:
             self._log(f"its plugins could not be told of the failure: {error}", logging.WARNING)
 
-    def _recall(self, now: datetime) -> tuple[datetime, str | None, Attempt]:
+    def _read_state(self, now: datetime) -> tuple[datetime, str | None, Attempt]:
         with suppress(PlaflowError, KeyError, ValueError):
             state = read_json(self._state_file, "schedule state")
             # A check in the future came from a wrong clock. Ignore it, or the schedule would wait until then.
@@ -133,7 +133,7 @@ class Ticker:
                 return checked, state["error"], state["attempt"]
         return now.replace(second=0, microsecond=0) - timedelta(seconds=1), None, None
 
-    def _remember(self, checked: datetime, error: str | None = None, attempt: Attempt = None) -> None:
+    def _write_state(self, checked: datetime, error: str | None = None, attempt: Attempt = None) -> None:
         write_json(
             self._state_file,
             {"workflow": str(self.file), "checked": checked.isoformat(), "error": error, "attempt": attempt},

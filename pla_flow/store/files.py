@@ -15,24 +15,24 @@ from pla_flow.text.formats import json_text
 
 FORMAT = 1  # of every stored file except a model, which has its own number
 _T = TypeVar("_T")
-_PATIENCE = 5.0  # seconds
+_SECONDS_TO_RETRY = 5.0
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace a file in one step, and only once its contents are on disk. It keeps its permissions."""
-    draft = draft_of(path)
+    temporary = temporary_path(path)
     try:
-        with draft.open("wb") as file:
-            if path.is_file() and os.name == "posix":  # Windows could not delete a read-only draft
-                shutil.copymode(path, draft)
+        with temporary.open("wb") as file:
+            if path.is_file() and os.name == "posix":  # Windows could not delete a read-only temporary file
+                shutil.copymode(path, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        move(draft, path)
+        move(temporary, path)
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -40,7 +40,7 @@ def write_text(path: Path, text: str) -> None:
         file.write(text.encode(errors="backslashreplace"))
 
 
-def draft_of(path: Path) -> Path:
+def temporary_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
 
 
@@ -80,7 +80,7 @@ def sync(path: Path) -> None:
 def move(source: Path, target: Path) -> Path:
     """Rename a file or a folder. A file that is already at `target` is replaced."""
     try:
-        return once_free(lambda: source.replace(target), _PATIENCE)
+        return retrying(lambda: source.replace(target), _SECONDS_TO_RETRY)
     except PermissionError as error:
         cause = "another program has it open, or it is read-only. Close it there, and try again"
         raise PermissionError(error.errno, cause, str(target)) from error
@@ -88,10 +88,10 @@ def move(source: Path, target: Path) -> Path:
 
 def read_bytes(path: Path) -> bytes:
     """Windows also refuses to open a file at the moment when it is replaced."""
-    return once_free(path.read_bytes, 1 if sys.platform == "win32" else 0)
+    return retrying(path.read_bytes, 1 if sys.platform == "win32" else 0)
 
 
-def once_free(action: Callable[[], _T], seconds: float) -> _T:
+def retrying(action: Callable[[], _T], seconds: float) -> _T:
     """Try again while another program, such as a virus scanner, has the file open.
 
     Windows lets nobody replace, move or delete an open file. Shared drives bring that rule to other systems too.

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pla_flow.components.results import Manifest, Result
 from pla_flow.errors import DataError, StepError, WorkflowError
-from pla_flow.store.files import draft_of, move, read_bytes, read_json, sync, write_json
+from pla_flow.store.files import move, read_bytes, read_json, sync, temporary_path, write_json
 from pla_flow.text.names import listing, suggestion
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ class RunFolder:
     @contextmanager
     def staging(self, written: list[Path]) -> Iterator[Path]:
         """Give a temporary folder. If the block succeeds, its files move into the run and are added to `written`."""
-        folder = draft_of(self.path / "report")
+        folder = temporary_path(self.path / "report")
         folder.mkdir()
         try:
             yield folder
@@ -175,7 +175,7 @@ def run_of(model: Path) -> RunFolder | None:
 
 
 def _follow(latest: Path) -> Path:
-    """On Windows a link is replaced in two steps. Between them only its draft exists, so wait for the link."""
+    """On Windows a link is replaced in two steps. Between them only a temporary link exists, so wait for the link."""
     for _ in range(100):
         if (run := _named_by(latest)) is not None:
             return run

@@ -16,7 +16,7 @@ from typing import Any
 from pla_flow.cells.spelling import normalised
 from pla_flow.components.results import Fingerprint, Provenance
 from pla_flow.errors import PlaflowError
-from pla_flow.store.files import draft_of, move, once_free, read_json, sync, write_json, write_text
+from pla_flow.store.files import move, read_json, retrying, sync, temporary_path, write_json, write_text
 from pla_flow.store.run_folder import RunFolder, lock_on, now, open_run
 from pla_flow.system.paths import RUN_ID
 from pla_flow.workflow import Workflow
@@ -94,15 +94,15 @@ class RunStore:
         """Make a run's folder, and hold its lock. The folder appears only once it has its manifest."""
         with ExitStack() as held:
             with lock_on(self.path / ".lock"):
-                self._sweep_drafts()
+                self._delete_unfinished()
                 run = RunFolder(self.path / self._next_id())
-                draft = draft_of(run.path)
-                draft.mkdir()
-                (draft / "models").mkdir()
-                (draft / "results.jsonl").touch()
-                write_text(draft / "workflow.yaml", workflow_text)
-                write_json(draft / "manifest.json", {"status": "running", "started": now(), **provenance})
-                move(draft, run.path)
+                temporary = temporary_path(run.path)
+                temporary.mkdir()
+                (temporary / "models").mkdir()
+                (temporary / "results.jsonl").touch()
+                write_text(temporary / "workflow.yaml", workflow_text)
+                write_json(temporary / "manifest.json", {"status": "running", "started": now(), **provenance})
+                move(temporary, run.path)
                 held.enter_context(run.lock(-1))
             yield run
 
@@ -169,15 +169,15 @@ class RunStore:
             for run in idle[keep:]:
                 if run.path.resolve() == latest or run in good:
                     continue
-                if dry_run or _set_aside(run):
+                if dry_run or _rename_for_deleting(run):
                     removed.append(run.path)
             if not dry_run:
-                self._sweep_drafts()
+                self._delete_unfinished()
         return removed
 
-    def _sweep_drafts(self) -> None:
-        for draft in self.path.glob(".[0-9]*-*-*.part"):
-            shutil.rmtree(draft, ignore_errors=True)
+    def _delete_unfinished(self) -> None:
+        for temporary in self.path.glob(".[0-9]*-*-*.part"):
+            shutil.rmtree(temporary, ignore_errors=True)
 
 
 def _differ_only_in_spelling(one: Path, other: Path) -> bool:
@@ -190,29 +190,29 @@ def _differ_only_in_spelling(one: Path, other: Path) -> bool:
 
 
 def _link(link: Path, target: str) -> None:
-    draft = draft_of(link)
-    draft.symlink_to(target, target_is_directory=True)
+    temporary = temporary_path(link)
+    temporary.symlink_to(target, target_is_directory=True)
     try:
-        draft.replace(link)
+        temporary.replace(link)
     except PermissionError:  # Windows does not replace a link to a folder
-        once_free(link.unlink, 1)
-        move(draft, link)
+        retrying(link.unlink, 1)
+        move(temporary, link)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _set_aside(run: RunFolder) -> bool:
+def _rename_for_deleting(run: RunFolder) -> bool:
     """Rename a run that is not in use, before it is deleted. Then a crash cannot leave half of a complete run."""
     try:
         with run.lock(), suppress(PermissionError):
-            run.path.rename(draft_of(run.path))
+            run.path.rename(temporary_path(run.path))
             return True
     except TimeoutError:
         return False
     # Windows cannot rename a folder that has an open file, such as our lock. So try again without the lock. This is
     # safe, because another process's lock would also stop the renaming.
     try:
-        once_free(lambda: run.path.rename(draft_of(run.path)), 1)
+        retrying(lambda: run.path.rename(temporary_path(run.path)), 1)
     except PermissionError as error:
         logging.getLogger("plaflow").warning(
             f"{run.path} is kept, as it cannot be moved: {error.strerror}. Close its files, and prune again."

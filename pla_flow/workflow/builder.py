@@ -15,8 +15,8 @@ from pla_flow.workflow.plan import Plan, Workflow, history_for, need_mistake_cur
 from pla_flow.workflow.python_values import by_name
 from pla_flow.workflow.requirements import check_choosing, check_classes, read_requirements
 from pla_flow.workflow.sections import Heading, safe_name
-from pla_flow.workflow.steps import Steps, described
-from pla_flow.workflow.sweep import MOST_TRIALS, lay_out
+from pla_flow.workflow.steps import StepBuilder, described
+from pla_flow.workflow.sweep import MOST_TRIALS, expand_sweep
 from pla_flow.workflow.yaml_text import read_yaml
 
 WorkflowSource = str | PathLike[str] | Mapping[str, Any]
@@ -38,10 +38,10 @@ def read_workflow(source: WorkflowSource, settings: Settings = (), *, check_file
 
     file = file_of(source)
     base = _base(root, file)
-    steps = Steps(_registry(root, base, problems), problems, base)
+    steps = StepBuilder(_registry(root, base, problems), problems, base)
     for cls in given:
         steps.registry.add_class(cls)
-    setups, variants = lay_out(root, steps)
+    setups, variants = expand_sweep(root, steps)
     reporters = tuple(steps.build("reporter", node, "report") for node in root.items_of("report"))
     ids = [step_id(node) for node in root.items_of("train")]
     tested = any(setup.split or setup.test for setup in setups) or bool(root.get("split") or root.get("test"))
@@ -159,9 +159,9 @@ def _registry(root: Node, base: Path, problems: Problems) -> Registry:
     return registry
 
 
-def _resolved(root: Node, steps: Steps) -> dict[str, Any]:
+def _resolved(root: Node, steps: StepBuilder) -> dict[str, Any]:
     """Write out each step with its defaults. A step that is incomplete without the sweep stays as it was typed."""
-    quiet = Steps(steps.registry, Problems(check_files=False), steps.base)
+    quiet = StepBuilder(steps.registry, Problems(check_files=False), steps.base)
     kinds = {section: kind for kind, section in SECTIONS.items()}
     swept = list(sweep.value) if (sweep := root.get("sweep")) else []
 

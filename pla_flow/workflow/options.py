@@ -15,7 +15,7 @@ from pla_flow.text.names import listing, suggestion
 from pla_flow.workflow.nodes import Node, Place, Problems
 
 Checked = TypeVar("Checked", bound=Options)
-Anchored = TypeVar("Anchored", bound=BaseModel)
+WithPaths = TypeVar("WithPaths", bound=BaseModel)
 Keys = tuple[str | int, ...]  # the path from a node to a node inside it
 
 _WANTS_TEXT = {"string_type", "path_type", "literal_error"}
@@ -64,7 +64,7 @@ def check(
         problems.add(place, message)
     if options is None or base is None:
         return options
-    return _anchored(options, node, path, problems, base)
+    return _with_full_paths(options, node, path, problems, base)
 
 
 def _attempt(cls: type[Checked], values: Any, registry: Registry | None) -> tuple[Checked | None, list[Any]]:
@@ -176,29 +176,29 @@ def _shown(node: Node) -> str:
     return repr(node.text[:60]) if node.text else "nothing"
 
 
-def _anchored(options: Anchored, node: Node, path: str, problems: Problems, base: Path) -> Anchored:
-    def anchor(value: Any, key: str) -> Any:
+def _with_full_paths(options: WithPaths, node: Node, path: str, problems: Problems, base: Path) -> WithPaths:
+    def full(value: Any, key: str) -> Any:
         if type(value) in (list, tuple):
-            return type(value)(anchor(item, key) for item in value)
+            return type(value)(full(item, key) for item in value)
         if isinstance(value, dict):
-            return {name: anchor(item, key) for name, item in value.items()}
+            return {name: full(item, key) for name, item in value.items()}
         if isinstance(value, BaseModel):
-            return _anchored(value, node.get(key) or node, f"{path}.{key}", problems, base)
+            return _with_full_paths(value, node.get(key) or node, f"{path}.{key}", problems, base)
         if not isinstance(value, Path):
             return value
         file = base / value.expanduser()
         if "latest" in value.parts:
-            file = _pinned(through_latest(file))
+            file = _without_latest(through_latest(file))
         if problems.check_files and getattr(options, "kind", "") != "reporter" and (trouble := missing_file(file)):
             problems.add((node.get(key) or node).place, f"{path}.{key}: {trouble}")
         return file
 
     if isinstance(options, Options) and next(options.paths(), None) is None:
         return options
-    return options.model_copy(update={key: new for key, old in options if (new := anchor(old, key)) != old})
+    return options.model_copy(update={key: new for key, old in options if (new := full(old, key)) != old})
 
 
-def _pinned(file: Path) -> Path:
+def _without_latest(file: Path) -> Path:
     """Replace `latest` by the run that it names now, because the new run may become `latest`."""
     is_run = any((folder / "manifest.json").exists() for folder in (file, *file.parents[:2]))
     return file.resolve() if is_run else file

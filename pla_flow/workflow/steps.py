@@ -16,7 +16,7 @@ _CLASS_OPTIONS = ("features", "positive", "negative")
 
 
 @dataclass(frozen=True)
-class Steps:
+class StepBuilder:
     registry: Registry
     problems: Problems
     base: Path

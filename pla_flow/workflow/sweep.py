@@ -14,7 +14,7 @@ from pla_flow.workflow.options import check
 from pla_flow.workflow.paths import assign, step_id
 from pla_flow.workflow.plan import Setup, Variant
 from pla_flow.workflow.sections import Split
-from pla_flow.workflow.steps import Steps
+from pla_flow.workflow.steps import StepBuilder
 
 MOST_TRIALS = 2_000_000
 _MOST_POINTS = 100_000
@@ -23,7 +23,7 @@ _SWEPT = ("load", "test", "split", "transform", "train")
 Axes = dict[str, list[Node]]
 
 
-def lay_out(root: Node, steps: Steps) -> tuple[list[Setup], list[Variant]]:
+def expand_sweep(root: Node, steps: StepBuilder) -> tuple[list[Setup], list[Variant]]:
     """Combine each trainer with the shared axes and its own axes. Another trainer's axis does not repeat it."""
     problems = steps.problems
     axes = _axes(root, problems)
@@ -105,7 +105,7 @@ def _points(root: Node, axes: Axes, problems: Problems) -> Iterator[tuple[dict[s
         yield {path: value.plain() for path, value in zip(axes, values, strict=True)}, point
 
 
-def _setup(root: Node, steps: Steps) -> Setup | None:
+def _setup(root: Node, steps: StepBuilder) -> Setup | None:
     load_node, test_node, split_node = root.get("load"), root.get("test"), root.get("split")
     if test_node and split_node:
         steps.problems.add(test_node.start, "give `split` or `test`, not both")

@@ -85,7 +85,7 @@ def test_a_scanner_that_opens_each_new_file_fails_nothing(monkeypatch, links):
 
 def test_an_output_that_stays_open_in_a_spreadsheet_is_named(monkeypatch):
     run = run_dir(**FLOW)
-    monkeypatch.setattr("pla_flow.store.files._PATIENCE", 0.05)
+    monkeypatch.setattr("pla_flow.store.files._SECONDS_TO_RETRY", 0.05)
     if not WINDOWS:
         refuse_at_first(monkeypatch, "replace", 10**6)
     with write("out.csv", "old").open():

@@ -32,9 +32,9 @@ def about_leaks(setup: Setup, train: Table, test: Table) -> Iterator[str]:
                 f"{share:.0%} of the test rows repeat a training row, where chance would give {chance:.0%}. The test "
                 "score is then too high for new rows. Remove the copies, or split by `group`."
             )
-    if giveaways := _giveaways(train):
-        names = listing(map(repr, giveaways), 5)
-        subject = f"The column {names}" if len(giveaways) == 1 else f"Each of the columns {names}"
+    if leaking := _leaking_columns(train):
+        names = listing(map(repr, leaking), 5)
+        subject = f"The column {names}" if len(leaking) == 1 else f"Each of the columns {names}"
         yield (
             f"{subject} alone gives the label away. If it is not known before the label is, put it under `ignore`. "
             "If it names people or things, make it the `group` under `split`."
@@ -66,7 +66,7 @@ def _repeated_share(train: Table, test: Table, *, shuffled: bool = False, labell
     return float((known[np.searchsorted(known, new) % len(known)] == new).mean())
 
 
-def _giveaways(table: Table) -> list[str]:
+def _leaking_columns(table: Table) -> list[str]:
     """Find columns that give the label away. When rows are sorted by one, neighbours nearly always share a label."""
     if not 1 < len(table.names) <= _MOST_COLUMNS or table.numbers.sparse:
         return []

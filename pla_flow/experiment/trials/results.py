@@ -23,7 +23,7 @@ def by_trial(plan: Plan, results: list[Result]) -> dict[Trial, Result]:
     return {Trial(numbers[r["trainer"], json_line(r["params"])], r["repeat"], r["fold"]): r for r in results}
 
 
-def in_order(results: dict[Trial, Result]) -> list[Result]:
+def sorted_results(results: dict[Trial, Result]) -> list[Result]:
     """Sort results by trainer, sweep point, repeat and fold."""
     return [results[trial] for trial in sorted(results, key=lambda trial: trial[:3])]
 

@@ -65,10 +65,10 @@ class Validation:
 
     def choices(self) -> Choices:
         plan, choices = self._plan, Choices()
-        rivals: dict[tuple[Any, ...], list[Trial]] = {}
+        competing: dict[tuple[Any, ...], list[Trial]] = {}
         for trial in sorted(trials_of(plan), key=lambda trial: trial.variant):
-            rivals.setdefault((trial.repeat, trial.fold) if plan.select else trial, []).append(trial)
-        for trials in rivals.values():
+            competing.setdefault((trial.repeat, trial.fold) if plan.select else trial, []).append(trial)
+        for trials in competing.values():
             values, decisions, errors = {}, {}, {}
             for trial in trials:
                 try:

@@ -48,7 +48,7 @@ def rank_results(run: Report) -> Ranking:
         sentence = f"The sweep over {joined(paths)} changes the data, so these results have no winner."
         return Ranking(measure, run.summary, [], sentence)
     rows = sorted(run.summary, key=lambda row: -row[measure]["mean"])
-    chance = _Chance(run, trials, measure, rows)
+    chance = _ChanceMargins(run, trials, measure, rows)
     top = rows[0][measure]["mean"]
     best = [rows[0], *(row for row in rows[1:] if top - row[measure]["mean"] <= chance.margin(row) + 1e-12)]
     return Ranking(measure, rows, best, _sentence(measure, rows, best))
@@ -88,7 +88,7 @@ def _swept_data(summary: Sequence[SummaryRow]) -> list[str]:
     return [path for path, seen in values.items() if len(seen) > 1]
 
 
-class _Chance:
+class _ChanceMargins:
     """Says how far behind the leader chance alone could put a result. The results were scored on the same rows."""
 
     def __init__(self, run: Report, trials: dict[str, list[Any]], measure: str, ranked: list[SummaryRow]) -> None:
