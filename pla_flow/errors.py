@@ -15,7 +15,8 @@ _OUR_FOLDERS = {"pla_flow", "pla_flow_plugins", "pluggy", "click"}
 _LIBRARIES = {"PIL", "jinja2", "llvmlite", "matplotlib", "numba", "numpy", "pandas", "pydantic", "scipy"}
 
 DATABASE_URL = re.compile(r"\b(?:postgres|postgresql|mysql|mariadb)(?:\+\w+)?:/+", re.IGNORECASE)  # a Path has one /
-# A password may hold any sign, so all up to the last @ is hidden. Our own messages show a URL's form in capitals.
+# A password may hold any character, so everything up to the last @ is hidden.
+# USER:PASSWORD@ is not hidden, because our own messages use it to show how a URL is written.
 _AFTER_SCHEME = re.compile(rf"({DATABASE_URL.pattern})(?!/|USER:PASSWORD@)(.*@)?\S+", re.IGNORECASE)
 
 
@@ -25,7 +26,7 @@ class PlaflowError(Exception):
     exit_code = 2
 
     def __init__(self, *args: object) -> None:
-        """Messages quote what the user typed, and a database's URL may have been typed in any place."""
+        """Hide any database URL in the message. Messages quote what the user typed, and a URL can hold a password."""
         super().__init__(*(_AFTER_SCHEME.sub(r"\1...", arg) if isinstance(arg, str) else arg for arg in args))
 
 
@@ -45,7 +46,7 @@ class StepError(PlaflowError):
 
 @lru_cache(1000)
 def warn_once(message: str) -> None:
-    """For calls in Python, which a search or a service may make thousands of times."""
+    """Log a warning only once. A search or a web service may call plaflow from Python thousands of times."""
     logging.getLogger("plaflow").warning(message)
 
 

@@ -111,12 +111,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "Remove it, and pass each row's weight as sample_weight."
             )
         if start is not None and sample_weight is not None and not np.any(sample_weight):
-            return self  # a row of weight 0 is passed over in any other batch too
+            return self  # a row of weight 0 would be skipped in any other batch too
         classes = self.classes_ if start else unique_labels(classes)
         given = self.options or {}
         has_limit = any(key.startswith("max_") for key in given) or "max_epochs" not in type(trainer).model_fields
         changes: dict[str, Any] = {} if has_limit else {"max_epochs": 1}
-        # Only a rule with `update` counts rows. The whole table again is another epoch to it, and not more rows.
+        # A rule with `update` counts the rows that it has seen. If it gets the same table again, that must count as
+        # another epoch, and not as new rows. So the table is recognised by its hash.
         counts_rows = isinstance(trainer, Rule) and trainer.is_written("update")
         may_be_table = counts_rows and (start is None or self._only_batch) and len(np.unique(y)) == len(classes)
         batch = joblib.hash((X, y)) if may_be_table else None
@@ -125,7 +126,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         is_one_pass = counts_rows and not has_limit and order == "cyclic"
         if is_stream := is_one_pass and not same_rows:
             changes["order"] = "cyclic"
-        elif is_one_pass and self.calls_ == 0:  # the first call took the table for a stream, so do its epoch again
+        elif is_one_pass and self.calls_ == 0:  # the first call treated the table as a stream, so start again
             start, changes["max_epochs"] = None, 2
         steps = trainer.model_copy(update=changes), transforms
         self._train(steps, X, y, sample_weight, classes, start, same_rows=same_rows, is_stream=is_stream)
@@ -152,7 +153,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def _takes_gaps(self) -> bool:
-        """It is asked at each prediction, so it looks only at the classes of the steps."""
+        """Whether it takes NaN. This is asked at each prediction, so it does not build the steps."""
         steps = self.transform_steps if isinstance(self.transform_steps, list | tuple) else [self.transform_steps]
         transforms = [step.get("use") if isinstance(step, Mapping) else step for step in steps]
         if any(self._declares("transform", step, "fills_gaps") for step in transforms):

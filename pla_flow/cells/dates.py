@@ -1,4 +1,4 @@
-"""Dates as people write them. A date is read as the seconds since the start of 1970, by the clock that it shows."""
+"""Dates as people write them. A date is read as the seconds since the start of 1970, in its own time zone."""
 
 import re
 from datetime import datetime, timedelta
@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pla_flow.cells.spelling import normalised
 
 ISO = "%Y-%m-%d"
-# Formats of dates that are written as one number: its day 0 in seconds, and the seconds in one unit.
+# Some dates are written as one number. Each such format has the time that 0 stands for, and its unit, in seconds.
 COUNTED_FORMATS = {"spreadsheet days": (-2_209_161_600, 86_400.0), "unix seconds": (0, 1.0), "unix ms": (0, 0.001)}
 # What databases write for a date that is not known, or has not come yet.
 NO_DATE = frozenset(
@@ -102,7 +102,7 @@ def read_day(text: str, format: str, last_year: int) -> Moment:
                 day = day.replace(year=last_year - (last_year - day.year) % 100)
             zone = day.utcoffset() or timedelta()
             return Moment((day.replace(tzinfo=None) - EPOCH).total_seconds(), int(zone.total_seconds()))
-        except (ValueError, re.error):  # the second is for a format that has a field twice
+        except (ValueError, re.error):  # re.error comes from a format that has a field twice
             continue
     raise ValueError(f"{text!r} is not a date in the format {format!r}")
 
@@ -113,7 +113,7 @@ def plain_day(text: str) -> str:
 
 
 def _parsed(text: str, format: str) -> datetime:
-    """`strptime`, with three additions: %q is a quarter, a week starts on Monday, and a first 0 may be lost."""
+    """Call `strptime`, with three additions: %q is a quarter, a week starts on Monday, and a first 0 may be absent."""
     if "%q" in format:
         text = re.sub(r"(?i)q([1-4])(?!\d)|q", lambda found: f"q{3 * int(found[1] or 0) - 2}", text)
         format = format.replace("%q", "%m")

@@ -71,7 +71,7 @@ class Polyline:
         return y + self.slope * (x - xs[0])
 
     def size(self) -> float:
-        """The largest numbers that went into its points. Their rounding errors stay in each value."""
+        """Give the size of the largest numbers that its points were computed from. That limits the rounding error."""
         xs, ys = self.xs, self.ys
         steepest = max((abs(ys[at] - ys[at - 1]) / (xs[at] - xs[at - 1]) for at in range(1, len(xs))), default=0)
         return max(map(abs, ys)) + (steepest + abs(self.slope)) * max(map(abs, xs))
@@ -92,7 +92,7 @@ def _category(values: Values, column: str, part: str) -> str:
 
 
 class NumberEffects:
-    """Of a number column, or of the days from one date column to another."""
+    """The effects of a number column, or of the days from one date column to another."""
 
     def __init__(self, columns: list[str], curves: list[dict[str, Any]]) -> None:
         self.columns = columns
@@ -108,7 +108,7 @@ class NumberEffects:
 
 @dataclass
 class CategoryEffects:
-    """Of a category column, or of a calendar `part` of a date column. A value that training never saw has none."""
+    """The effects of a category column, or of a calendar `part` of a date. An unseen value has no effect."""
 
     column: str
     part: str
@@ -121,7 +121,7 @@ class CategoryEffects:
 
 @dataclass
 class WordEffects:
-    """Of the words, phrases and character n-grams of a text column, or of the choices of a list column."""
+    """The effects of the words, phrases and character n-grams of a text, or of the choices in a list."""
 
     column: str
     ngrams: int
@@ -145,7 +145,11 @@ class WordEffects:
 
 @dataclass
 class TableAxis:
-    """Its entries are a number's `knots` and `special` values, or a category's `entries`. Any other cell is `last`."""
+    """One side of a pair's table.
+
+    For a number, its entries are the `knots` and the `special` values. For a category, they are the `entries`.
+    Any other cell has the entry `last`.
+    """
 
     columns: list[str]
     part: str
@@ -172,7 +176,7 @@ class TableAxis:
 
 
 class PairEffects:
-    """Of two columns together."""
+    """The effects of two columns together."""
 
     def __init__(self, axes: list[dict[str, Any]], table: list[list[Effect]]) -> None:
         self.axes = [TableAxis(**axis) for axis in axes]
@@ -196,7 +200,7 @@ class Choice(NamedTuple):
 
 
 class RowScorer:
-    """`model` is plain data, so that an export can hold it as text. `Predictor.as_plain_data` gives it."""
+    """Scores rows with a `model` from `Predictor.as_plain_data`. That is plain data, so an export can hold it."""
 
     def __init__(self, model: dict[str, Any]) -> None:
         self.model = model

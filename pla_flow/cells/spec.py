@@ -32,7 +32,9 @@ _WITH_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+", re.ASCII)
 
 @dataclass(frozen=True)
 class ColumnSpec:
-    """It is guessed once, from the training file, and stored with the model. From then on it is only applied.
+    """Says how to read the cells of one column.
+
+    It is guessed once, from the training file, and stored with the model. From then on it is only applied.
 
     >>> ColumnSpec("number", decimal=",", unit="€").read("2.500 €")
     2500.0
@@ -58,7 +60,7 @@ class ColumnSpec:
     holds: Kind | None = None  # of a column that is left out: its kind, if it has one that could be used
 
     def read(self, cell: object) -> Any:
-        """Give a number, a date as seconds, a category, or a list of choices or words. Raise ValueError if it is none.
+        """Give a number, a date as seconds, a category, or a list of choices or words. Otherwise raise ValueError.
 
         A missing number or date is NaN, and a missing category is "".
         """
@@ -74,7 +76,7 @@ class ColumnSpec:
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "ColumnSpec":
-        """Make one from its `settings`, as JSON has them."""
+        """Make a spec from what `settings` gave, after that was stored as JSON."""
         typed: dict[str, Any] = {key: tuple(own) if isinstance(own, list) else own for key, own in settings.items()}
         return cls(**typed)
 
@@ -85,7 +87,7 @@ class ColumnSpec:
 
     @cached_property
     def missing_words(self) -> frozenset[str]:
-        """Every spelling of a missing cell, in small letters. `NA` is none if it was a value in training."""
+        """Every spelling of a missing cell, in small letters. `NA` is not among them if it was a value in training."""
         usual = {"number": NO_NUMBER, "date": NO_NUMBER | NO_DATE}.get(self.kind, MISSING_WORDS)
         kept = {word.strip().casefold() for word in (*self.not_missing, *self.values)}
         return frozenset({"", *(usual - kept), *map(normalised, self.missing)})
@@ -133,7 +135,11 @@ class ColumnSpec:
         return TRUTHS.get(normalised(text)) if self.is_flag else None
 
     def takes_unit(self, unit: str, *, largest: float) -> bool:
-        """A number with no unit is in training's unit, but 0.55 after 55% could be either. A currency may be new."""
+        """Whether numbers in this unit can be used, if the `largest` of them has this size.
+
+        A number with no unit is taken to be in the unit of training. But after training on percentages, 0.55 could
+        mean 55% or 0.55%, so it is refused. If training had no unit, any currency is accepted.
+        """
         if not unit:
             return self.unit != "%" or not 0 < largest <= 1
         if not self.unit:
@@ -175,7 +181,7 @@ class ColumnSpec:
         return next((self._loose_places[key] for key in self.keys(spelt) if key in self._loose_places), None)
 
     def keys(self, spelt: str) -> list[str | Decimal | Moment]:
-        """Give what a value shares with its other spellings: first its small letters, and then its meaning."""
+        """Give the keys that other spellings of this value have too: its small letters, and then its number or date."""
         folded = normalised(spelt)
         stem = folded.rstrip(".") or folded  # a final full stop does not count
         if self.is_label:
@@ -203,7 +209,7 @@ class ColumnSpec:
 
     @cached_property
     def _loose_places(self) -> dict[object, int | None]:
-        """A key that two values share finds neither."""
+        """The place of the value that has each key, or None if several values have it."""
         places: dict[object, int | None] = {}
         for place, value in enumerate(self.values):
             for key in set(self.keys(value)):

@@ -1,4 +1,4 @@
-"""The DATA of `predict` and `inspect`, which may be standard input."""
+"""The DATA argument of the commands, which may be standard input or a pipe."""
 
 import shutil
 import sys

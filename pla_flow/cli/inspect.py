@@ -1,3 +1,5 @@
+"""The command `inspect`."""
+
 from pathlib import Path
 
 import click

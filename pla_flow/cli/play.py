@@ -1,3 +1,5 @@
+"""The command `play`."""
+
 import json
 import sys
 import webbrowser

@@ -1,3 +1,5 @@
+"""The command `plugins`."""
+
 from pathlib import Path
 
 import click

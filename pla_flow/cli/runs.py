@@ -189,7 +189,7 @@ def _about(run: RunFolder) -> dict[str, Any]:
 
 
 def _score_for_classes(summary: list[SummaryRow]) -> str:
-    """Accuracy says little where the classes are uneven or many."""
+    """Give the best macro-F1 or AUC, because accuracy says little if the classes are many or uneven."""
     tested = [row for row in summary if "held_out" in row]
     if f1s := [row["test.f1"]["mean"] for row in tested if row["held_out"]["positive"] is None]:
         return f"{max(f1s):.4f} macro-F1"

@@ -1,3 +1,5 @@
+"""The command `schedule`, and its subcommands."""
+
 import logging
 import sys
 from datetime import UTC, datetime

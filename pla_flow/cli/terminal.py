@@ -107,7 +107,7 @@ def progress_bar() -> Iterator[Callable[..., None]]:
             from rich.console import Console
             from rich.progress import Progress
 
-            # No thread refreshes it, since it is not safe to fork workers while a thread runs.
+            # It does not refresh by itself. That needs a thread, and it is not safe to fork workers while one runs.
             bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
             stack.enter_context(bar).add_task("")
         label = "training" if total else "reading"

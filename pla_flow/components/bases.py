@@ -41,7 +41,7 @@ class Options(BaseModel):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not name.startswith("_"):
-            raise AttributeError(f"options are read-only, so `self.{name} = ...` cannot be. Use a local variable.")
+            raise AttributeError(f"options are read-only, so `self.{name} = ...` is not allowed. Use a local variable.")
         super().__setattr__(name, value)
 
 
@@ -112,7 +112,7 @@ class Loader(Component):
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
         declared_in = next(base for base in cls.__mro__ if "self_contained" in vars(base))
-        # A subclass in another package may read more than its base does, so it must make the promise itself.
+        # A subclass in another package may read more than its base does, so it must set this itself.
         if declared_in.__module__.partition(".")[0] != cls.__module__.partition(".")[0]:
             cls.self_contained = False
 
@@ -140,7 +140,7 @@ class Transform(Component):
 
     kind: ClassVar[str] = "transform"
     method: ClassVar[str] = "fit"
-    # True if `fit` gets the number columns alone, as its FittedTransform must then declare too.
+    # True if `fit` gets only the number columns. Its FittedTransform must then say the same.
     numbers_only: ClassVar[bool] = False
     # True if it leaves no number missing. The scikit-learn adapter then says that it takes NaN.
     fills_gaps: ClassVar[bool] = False
@@ -185,7 +185,7 @@ class Trainer(Component):
     multiclass: ClassVar[bool] = False
     # True if `fit` takes sparse features. Otherwise it gets them dense.
     sparse: ClassVar[bool] = False
-    # True if `fit` fails on a cell that is not finite, or else calls `context.check_rows`. It saves a pass.
+    # True if `fit` fails on a cell that is not finite, or calls `context.check_rows`. plaflow then need not check.
     checks_rows: ClassVar[bool] = False
     # True if `fit` takes missing numbers, as NaN. Its model must then say the same.
     takes_gaps: ClassVar[bool] = False
@@ -197,7 +197,7 @@ class Trainer(Component):
         raise NotImplementedError
 
     def before_trials(self) -> None:
-        """Called once in the main process, for what should not be done or said again in each worker."""
+        """It is called once, in the main process. Use it for work or warnings that each worker should not repeat."""
 
     def scores_are_log_odds(self) -> bool:
         """Whether the sigmoid of a score is a probability or, if it is `multiclass`, the softmax of the scores."""
@@ -216,11 +216,11 @@ class Trainer(Component):
         return None
 
     def classes_with_given_weights(self) -> int:
-        """For how many classes the options list the first weights, or 0. Those classes need not all have rows."""
+        """Say for how many classes the options give the first weights, or give 0. Some of those may have no rows."""
         return 0
 
     def returned_name(self) -> str:
-        """What figures call the model that the trainer would return, as opposed to its current one."""
+        """The word that figures use for the model that it would return, where that is not its current model."""
         return "returned"
 
     def aims_to_converge(self) -> bool:
@@ -236,20 +236,20 @@ class Trainer(Component):
         return None
 
     def outside_theorem(self) -> str | None:
-        """Name what keeps Novikoff's bound on the updates from holding, if anything does."""
+        """If Novikoff's bound on the updates does not hold for this trainer, name the cause."""
         return "its own rule"
 
     def has_bias(self) -> bool:
-        """Whether its boundary need not pass through the origin."""
+        """Whether it learns a bias. Without one, its boundary passes through the origin."""
         return True
 
     def finds_any_separator(self) -> bool:
-        """Whether, given time, it converges exactly when a hyperplane separates the rows."""
+        """Whether, with no limit, it converges if and only if a hyperplane separates the rows."""
         return False
 
 
 class Exporter(Component):
-    """`export` gets a Predictor. Its `scorecards()` are the model by the user's own columns."""
+    """Writes a Predictor in another form. `model.scorecards()` gives it as a sum over the user's own columns."""
 
     kind: ClassVar[str] = "exporter"
     method: ClassVar[str] = "export"

@@ -1,4 +1,4 @@
-"""The seed, the stage and the other circumstances of one call to a component."""
+"""What a component is told at each call: the seed, the stage, and what plaflow needs from it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -20,7 +20,7 @@ class Curve:
     ys: Array
     slope: float = 0.0
     missing: float = math.nan  # its value for a missing cell
-    special: Mapping[float, float] = field(default_factory=dict)  # its values at codes such as -9, off the lines
+    special: Mapping[float, float] = field(default_factory=dict)  # codes such as -9 have values of their own
 
     @classmethod
     def line(cls, slope: float, x: float = 0.0, y: float = 0.0, missing: float = math.nan) -> Curve:
@@ -38,7 +38,7 @@ class Curve:
         return np.asarray(np.interp(x, self.xs, self.ys) + self.slope * (x - self.xs[0]))
 
     def inverse(self, values: Array) -> Array:
-        """Give each x at which a line that is not level has one of these values."""
+        """Give each x at which the curve has one of these values. Its flat parts are left out."""
         xs, ys = self.xs, self.on_lines(self.xs)
         with np.errstate(divide="ignore", invalid="ignore"):
             shares = (values[:, None] - ys[:-1]) / np.diff(ys)

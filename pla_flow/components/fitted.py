@@ -82,7 +82,7 @@ def transformed(table: Table, transform: FittedTransform) -> Table:
 
 @dataclass(frozen=True)
 class Preparation:
-    """The way from loaded rows to the numbers that a trainer sees, as learned from the training rows."""
+    """Turns loaded rows into the numbers that a trainer sees. It is learned from the training rows."""
 
     schema: Schema
     transforms: Sequence[FittedTransform] = ()
@@ -91,7 +91,7 @@ class Preparation:
         return self.transformed(self.schema.align(table)).dataset()
 
     def transformed(self, table: Table) -> Table:
-        """`table` comes from `Schema.align`."""
+        """Apply the transforms to a table that comes from `Schema.align`."""
         for transform in self.transforms:
             table = transformed(table, transform)
         return table

@@ -68,9 +68,9 @@ class History:
         return self._updates[position]
 
     def _pick(self, stretch: int) -> int:
-        """Choose the update to keep from a stretch of updates.
+        """Give the number of the one update to keep from a stretch of 2 ** `_halvings` updates.
 
-        The place varies, or a cycle would always look the same.
+        Its place in the stretch varies. Otherwise the sample could always show the same point of a cycle.
         """
         for level in range(self._halvings, 0, -1):
             stretch = 2 * stretch + (blake2b(b"%d %d" % (level, stretch)).digest()[0] & 1 if stretch else 0)

@@ -11,10 +11,10 @@ Counts = tuple[Array, Array]
 
 
 class Ratio(NamedTuple):
-    """One sum over the rows, divided by another. Higher is better. That form is enough to work out its interval.
+    """A metric that is one sum over the rows divided by another, so that plaflow can give its interval.
 
     `counts` gets labelled rows and their predicted class indices. It gives what each row adds to the two sums,
-    or None if the metric does not apply to these rows.
+    or None if the metric does not apply to these rows. A higher value must be better.
     """
 
     name: str  # its key in a result

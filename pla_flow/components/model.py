@@ -42,7 +42,7 @@ class Model(Stored):
         raise NotImplementedError(f"{type(self).__name__} needs a method label_sequences(self, data)")
 
     def explanation(self, features: Sequence[str], classes: Sequence[str], only: str | None) -> Explanation | None:
-        """Say what `explain` shows, if the model is no sum over the columns. `only` is the one class to show."""
+        """Say what `explain` shows, if the model is not a sum over columns. `only` is the one class to show."""
         return None
 
     def as_linear(self) -> LinearModel | None:

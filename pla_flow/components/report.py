@@ -85,7 +85,7 @@ class Report:
     staging: Path
 
     def file(self, name: str) -> Path:
-        """Give the path to write a file to. It joins the run if the reporter succeeds."""
+        """Give the path to write a file to. The file moves into the run's folder if the reporter succeeds."""
         if Path(name).name != name or name.startswith("."):
             raise StepError(f"a report needs a plain file name, not {name!r}")
         return self.staging / name
@@ -106,7 +106,7 @@ class Reporter(Component):
     collects: ClassVar[bool] = False
     # The file in which it shows them. If a run has this file, `plaflow report` writes it again.
     collected_in: ClassVar[str | None] = None
-    # False if it must score each row alone. It is then passed over in a run that tags sequences.
+    # False if it must score each row alone. It is then skipped in a run that tags sequences.
     takes_sequences: ClassVar[bool] = True
 
     @unwritten

@@ -1,4 +1,4 @@
-"""Dense, memory-mapped and sparse matrices behind a few helpers that import no scipy."""
+"""Helpers for dense, memory-mapped and sparse matrices. They import SciPy only for sparse data."""
 
 import math
 import sys

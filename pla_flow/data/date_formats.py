@@ -59,7 +59,7 @@ _FIELD = re.compile(r"([0-9]+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 _SEPARATORS = re.compile(r"[-/.,' 年月日년월일]*")
 # ISO text, with each digit written as 0.
 _ISO_PATTERN = re.compile(rb"0000-00-00(?:[ T]00:00(?::(?P<second>00(?:\.0{1,9})?))?(?:Z|(?P<zone>[+-]00(?::00)?))?)?")
-_ISO_WIDTH = 36  # more than the longest
+_ISO_WIDTH = 36  # more than the length of the longest ISO text
 
 
 class Moments(NamedTuple):
@@ -181,13 +181,13 @@ def _has_likely_years(seconds: Array, format: str) -> Array:
 
 
 def _are_short_years(years: Array, format: str) -> bool:
-    """Two digits with many different values are no year: they are the day of the month, or part of a number."""
+    """Whether these two digits can be years. With many different values, they are more likely days or decimals."""
     could_be_days = years.min() >= 1 and years.max() <= 31
     return len(years) < _DAYS_IN_A_MONTH or not (could_be_days or _could_be_a_number(format))
 
 
 def _last_year(years: Array) -> int:
-    """Let the century turn in the middle of the widest gap between these years, so that they lie together."""
+    """Give the latest year that two digits can stand for. It lies in the widest gap between the years that occur."""
     gaps = np.diff(years, append=years[0] + 100)
     latest = int(years[gaps.argmax()])
     return latest + (2000 if latest < 50 else 1900) + int(gaps.max()) // 2
@@ -227,7 +227,7 @@ def _read_iso(texts: Sequence[str], spec: ColumnSpec, seconds: Array, zones: Arr
 
 
 def _iso_moments(digits: Array, pattern: re.Match[bytes]) -> tuple[Array, Array]:
-    """Read cells of one pattern. One that is no real date, such as 30 February, gives NaN."""
+    """Read cells of one pattern. A date that does not exist, such as 30 February, gives NaN."""
 
     def number(start: int, stop: int) -> Array:
         places = [at for at in range(start, stop) if pattern[0][at : at + 1] == b"0"]

@@ -24,7 +24,7 @@ class FeatureColumn(NamedTuple):
 
 
 def feature_columns(table: Table) -> list[FeatureColumn]:
-    """`table` has been through the transforms."""
+    """List the columns of a table that has been through the transforms."""
     columns = list[FeatureColumn]()
     numbers, categories, words = map(iter, table.feature_places())
     for column in table.columns:

@@ -49,7 +49,10 @@ class Labels:
 
 
 def class_values(names: Sequence[str], label_type: LabelType | None = None) -> list[Any]:
-    """With no type, give numbers if every name is one and is spelt as usual. So `7` is a number, but `007` is text."""
+    """Turn class names into the values that a model answers.
+
+    With no type, they become numbers if every name is a number in its usual spelling. So `7` does, but `007` does not.
+    """
     if label_type == "bool" and {name.lower() for name in names} == {"false", "true"}:
         return [name.lower() == "true" for name in names]
     return list(names if label_type == "text" else _as_numbers(tuple(names)))

@@ -25,9 +25,10 @@ class ColumnRange(NamedTuple):
 
 
 def column_ranges(table: Table, schema: Schema) -> dict[str, ColumnRange]:
-    """Sparse data gets no ranges, since it is usual for a batch to lack most of its columns.
+    """Sum up each column, from a sample of the rows.
 
-    Nor do sequences, whose rows cannot be judged one by one.
+    Sparse data gets no ranges, because a batch usually lacks most of its columns. Sequences get none either, because
+    their rows cannot be judged one by one.
     """
     if table.numbers.sparse or schema.has_sequences:
         return {}

@@ -24,9 +24,10 @@ _NO_YEAR = "the cells look like days with no year, so their order is unknown. Ad
 
 
 def with_groups(info: RowInfo, column: str, own_hashes: Array | None = None) -> RowInfo:
-    """A row whose cell is missing is a group of its own.
+    """Give each row the key of its group. A row whose cell is missing is a group of its own.
 
-    With each row's own hash, a key is the hash of the group's name, and so does not depend on the other rows.
+    For a stable split, pass each row's own hash. A key is then the hash of the group's name, so it does not depend on
+    the other rows.
     """
     values, codes = distinct(info.cells[column])
     spec = replace(_spec_of(info, column), kind="category")
@@ -40,7 +41,7 @@ def with_groups(info: RowInfo, column: str, own_hashes: Array | None = None) -> 
 
 
 def with_times(info: RowInfo, column: str, *, needs_dates: bool = False) -> RowInfo:
-    """Dates become `datetime64` in UTC, and numbers stay numbers. Refuse a column whose order is in doubt."""
+    """Give each row its time as its key: a `datetime64` in UTC, or a number. Refuse a column of unclear order."""
     times = _TimeColumn(info, column)
     if needs_dates or not times.is_numbers or not times.orders_as_numbers():
         return times.as_dates(exactly=needs_dates)
@@ -123,7 +124,7 @@ class _TimeColumn:
             )
 
     def as_dates(self, *, exactly: bool) -> RowInfo:
-        """Ambiguous dates will do if every reading gives the same order, unless they are needed `exactly`."""
+        """Accept ambiguous dates if every reading gives the same order, unless the dates are needed `exactly`."""
         if self.has_format:
             specs = [with_date_format(self.texts, self.spec, self.spec.date_format)]
         else:
@@ -169,7 +170,7 @@ class _TimeColumn:
             )
 
     def _check_years_are_not_days(self, dates: Array, format: str) -> None:
-        """`Dec 30` could be December 2030. But a column has more different months than years, and fewer than days."""
+        """`Dec 30` could be a day, or December 2030. If there are more different years than months, suspect days."""
         if "%y" not in format or "%d" in format:
             return
         years, months = map(np.unique, np.divmod(dates.astype("datetime64[M]").astype(int) + 1970 * 12, 12))

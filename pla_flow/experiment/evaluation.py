@@ -115,7 +115,7 @@ def _in_classes_of(model: Predictor, table: Table) -> Table:
 
 
 def _spec_of(column: str, model: Predictor, loader: Loader) -> ColumnSpec:
-    """It is a date's spec only if the loader's `dates` or the model gives the format."""
+    """Give the spec of the `--by` column. It is a date only if the loader's `dates` or the model has its format."""
     formats = getattr(loader, "dates", None)
     if isinstance(formats, dict) and (at := find_name(column, list(formats), columns=True)) is not None:
         return ColumnSpec("date", date_format=list(formats.values())[at])
@@ -154,7 +154,7 @@ def _months(texts: list[str], spec: ColumnSpec, column: str) -> list[str] | None
         moments = read_dates(texts, found)
         if moments.unreadable.any():
             cell = texts[int(moments.unreadable.argmax())]
-            raise DataError(f"--by: {cell!r} in {column!r} is no date in the format {found.date_format}. Correct it.")
+            raise DataError(f"--by: {cell!r} in {column!r} does not have the format {found.date_format}. Correct it.")
         months, codes = np.unique(as_datetimes(moments.seconds).astype("datetime64[M]"), return_inverse=True)
         readings.append(np.where(np.isnat(months), MISSING_NAME, months.astype(str)).astype(object)[codes].tolist())
     if any(other != readings[0] for other in readings[1:]):
@@ -171,7 +171,7 @@ def _measured(answers: Answers) -> dict[str, Any]:
 
 
 def _calibration(answers: Answers) -> dict[str, Any] | None:
-    """Set probabilities beside what happened: for the positive class or, among more classes, for the predicted one."""
+    """Compare probabilities with true rates: of the positive class or, with more classes, of the predicted one."""
     if answers.decision.slope is None:
         return None
     said = answers.decision.probability(answers.scores)

@@ -1,4 +1,4 @@
-"""Calls `plaflow_run_failed` when there is no valid workflow that lists the plugins to call."""
+"""Calls `plaflow_run_failed` for a workflow that cannot be read, or whose process has crashed."""
 
 import sys
 from collections.abc import Iterator

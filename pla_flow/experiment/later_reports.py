@@ -22,7 +22,7 @@ from pla_flow.workflow.steps import component_from
 def add_reports(
     run: RunFolder, wanted: Mapping[str, dict[str, Any]], plugins: Sequence[Path]
 ) -> tuple[Reporting, list[PlaflowError]]:
-    """`wanted` has each reporter's name and options."""
+    """Run reporters on a stored run. `wanted` has each reporter's name and options."""
     with run.held():
         if not run.manifest.get("summary"):
             raise WorkflowError(f"the run {run.path} has no results to report. `plaflow run --resume` may finish it.")
@@ -81,7 +81,7 @@ def held_out_rows(model: Path) -> Table:
 
 
 def _runner_and_changes(run: RunFolder, workflow: Workflow) -> tuple[TrialRunner, list[str]]:
-    """Also say how the data differs from what the run had."""
+    """Give a runner for the workflow, and say how its data differs from what the run had."""
     try:
         runner = runner_for(workflow)
         then = run.manifest["fingerprint"]

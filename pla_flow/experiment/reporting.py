@@ -39,14 +39,14 @@ class Reporting:
     def run(
         self, reporters: Iterable[Reporter], results: list[Result], summary: list[SummaryRow]
     ) -> list[PlaflowError]:
-        """The last reporter gets `results` itself and not a copy, so store the results before this call."""
+        """Run the reporters, and give their errors. Store the results first, since the last one may change them."""
         failures = []
         tagger = next((variant.step for variant in self.runner.plan.variants if variant.trainer.needs_sequences), None)
         waiting = sorted(reporters, key=lambda reporter: reporter.collects)
         while waiting:
             reporter = waiting.pop(0)
             if tagger and not reporter.takes_sequences:
-                self._say(f"{reporter.name}: no figure, because {tagger} tags whole sequences, and no row alone.")
+                self._say(f"{reporter.name}: no figure, because {tagger} tags whole sequences, not single rows.")
                 continue
             try:
                 with blame(reporter), self.folder.staging(self.written) as staging:
@@ -110,7 +110,7 @@ class Reporting:
         return self.runner.fit(trial, rows, lambda share: None, cores())
 
     def _mistake_curves(self, number: int, results: list[Result]) -> list[MistakeCurve]:
-        """If the run did not record them, train again."""
+        """Give the running count of mistakes in each trial. If the run did not record it, train again."""
         plan = self.runner.plan
         curves: list[MistakeCurve] = []
         for trial, result in by_trial(plan, results).items():
@@ -126,7 +126,7 @@ class Reporting:
         return curves
 
     def _held_out(self, predictor: Predictor, rows: Prepared, results: list[Result]) -> Iterator[ScoredRows]:
-        """The folds' models are not stored, so train them again."""
+        """Score the test rows. With folds, train each fold's model again, because it is not stored."""
         if rows.test:
             yield scored_rows(predictor.model, predictor.decision, rows.test)
         plan = self.runner.plan

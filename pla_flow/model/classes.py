@@ -111,7 +111,7 @@ def relabelled(table: Table, classes: Sequence[str], whose: str = "the training 
 
 
 def _with_absent_classes(table: Table, count: int) -> Table:
-    """The first weights are for `count` classes, and the rows have fewer. Only the usual pairs need no `classes`."""
+    """Add the classes that have first weights but no rows. Only the labels -1 and 1, or 0 and 1, can be guessed."""
     for pair in _USUAL_PAIRS if count == 2 else ():
         if None not in match_names(table.class_names, pair):
             return relabelled(table, pair)
@@ -124,7 +124,7 @@ def _with_absent_classes(table: Table, count: int) -> Table:
 def with_rare_labels(table: Table, classes: Sequence[str]) -> tuple[str, ...]:
     """Give the classes and, for sequences, the labels that only a few test rows have. Those rows count as wrong.
 
-    Such a row cannot be removed as a table's can, since it is part of its sequence.
+    The user cannot simply remove such a row, because it is part of a sequence.
     """
     if not table.info.sequences:
         return tuple(classes)

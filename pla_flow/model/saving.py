@@ -66,7 +66,7 @@ def model_document(predictor: Predictor, registry: Registry) -> dict[str, Any]:
 
 
 def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
-    """Its types must be in the registry: a file never causes an import."""
+    """Load a model. Its types must be in the registry, because a model file must never cause an import."""
     transforms = [_restored(entry, FittedTransform.kind, registry) for entry in document["transforms"]]
     if document["format"] == 1:
         document = _from_format_1(document)
@@ -91,7 +91,7 @@ def predictor_from(document: dict[str, Any], registry: Registry) -> Predictor:
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
-    """It spelt numbers among categories by their value and units in small letters, and did not list the labels."""
+    """Format 1 spelt a number among categories by its value, and a unit in small letters. It listed no labels."""
     memory = {**document["memory"], "numbers_by_value": True}
     if not any(name.startswith("not ") for name in document["classes"]):
         memory["labels"] = document["classes"]
@@ -99,7 +99,7 @@ def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_2(document: dict[str, Any]) -> dict[str, Any]:
-    """It had no specs. What it knew of reading cells was in `memory`, and in the loader's options."""
+    """Format 2 had no specs. It stored how to read cells in `memory`, and in the loader's options."""
     memory = document["memory"]
     shared = {key: document["loader"].get(key, []) for key in ("missing", "not_missing")}
     shared |= {"decimal": memory.get("decimal"), "by_value": bool(memory.get("numbers_by_value"))}

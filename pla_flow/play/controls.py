@@ -184,7 +184,7 @@ def _is_unused(cls: type[Trainer], registry: Registry, name: str, options: dict[
 
 
 def _default(cls: type[Trainer], control: Control, options: dict[str, Any]) -> Any:
-    """A rule's own limit applies only while no limit is set."""
+    """Give a control's default. A rule's default limit applies only while the user has set no limit."""
     has_limit = any(options.get(name) is not None for name in ("max_epochs", "max_updates", "max_steps"))
     if issubclass(cls, OnlineOptions) and control.name == cls.default_limit[0] and not has_limit:
         return control.default or cls.default_limit[1]

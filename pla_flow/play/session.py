@@ -72,7 +72,7 @@ class Session:
         others = sorted(names, key=lambda name: name != "pla")
         own = {id: step for id, step in self._start.trainers.items() if step.use in others}
         self.trainers = own | {name: Step(name, {}) for name in others if name not in own}
-        # A step through the updates must not train again, and a drag must not work out the controls again.
+        # These are cached, so that stepping through the updates and dragging a point stay quick.
         self._shown: Callable[[Job], tuple[Result, Any]] = lru_cache(2)(self._show)
         self._controls = lru_cache(16)(self._find_controls)
         self._offer = lru_cache(32)(self._try_offer)
@@ -131,7 +131,7 @@ class Session:
         return {"columns": list(self._start.columns), "positive": self._start.classes[1]}
 
     def answer(self, body: bytes) -> dict[str, Any]:
-        """An answer keeps what was known before an error, so that the page can still show the controls."""
+        """Answer one request. After an error, the answer still has the controls, so that the page can show them."""
         answer: dict[str, Any] = {}
         try:
             request = _parsed(body)

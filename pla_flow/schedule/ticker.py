@@ -50,7 +50,7 @@ class Ticker:
         return name, heading.schedule
 
     def begin(self, now: datetime) -> None:
-        """Count missed times from now."""
+        """Start the schedule. Due times before now do not count as missed."""
         self._state_file.parent.mkdir(parents=True, exist_ok=True)
         self._write_state(now)
 
@@ -101,6 +101,7 @@ class Ticker:
             return code
 
     def _finished_anyway(self, store: RunStore, attempt: dict[str, str]) -> bool:
+        """Whether the run finished, although the scheduler that had started it was stopped."""
         since = takewhile(lambda run: run.manifest["started"] >= attempt["began"], store.runs())
         return any(run.status in ("ok", "unmet", "failed") for run in since)
 

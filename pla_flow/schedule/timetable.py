@@ -16,7 +16,10 @@ from pla_flow.workflow.sections import Schedule
 
 
 def times_after(schedule: Schedule, moment: datetime) -> Iterator[datetime]:
-    """When summer time skips a time, it comes as the clocks change. A time that is repeated comes only once."""
+    """Give the due times.
+
+    A time that summer time skips is due when the clocks change. A time that comes twice is due only once.
+    """
     zone = ZoneInfo(schedule.timezone) if schedule.timezone else local_zone()
     # Compare in UTC. Within one zone, Python treats both passes of a repeated hour as equal.
     return (time for time in CronSim(schedule.cron, moment.astimezone(zone)) if time.astimezone(UTC) > moment)

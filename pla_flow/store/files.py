@@ -87,14 +87,14 @@ def move(source: Path, target: Path) -> Path:
 
 
 def read_bytes(path: Path) -> bytes:
-    """Windows also refuses to open a file at the moment when it is replaced."""
+    """Read a file. On Windows, try again for a moment, because it cannot be opened while it is being replaced."""
     return retrying(path.read_bytes, 1 if sys.platform == "win32" else 0)
 
 
 def retrying(action: Callable[[], _T], seconds: float) -> _T:
     """Try again while another program, such as a virus scanner, has the file open.
 
-    Windows lets nobody replace, move or delete an open file. Shared drives bring that rule to other systems too.
+    Windows lets nobody replace, move or delete an open file. On a shared drive, that holds for other systems too.
     """
     deadline = time.monotonic() + seconds
     while True:

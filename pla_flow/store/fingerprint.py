@@ -35,7 +35,7 @@ _ENGINE = Path(__file__).parent.parent
 def fingerprint(
     workflow: Workflow, loaded: dict[str, list[Table]], file_hashes: dict[str, str] | None = None
 ) -> Fingerprint:
-    """`loaded` has the tables of loaders that may read more than the files in their options."""
+    """Hash a workflow, its data and its code. `loaded` has the tables that do not come from its files alone."""
     settings = {key: value for key, value in workflow.resolved.items() if key != "base"}
     inputs = _file_hashes(workflow) if file_hashes is None else file_hashes
     inputs |= {name: _hash(part for table in tables for part in _contents(table)) for name, tables in loaded.items()}

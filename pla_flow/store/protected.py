@@ -9,7 +9,7 @@ from pla_flow.system.paths import files_of
 
 
 def belongs_to_a_run(file: Path) -> bool:
-    """Letter case is ignored, as it is in file names on Windows and macOS."""
+    """Whether plaflow wrote this file for a run. Letter case is ignored, as it is on Windows and macOS."""
     if file.name.lower() in ("latest", ".owner.json", ".promoted.json") and file.with_name(".owner.json").exists():
         return True
     file = file.resolve()

@@ -26,7 +26,7 @@ OWN_FILES = ("manifest.json", "workflow.yaml", "results.jsonl", "models")
 
 
 def lock_on(path: Path, seconds: float = -1) -> BaseFileLock:
-    """The system frees this lock when its process dies, so it never gets stuck. By default, wait without a limit."""
+    """Give a lock that the system frees when its process ends. By default, taking it waits without a limit."""
     from filelock import FileLock
 
     return FileLock(path, timeout=seconds)

@@ -66,7 +66,7 @@ class RunStore:
             return str(file)
 
     def belongs_to(self, file: Path | None) -> bool:
-        """A project that was moved or copied with its runs still owns them."""
+        """Whether these are the runs of this workflow file. That stays so if both are moved or copied together."""
         owner = self.owner or {}
         if file is None:
             return owner["workflow"] is None
@@ -215,7 +215,7 @@ def _rename_for_deleting(run: RunFolder) -> bool:
         retrying(lambda: run.path.rename(temporary_path(run.path)), 1)
     except PermissionError as error:
         logging.getLogger("plaflow").warning(
-            f"{run.path} is kept, as it cannot be moved: {error.strerror}. Close its files, and prune again."
+            f"{run.path} is kept, because it cannot be moved: {error.strerror}. Close its files, and prune again."
         )
         return False
     return True
@@ -244,7 +244,7 @@ def manifest_for(workflow: Workflow, store: RunStore, fingerprint: Fingerprint) 
 
 
 def _git(folder: Path) -> dict[str, Any] | None:
-    """Untracked files do not count as changes. Otherwise the runs themselves would count."""
+    """Give the folder's commit, and whether it has changes. Untracked files, such as the runs, do not count."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return None
     command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]

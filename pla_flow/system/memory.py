@@ -34,7 +34,7 @@ def parse_size(text: str) -> int:
 
 @contextmanager
 def memory_budget(size: int | None) -> Iterator[None]:
-    """By default, the budget is what is free when the first large array is made."""
+    """Set the budget in bytes. With None, it is the memory that is free when the first large array is made."""
     global _budget
     before, _budget = _budget, size
     try:
@@ -79,7 +79,7 @@ def scratch_file() -> IO[bytes]:
 
 
 def _spill_folder() -> str | None:
-    """/tmp is often held in memory, and /var/tmp is not."""
+    """Prefer /var/tmp, because /tmp is often held in memory."""
     if sys.platform == "win32" or "TMPDIR" in os.environ:
         return None
     return "/var/tmp" if os.access("/var/tmp", os.W_OK) else None

@@ -16,7 +16,7 @@ def is_pattern(path: Path) -> bool:
 
 
 def files_of(path: Path) -> list[Path]:
-    """Give them in sorted order. Hidden files, and markers such as `_SUCCESS`, count only when they are named."""
+    """Give the files, sorted. Hidden files, and markers such as `_SUCCESS`, count only when they are named."""
     if path.is_dir():
         found = (file for file in path.rglob("*") if file.is_file())
         return sorted_paths(file for file in found if not any(map(_is_hidden, file.relative_to(path).parts)))

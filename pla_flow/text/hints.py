@@ -9,7 +9,7 @@ _ID_NAMES = {"idx", "key", "pk", "rowid", "userid", "identifier", "sample code n
 _COUNTERS = "#|№|n°|idx|index|no|nr|num|number|obs|observation|row|rownames|seq|serial|sno"
 _PEOPLE = "client|customer|emp|employee|member|participant|patient|respondent|student|subject"
 _RECORDS = "case|entry|example|instance|invoice|order|record|roll|sample|ticket|transaction|user"
-_KINDS = "account|card|item|line"  # as often a category as an id
+_KINDS = "account|card|item|line"  # these name a category as often as an id
 _THINGS = f"{_PEOPLE}|{_RECORDS}|{_KINDS}"
 _COUNTER = re.compile(rf"(s|sr|sl|row|serial|obs)?({_COUNTERS})|{_THINGS}")
 _ISSUED = re.compile(rf"({_THINGS})(id|{_COUNTERS})|.*(nummer|n[uú]m[eé]ro|номер|号|번호)|(n[uú]m[eé]ro|номер).*")
@@ -47,7 +47,7 @@ class Hint(Enum):
     PERSON_NAME = auto()  # customer_name, surname
     INDIVIDUAL = auto()  # a person or a record, of which there are many
     DATE = auto()
-    EVENT = auto()  # joined: a date if its values are such as a spreadsheet stores for one
+    EVENT = auto()  # joined: a date if its numbers look like the day numbers of a spreadsheet
     CALENDAR = auto()  # start, per day: a date only if its values are spelt as one
     PERIOD = auto()  # month, orderYear, day_of_week, but not calls_per_day or day_charge
     PHONE = auto()

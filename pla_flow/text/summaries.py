@@ -67,7 +67,7 @@ def is_brief(summary: list[_Row]) -> bool:
 
 
 def showing_convergence(summary: list[_Row]) -> list[_Row]:
-    """Give the rows whose convergence is shown. An exercise sets its other trainers beside those that aim at it."""
+    """Give the rows whose convergence is shown: those that aim to converge or, in an exercise with one, all rows."""
     aiming = list(filter(aims_to_converge, summary))
     return summary if aiming and not any("held_out" in row for row in summary) else aiming
 
@@ -111,7 +111,7 @@ def _convergence_columns(summary: list[_Row], *, many: bool) -> list[_SummaryCol
 
 
 def _held_out_columns(summary: list[_Row], *, many: bool) -> list[_SummaryColumn]:
-    """The measure that suits the classes comes first, unless the run is about training."""
+    """Give the columns for a user's own data. The measure that suits the classes comes first, except for rules."""
     train, test = (_metric(f"{part}.accuracy", ".4f", with_deviation=many) for part in ("train", "test"))
     interval = _interval(lambda row: row.get("held_out", {}).get("interval"))
     baseline = _held_out_mean("baseline", "test.baseline_accuracy")

@@ -127,6 +127,7 @@ def need_mistake_curves(reporters: tuple[Reporter, ...]) -> bool:
 
 
 def history_for(reporters: tuple[Reporter, ...]) -> Detail:
+    """Give the most detailed history that any of the reporters needs."""
     wanted = {reporter.history for reporter in reporters}
     most_first: tuple[Detail, ...] = ("all", "first", "sample")
     return next((detail for detail in most_first if detail in wanted), "none")

@@ -56,8 +56,8 @@ class Split(Options):
     folds: int | None = Field(None, ge=2, description="The number of cross-validation folds.")
     stratify: bool = Field(True, description="Keep the classes in proportion.")
     stable: bool = Field(False, description="Choose each row's side by its own cells, so new rows move no old one.")
-    group: str | None = Field(None, description="A column. Rows with equal values stay on one side. It is no feature.")
-    time: str | None = Field(None, description="A column of dates or numbers: test rows come later. It is no feature.")
+    group: str | None = Field(None, description="A column, not a feature. Rows with equal values stay on one side.")
+    time: str | None = Field(None, description="A column of dates or numbers, not a feature. Test rows come later.")
     test_from: float | str | None = Field(None, description="With `time`: the date or number at which test rows begin.")
 
     @field_validator("test_from")
@@ -145,7 +145,7 @@ class Schedule(Options):
                 raise CronSimError("it needs five fields")
             next(CronSim(cron, datetime.now()))
         except (CronSimError, StopIteration) as error:
-            cause = str(error).lower() or "it never comes"
+            cause = str(error).lower() or "there is no such day"
             raise ValueError(f'{cron!r} is not a cron time: {cause}. "0 3 * * *" is 03:00 daily.') from error
         return cron
 

@@ -17,6 +17,8 @@ _CLASS_OPTIONS = ("features", "positive", "negative")
 
 @dataclass(frozen=True)
 class StepBuilder:
+    """Builds components, and adds whatever is wrong to `problems`."""
+
     registry: Registry
     problems: Problems
     base: Path

@@ -24,7 +24,7 @@ Axes = dict[str, list[Node]]
 
 
 def expand_sweep(root: Node, steps: StepBuilder) -> tuple[list[Setup], list[Variant]]:
-    """Combine each trainer with the shared axes and its own axes. Another trainer's axis does not repeat it."""
+    """Give each trainer a variant for each point of the sweep. Options of other trainers do not count for it."""
     problems = steps.problems
     axes = _axes(root, problems)
     shared_axes = {path: values for path, values in axes.items() if not path.startswith("train.")}

@@ -23,7 +23,7 @@ from pla_flow.text.summaries import row_title
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Requirement, Variant
 
-_Z = 3.09  # chance goes this many standard errors to one side on one night in 1,000
+_Z = 3.09  # by chance alone, one run in 1,000 is worse by this many standard errors
 _SMALLEST_DROP = 0.01  # among very many rows, even a drop that does not matter is beyond chance
 _USEFUL_AUC = 0.6
 _STRONG_AUC = 0.7
@@ -108,7 +108,7 @@ class Guard:
         return True
 
     def _left_out_by_edits(self, latest: RunFolder) -> set[str]:
-        """An edit outside `load` can give a feature to `split`, or stop using a text or a date."""
+        """Give the columns that may be absent because of an edit: those of `split`, and unused texts and dates."""
         if latest.manifest["fingerprint"]["workflow"] == self.run.manifest["fingerprint"]["workflow"]:
             return set()
         names = {name for name, spec in self.runner.loaded(0, 0)[0].source.specs.items() if spec.holds}
@@ -214,7 +214,7 @@ def _changes(then: DataFacts, now: DataFacts, excused: set[str]) -> Iterator[str
 
 
 def _broken_ranking(old: Answers, then: SummaryRow) -> Iterator[str]:
-    """A new model can fit wrong labels well, so only the old model can show that the labels have changed."""
+    """Say if the old model ranks the new rows badly. That shows changed labels, which a new model would learn."""
     is_tested = "test.auc" in then
     recorded = then.get("test.auc") or then.get("train.auc")
     if recorded is None or (auc := old.value("auc")) is None:
@@ -234,7 +234,7 @@ def _broken_ranking(old: Answers, then: SummaryRow) -> Iterator[str]:
 
 
 def _worse(old: Answers, new: Answers) -> Iterator[str]:
-    """Among many classes the AUC stays close to 1, so accuracy is compared too."""
+    """Say if the new model is clearly worse. With many classes the AUC stays near 1, so compare accuracy too."""
     for metric in ("auc", *(["accuracy"] if new.classes > 2 else []), *list(new.ratios)[:1]):
         if (found := difference(old, new, metric)) and found.drop > max(found.margin(_Z), _SMALLEST_DROP):
             yield (
@@ -245,7 +245,7 @@ def _worse(old: Answers, new: Answers) -> Iterator[str]:
 
 
 def _drop_on_same_rows(wanted: Requirement, old: Answers, new: Answers, has_all_rows: bool) -> Iterator[str]:
-    """On only a part of the test rows, chance alone often goes beyond the bound. There the drop must be clear too."""
+    """Check `max_drop`. If only some of the test rows can be used, the drop must also be beyond chance."""
     allowed = wanted.bounds.max_drop or 0
     found = difference(old, new, wanted.metric.removeprefix("test."))
     if found and found.drop > allowed + _ROUNDING and (has_all_rows or found.drop > found.margin(_Z)):

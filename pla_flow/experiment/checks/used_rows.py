@@ -16,7 +16,7 @@ from pla_flow.store.run_folder import RunFolder
 
 _FILE = ".training-rows"
 _HASH = np.dtype("<u4")
-_MANY_COPIES = 20  # a row with this many copies is a common case, and one more copy gives a model no lead
+_MANY_COPIES = 20  # so common a row is not recorded: a model gains nothing from having seen one copy of it
 
 
 def record_training_rows(run: RunFolder, tables: Iterable[Table]) -> None:
@@ -29,7 +29,7 @@ def record_training_rows(run: RunFolder, tables: Iterable[Table]) -> None:
 
 
 def new_to(run: RunFolder, schema: Schema, table: Table) -> Array | None:
-    """Mark the rows that a run's model did not train on, nor on their group. Give None if the run has no record."""
+    """Mark the rows that are new to a run, and whose group is new too. Give None if the run has no record."""
     with suppress(OSError):
         known = np.fromfile(run.path / _FILE, _HASH)
         features = table.select(schema.locate(table.names, table.source.name))
@@ -41,7 +41,7 @@ def new_to(run: RunFolder, schema: Schema, table: Table) -> Array | None:
 
 
 def tested_rows(test: Table, folds: int | None, repeats: int) -> TestedRows:
-    """With folds or repeats, `test` has the rows of the first, which stand for those of the others."""
+    """Hash the test rows. With folds or repeats, pass only those of the first one, since they decide the others."""
     labels = text_hashes(test.class_names)[test.y]
     cells = int(scrambled(row_hashes(test) + labels).sum())
     places = crc32(np.ascontiguousarray(test.info.numbers, "<i8").data)

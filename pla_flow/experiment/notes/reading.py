@@ -8,7 +8,11 @@ from pla_flow.workflow.plan import Plan
 
 
 def about_files(plan: Plan, tables: list[Table]) -> list[str]:
-    """A drafted workflow names its label and columns, and its answer gives the rows. So those are not said again."""
+    """Say how each file was read.
+
+    A workflow from `new workflow` names its label and its columns, and the sentences below the results give its rows.
+    So for such a workflow, only the warnings are given here.
+    """
     has_answer = (len(plan.variants) == 1 or plan.select) and all(setup.split for setup in plan.setups)
     has_answer = has_answer and not any(variant.trainer.aims_to_converge() for variant in plan.variants)
     options = [dict(setup.load) for setup in plan.setups]

@@ -18,7 +18,7 @@ _FEWEST_TO_JUDGE = 20  # test rows
 
 
 def _ranks_well(row: SummaryRow) -> bool:
-    """A model of two classes may be of use even if its accuracy is poor."""
+    """Whether its AUC is clearly useful. A model of two classes can rank well even if its accuracy is poor."""
     interval = auc_interval(row)
     return interval is not None and interval[0] > 0.5 and row["test.auc"]["mean"] > _USEFUL_AUC
 
@@ -85,7 +85,7 @@ def _worst_classes(counts: ClassCounts, names: Sequence[str]) -> str:
         return "It gets every test row right."
     missed.sort(key=lambda at: (counts.right[at] / counts.actual[at], -counts.actual[at]))
     worst = [f"{names[at]!r} ({counts.right[at]:,} of {counts.actual[at]:,})" for at in missed[:_WORST_CLASSES]]
-    return f"Its worst of {len(names):,} classes, by the test rows that it finds: {joined(worst)}."
+    return f"Of the {len(names):,} classes, it finds the smallest share of the test rows for {joined(worst)}."
 
 
 def about_scores(summary: list[SummaryRow], *, has_threshold: bool) -> list[str]:
@@ -100,7 +100,9 @@ def about_scores(summary: list[SummaryRow], *, has_threshold: bool) -> list[str]
         elif held["recall"][least_found] < 0.5:
             advice.append(f"To find more rows of class {least_found!r}, add `threshold: balanced_accuracy`.")
         elif row["test.accuracy"]["mean"] < row["test.baseline_accuracy"]["mean"]:
-            notes.append(f"{row_title(row)} is less accurate than the baseline: the price of finding the rare class.")
+            notes.append(
+                f"{row_title(row)} is less accurate than the baseline, because it flags rows to find the rare class."
+            )
     return merged_notes(notes if has_threshold else notes + advice, summary)
 
 

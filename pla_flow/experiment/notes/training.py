@@ -20,7 +20,7 @@ def about_convergence(workflow: Workflow, results: dict[Trial, Result], summary:
     plan = workflow.plan
     steps = {step.name for step in workflow.components()}
     if plan.select:
-        return  # it was chosen for its held-out score
+        return  # the winner was chosen for its held-out score, so its convergence does not matter
     failed: dict[int, list[Result]] = {}
     for trial in sorted(trial for trial, result in results.items() if not result["converged"]):
         failed.setdefault(trial.variant, []).append(results[trial])

@@ -31,7 +31,7 @@ from pla_flow.store.model_files import open_model
 from pla_flow.text.formats import json_line
 from pla_flow.workflow.plan import Plan, Workflow
 
-_MOST_WEIGHTS_STORED = 100  # for every trial
+_MOST_WEIGHTS_STORED = 100  # a longer list of weights is stored only for a kept model
 
 
 class Trial(NamedTuple):
@@ -171,7 +171,7 @@ class TrialRunner:
         return fit
 
     def _decision(self, chosen: Decision, own: Decision) -> Decision:
-        """Without `calibrate`, a model keeps its own probabilities, and a given threshold is one of those."""
+        """Without `calibrate`, a model keeps its own probabilities. A threshold that is given then refers to those."""
         if self.plan.calibrate:
             return chosen
         given = self.plan.threshold
@@ -233,8 +233,8 @@ def result_of(
         result["mistakes_by_epoch"] = fit.mistakes_by_epoch
     if decision.slope is not None or decision.threshold is not None:
         result["decision"] = decision.settings()
-    errors_count = rows.train.row_weights is None and not fit.parts and decision.threshold is None
-    if result["converged"] and train["errors"] and errors_count:
+    must_be_right = rows.train.row_weights is None and not fit.parts and decision.threshold is None
+    if result["converged"] and train["errors"] and must_be_right:
         result["converged"] = False  # whatever the trainer claimed
         result["stop"] = "finished" if fit.stop == "converged" else result["stop"]
     result["details"] = stored_details(fit.details, trainer) if fit.details else {}

@@ -1,4 +1,4 @@
-"""Loads a plan's data: each file once, and each generator once a repeat."""
+"""Loads a plan's data. A file is read only once, and a generator is run once for each repeat."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -47,7 +47,7 @@ def summarise(
 
 
 def _held_out(trials: list[Any], classes: Sequence[str]) -> dict[str, Any]:
-    """Repeats test on the same rows again, so the interval counts the rows of one repeat only."""
+    """Sum up the test rows. Repeats test on the same rows again, so the interval counts only those of one repeat."""
     right, actual, predicted = class_counts([trial["test"] for trial in trials], len(classes))
     rows = round(sum(actual) / len({trial["repeat"] for trial in trials}))
     present = [at for at, size in enumerate(actual) if size]
@@ -89,7 +89,7 @@ def unmet(requirements: Iterable[Requirement], summary: list[SummaryRow]) -> Ite
                 why = "this trainer does not count them" if wanted.metric == "mistakes" else "its rows lack a class"
                 if wanted.metric.rpartition(".")[2] in added_metrics():
                     why = "it does not apply to these labels"
-                yield f"{row_title(row)}: {wanted.metric} is unknown, as {why}"
+                yield f"{row_title(row)}: {wanted.metric} is unknown, because {why}"
                 continue
             mean = row[wanted.metric]["mean"]
             start = f"{row_title(row)}: {wanted.metric} is {mean:.6g}"

@@ -65,7 +65,7 @@ class FeatureMap:
         return [self.origins[names[place]] for place in sorted(names)]
 
     def numbers_from(self, cells: Mapping[str, Sequence[float]]) -> Array:
-        """Give the number features of some columns' cells, with the very bits that a model gets.
+        """Give the number features of some columns' cells, exactly as a model gets them.
 
         Row r of the answer comes from cell r of each column.
         """

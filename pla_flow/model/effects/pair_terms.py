@@ -84,7 +84,7 @@ class PairTerm(Term):
 
     @cached_property
     def mean(self) -> float:
-        """An additive model counts each table from its mean."""
+        """It is 0, because an additive model has already subtracted the mean from each table."""
         return 0.0
 
     @cached_property
@@ -123,7 +123,7 @@ class PairTerm(Term):
         return f"highest at {highest}, lowest at {lowest}"
 
     def _extremes(self) -> list[tuple[int, int]]:
-        """Give the places that raise and lower the score most, with regard to how many rows they have."""
+        """Give the places that raise and lower the score most. A place with more rows counts more."""
         importances = self.table * np.sqrt(self.shares)
         return [divmod(int(at), self.table.shape[1]) for at in (importances.argmax(), importances.argmin())]
 

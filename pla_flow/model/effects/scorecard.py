@@ -59,7 +59,7 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
         )
     if (summed := model if isinstance(model, AdditiveModel) else hyperplane_of(model)) is None:
         raise DataError(
-            f"the model {model.name!r} is no hyperplane, so its score is not a sum over the columns. "
+            f"the model {model.name!r} is not a hyperplane, so its score is not a sum over the columns. "
             "Train `additive`, or a linear one such as `logistic`."
         )
     features = FeatureMap(preparation)
@@ -70,7 +70,7 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
 
 @dataclass
 class _Sums:
-    """What one score gets from each column, by the column's name. The margins of those effects have this form too."""
+    """Collects the effects on one score, by the column's name. Their margins are collected in the same way."""
 
     curves: dict[str, list[Curve]] = field(default_factory=lambda: defaultdict(list))
     values: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
@@ -78,7 +78,7 @@ class _Sums:
     bias: float = 0.0
 
     def add_values(self, name: str, effects: Mapping[str, float], other: float = 0.0) -> None:
-        """What any `other` value gets belongs to the bias."""
+        """Add the effects of a category's values. The effect of any `other` value is moved into the bias."""
         self.bias += other
         own = self.values[name]
         own |= {value: own.get(value, 0.0) + effect - other for value, effect in effects.items()}

@@ -37,7 +37,7 @@ class Levels(NamedTuple):
 
 @dataclass(frozen=True)
 class Term(ABC):
-    """One part of a score's sum. Its descriptions count each effect from the mean effect in training."""
+    """One part of a score's sum. Its descriptions subtract the mean effect in training from each effect."""
 
     origin: Origin
 
@@ -217,7 +217,7 @@ class NumberTerm(Term):
         return list(np.column_stack([xs, self.curve.on_lines(xs) - self.mean]).tolist())
 
     def _per_unit(self) -> float | None:
-        """Give its slope, unless it bends, or is an additive model's level for a column of one number."""
+        """Give its slope if it is one straight line. An additive model's curve with a single knot has no slope."""
         xs = self.curve.xs
         if len(xs) == 1 and self.margin:
             return None

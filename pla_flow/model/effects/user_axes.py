@@ -15,12 +15,16 @@ from pla_flow.data.ranges import ColumnRange
 from pla_flow.errors import DataError
 from pla_flow.model.effects.feature_map import FeatureMap
 
-_DIGITS = 14  # that are still right after a scaling is undone
+_DIGITS = 14  # this many digits are still right after a scaling is undone
 _NONE = np.zeros(0)
 
 
 class UserAxis(NamedTuple):
-    """Its entries are the `knots`, the `special` numbers and a gap; or groups of `values` and any other value."""
+    """An axis in the user's own units.
+
+    For a number, its entries are the `knots`, the `special` numbers and a missing cell. For a category, they are the
+    groups of `values`, and one more for any other value.
+    """
 
     name: str
     positions: Array  # of each entry, on the model's axis
@@ -67,7 +71,10 @@ class _Changed(NamedTuple):
 
 
 def _undone(changed: list[_Changed], features: FeatureMap, ranges: Mapping[str, ColumnRange]) -> dict[Axis, UserAxis]:
-    """A special value must be found to the last bit, so guesses are sent through the real transforms."""
+    """Undo the transforms on these axes.
+
+    A special value must be exact to the last bit. So several guesses go through the real transforms, to see which fits.
+    """
     guesses: dict[str, list[float]] = defaultdict(lambda: [math.nan])
     spans = defaultdict(list)
     for axis, name, curve, _ in changed:
@@ -95,7 +102,7 @@ def _undone(changed: list[_Changed], features: FeatureMap, ranges: Mapping[str, 
 
 
 def _guesses(near: float, typical: Iterable[float]) -> list[float]:
-    """Give the numbers that the user's own may have been, with the likeliest first."""
+    """Give the numbers close to `near` that the user's cell may have held, with the likeliest first."""
     seen = [value for value in typical if math.isclose(value, near, rel_tol=1e-9)][:1]
     rounded = [float(f"{near:.{digits}g}") for digits in range(1, 18)]
     neighbours = [near + steps * math.ulp(near) for steps in (1, -1, 2, -2, 3, -3, 4, -4)]

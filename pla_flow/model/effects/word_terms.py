@@ -30,7 +30,7 @@ class WordsTerm(Term):
 
     @cached_property
     def effects(self) -> Array:
-        """The weights as people read them: a word's includes its character n-grams, and their own is 0."""
+        """The weights as they are shown. A word's effect includes its character n-grams, which are not shown."""
         known = self.vocabulary
         if not known.char_ngrams:
             return self.weights
@@ -76,7 +76,7 @@ class WordsTerm(Term):
         return RowEffects(totals, reason)
 
     def _by_word(self, text: TextColumn, row: int, places: Array, effects: Array) -> tuple[list[str], Array]:
-        """Name the effects of a row's terms. That of a character n-gram is shared among the words that have it."""
+        """Give a row's words and their effects. The words that have a character n-gram share its effect."""
         known = self.vocabulary
         if not known.char_ngrams:
             return list(map(self._word, places)), effects

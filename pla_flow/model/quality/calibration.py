@@ -50,7 +50,7 @@ def own_decision(trainer: Trainer, y: Array, class_count: int, row_weights: Arra
 def with_true_rates(decision: Decision, y: Array, scores: Array, row_weights: Array | None = None) -> Decision:
     """Move the intercepts until each class's mean probability on these rows is its share of them.
 
-    The intercepts of `own_decision` are exact only for a model that fits perfectly. They miss if a class has few rows.
+    The intercepts of `own_decision` are exact only for a model that fits perfectly. They are off for a rare class.
     """
     count = 2 if scores.ndim == 1 else scores.shape[1]
     weights = np.ones(len(y)) if row_weights is None else row_weights
@@ -67,7 +67,7 @@ def with_true_rates(decision: Decision, y: Array, scores: Array, row_weights: Ar
 
 
 def calibrated(y: Array, scores: Array, *, is_balanced: bool = False) -> Decision:
-    """`is_balanced` says that the model was trained as if all classes were equally common."""
+    """Fit probabilities to scores. `is_balanced` says that training treated all classes as equally common."""
     return _fitted_sigmoid(y, scores) if scores.ndim == 1 else _fitted_softmax(y, scores, is_balanced)
 
 

@@ -118,7 +118,7 @@ def score(model: Model, data: ClassDataset, decision: Decision, majority: int | 
 def scores_on(
     data: ClassDataset, by_model: Array, scores: Array | None, decision: Decision, majority: int | None = None
 ) -> Scores:
-    """Give `scores_of` these rows, with the metrics that plugins add."""
+    """Give what `scores_of` gives for these rows, and also the metrics that plugins add."""
     found = scores_of(data.y, len(data.class_names), by_model, scores, decision, majority)
     return with_ratios(found, ratio_counts(data, by_model if scores is None else decision.indices(by_model, scores)))
 
@@ -128,7 +128,7 @@ def ratio_counts(rows: Dataset | Table, predicted: Array) -> dict[str, Counts]:
 
 
 def with_ratios(scores: Scores, counts: Mapping[str, Counts]) -> Scores:
-    """A ratio of nothing is 0."""
+    """Add the metrics of plugins to the scores. A ratio whose divisor is 0 counts as 0."""
     values = {name: float(above.sum() / (below.sum() or 1)) for name, (above, below) in counts.items()}
     return cast(Scores, {**scores, **values})
 
@@ -136,8 +136,9 @@ def with_ratios(scores: Scores, counts: Mapping[str, Counts]) -> Scores:
 def scores_of(
     y: Array, count: int, by_model: Array, scores: Array | None, decision: Decision, majority: int | None = None
 ) -> Scores:
-    """Precision, recall and F1 are those of the positive class. With more classes, they are means over the classes.
+    """Work out every built-in metric for the labels `y` of `count` classes.
 
+    Precision, recall and F1 are those of the positive class. With more classes, they are means over the classes.
     When scoring test rows, `majority` is the commonest class in training.
     """
     predicted = by_model if scores is None else decision.indices(by_model, scores)
@@ -183,7 +184,7 @@ def row_losses(log_probabilities: Array, y: Array) -> Array:
 
 
 def top_tenth(scores: Array) -> Array:
-    """Mark the highest tenth. Equal scores stay together: they are left out if they would make it over a fifth."""
+    """Mark the highest tenth of the scores. Equal scores at its edge are all in, or all out if that passes a fifth."""
     lowest = np.quantile(scores, 0.9, method="higher")
     is_top = scores >= lowest
     return np.asarray(scores > lowest if is_top.mean() > 0.2 and scores.max() > lowest else is_top)

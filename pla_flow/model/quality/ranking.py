@@ -55,7 +55,7 @@ def rank_results(run: Report) -> Ranking:
 
 
 def _measure(run: Report, trials: dict[str, list[Any]]) -> str:
-    """With uneven classes, a model can have the best accuracy and never find the rare class."""
+    """Choose the measure to rank by. With uneven classes, the most accurate model may never find the rare class."""
     part = judged_part(run.summary)
     for name in run.summary[0].get("added_metrics", ()):
         if all(f"{part}.{name}" in row for row in run.summary):
@@ -95,7 +95,7 @@ class _ChanceMargins:
         self.trials = trials
         self.part, _, self.metric = measure.partition(".")
         self.leader = row_title(ranked[0])
-        # The leader is the luckiest of all, so with more rivals it needs a larger lead.
+        # The more results there are, the further ahead one can be by chance. So the lead must be larger.
         self.level = 1 - 0.05 / max(2, len(ranked) - 1)
         self.draws_rows = run.manifest.get("draws_rows", False)
         split = run.workflow.get("split") or {}
@@ -138,7 +138,7 @@ class _ChanceMargins:
         return _quantile(self.level, len(leads) - 1) * math.sqrt(variance) + step / len(leads)
 
     def _error_of_rows(self, title: str, leader: Any, other: Any) -> float:
-        """Pair the two models' answers row by row. Without the rows, take the larger error of unpaired shares."""
+        """Give the standard error of the lead, by comparing row by row. Without the rows, give a larger estimate."""
         first, second = self.answers.get(self.leader), self.answers.get(title)
         if first and second and len(first.y) == len(second.y) and (found := difference(first, second, self.metric)):
             return found.error
@@ -146,7 +146,7 @@ class _ChanceMargins:
         return math.sqrt(sum(share * (1 - share) for share in shares) / self._deciding_rows(leader))
 
     def _deciding_rows(self, result: Any) -> float:
-        """Every measure but accuracy is a mean over the classes, so it rests on the rows of the smallest."""
+        """Say how many rows the measure depends on. Except for accuracy, the smallest class decides that."""
         sizes = _class_sizes([result], self.part)
         if self.metric == "accuracy":
             return sum(sizes)
@@ -154,7 +154,7 @@ class _ChanceMargins:
 
 
 def _quantile(level: float, degrees: int | None) -> float:
-    """Of Student's t distribution or, without degrees of freedom, of the normal distribution."""
+    """Give a quantile of Student's t distribution or, with no `degrees` of freedom, of the normal distribution."""
     if degrees is None:
         from statistics import NormalDist
 

@@ -39,14 +39,14 @@ def wilson_interval(share: float, rows: float) -> list[float]:
 
 def interval_of(value: float, error: float, smallest_class: float) -> list[float]:
     """Give the 95% interval of a metric between 0 and 1, from its standard error."""
-    # A plain share of this many rows has the same error. A perfect score shows no error to go by.
+    # Find how many rows a plain share would need to have this error. A perfect score has no error, so use the class.
     rows = value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else smallest_class
     return wilson_interval(value, rows)
 
 
 @dataclass(frozen=True)
 class Answers:
-    """What a model says of labelled rows."""
+    """A model's predictions and scores for labelled rows."""
 
     y: Array
     predicted: Array
@@ -58,7 +58,7 @@ class Answers:
 
     @classmethod
     def of(cls, model: Predictor, table: Table) -> "Answers":
-        """The table's labels must be indices of the model's classes, or of further ones that it never predicts."""
+        """The table's classes must start with the model's classes. It may have more, which the model never predicts."""
         with blame("the model"):
             predicted, scores = model.classify(table)
         classes, decision = max(len(model.classes), len(table.class_names)), model.decision
@@ -168,7 +168,7 @@ class Answers:
 def _auc_influence(negatives: Array, positives: Array) -> tuple[Array, Array]:
     """Take each class's number of rows at each ascending score, and say how much one such row adds to the AUC.
 
-    A row counts by the share of the other class that it is ranked rightly against. A tie counts half.
+    A row adds more if it is on the right side of more rows of the other class. A tie counts half.
     """
     negatives_below = (negatives.cumsum() - negatives / 2) / negatives.sum()
     positives_above = 1 - (positives.cumsum() - positives / 2) / positives.sum()
@@ -199,7 +199,7 @@ class Difference(NamedTuple):
     first: float
     second: float
     error: float  # the standard error of the difference
-    step: float  # how far one row moves a share; so small a difference shows nothing
+    step: float  # how far one row can move a share. A difference of that size means nothing
 
     @property
     def drop(self) -> float:
