@@ -1,6 +1,7 @@
 """Reads the column that a split goes by, and gives each row its key: a group's number, a date or a plain number."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -30,14 +31,19 @@ def with_groups(info: RowInfo, column: str, own_hashes: Array | None = None) -> 
     the other rows.
     """
     values, codes = distinct(info.cells[column])
-    spec = replace(_spec_of(info, column), kind="category")
-    names = np.array([normalised(spec.spelling(value)) for value in values], dtype=object)
+    names = np.array(group_names(values, _spec_of(info, column)), dtype=object)
     if own_hashes is not None:
         return replace(info, cells={}, keys=np.where((names == "")[codes], own_hashes, text_hashes(names)[codes]))
     numbers = distinct(names)[1][codes]
     blank = np.flatnonzero((names == "")[codes])
     numbers[blank] = len(values) + np.arange(len(blank))
     return replace(info, cells={}, keys=np.unique(numbers, return_inverse=True)[1])
+
+
+def group_names(cells: Iterable[object], spec: ColumnSpec) -> list[str]:
+    """Give cells of one group the same name, such as `Ulm` and `ULM`, or `7` and `7.0`. A missing cell gets ""."""
+    spec = replace(spec, kind="category")
+    return [normalised(spec.spelling(cell)) for cell in cells]
 
 
 def with_times(info: RowInfo, column: str, *, needs_dates: bool = False) -> RowInfo:

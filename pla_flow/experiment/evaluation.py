@@ -13,7 +13,7 @@ from pla_flow.components.context import Context
 from pla_flow.data.arrays import Array, distinct
 from pla_flow.data.date_formats import date_specs, read_dates, with_date_format
 from pla_flow.data.labels import Labels
-from pla_flow.data.split_keys import as_datetimes, dates_option
+from pla_flow.data.split_keys import as_datetimes, dates_option, group_names
 from pla_flow.data.table import Table
 from pla_flow.errors import DataError
 from pla_flow.model.classes import relabelled, with_rare_labels
@@ -130,7 +130,10 @@ def _groups(table: Table, column: str, spec: ColumnSpec) -> Groups:
     names = _months(texts, spec, column)
     if names is None:
         first_spelling: dict[str, str] = {}
-        names = [MISSING_NAME if spec.is_missing(t) else first_spelling.setdefault(normalised(t), t) for t in texts]
+        names = [
+            MISSING_NAME if spec.is_missing(text) else first_spelling.setdefault(group, text)
+            for text, group in zip(texts, group_names(texts, spec), strict=True)
+        ]
     ordered = [*in_order(set(names) - {MISSING_NAME}), *({MISSING_NAME} & set(names))]
     if len(ordered) > _MOST_GROUPS:
         raise DataError(

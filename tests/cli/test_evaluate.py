@@ -78,6 +78,12 @@ def test_a_group_with_no_positive_row_has_no_recall():
     assert line.split()[7:9] == ["-", "-"]
 
 
+def test_the_spellings_of_one_number_are_one_group_as_they_are_in_a_split():
+    rows = loans(1).assign(branch=["7", "7.0", "07", "8"] * 200)
+    groups = evaluated(trained("all"), "--by", "branch", rows=rows)["models"][0]["groups"]
+    assert {name: group["rows"] for name, group in groups.items()} == {"7": 400, "07": 200, "8": 200}
+
+
 def test_a_broken_column_is_mentioned():
     model, new = trained("all"), loans(1)
     assert not evaluated(model, rows=new)["notes"]
