@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     import pandas
 
 File = str | PathLike[str]
+PICTURE_ENDINGS = (".png", ".svg", ".pdf", ".gif")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Run:
     def figures(self) -> dict[str, Picture]:
         """The figures, by file name without the ending, such as `playback-pla`."""
         files = RunFolder(self.run_dir).files()
-        return {file.stem: Picture(file) for file in files if file.suffix in (".png", ".svg", ".pdf", ".gif")}
+        return {file.stem: Picture(file) for file in files if file.suffix in PICTURE_ENDINGS}
 
     def _repr_html_(self) -> str:
         import html

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, cast
 
-from pla_flow.api import File, Picture
+from pla_flow.api import PICTURE_ENDINGS, File, Picture
 from pla_flow.components.bases import Exporter, exported
 from pla_flow.components.context import Context
 from pla_flow.components.fit import Fit, FitCall
@@ -25,8 +25,6 @@ from pla_flow.model.python_rows import loader_for_rows
 from pla_flow.model.saving import check_saving, model_document
 from pla_flow.store.files import replacing, write_json
 from pla_flow.store.protected import belongs_to_a_run
-
-_PICTURES = (".png", ".svg", ".pdf", ".gif")
 
 
 def draw(
@@ -60,7 +58,7 @@ def draw(
         )
     target = Path(folder or tempfile.mkdtemp(prefix="plaflow-"))
     files, said = _report(built, kept, target)
-    if not (pictures := [file for file in files if file.suffix in _PICTURES]):
+    if not (pictures := [file for file in files if file.suffix in PICTURE_ENDINGS]):
         raise WorkflowError(" ".join([f"{built.name} drew no picture.", *said]))
     return Picture(pictures[0])
 

@@ -31,16 +31,16 @@ def command(source: Path, id: str | None, plugins: tuple[Path, ...], only: str |
     """Rank a model's columns by their effect on its scores, in the data's own units."""
     model = open_model(source, id, Registry(plugins))
     names, schema = model.class_names, model.preparation.schema
+    if only is not None and (at := find_class(only, names)) is not None:
+        only = names[at]
     if explanation := model.own_explanation(only):
         _show_explanation(explanation, as_json=as_json)
         return
     scorecards = model.scorecards()
     scored = names[1:] if len(scorecards) == 1 else names
     cards = list(zip(scored, scorecards, strict=True))
-    if only is not None:
-        if (at := find_class(only, scored)) is None:
-            raise WorkflowError(f"--class: the model has no score for {only!r}. It has one for {listing(scored)}.")
-        cards = [cards[at]]
+    if only is not None and not (cards := [(name, card) for name, card in cards if name == only]):
+        raise WorkflowError(f"--class: the model has no score for {only!r}. It has one for {listing(scored)}.")
     if as_json:
         parts = [{"class": name} | card.as_json() for name, card in cards]
         show_json({"classes": names, **parts[0]} if len(parts) == 1 else {"classes": names, "scorecards": parts})

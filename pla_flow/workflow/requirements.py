@@ -64,8 +64,11 @@ def check_classes(root: Node, heading: Heading, setups: list[Setup], problems: P
                 message = f"load.{key}: {label!r} is not among `classes`, which are {listing(classes, 30)}."
                 problems.add((root.get("load") or root).place, message + suggestion(label, classes))
         if heading.threshold is not None and len(classes) > 2 and not named:
-            message = f"threshold: there are {len(classes):,} classes, and it needs two. Set `positive` under `load`."
-            problems.add(root.value["threshold"].place, message)
+            problems.add(root.value["threshold"].place, threshold_needs_two(len(classes)))
+
+
+def threshold_needs_two(classes: int) -> str:
+    return f"threshold: there are {classes:,} classes, and it needs two. Set `positive` under `load`."
 
 
 def _about_probabilities(

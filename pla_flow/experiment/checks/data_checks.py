@@ -17,6 +17,7 @@ from pla_flow.experiment.trials.splitting import about_periods
 from pla_flow.model.quality.metrics import is_uneven
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Setup
+from pla_flow.workflow.requirements import threshold_needs_two
 
 _MOST_SETUPS_SEARCHED = 3  # how many setups are searched for leaks
 
@@ -80,7 +81,7 @@ def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) ->
 def _check_classes(workflow: Workflow, setup: Setup, facts: DataFacts) -> None:
     names, load = list(facts["classes"]), setup.load
     if workflow.plan.threshold is not None and len(names) > 2:
-        raise DataError(f"threshold: there are {len(names):,} classes, and it needs two. Set `positive` under `load`.")
+        raise DataError(threshold_needs_two(len(names)))
     if len(names) != 2 or load.positive is not None or load.negative is not None:
         return
     asked = [r.metric for r in workflow.requirements if r.metric.endswith((".precision", ".recall", ".f1"))]
