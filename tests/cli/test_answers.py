@@ -67,7 +67,7 @@ def test_many_classes_get_macro_f1_and_the_worst_classes():
     output = said(load=load, split={"test": 0.5}, train="additive", report="metrics")
     [result] = stored(latest() / "metrics.json")["results"]
     assert re.search(rf"macro-F1.*\nadditive +{result['test']['f1']:.4f}", output)
-    assert f"finds: 'rare' (0 of {sum(result['test']['confusion'][4])})." in output
+    assert f"test rows for 'rare' (0 of {sum(result['test']['confusion'][4])})." in output
 
 
 @pytest.mark.parametrize("train", ["least_squares", "logistic", "averaged", {"use": "pla", "max_epochs": 1}])
