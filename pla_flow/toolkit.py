@@ -62,9 +62,11 @@ from pla_flow.data.rows import RowInfo as RowInfo
 from pla_flow.data.sequences import Sequences as Sequences
 from pla_flow.data.split_keys import dates_option as dates_option
 from pla_flow.data.table import code_type as code_type
+from pla_flow.data.text_column import TextColumnBuilder as TextColumnBuilder
 from pla_flow.data.vocabulary import Vocabulary as Vocabulary
 from pla_flow.data.vocabulary import WordFeatures as WordFeatures
 from pla_flow.data.vocabulary import WordValue as WordValue
+from pla_flow.data.vocabulary import learn_words as learn_words
 from pla_flow.data.vocabulary import term_counts as term_counts
 from pla_flow.errors import warn_once as warn_once
 from pla_flow.model.effects.pair_terms import PairAxis as PairAxis

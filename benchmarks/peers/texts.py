@@ -1,12 +1,21 @@
+"""Trains on the words of four fifths of a file, saves the model, and prints its accuracy on the rest.
+
+texts.py FILE TEXT LABEL
+"""
+
 import sys
 
 import joblib
+import numpy as np
 import polars as pl
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import SGDClassifier
 
-table, words = pl.read_csv(sys.argv[1]), CountVectorizer(binary=True, min_df=2)
-X, y = words.fit_transform(table["text"].to_list()), table["label"].to_numpy()
-model = SGDClassifier(max_iter=10, tol=None).fit(X, y)
+file, text, label = sys.argv[1:]
+table = pl.read_csv(file)
+is_test = np.random.default_rng(0).random(len(table)) < 0.2
+words = CountVectorizer(binary=True, min_df=2)
+X, y = words.fit_transform(table[text].filter(~is_test)), table[label].to_numpy()
+model = SGDClassifier(loss="log_loss", random_state=0).fit(X, y[~is_test])
 joblib.dump((words, model), "texts.joblib")
-print(model.score(X, y))
+print(model.score(words.transform(table[text].filter(is_test)), y[is_test]))

@@ -127,16 +127,15 @@ def words_of_marked(text: str) -> list[str]:
         if piece in _STAND_INS:
             words.append(_STAND_INS[piece])
             continue
-        spaced = ""
-        for char in unicodedata.normalize("NFKC", piece).casefold():
-            kind = unicodedata.category(char)[0]
-            unspaced = "\u0e00" <= char <= "\u109f" or "\u1780" <= char <= "\u17ff" or "\u3040" <= char <= "\u9fff"
-            if kind in "PZC":  # punctuation, spaces and control characters
-                spaced += " "
-            elif kind == "S" or unspaced:  # symbols, and scripts that put no spaces between words
-                spaced += f" {char} "
-            else:
-                spaced += char
-        words += spaced.split()
+        words += "".join(map(_spaced, unicodedata.normalize("NFKC", piece).casefold())).split()
     # Telephone and order numbers are nearly all different, but having one can matter.
     return ["(long number)" if len(word) > 4 and word.isdigit() else word for word in words]
+
+
+@lru_cache(None)
+def _spaced(char: str) -> str:
+    kind = unicodedata.category(char)[0]
+    if kind in "PZC":  # punctuation, spaces and control characters
+        return " "
+    unspaced = "\u0e00" <= char <= "\u109f" or "\u1780" <= char <= "\u17ff" or "\u3040" <= char <= "\u9fff"
+    return f" {char} " if kind == "S" or unspaced else char  # symbols, and scripts that put no spaces between words

@@ -20,6 +20,7 @@ from pla_flow.data.arrays import (
     row_blocks,
     take_rows,
 )
+from pla_flow.data.ragged import ragged_blocks, take_ragged
 from pla_flow.system.memory import require_memory
 
 Selection: TypeAlias = slice | Array
@@ -155,6 +156,69 @@ class SparseFeatures(Features):
             return None
         at = finite.argmin()
         return int(np.searchsorted(X.indptr, at, side="right")) - 1, int(X.indices[at])
+
+
+@dataclass(frozen=True)
+class BinaryFeatures(Features):
+    """Sparse rows of 0 and 1, of which only the place of each 1 is stored. A CSR matrix is up to six times as large."""
+
+    sparse: ClassVar[bool] = True
+
+    places: Array  # of one row after another, each in ascending order
+    starts: Array  # where each row starts in `places`, and the last one ends
+    width: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.starts) - 1, self.width
+
+    @property
+    def stored_width(self) -> int:
+        return len(self.places) // max(1, self.shape[0])
+
+    def part(self, rows: Selection) -> Matrix:
+        own = self.take(rows)
+        return as_matrix(own.with_values(np.ones(len(own.places))))
+
+    def with_values(self, values: Array) -> Matrix:
+        """Give a CSR matrix that has these values in place of the ones."""
+        from scipy.sparse import csr_array
+
+        index = np.int32 if len(values) < 1 << 31 else np.int64
+        X = csr_array((values, self.places.astype(index), self.starts.astype(index)), self.shape)
+        X.has_canonical_format = True
+        return X
+
+    def take(self, rows: Selection) -> BinaryFeatures:
+        return BinaryFeatures(*take_ragged(self.places, self.starts, rows), self.width)
+
+    def only(self, is_kept: Array) -> BinaryFeatures:
+        """Give the features that are marked."""
+        new_places = (np.cumsum(is_kept) - 1).astype(self.places.dtype)
+        places, starts = np.empty_like(self.places), np.zeros_like(self.starts)
+        for rows, own in ragged_blocks(self.starts):
+            stays = is_kept.take(self.places[own])
+            ends = self.starts[1:][rows] - own.start
+            starts[1:][rows] = starts[rows.start] + ends - np.flatnonzero(~stays).searchsorted(ends)
+            places[starts[rows.start] : starts[rows.stop]] = new_places.take(self.places[own][stays])
+        return BinaryFeatures(places[: starts[-1]], starts, int(is_kept.sum()))
+
+    def map(self, function: Callable[[Matrix], Array]) -> Array:
+        return function(self.whole())
+
+    def nonzero_counts(self) -> Array:
+        return counts_of(self.places, self.width)
+
+    def dot(self, weights: Array) -> Array:
+        sums = np.zeros(self.shape[0])
+        lengths = np.diff(self.starts)
+        for rows, own in ragged_blocks(self.starts):
+            count = rows.stop - rows.start
+            sums[rows] = np.bincount(np.arange(count).repeat(lengths[rows]), weights.take(self.places[own]), count)
+        return sums
+
+    def first_bad(self, *, takes_gaps: bool = False) -> None:
+        return None
 
 
 @dataclass(frozen=True)

@@ -95,31 +95,35 @@ def _empty_table(slots: int, letters: int) -> _HashTable:
 class PieceCutter:
     """Gives equal pieces the same number, also in later calls."""
 
-    def __init__(self, total_bytes: int) -> None:
-        self._cut = _cut.sized(_WORK_PER_BYTE * total_bytes)
+    def __init__(self) -> None:
         self._table = _empty_table(1 << 10, 1 << 12)
 
     def __len__(self) -> int:
         return int(self._table.size[0])
 
-    def pieces(self) -> list[str]:
-        letters = self._table.letters[: self._table.firsts[len(self)]]
+    def pieces(self, first: int) -> list[str]:
+        """Give the pieces that have this number or a later one."""
+        letters = self._table.letters[self._table.firsts[first] : self._table.firsts[len(self)]]
         return letters.tobytes().decode(errors="replace").split(" ")[:-1]
 
-    def cut(self, texts: Texts) -> tuple[Array, Array]:
-        """Give the numbers of the pieces of one text after another, and where each text starts among them."""
+    def cut(self, texts: Texts, total_bytes: int) -> tuple[Array, Array]:
+        """Give the numbers of the pieces of one text after another, and where each text starts among them.
+
+        `total_bytes` is all the text that is ready to be cut, which decides whether to compile the loop.
+        """
+        cut = _cut.sized(_WORK_PER_BYTE * total_bytes)
         lengths = texts.ends - texts.starts
         numbers = np.empty(int(lengths.sum()) // 2 + len(lengths), np.int32)
         starts = np.zeros(len(lengths) + 1, np.int64)
         texts = Texts(*map(read_only, texts))
         row = 0
-        while (row := self._cut(texts, row, self._table, _FOLDED, numbers, starts)) < len(lengths):
-            self._grow(int(lengths[row]))
+        while (row := cut(texts, row, self._table, _FOLDED, numbers, starts)) < len(lengths):
+            self._grow(int(lengths[row]), total_bytes)
         return numbers[: starts[-1]], starts
 
-    def _grow(self, length: int) -> None:
+    def _grow(self, length: int, total_bytes: int) -> None:
         """The pieces so far, cut again in order, get the same numbers in a larger table."""
         old, count = self._table, len(self)
         slots = max(len(old.slots), 1 << (4 * count).bit_length())
         self._table = _empty_table(slots, 4 * int(old.firsts[count]) + length + 1)
-        self.cut(Texts(old.letters, old.firsts[:count], old.firsts[1 : count + 1]))
+        self.cut(Texts(old.letters, old.firsts[:count], old.firsts[1 : count + 1]), total_bytes)

@@ -4,14 +4,16 @@ Stable splits and stored runs rely on these numbers, so they must stay the same 
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 from zlib import crc32
 
 import numpy as np
 
 from pla_flow.cells.spelling import column_key, normalised
-from pla_flow.data.arrays import Array, dense, map_blocks, row_blocks, take_rows
+from pla_flow.data.arrays import Array, dense, map_blocks, take_rows
 from pla_flow.data.features import DenseFeatures, Features, features_of
+from pla_flow.data.ragged import ragged_blocks
 from pla_flow.data.sequences import Sequences
 from pla_flow.data.table import CategoryColumn, Table
 from pla_flow.data.text_column import TextColumn
@@ -92,11 +94,16 @@ def _of_categories(column: CategoryColumn) -> Array:
 
 def _of_text(column: TextColumn) -> Array:
     """The order of the words does not matter."""
-    words, sums = text_hashes(column.words), []
-    for rows in row_blocks(len(column), 1, 1 << 12):
-        starts = column.starts[rows.start : rows.stop + 1]
-        sums.append(_row_sums(words[column.codes[starts[0] : starts[-1]]], starts - starts[0]))
-    return np.concatenate(sums)
+    words, sums = _word_hashes(column.words), np.zeros(len(column), np.uint64)
+    for rows, own in ragged_blocks(column.starts):
+        sums[rows] = _row_sums(words.take(column.codes[own]), column.starts[rows.start : rows.stop + 1] - own.start)
+    return sums
+
+
+@lru_cache(4)
+def _word_hashes(words: tuple[str, ...]) -> Array:
+    """All the parts of a column have the same words, and a run hashes several parts."""
+    return text_hashes(words)
 
 
 def _row_sums(values: Array, starts: Array) -> Array:

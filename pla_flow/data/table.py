@@ -165,7 +165,7 @@ class Table:
         categories = tuple(replace(column, codes=take_rows(column.codes, rows)) for column in self.categories)
         labels = self.labels and Labels(take_rows(self.labels.indices, rows), self.labels.classes)
         texts = tuple(column.take(rows) for column in self.texts)
-        words = tuple(block._replace(matrix=block.matrix[rows]) for block in self.words)
+        words = tuple(block._replace(features=block.features.take(rows)) for block in self.words)
         dates = tuple(DateColumn(column.name, take_rows(column.seconds, rows)) for column in self.dates)
         info = self.info.take(rows)
         return Table(self.numbers.take(rows), self.number_names, categories, labels, info, texts, words, dates)
@@ -229,12 +229,14 @@ class Table:
     def features(self) -> Features:
         """Give all the columns as features. Categories are one-hot coded, with no dense block."""
         if self.words:
+            rest = replace(self, words=()).features()
+            if len(self.words) == 1 and not rest.shape[1]:
+                return self.words[0].features
             from scipy.sparse import csr_array, hstack
 
-            rest = replace(self, words=()).features()
             blocks = [csr_array(rest.compact())] if rest.shape[1] else []
             blocks += [block.matrix for block in self.words]
-            return features_of(hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
+            return features_of(hstack(blocks, format="csr"))
         if not self.categories:
             return self.numbers
         places, firsts, _ = self.feature_places()

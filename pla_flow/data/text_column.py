@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import chain, count
+from typing import Any
 
 import numpy as np
 
 from pla_flow.cells.spelling import with_addresses_marked, words_of_marked
-from pla_flow.data.arrays import Array, row_blocks
+from pla_flow.data.arrays import Array, row_blocks, take_rows
 from pla_flow.data.features import Selection
 from pla_flow.data.pieces import PieceCutter, Texts
+from pla_flow.data.ragged import index_type, starts_of, take_ragged
+
+_FEWEST_BYTES_TO_CUT = 1 << 20  # smaller batches wait for more, since only much text is worth a compiled loop
 
 
 @dataclass(frozen=True)
@@ -26,51 +30,74 @@ class TextColumn:
     @classmethod
     def of(cls, name: str, batches: Iterable[tuple[Any, Array]], *, keeps_addresses: bool = False) -> TextColumn:
         """Each batch has its different texts, as a list or an Arrow array, and each row's index among them or -1."""
-        parts = [_texts_of(*batch, keeps_addresses=keeps_addresses) for batch in batches]
-        cutter = PieceCutter(sum(int((texts.ends - texts.starts).sum()) for texts in parts))
-        cut = [cutter.cut(texts) for texts in parts]
-        # Only the different pieces go through `words_of_marked`, which knows Unicode.
-        places: dict[str, int] = {}
-        words = [[places.setdefault(word, len(places)) for word in words_of_marked(piece)] for piece in cutter.pieces()]
-        piece_words = _PieceWords.of(words)
-        codes, lengths = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
-        for pieces, starts in cut:
-            own, starts = piece_words.in_place_of(pieces, starts)
-            codes.append(own)
-            lengths.append(np.diff(starts))
-        return cls(name, tuple(places), np.concatenate(codes), np.cumsum(np.concatenate(lengths)))
+        builder = TextColumnBuilder(keeps_addresses=keeps_addresses)
+        for batch in batches:
+            builder.add(*batch)
+        return builder.column(name)
 
     @classmethod
     def of_lists(cls, name: str, lists: Sequence[Sequence[str]], indices: Array) -> TextColumn:
         """`lists` has the choices of each different cell, and `indices` says which of those each row has."""
-        places: dict[str, int] = {}
-        choices = _PieceWords.of([[places.setdefault(choice, len(places)) for choice in own] for own in lists])
+        choices = _WordLists()
+        choices.extend(lists)
         codes, starts = choices.in_place_of(indices, np.arange(len(indices) + 1))
-        return cls(name, tuple(places), codes, starts, is_list=True)
+        return cls(name, tuple(choices.places), codes, starts, is_list=True)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     def take(self, rows: Selection) -> TextColumn:
-        lengths = np.diff(self.starts)
-        chosen = np.zeros(len(self), bool)
-        chosen[rows] = True
-        starts = np.concatenate([[0], np.cumsum(lengths[chosen])])
-        if isinstance(rows, slice) and rows.step is None and chosen.any():
-            first = self.starts[chosen.argmax()]
-            return replace(self, codes=self.codes[first : first + starts[-1]], starts=starts)
-        return replace(self, codes=self.codes[np.repeat(chosen, lengths)], starts=starts)
+        codes, starts = take_ragged(self.codes, self.starts, rows)
+        return replace(self, codes=codes, starts=starts)
 
     def without_rare(self, fewest_rows: int) -> TextColumn:
         """Drop the choices of a list that fewer rows than this have."""
         is_kept = (np.bincount(self.codes, minlength=len(self.words)) >= fewest_rows)[self.codes]
         kept, codes = np.unique(self.codes[is_kept], return_inverse=True)
-        starts = np.concatenate([[0], np.cumsum(is_kept)])[self.starts]
+        starts = starts_of(is_kept)[self.starts]
         return replace(self, words=tuple(self.words[at] for at in kept), codes=codes.astype(np.int32), starts=starts)
 
     def filled(self) -> int:
         """How many rows have a word."""
         return int(np.count_nonzero(np.diff(self.starts)))
+
+
+class TextColumnBuilder:
+    """Cuts texts into words while their batches arrive, so that the texts themselves need not be kept."""
+
+    def __init__(self, *, keeps_addresses: bool = False) -> None:
+        self._keeps_addresses = keeps_addresses
+        self._cutter = PieceCutter()
+        self._piece_words = _WordLists()
+        self._waiting: list[Texts] = []
+        self._waiting_bytes = 0
+        self._codes = [np.zeros(0, index_type(0))]
+        self._lengths = [np.zeros(0, np.int64)]
+
+    def add(self, different: Any, indices: Array) -> None:
+        """It takes one batch of `TextColumn.of`."""
+        texts = _texts_of(different, indices, keeps_addresses=self._keeps_addresses)
+        self._waiting.append(texts)
+        self._waiting_bytes += int((texts.ends - texts.starts).sum())
+        if self._waiting_bytes >= _FEWEST_BYTES_TO_CUT:
+            self._cut_waiting()
+
+    def column(self, name: str) -> TextColumn:
+        self._cut_waiting()
+        words = tuple(self._piece_words.places)
+        return TextColumn(name, words, np.concatenate(self._codes), starts_of(np.concatenate(self._lengths)))
+
+    def _cut_waiting(self) -> None:
+        known = len(self._cutter)
+        cut = [self._cutter.cut(texts, self._waiting_bytes) for texts in self._waiting]
+        self._waiting, self._waiting_bytes = [], 0
+        # Only new pieces go through `words_of_marked`, which knows Unicode. It would not change ASCII letters.
+        new = self._cutter.pieces(known)
+        self._piece_words.extend([(one,) if one.isascii() and one.isalpha() else words_of_marked(one) for one in new])
+        for pieces, piece_starts in cut:
+            codes, starts = self._piece_words.in_place_of(pieces, piece_starts)
+            self._codes.append(codes)
+            self._lengths.append(np.diff(starts))
 
 
 def _texts_of(different: Any, indices: Array, *, keeps_addresses: bool) -> Texts:
@@ -107,35 +134,34 @@ def _marked(data: Array, offsets: Array) -> Array:
 
 
 def _address_signs(data: Array) -> Array:
-    """Give the place of each `@`, `:/` and `ww`, in either case, that could belong to an address or a link."""
+    """Give the place of each `@`, `:/` and `ww.`, in either case, that could belong to an address or a link."""
     found = [np.zeros(0, np.int64)]
-    for block in row_blocks(len(data) - 1, 1, 1 << 17):
-        own = data[block.start : block.stop + 1]
+    for block in row_blocks(len(data) - 2, 1, 1 << 17):
+        own = data[block.start : block.stop + 2]
         is_w = own | 32 == ord("w")  # 32 is the bit that makes a letter small
-        is_sign = is_w[:-1] & is_w[1:]
-        is_sign |= own[:-1] == ord("@")
-        is_sign |= (own[:-1] == ord(":")) & (own[1:] == ord("/"))
+        is_sign = is_w[:-2] & is_w[1:-1] & (own[2:] == ord("."))
+        is_sign |= own[:-2] == ord("@")
+        is_sign |= (own[:-2] == ord(":")) & (own[1:-1] == ord("/"))
         found.append(block.start + np.flatnonzero(is_sign))
     return np.concatenate(found)
 
 
-class _PieceWords(NamedTuple):
-    """The words of each piece. Nearly all have one, but a piece beyond ASCII may have none, or several."""
+class _WordLists:
+    """The words of each piece, or the choices of each cell. A piece beyond ASCII may have no word, or several."""
 
-    codes: Array
-    firsts: Array
-    counts: Array
+    def __init__(self) -> None:
+        self.places: dict[str, int] = defaultdict(count().__next__)  # a new word gets the next code
+        self._codes = np.zeros(0, index_type(0))
+        self._lengths = np.zeros(0, np.int64)
 
-    @classmethod
-    def of(cls, words: list[list[int]]) -> _PieceWords:
-        counts = np.fromiter(map(len, words), np.int64, len(words))
-        return cls(np.fromiter(chain.from_iterable(words), np.int32), np.cumsum(counts) - counts, counts)
+    def extend(self, lists: Sequence[Sequence[str]]) -> None:
+        codes = np.fromiter(map(self.places.__getitem__, chain.from_iterable(lists)), np.int32)
+        self._codes = np.append(self._codes, codes.astype(index_type(len(self.places))))
+        self._lengths = np.append(self._lengths, np.fromiter(map(len, lists), np.int64))
 
-    def in_place_of(self, pieces: Array, starts: Array) -> tuple[Array, Array]:
-        """Give the words of some rows' pieces, and where each row starts among those."""
-        if (self.counts == 1).all():
-            return self.codes.take(pieces), starts
-        counts = self.counts.take(pieces)
-        edges = np.concatenate([[0], np.cumsum(counts)])
-        places = np.repeat(self.firsts.take(pieces) - edges[:-1], counts) + np.arange(edges[-1])
-        return self.codes.take(places), edges[starts]
+    def in_place_of(self, lists: Array, starts: Array) -> tuple[Array, Array]:
+        """Some rows each have a run of `lists`. Give their words, and where each row starts among those."""
+        if (self._lengths == 1).all():
+            return take_rows(self._codes, lists), starts
+        codes, edges = take_ragged(self._codes, starts_of(self._lengths), lists)
+        return codes, edges[starts]

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import chain
+from itertools import chain, compress, repeat
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from pla_flow.cells.spelling import CHAR_NGRAM_MARK, char_ngrams_of
 from pla_flow.data.arrays import Array, Matrix, counts_of, map_blocks
+from pla_flow.data.features import BinaryFeatures, Features, features_of
+from pla_flow.data.ragged import index_type, starts_of
 from pla_flow.data.text_column import TextColumn
 
 WordValue = Literal["presence", "count", "tfidf"]
@@ -63,6 +65,8 @@ class Vocabulary:
         return {term: place for place, term in enumerate(self.terms)}
 
     def features(self, column: TextColumn) -> WordFeatures:
+        if _needs_no_counts(self.ngrams, self.char_ngrams, self.value):
+            return WordFeatures(self, _words_found(column, self._places))
         return self.valued(*term_counts(column, self.ngrams, self._places, self.char_ngrams))
 
     def valued(self, terms: list[str], counts: Matrix) -> WordFeatures:
@@ -75,12 +79,46 @@ class Vocabulary:
             X.data *= self.idf.take(X.indices)
             X.data /= np.repeat(np.sqrt(X.multiply(X).sum(axis=1)), np.diff(X.indptr))
         X.has_canonical_format = True
-        return WordFeatures(self, X)
+        return WordFeatures(self, features_of(X))
 
 
 class WordFeatures(NamedTuple):
     vocabulary: Vocabulary
-    matrix: Matrix  # CSR
+    features: Features  # sparse
+
+    @property
+    def matrix(self) -> Matrix:
+        """The features as a CSR matrix."""
+        return self.features.whole()
+
+
+def learn_words(column: TextColumn, *, ngrams: int, char_ngrams: int, min_count: int, value: WordValue) -> WordFeatures:
+    """Give the features of training rows, with a vocabulary of the terms that `min_count` of those rows have."""
+
+    def vocabulary_of(terms: list[str], counts: Array) -> Vocabulary:
+        terms, counts = list(compress(terms, counts >= min_count)), counts[counts >= min_count]
+        return Vocabulary(column.name, terms, counts.tolist(), len(column), ngrams, value, char_ngrams=char_ngrams)
+
+    if _needs_no_counts(ngrams, char_ngrams, value):
+        terms = sorted(compress(column.words, counts_of(column.codes, len(column.words)) >= min_count))
+        found = _words_found(column, {term: place for place, term in enumerate(terms)})
+        counts = found.nonzero_counts()
+        return WordFeatures(vocabulary_of(terms, counts), found.only(counts >= min_count))
+    terms, X = term_counts(column, ngrams, min_count, char_ngrams)
+    counts = counts_of(X.indices, len(terms))
+    vocabulary = vocabulary_of(terms, counts)
+    X = vocabulary.valued(vocabulary.terms, X[:, np.flatnonzero(counts >= min_count)]).matrix
+    return WordFeatures(replace(vocabulary, typical=float(X.data.mean()) if X.nnz else 1.0), features_of(X))
+
+
+def _needs_no_counts(ngrams: int, char_ngrams: int, value: WordValue) -> bool:
+    """The default features only say which words a row has. That takes much less time and memory."""
+    return ngrams == 1 and not char_ngrams and value == "presence"
+
+
+def _words_found(column: TextColumn, places: dict[str, int]) -> BinaryFeatures:
+    columns = np.fromiter(map(places.get, column.words, repeat(len(places))), np.int64)
+    return _found_by_row(column.codes, column.starts, columns, len(places), counted=False)[0]
 
 
 def term_counts(
@@ -132,37 +170,37 @@ def _phrase_counts(column: TextColumn, ngrams: int, wanted: dict[str, int] | int
 
 
 def _count_by_row(codes: Array, starts: Array, places: Array, width: int) -> Matrix:
-    """`places` has each code's column, or `width` to drop it.
+    found, counts = _found_by_row(codes, starts, places, width, counted=True)
+    return found.with_values(counts)
+
+
+def _found_by_row(
+    codes: Array, starts: Array, places: Array, width: int, *, counted: bool
+) -> tuple[BinaryFeatures, Array]:
+    """Give the columns that each row has and, if `counted`, how often. `places` has each code's column, or `width`.
 
     Each word gets a key made of its row and its column. One sort of those keys is much faster than one for each row.
     """
-    from scipy.sparse import csr_array
-
     bits = width.bit_length()
     key_type: Any = np.uint32 if bits <= 22 else np.int64
     places = places.astype(key_type)
 
-    def count(rows: slice) -> tuple[Array, Array, Array]:
+    def find(rows: slice) -> tuple[Array, Array, Array]:
         edges = starts[rows.start : rows.stop + 1]
         row_keys = np.arange(len(edges) - 1, dtype=key_type) << bits
         keys = places.take(codes[edges[0] : edges[-1]]) + np.repeat(row_keys, np.diff(edges))
         keys.sort()
-        is_first = np.ones(len(keys) + 1, bool)
-        is_first[1:-1] = keys[1:] != keys[:-1]
-        firsts = np.flatnonzero(is_first)
-        keys, counts = keys.take(firsts[:-1]), np.diff(firsts)
-        columns = keys & ((1 << bits) - 1)
-        if not (is_kept := columns < width).all():
-            keys, columns, counts = keys[is_kept], columns[is_kept], counts[is_kept]
+        is_last = np.ones(len(keys), bool)
+        is_last[:-1] = keys[:-1] != keys[1:]
+        is_kept = is_last & (keys & ((1 << bits) - 1) < width)
+        counts = np.diff(np.flatnonzero(is_last), prepend=-1)[is_kept[is_last]] if counted else np.zeros(0)
+        keys = keys.compress(is_kept)
         lengths = np.diff(keys.searchsorted(row_keys), append=len(keys))
-        return counts.astype(np.int32), columns.astype(np.int32), lengths
+        return (keys & ((1 << bits) - 1)).astype(index_type(width)), lengths, counts.astype(np.int32)
 
-    blocks = map_blocks(count, len(starts) - 1, 64)  # of 1,024 rows, which leaves 22 bits for the column
-    counts, columns, lengths = map(np.concatenate, zip(*blocks, strict=True))
-    row_starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-    X = csr_array((counts, columns, row_starts), (len(lengths), width))
-    X.has_canonical_format = True
-    return X
+    blocks = map_blocks(find, len(starts) - 1, 64)  # of 1,024 rows, which leaves 22 bits for the column
+    columns, lengths, counts = map(np.concatenate, zip(*blocks, strict=True))
+    return BinaryFeatures(columns, starts_of(lengths), width), counts
 
 
 def _phrases(column: TextColumn, ngrams: int, wanted: dict[str, int] | int) -> Iterator[tuple[list[str], Array, Array]]:

@@ -10,7 +10,7 @@ import numpy as np
 from pla_flow.compiling.marks import record
 from pla_flow.compiling.vectors import LANES, add_in_lanes, add_row, prefetch, sum_in_any_order
 from pla_flow.data.arrays import Array, read_only, row_blocks
-from pla_flow.data.features import CodedFeatures, DenseFeatures, Features
+from pla_flow.data.features import BinaryFeatures, CodedFeatures, DenseFeatures, Features
 from pla_flow.online.loop.visit import Visit
 
 FourPlaces: TypeAlias = tuple[int, int, int, int]
@@ -287,12 +287,19 @@ def _rows_of(features: Features) -> Rows:
         arrays = features.numbers, features.codes, features.runs, features.number_places.astype(np.uint32)
         numbers, codes, runs, places = map(read_only, arrays)
         return CodedRows(numbers, codes, runs, places, features.width)
+    if isinstance(features, BinaryFeatures):
+        ones = np.broadcast_to(1.0, len(features.places))  # all its cells are the same one in memory
+        return _csr_rows(ones, features.places, features.starts)
     if not isinstance(features, DenseFeatures):
         X = features.whole()
-        # They are unsigned, so that compiled code does not have to check for negative indices.
-        places, starts = (array.view(f"u{array.itemsize}") for array in (X.indices, X.indptr))
-        return CsrRows(read_only(X.data), read_only(places), read_only(starts))
+        return _csr_rows(X.data, X.indices, X.indptr)
     return _dense_rows(features.array)
+
+
+def _csr_rows(values: Array, places: Array, starts: Array) -> CsrRows:
+    # They are unsigned, so that compiled code does not have to check for negative indices.
+    places, starts = (array.view(f"u{array.itemsize}") for array in (places, starts))
+    return CsrRows(read_only(values), read_only(places), read_only(starts))
 
 
 def _dense_rows(X: Array) -> DenseRows:

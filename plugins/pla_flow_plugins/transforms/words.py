@@ -2,11 +2,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from pydantic import Field
 
 from pla_flow import Context, DataError, DateColumn, Table, TableTransform, TextColumn
-from pla_flow.toolkit import Vocabulary, WordFeatures, WordValue, counts_of, find_column, term_counts
+from pla_flow.toolkit import Vocabulary, WordFeatures, WordValue, find_column, learn_words
 from pla_flow_plugins.transforms.recoding import Recoding
 
 
@@ -72,14 +71,6 @@ class Words(TableTransform, name="words"):
 
     def _features_of(self, column: TextColumn) -> WordFeatures:
         how = Words(min_count=1) if column.is_list else self  # each choice is a feature, whatever the options are
-        terms, X = term_counts(column, how.ngrams, how.min_count, how.char_ngrams)
-        counts = counts_of(X.indices, len(terms))
-        if len(common := np.flatnonzero(counts >= how.min_count)) < len(terms):
-            terms = [terms[at] for at in common]
-            X = X[:, common]
-            counts = counts[common]
-        vocabulary = Vocabulary(
-            column.name, terms, counts.tolist(), len(column), how.ngrams, how.value, char_ngrams=how.char_ngrams
+        return learn_words(
+            column, ngrams=how.ngrams, char_ngrams=how.char_ngrams, min_count=how.min_count, value=how.value
         )
-        X = vocabulary.valued(terms, X).matrix
-        return WordFeatures(replace(vocabulary, typical=float(X.data.mean()) if X.nnz else 1.0), X)

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from pla_flow import Array, TextColumn
-from pla_flow.toolkit import ColumnSpec, Spool, allocate, code_type
+from pla_flow.toolkit import ColumnSpec, Spool, TextColumnBuilder, allocate, code_type
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Codes
 from pla_flow_plugins.loaders.tabular.columns.reading import ReadBatch, Reading
 
@@ -53,6 +53,11 @@ class Batches:
         self.tallies = {at: Tally() for at, is_text in self._reading.is_text.items() if is_text}
         self.overflowed: set[int] = set()
         self.uncoded: dict[int, list[Codes]] = {}  # of a column that may be free text, once it is very varied
+        self._texts = {  # of the columns that are known to be free text
+            at: TextColumnBuilder(keeps_addresses=spec.keeps_addresses)
+            for at, spec in self._reading.roles.given.items()
+            if spec.kind == "text"
+        }
         self.first_codes: dict[int, Codes] = {}  # each text column's first batch, however varied it is
         self._numbers = Spool()
         self._lines = Spool()
@@ -78,7 +83,11 @@ class Batches:
             is_varied = len(tally.cells) > _MOST_CELLS
             if not isinstance(codes, Codes) or (may_be_left_out and (is_varied or len(codes.values) > _MOST_CELLS)):
                 self.overflowed.add(at)
-            elif roles.may_be_prose(at) and (at in self.uncoded or is_varied):
+            elif at in self._texts:
+                self._texts[at].add(codes.values, codes.indices)
+                if not is_varied:
+                    tally.add(codes)  # it tells whether a last row that says Total is like other rows
+            elif at in roles.required and at not in roles.given and is_varied:
                 self.uncoded.setdefault(at, []).append(codes)
             elif at not in self.overflowed:
                 self.add_codes(at, codes)
@@ -88,6 +97,8 @@ class Batches:
         self._codes[column].append(tally.add(codes).astype(code_type(len(tally.cells))))
 
     def text(self, column: int, name: str, spec: ColumnSpec) -> TextColumn:
+        if column in self._texts:
+            return self._texts.pop(column).column(name)
         first = list(self.tallies[column].cells), np.concatenate(list(self._codes[column]))
         later = [(codes.values, codes.indices) for codes in self.uncoded.pop(column, [])]
         return TextColumn.of(name, [first, *later], keeps_addresses=spec.keeps_addresses)

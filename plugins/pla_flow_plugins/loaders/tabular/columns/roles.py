@@ -105,9 +105,6 @@ class Roles:
     left_out: dict[int, ColumnSpec] = field(default_factory=dict)
     carried: dict[str, int] = field(default_factory=dict)  # by the name under which they were asked for
 
-    def may_be_prose(self, column: int) -> bool:
-        return self.given[column].kind == "text" if column in self.given else column in self.required
-
 
 def assign_roles(columns: ColumnNames, source: CellSource, options: ColumnOptions, context: Context) -> Roles:
     names = columns.names
