@@ -1,6 +1,7 @@
 """Cuts UTF-8 text at every ASCII character that is no letter or digit, and numbers the different pieces."""
 
 import re
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,11 @@ class Texts(NamedTuple):
     data: Array  # bytes
     starts: Array  # of each text in them
     ends: Array
+
+    @property
+    def size(self) -> int:
+        """The bytes of all the texts."""
+        return int((self.ends - self.starts).sum())
 
 
 @record
@@ -106,24 +112,24 @@ class PieceCutter:
         letters = self._table.letters[self._table.firsts[first] : self._table.firsts[len(self)]]
         return letters.tobytes().decode(errors="replace").split(" ")[:-1]
 
-    def cut(self, texts: Texts, total_bytes: int) -> tuple[Array, Array]:
-        """Give the numbers of the pieces of one text after another, and where each text starts among them.
+    def cut(self, batches: Sequence[Texts]) -> list[tuple[Array, Array]]:
+        """For each batch, give the numbers of one text's pieces after another's, and where each text starts."""
+        loop = _cut.sized(_WORK_PER_BYTE * sum(texts.size for texts in batches))
+        return [self._cut_with(loop, texts) for texts in batches]
 
-        `total_bytes` is all the text that is ready to be cut, which decides whether to compile the loop.
-        """
-        cut = _cut.sized(_WORK_PER_BYTE * total_bytes)
-        lengths = texts.ends - texts.starts
-        numbers = np.empty(int(lengths.sum()) // 2 + len(lengths), np.int32)
-        starts = np.zeros(len(lengths) + 1, np.int64)
+    def _cut_with(self, loop: Callable[..., int], texts: Texts) -> tuple[Array, Array]:
+        count = len(texts.starts)
+        numbers = np.empty(texts.size // 2 + count, np.int32)
+        starts = np.zeros(count + 1, np.int64)
         texts = Texts(*map(read_only, texts))
         row = 0
-        while (row := cut(texts, row, self._table, _FOLDED, numbers, starts)) < len(lengths):
-            self._grow(int(lengths[row]), total_bytes)
+        while (row := loop(texts, row, self._table, _FOLDED, numbers, starts)) < count:
+            self._grow(loop, int(texts.ends[row] - texts.starts[row]))
         return numbers[: starts[-1]], starts
 
-    def _grow(self, length: int, total_bytes: int) -> None:
+    def _grow(self, loop: Callable[..., int], length: int) -> None:
         """The pieces so far, cut again in order, get the same numbers in a larger table."""
         old, count = self._table, len(self)
         slots = max(len(old.slots), 1 << (4 * count).bit_length())
         self._table = _empty_table(slots, 4 * int(old.firsts[count]) + length + 1)
-        self.cut(Texts(old.letters, old.firsts[:count], old.firsts[1 : count + 1]), total_bytes)
+        self._cut_with(loop, Texts(old.letters, old.firsts[:count], old.firsts[1 : count + 1]))

@@ -78,7 +78,7 @@ class TextColumnBuilder:
         """It takes one batch of `TextColumn.of`."""
         texts = _texts_of(different, indices, keeps_addresses=self._keeps_addresses)
         self._waiting.append(texts)
-        self._waiting_bytes += int((texts.ends - texts.starts).sum())
+        self._waiting_bytes += texts.size
         if self._waiting_bytes >= _FEWEST_BYTES_TO_CUT:
             self._cut_waiting()
 
@@ -89,7 +89,7 @@ class TextColumnBuilder:
 
     def _cut_waiting(self) -> None:
         known = len(self._cutter)
-        cut = [self._cutter.cut(texts, self._waiting_bytes) for texts in self._waiting]
+        cut = self._cutter.cut(self._waiting)
         self._waiting, self._waiting_bytes = [], 0
         # Only new pieces go through `words_of_marked`, which knows Unicode. It would not change ASCII letters.
         new = self._cutter.pieces(known)
