@@ -66,7 +66,8 @@ class Features(ABC):
         """For each feature, the rows in which it is not zero."""
         counts = np.zeros(self.shape[1], np.int64)
         for rows in row_blocks(*self.shape):
-            counts += np.count_nonzero(self.part(rows), axis=0)
+            is_set = self.part(rows) != 0
+            counts += len(is_set) if is_set.all() else is_set.sum(axis=0)  # `all` is many times quicker
         return counts
 
     def whole(self) -> Matrix:
