@@ -41,6 +41,19 @@ def photograph_playground(picture):
             server.terminate()
 
 
+def photograph_decision(picture):
+    """Show the page of the walk-through's model."""
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        subprocess.run([sys.executable, DOCS.parent / "workflows" / "customers.py"], cwd=folder, check=True)
+        for arguments in ("new workflow customers.csv", "run customers.yaml"):
+            subprocess.run([sys.executable, "-m", "pla_flow", *arguments.split()], cwd=folder, check=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1060, "height": 1400})
+        page.goto(Path(folder, "runs/customers/latest/report.html").as_uri())
+        page.screenshot(path=picture)
+
+
+photograph_decision(DOCS / "pictures" / "report.png")
 photograph_playground(DOCS / "pictures" / "playground.png")
 with tempfile.TemporaryDirectory() as out:
     for arguments, stem, target in ENTRIES:

@@ -1,5 +1,6 @@
 """The manual's code runs, and the package works as it is installed."""
 
+import doctest
 import os
 import re
 import shlex
@@ -13,7 +14,8 @@ import pytest
 import yaml
 
 import pla_flow.toolkit
-from support import EXAMPLES, ROOT, plaflow, write
+from support import DATA, EXAMPLES, ROOT, needs_posix, plaflow, write
+from transcripts import PAGES, PUBLIC_FILE, replayed
 
 DOCS = ROOT / "docs"
 
@@ -31,10 +33,39 @@ def test_the_readme_shows_the_iris_workflow():
     assert yaml.safe_load(shown) | {"name": "iris"} == yaml.safe_load((EXAMPLES / "iris.yaml").read_text())
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), (page, target)
+    for page in [*ROOT.glob("*.md"), *DOCS.glob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors_of(target)), (page.name, file, anchor)
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in DOCS.glob("*.md") if f"](docs/{page.name}) |" not in readme] == []
+
+
+@needs_posix("a POSIX shell")
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_shows_the_real_output(name):
+    """After a wanted change of the output, run `python tests/transcripts.py`, and read the text around it again."""
+    shown = (ROOT / name).read_text(encoding="utf-8")
+    assert "```console" in shown
+    assert replayed(ROOT / name) == shown
+    if PUBLIC_FILE in shown and not DATA.is_dir():
+        pytest.skip(f"all was checked but the example that needs {PUBLIC_FILE}")
+
+
+@needs_posix("a POSIX shell")
+def test_a_wrong_number_on_a_page_is_noticed():
+    first_step = (DOCS / "proof.md").read_text(encoding="utf-8").partition("## 2.")[0]
+    wrong = first_step.replace("bias -16", "bias -17")
+    assert replayed(write("wrong.md", wrong)).count("bias -16") == 1 and "bias -16" not in wrong
 
 
 @pytest.mark.parametrize("module", [pla_flow, pla_flow.toolkit])
@@ -44,16 +75,11 @@ def test_every_public_name_is_documented(module):
     assert names and [name for name in names if not re.search(rf"(`|import .*|pla_flow\.){name}\b", manual)] == []
 
 
-def test_the_python_page_runs():
-    names = {}
-    exec("\n".join(blocks(DOCS / "python.md", "python")), names)
-    assert names["search"].best_score_ > 0.6
-
-
-def test_the_workflow_page_is_valid():
-    write("flowers.csv", "")
-    write("my_plugin.py", (EXAMPLES / "centroid.py").read_text())
-    assert "1,600 trials" in plaflow("validate", write("flow.yaml", blocks(DOCS / "workflows.md", "yaml")[0])).stdout
+@pytest.mark.parametrize("name", ["python.md", "trainers.md"])
+def test_the_python_examples_give_what_they_show(name):
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks(DOCS / name, "pycon")), {}, name, name, 0)
+    failed, tried = doctest.DocTestRunner().run(examples)
+    assert tried and not failed
 
 
 @pytest.fixture

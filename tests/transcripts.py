@@ -24,7 +24,7 @@ from pla_flow.cli import cli
 from support import DATA, EXAMPLES, ROOT, plaflow
 
 # These pages say that they continue from the files and the first run of the walk-through.
-WITH_CUSTOMERS = ("additive", "choosing", "drafts", "explaining", "exporting", "predicting", "report")
+WITH_CUSTOMERS = ("additive", "choosing", "drafts", "explaining", "exporting", "predicting")
 OTHERS = ("proof", "nightly", "workflows", "data", "trainers", "runs", "plugins")
 PAGES = ["README.md", *(f"docs/{name}.md" for name in (*OTHERS, *WITH_CUSTOMERS))]
 PUBLIC_FILE = "titanic_train.csv"
