@@ -102,7 +102,7 @@ def _lettering(text: str, size: int, align: Align) -> tuple[Any, int, int]:
 def _font(size: int) -> Any:
     from PIL import ImageFont
 
-    return ImageFont.truetype(_font_file(), size, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(str(_font_file()), size, layout_engine=ImageFont.Layout.BASIC)
 
 
 def _paint_with_pillow(rows: Rows, size: tuple[int, int], path: Path) -> None:
