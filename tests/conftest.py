@@ -1,8 +1,12 @@
+import gc
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from browsers import installed, page, shared_page  # noqa: F401 - fixtures
 from exported import engine  # noqa: F401 - a fixture
+from pla_flow.compiling import jit
 from servers import mysql, postgres  # noqa: F401 - fixtures
 from support import DATA
 
@@ -10,6 +14,13 @@ settings.register_profile(
     "plaflow", derandomize=True, deadline=None, database=None, max_examples=80, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("plaflow")
+
+# Many tests start plaflow in a new process. Without bytecode files, each of those would compile all its source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Idle BLAS threads keep a core busy, and the other worker needs it. The tests of threads choose their own number.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# With Python's default, an eighth of the time goes on looking for garbage among the libraries' objects.
+gc.set_threshold(100_000)
 
 
 def pytest_addoption(parser):
@@ -34,6 +45,17 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def compile_only_for_much_work(request, monkeypatch):
+    """Once plaflow has loaded numba, it compiles every loop, and a loop's first compilation takes seconds.
+
+    So each test starts as a new process does. The full run keeps plaflow's own behaviour.
+    """
+    if not request.config.option.slow:
+        monkeypatch.setattr(jit, "_numba_loaded", False)
+        monkeypatch.setattr(jit, "_interpreted_seconds", 0.0)
 
 
 @pytest.fixture
