@@ -3,7 +3,7 @@
 from typing import Any
 
 from pla_flow.components.bases import Options
-from pla_flow.components.registry import Registry
+from pla_flow.components.registry import Registry, added_metrics
 from pla_flow.workflow.paths import SECTIONS
 from pla_flow.workflow.reference import help_of
 from pla_flow.workflow.sections import Bounds, Heading, Split
@@ -20,6 +20,7 @@ def workflow_schema(registry: Registry) -> JsonSchema:
         return _as_typed(schema)  # type: ignore[no-any-return]
 
     root = of(Heading)
+    definitions["Select"]["properties"]["by"]["enum"] += added_metrics()
     for kind, section in SECTIONS.items():
         classes = registry.classes(kind).values()
         definitions[kind] = _step({cls: of(cls, f"{kind}.{cls.name}.") for cls in classes})

@@ -54,8 +54,8 @@ def scorecards(model: Model, preparation: Preparation, ranges: Mapping[str, Colu
     """A model of two classes has one scorecard. Any other has one for each class."""
     if model.needs_sequences or any(transform.needs_sequences for transform in preparation.transforms):
         raise DataError(
-            "this model tags sequences, so a row's label depends on its neighbours. `export`, and effects by "
-            "column, need a model that scores each row alone. Use `predict`, or `load_model` in Python."
+            "this model tags sequences, so a row's label depends on its neighbours. Effects by column need a "
+            "model that scores each row alone. `plaflow explain` lists each label's strongest features."
         )
     if (summed := model if isinstance(model, AdditiveModel) else hyperplane_of(model)) is None:
         raise DataError(

@@ -142,7 +142,7 @@ class _Lines:
         between = "tabs" if self._format.has_tabs else "blanks"
         return (
             f"{shown} has {counted(int(self._widths[line]), 'cell')}, and the other lines have {self._format.width}, "
-            f"with {between} between them. Correct the line, and write _ for an empty cell."
+            f"with {between} between them. Write one token on each line, and _ for an empty cell."
         )
 
 

@@ -15,6 +15,7 @@ _START = "(start)"
 _FEATURES_SHOWN, _FEATURES_OF_ONE_LABEL, _FEATURES_IN_JSON = 5, 30, 100
 _TRANSITIONS_SHOWN = 3
 _MOST_THREADS = 4
+_WORK_FOR_A_THREAD = 5_000_000
 
 
 class Tagger(Model, name="tagger"):
@@ -66,18 +67,21 @@ class Tagger(Model, name="tagger"):
         tags, margins = np.zeros(len(rows.order), np.int64), np.zeros((len(rows.order), self.labels))
         work = rows.work(self.labels)
         loop = tag.sized(work)
-        weights, slices = self._table.ravel(), in_slices(np.arange(len(sequences)), work)
+        weights, threads = self._table.ravel(), min(cores(), _MOST_THREADS, 1 + work // _WORK_FOR_A_THREAD)
+        slices = in_slices(np.arange(len(sequences)), work, threads)
 
         def tag_some(chosen: Array) -> None:
             lattice = Lattice.of(rows, chosen, self.labels)
             loop(rows, chosen, weights, forwards, backwards, lattice, tags, margins.ravel(), float(self.divisor))
 
-        tag_some(slices[0])  # this compiles the loop, if that is needed
-        if slices[1:]:
+        if threads == 1:
+            list(map(tag_some, slices))
+        else:
             from concurrent.futures import ThreadPoolExecutor
 
-            with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
-                list(pool.map(tag_some, slices[1:]))
+            tag_some(slices[0][:0])  # this loads or compiles the loop, if that is needed
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(tag_some, slices))
         return tags, margins
 
     def explanation(self, features: Sequence[str], classes: Sequence[str], only: str | None) -> Explanation:

@@ -39,9 +39,9 @@ class Rows(NamedTuple):
             places, values = features.number_places[columns], X[rows, columns]
         # With one type for each array, the loops are compiled only once.
         numbers = np.array(starts, np.int64), np.array(places, np.int64), np.array(values, np.float64)
-        return cls(
-            np.array(codes, np.uint32).ravel(), codes.shape[1], *numbers, width, sequences.order, sequences.edges
-        )
+        flat = np.asarray(codes, np.uint32).reshape(-1)
+        flat.flags.writeable = False
+        return cls(flat, codes.shape[1], *numbers, width, sequences.order, sequences.edges)
 
     def work(self, labels: int) -> int:
         """About how many additions it takes to tag all the rows."""
@@ -68,7 +68,7 @@ class Lattice(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows, chosen: Array, labels: int) -> "Lattice":
-        longest = int((rows.edges[chosen + 1] - rows.edges[chosen]).max())
+        longest = int((rows.edges[chosen + 1] - rows.edges[chosen]).max(initial=0))
         require_memory(16 * longest * labels, f"a sequence of {longest:,} rows with {labels:,} labels")
         return cls(labels, np.zeros(longest * labels), np.zeros(longest * labels), np.zeros(longest, np.int64))
 
@@ -76,6 +76,12 @@ class Lattice(NamedTuple):
 @helper
 def _row(row: int, labels: int) -> slice:
     return slice(row * labels, (row + 1) * labels)
+
+
+@helper
+def _larger(one: float, other: float) -> float:
+    """Compiled, this is one instruction. `max` would also look for NaN."""
+    return one if one > other else other
 
 
 @helper
@@ -116,14 +122,13 @@ def _step(before: Array, transitions: Transitions, after: Array) -> None:
     floor = -math.inf  # every label is reached with at least this score
     for label in range(labels):
         after[label] = -math.inf
-        floor = max(floor, before[label] + transitions.lowest[label])
+        floor = _larger(before[label] + transitions.lowest[label], floor)
     for earlier in range(labels):
         score = before[earlier]
         if score + transitions.highest[earlier] >= floor:  # most labels are too far behind to be on a best path
             own = transitions.scores[_row(earlier, labels)]
             for label in range(labels):
-                reached = score + own[label]
-                after[label] = reached if reached > after[label] else after[label]
+                after[label] = _larger(score + own[label], after[label])
 
 
 @helper
@@ -156,17 +161,15 @@ def _decode(rows: Rows, tokens: Array, weights: Array, transitions: Transitions,
 @helper
 def _to_margins(scores: Array, winner: int, divisor: float) -> None:
     """Turn each label's best path into its lead over the best other label. An impossible label comes last."""
-    lowest = scores[winner]
+    top = lowest = scores[winner]
+    rival = scores[winner] = -math.inf
+    for score in scores:
+        rival = _larger(score, rival)
+        lowest = score if -math.inf < score < lowest else lowest
+    last = lowest - divisor
     for label in range(len(scores)):
-        if -math.inf < scores[label] < lowest:
-            lowest = scores[label]
-    top, rival = scores[winner], -math.inf
-    for label in range(len(scores)):
-        score = max(scores[label], lowest - divisor)
-        if label != winner:
-            rival = max(rival, score)
-        scores[label] = min(0.0, score - top) / divisor
-    scores[winner] = max(0.0, top - rival) / divisor
+        scores[label] = (_larger(scores[label], last) - top) / divisor
+    scores[winner] = (top - _larger(rival, last)) / divisor
 
 
 @Loop
@@ -263,6 +266,6 @@ def learn(rows: Rows, chosen: Array, y: Array, learner: Learner, lattice: Lattic
     return updates, mistakes
 
 
-def in_slices(chosen: Array, work: int) -> list[Array]:
+def in_slices(chosen: Array, work: int, threads: int = 1) -> list[Array]:
     """Compiled code does not see Ctrl-C, so it gets only some of the sequences at a time."""
-    return np.array_split(chosen, min(len(chosen), 1 + work // 20_000_000))
+    return np.array_split(chosen, min(len(chosen), threads * (1 + work // (threads * 20_000_000))))

@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
+import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
@@ -251,6 +252,8 @@ def test_select_require_and_evaluate_take_span_metrics():
     load, test = conll("train.conll", sentences(30)), conll("test.conll", [*sentences(15, 1), [("1", "I-LST")]])
     choosing = {"sweep": {"transform.window.views": [{}, {"length": [0]}]}, "select": {"by": "span_f1", "folds": 2}}
     run = run_dir(load=load, test=test, require={"test.span_f1": 0.2}, **choosing, **STEPS)
+    schema = json.loads(plaflow("schema").stdout)
+    assert jsonschema.Draft202012Validator(schema).is_valid({"load": load, **choosing, **STEPS})
     [found] = stored(run / "metrics.json")["results"]
     [scored] = json.loads(plaflow("evaluate", run, "test.conll", "--json").stdout)["models"]
     assert scored["span_f1"] == found["test"]["span_f1"]
