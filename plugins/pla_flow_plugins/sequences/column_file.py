@@ -43,8 +43,8 @@ class Tokens(NamedTuple):
     data: bytes
     lines: Array  # from 1
     is_first: Array  # whether the token starts a sequence
-    starts: Array  # of all the cells
-    ends: Array
+    gaps: Array  # the place of each byte that is between cells, after a -1
+    gaps_before: Array  # for each cell, the index of the gap before it
     first_cells: Array  # of each token
 
     def take(self, tokens: slice) -> "Tokens":
@@ -55,8 +55,8 @@ class Tokens(NamedTuple):
         """Give an Arrow array. The data is first taken as strings that are by turns a cell and a gap."""
         from pla_flow_plugins.loaders.tabular.arrow import as_arrow, strings_of
 
-        at = self.first_cells + column
-        edges = np.column_stack([self.starts[at], self.ends[at]]).ravel()
+        before = self.gaps_before.take(self.first_cells + column)
+        edges = np.column_stack([self.gaps.take(before) + 1, self.gaps.take(before + 1)]).ravel()
         return strings_of(self.data, edges).take(as_arrow(np.arange(0, len(edges), 2)))
 
 
@@ -73,7 +73,8 @@ def tokens_of(chunks: Iterator[bytes], format: Format, name: str) -> Iterator[To
         breaks = lines.is_break.cumsum()
         breaks_seen = np.concatenate([[-1 if has_ended else 0], breaks[rows]])  # by each token, and the one before
         is_first = np.diff(breaks_seen) > 0
-        yield Tokens(lines.data, lines_before + rows + 1, is_first, lines.starts, lines.ends, lines.first_cells[rows])
+        numbers = lines_before + rows + 1
+        yield Tokens(lines.data, numbers, is_first, lines.gaps, lines.gaps_before, lines.first_cells[rows])
         lines_before += len(breaks)
         has_ended = breaks[-1] > breaks_seen[-1]
 
@@ -85,12 +86,12 @@ class _Lines:
         self.data, self._format = data, format
         self._bytes = np.frombuffer(data, np.uint8)
         gaps = np.flatnonzero(self._bytes <= (_NEWLINE if format.has_tabs else _SPACE))
-        marks = self._bytes[gaps]
+        marks = self._bytes.take(gaps)
         if not (is_gap := (marks == _TAB) | (marks == _NEWLINE) | (marks == _SPACE)).all():
             gaps, marks = gaps[is_gap], marks[is_gap]
-        starts = np.concatenate([[0], gaps[:-1] + 1])
-        is_cell, line_ends = gaps > starts, np.flatnonzero(marks == _NEWLINE)
-        self.starts, self.ends = starts[is_cell], gaps[is_cell]
+        self.gaps = np.concatenate([[-1], gaps])
+        is_cell, line_ends = np.diff(self.gaps) > 1, np.flatnonzero(marks == _NEWLINE)
+        self.gaps_before = np.flatnonzero(is_cell)
         empty_cells = np.searchsorted(np.flatnonzero(~is_cell), line_ends, "right")  # up to the end of each line
         self._widths = np.diff(line_ends - empty_cells, prepend=-1)
         self.first_cells = self._widths.cumsum() - self._widths

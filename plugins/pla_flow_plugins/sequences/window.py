@@ -94,23 +94,31 @@ class _Tokens:
         return self.lower if view == "lower" else self.texts
 
 
+def _unique(codes: Array, size: int) -> tuple[list[int], Array]:
+    """Give the different codes, and each row's index among them. If `size` values are few, that needs no sorting."""
+    if size > 10 * len(codes):
+        used, indices = np.unique(codes, return_inverse=True)
+        return used.tolist(), indices
+    is_used = np.zeros(size, bool)
+    is_used[codes] = True
+    return np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1).take(codes)
+
+
 class _Column:
     """The different tokens that some rows have, and each row's index among them."""
 
     def __init__(self, column: CategoryColumn, neighbours: Callable[[int], Array]) -> None:
         values = (*column.values, "")  # the last is for the code -1
-        is_used = np.zeros(len(values), bool)
-        is_used[column.codes] = True
-        self.tokens = _Tokens([values[at] for at in np.flatnonzero(is_used).tolist()])
-        self.codes = (is_used.cumsum() - 1).take(column.codes)
+        used, self.codes = _unique(column.codes, len(values))
+        self.tokens = _Tokens([values[at] for at in used])
         self._neighbours = neighbours
 
     def pairs(self) -> tuple[list[str], Array]:
         """Give the different pairs of a token and the next one, and each row's index among them."""
         words = [*self.tokens.lower, _NONE]
         following = np.append(self.codes, len(words) - 1)[self._neighbours(1)]
-        pairs, codes = np.unique(self.codes * len(words) + following, return_inverse=True)
-        return [f"{words[pair // len(words)]} {words[pair % len(words)]}" for pair in pairs.tolist()], codes
+        pairs, codes = _unique(self.codes * len(words) + following, len(words) ** 2)
+        return [f"{words[pair // len(words)]} {words[pair % len(words)]}" for pair in pairs], codes
 
 
 class _Coder:
