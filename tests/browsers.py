@@ -201,7 +201,7 @@ def browser_page(name, folder):
         yield page
 
 
-@pytest.fixture(scope="session", params=["chromium", "firefox"])
+@pytest.fixture(scope="session", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def shared_page(request, tmp_path_factory):
     with browser_page(request.param, tmp_path_factory.mktemp(request.param)) as page:
         yield page
@@ -216,9 +216,9 @@ def page(shared_page):
 
 
 @contextmanager
-def playing(*arguments, port=0):
+def playing(*arguments, port=0, env=None):
     """Run `plaflow play`, and yield its address."""
-    with start("play", "--no-browser", "--port", port, *arguments) as running:
+    with start("play", "--no-browser", "--port", port, *arguments, env=os.environ | (env or {})) as running:
         address = running.stdout.readline().strip()
         assert address, running.stderr.read()
         yield address

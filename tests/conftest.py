@@ -36,6 +36,13 @@ def pytest_report_header(config):
     return "The slow tests are left out. Add --slow to run them too." if _leaves_out_slow_tests(config) else []
 
 
+def pytest_itemcollected(item):
+    if mark := item.get_closest_marker("slow_except"):
+        case = item.name.removeprefix(item.originalname)
+        if not any(word in case for word in mark.args):
+            item.add_marker("slow")
+
+
 def pytest_collection_modifyitems(config, items):
     if _leaves_out_slow_tests(config):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
@@ -56,6 +63,13 @@ def compile_only_for_much_work(request, monkeypatch):
     if not request.config.option.slow:
         monkeypatch.setattr(jit, "_numba_loaded", False)
         monkeypatch.setattr(jit, "_interpreted_seconds", 0.0)
+
+
+@pytest.fixture
+def little_work(request, monkeypatch):
+    """For a test of many small fits, which take less time as Python than their loops take to compile."""
+    if not request.config.option.slow:
+        monkeypatch.setenv("PLAFLOW_JIT", "never")
 
 
 @pytest.fixture

@@ -100,6 +100,7 @@ def run_with(python, line):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_tutorial_ends_with_an_installed_plugin(python):
     page = DOCS / "plugins.md"
     for name, code in re.findall(r"this as `(\S+)`:\n\n```\w+\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
@@ -115,6 +116,7 @@ def test_a_packaged_scaffold_installs_and_is_found(python):
     assert "pocket" in run_with(python, "plaflow run plaflow-clouds/clouds.yaml")
 
 
+@pytest.mark.slow
 def test_the_wheel_has_the_examples_and_no_stray_package():
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", ROOT], check=True, capture_output=True)
     [wheel] = Path().glob("*.whl")

@@ -127,6 +127,7 @@ def test_a_plugin_gets_dense_numbers_or_if_it_asks_sparse_ones():
     assert seen[0].tolist() == seen[1].toarray().tolist() == [[1, 0, 5], [0, 1, 6], [1, 0, 7]]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it measures memory the Linux way")
 def test_a_million_rows_of_categories_train_and_predict_in_500_megabytes():
     codes = np.random.default_rng(0).integers(0, 200, (1_000_000, 3))
@@ -143,6 +144,7 @@ def test_a_million_rows_of_categories_train_and_predict_in_500_megabytes():
     assert stored("runs/flow/latest/metrics.json")["results"][0]["test"]["accuracy"] > 0.97
 
 
+@pytest.mark.slow
 def test_looking_for_leaks_holds_one_category_column_at_a_time():
     rows, columns = 200_000, 100
     codes = np.random.default_rng(0).integers(2, size=(columns, rows))

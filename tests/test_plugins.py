@@ -113,9 +113,12 @@ def test_hooks_hear_of_each_stage_and_cannot_spoil_the_run():
 
 BUILT_IN = [entry.cls for [entry] in Registry().entries.values() if hasattr(entry.cls, "method")]
 BUILT_IN = [cls for cls in BUILT_IN if cls.name != "words"]  # it needs text, which its own tests give it
+SLOW = {"animation", "steps", "arow", "ftrl", "mira", "pegasos", "winnow", "adaline"}  # they draw or compile much
 
 
-@pytest.mark.parametrize("cls", BUILT_IN, ids=lambda cls: cls.name)
+@pytest.mark.parametrize(
+    "cls", [pytest.param(cls, id=cls.name, marks=[pytest.mark.slow] * (cls.name in SLOW)) for cls in BUILT_IN]
+)
 def test_every_built_in_conforms(cls, request, monkeypatch):
     options = {"rows": [[1, 0], [2, 1]]} if cls.name == "inline" else {}
     if cls.name == "database":

@@ -41,6 +41,7 @@ def test_utah_banknotes(data):
     assert 8720 * np.array([*averaged["weights"], averaged["bias"]]) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_caltech_homework_2():
     def means(n, train):
         load = {"use": "line", "domain": [-1, 1], "through": "two_points", "n": n + 1000}

@@ -13,9 +13,10 @@ FROZEN = stored(Path(__file__).with_name("frozen.json"))
 KEYS = ("trainer", "params", "repeat", "fold", "stop", "converged", "updates", "epochs", "weights", "bias")
 # Release 0.1.0 scaled one-hot columns too, as this does once they are plain numbers.
 CHANGES = {"csv.yaml": {"transform": ["impute", {"use": "polynomial", "degree": 1}, "standardize"]}}
+SLOW = ("rules.yaml", "winnow.yaml")  # they compile many rules
 
 
-@pytest.mark.parametrize("name", FROZEN)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in FROZEN])
 def test_an_example_gives_the_released_numbers(name):
     results = pla_flow.run(EXAMPLES / name, set={"report": "metrics"} | CHANGES.get(name, {})).results
     numbers = [[*(r[key] for key in KEYS), *(r[p] and r[p]["confusion"] for p in ("train", "test"))] for r in results]

@@ -9,6 +9,7 @@ def summary(*arguments, **keys):
     return metrics(*arguments, **keys)["summary"]
 
 
+@pytest.mark.slow
 def test_ntu_questions_16_and_17(data):
     rows = summary(
         load={"use": "csv", "path": data / "hw1_15_train.dat"},
@@ -19,6 +20,7 @@ def test_ntu_questions_16_and_17(data):
     assert [row["updates"]["mean"] for row in rows] == pytest.approx([40, 40], abs=1.2)
 
 
+@pytest.mark.slow
 def test_ntu_questions_18_to_20(data):
     q18, q20, q19 = summary(
         load={"use": "csv", "path": data / "hw1_18_train.dat"},
@@ -35,6 +37,7 @@ def test_ntu_questions_18_to_20(data):
     assert 0.111 <= q20["test.error_rate"]["mean"] <= 0.118
 
 
+@pytest.mark.slow
 def test_ntu_2023(data):
     [row] = summary(
         load={"use": "csv", "path": data / "hw1_train_2023spring.dat"},

@@ -22,6 +22,7 @@ def test_a_file_loads_to_its_true_contents(data, name):
     assert total == pytest.approx(truth["sum_of_numeric_features"], rel=1e-9)
 
 
+@pytest.mark.slow_except("titanic")
 @pytest.mark.parametrize(
     ("name", "options", "column", "accuracy"),
     [
@@ -49,6 +50,7 @@ def test_a1a_trains_and_its_wider_test_file_tests(data):
     assert len(predictions("runs/flow/latest", data / "a1a.t")) == 30956
 
 
+@pytest.mark.slow
 def test_the_adult_test_file_matches_despite_its_full_stops(data):
     steps = {
         "load": {"use": "csv", "path": data / "adult.data"},

@@ -60,6 +60,7 @@ def noisy(data, name, **steps):
     return metrics(load={"use": "csv", "path": data / name, "drop_missing": True}, transform="standardize", **steps)
 
 
+@pytest.mark.slow
 def test_rcd_beats_the_pocket_and_logistic_regression(data):
     total = 0
     for name, logistic in NOISY.items():

@@ -11,6 +11,7 @@ import pla_flow
 from support import COMMAND, EXAMPLES, WINDOWS, example, plaflow, process, result, run_dir, workflow, write
 
 
+@pytest.mark.slow_except("centroid", "csv", "iris", "line", "mnist", "tagger", "why_not", "xor")
 @pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.yaml")))
 def test_an_example_runs_as_it_is(name):
     shown = plaflow("run", example(name)).stdout

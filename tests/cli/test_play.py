@@ -36,7 +36,8 @@ either_screen = pytest.mark.parametrize(
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    with playing("--plugin", write(tmp_path_factory.mktemp("play") / "timid.py", RULE)) as address:
+    plugin = write(tmp_path_factory.mktemp("play") / "timid.py", RULE)
+    with playing("--plugin", plugin, env={"PLAFLOW_JIT": "never"}) as address:  # or it would compile every trainer
         yield address
 
 
@@ -224,6 +225,7 @@ def test_left_steps_back_and_leaves_a_new_point_in_place(page, address):
     assert len(added) == 6
 
 
+@pytest.mark.slow_except("projector")
 @either_screen
 def test_next_is_the_next_update(page, six_points, size, pointer):
     page.open(six_points, size)

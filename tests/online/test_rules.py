@@ -64,6 +64,7 @@ class PerFeature(Shrinking, name="per_feature"):
         return feature.weight + step * feature.value / math.sqrt(state) * (2 if feature.is_constant else 1), state
 
 
+@pytest.mark.slow_except("interpreted")
 @pytest.mark.parametrize("cls", [Hinge, Shrinking, PerFeature])
 @settings(max_examples=30)
 @given(
@@ -118,6 +119,7 @@ def test_the_rule_of_the_manual_gives_a_plain_loops_bits(either_way):
     assert [*model.weights, model.bias] == relaxed(X.tolist(), y.tolist(), 3)
 
 
+@pytest.mark.slow_except("load0", "options4")
 @pytest.mark.parametrize(
     ("load", "options"),
     [
@@ -205,6 +207,7 @@ def twice(value):
 """
 
 
+@pytest.mark.slow
 def test_editing_a_rule_or_what_it_uses_never_runs_stale_code():
     file = workflow(
         plugins=write("mine.py", EDITED),
@@ -265,6 +268,7 @@ def test_a_row_of_zeros_is_no_update_for_a_rule_that_divides_by_its_length(eithe
     assert (fit.updates, fit.converged) == (1, False)
 
 
+@pytest.mark.slow_except("interpreted", "row.norm")
 @pytest.mark.parametrize(
     ("old", "new", "code", "expected"),
     [
@@ -297,6 +301,7 @@ class Overflowing(Rule, name="overflowing"):
         return row.label * 0.1 * (row.t * 4_000_000_007 * 4_000_000_009 % 7)
 
 
+@pytest.mark.slow_except("Overflowing")
 @pytest.mark.parametrize(("cls", "expected"), [(Boastful, "mistakes_only"), (Overflowing, "when compiled")])
 def test_check_trainer_catches_a_rules_faults(cls, expected):
     testing.check_trainer(Hinge(max_epochs=3))

@@ -54,6 +54,7 @@ def test_the_guides_softmax_is_gradient_descent(either_way):
     assert pla_flow.fit(softmax, X, Y, **IN_TURN).model.predict_proba(X)[0] == pytest.approx(shares / shares.sum())
 
 
+@pytest.mark.slow_except("interpreted")
 def test_many_classes_with_shrinking_and_momentum(either_way):
     class Momentum(class_in_the_guide("Softmax"), name="momentum"):
         first_state = (0, 0, 0)  # whole numbers, of which only the last is used
@@ -82,6 +83,7 @@ class SummingMira(MulticlassRule, name="summing_mira"):
         return min(1.0, (1 - row.score) / row.feature_sum) if row.mistake else 0.0
 
 
+@pytest.mark.slow_except("interpreted")
 def test_with_many_classes_the_sum_covers_the_own_class_and_the_rival(either_way):
     assert weights_of(SummingMira, Y, tie="first").tolist() == weights_of("mira", Y, tie="first").tolist()
 
@@ -98,6 +100,7 @@ class Alma(Rule, name="alma"):
         return row.label / (1 + row.feature_sum) if row.mistake else 0.0
 
 
+@pytest.mark.slow_except("interpreted")
 def test_with_updates_zeros_the_sum_covers_the_zeros_too(either_way):
     w = np.zeros(5)
     for x, label in VISITS:

@@ -135,6 +135,7 @@ def test_a_confident_row_has_a_probability(engine, classes):
     check(engine, model, pd.DataFrame({"x": [-1e6, -1e3, 1e3, 1e6]}))
 
 
+@pytest.mark.slow_except("sqlite", "duckdb")
 @pytest.mark.parametrize(("classes", "columns"), [(10, 10), (130, 2)])
 def test_many_classes_of_binned_columns(engine, classes, columns):
     model, rows = fitted(numbered(columns), classes, count=1300)
@@ -148,6 +149,7 @@ def test_the_query_grows_no_faster_than_the_model():
     assert size(200, 1) < 11 * size(20, 1) and size(20, 10) < 11 * size(20, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["sqlite", "postgres", "mysql"], indirect=True)  # DuckDB takes seconds to plan it
 def test_a_wide_model_runs_or_is_refused(engine):
     model, rows = fitted(numbered(840), transform=["standardize"], count=20)

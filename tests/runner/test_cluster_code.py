@@ -23,6 +23,7 @@ def plaflow_components():
 """
 
 
+@pytest.mark.slow
 def test_workers_with_other_code_are_refused_and_a_killed_client_leaves_nothing(monkeypatch):
     distributed = pytest.importorskip("distributed")
     env = install("fixed", PLUGIN)

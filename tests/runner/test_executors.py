@@ -94,6 +94,7 @@ def test_a_killed_run_resumes_to_the_same_bytes_unless_something_changed(experim
     assert metrics_bytes(cut) == metrics_bytes(whole) and stored_lines("runs") == 360
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(experiment, tmp_path_factory, monkeypatch):
     from distributed import Client, LocalCluster
 
@@ -126,6 +127,7 @@ def test_a_failing_trial_is_named_and_the_others_are_kept(experiment, jobs):
     assert not Path("runs/flow/latest").exists()
 
 
+@pytest.mark.slow_except("1-one fit")
 @needs_posix("signals")
 @pytest.mark.parametrize("load", [{"use": "iris", "positive": "versicolor"}, "iris"], ids=["one fit", "threads"])
 @pytest.mark.parametrize("repeat", [1, 4])
@@ -142,6 +144,7 @@ def test_ctrl_c_stops_a_compiled_loop(load, repeat):
     assert stored(manifest)["status"] == "interrupted"
 
 
+@pytest.mark.slow
 def test_a_first_run_moves_to_workers_while_its_threads_compile():
     file = workflow(load="iris", train={"use": "pocket", "max_updates": 3000}, repeat=3)
     done = process("run", file, env={"PLAFLOW_JIT": "always", "NUMBA_CACHE_DIR": "empty"}, timeout=120)

@@ -33,6 +33,7 @@ BAD_NIGHTS = {
 }
 
 
+@pytest.mark.slow
 def test_two_weeks_of_nights_serve_a_good_model_every_morning():
     schedule, require = {"cron": "0 3 * * *", "timezone": "UTC", "keep": 3}, {"test.auc": {"max_drop": 0.05}}
     file, customers = workflow(load=LOAD, **STEPS, require=require, schedule=schedule), export(99)

@@ -94,6 +94,7 @@ def test_calibrate_is_not_certain_of_classes_that_never_overlap():
     assert 0.001 < found["train"]["log_loss"] < 0.05
 
 
+@pytest.mark.slow
 def test_the_draft_gives_true_probabilities_for_text_of_many_classes():
     rng = np.random.default_rng(0)
     words = np.array(["".join(letters) for letters in rng.choice(list("abcdefghijklmnop"), (400, 6))])
@@ -106,6 +107,7 @@ def test_the_draft_gives_true_probabilities_for_text_of_many_classes():
     assert_calibrated(run_dir("flow.yaml", "--set", "report=[metrics]"), rows[4000:].reset_index(drop=True))
 
 
+@pytest.mark.slow
 def test_the_draft_is_accurate_and_calibrated_on_banking77(data):
     plaflow("new", "workflow", data / "more/banking77_train.csv.gz", "-o", "flow.yaml")
     run = run_dir("flow.yaml", "--set", "split=null", "--set", "report=[metrics]")

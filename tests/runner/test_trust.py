@@ -220,6 +220,7 @@ def test_test_rows_change_neither_the_winner_nor_the_threshold_nor_the_model():
     plaflow("report", runs[0], "thresholds", "predictions")
 
 
+@pytest.mark.slow
 def test_selection_gives_the_same_on_all_cores_and_after_a_kill():
     file = workflow(
         load=saved(table(3000)), split={"test": 0.2}, **SELECT | {"train": {"use": "logistic", "max_epochs": 150}}
@@ -260,6 +261,7 @@ def test_a_number_is_a_probability_where_there_are_any():
     assert all((row["prediction"] == "yes") == (float(row["score"]) >= -2) for row in rows)
 
 
+@pytest.mark.slow
 def test_the_recall_asked_for_holds_on_bad_loans(data):
     load = {"use": "csv", "path": data / "more/lending_club.csv", "positive": "bad"}
     steps = {"transform": ["impute", "standardize"], "train": "logistic", "threshold": {"recall": 0.8}}

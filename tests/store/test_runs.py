@@ -184,6 +184,7 @@ def test_eight_runs_at_once_are_all_kept():
     assert len(complete) == 8 and latest() == max(complete)
 
 
+@pytest.mark.slow
 def test_fifty_kills_damage_nothing():
     file = workflow(load={"use": "line", "n": 10}, train={"use": "pla", "max_epochs": 2}, repeat=20)
     expected, dice = (run_dir(file) / "metrics.json").read_bytes(), random.Random(0)
@@ -200,6 +201,7 @@ def test_fifty_kills_damage_nothing():
     assert run_dir(file) == latest()
 
 
+@pytest.mark.slow_except("3000]")
 @needs_posix("a limit on file size")
 @pytest.mark.parametrize("room", [0, 700, 3000, 9000, 30_000])
 def test_running_out_of_room_loses_nothing(room):

@@ -32,6 +32,7 @@ def npy_flow(change, rows=2000):
     return workflow(plugins="writer.py", load={"use": "npy", "path": "X.npy"}, train="pla")
 
 
+@pytest.mark.slow_except("2000]")
 @pytest.mark.parametrize("rows", [2000, 5_000_000])
 @pytest.mark.parametrize("change", [REWRITE, "np.save('X.npy', [0])"])
 def test_an_npy_may_change_under_a_run(change, rows):

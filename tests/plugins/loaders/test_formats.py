@@ -58,6 +58,7 @@ def test_libsvm_stays_sparse_and_refuses_an_absurd_index():
     assert "TB of memory" in plaflow("inspect", write("huge", "1 1:1\n0 99999999999:1\n"), code=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits memory the Linux way")
 def test_a_mapped_file_twice_the_memory_allowed_trains():
     import resource

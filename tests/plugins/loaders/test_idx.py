@@ -119,6 +119,7 @@ def test_other_mistakes_name_a_way_out(images):
     assert "Set `use: idx`" in plaflow("inspect", IMAGES, "--set", "use=csv", code=2).output
 
 
+@pytest.mark.slow
 def test_sixty_thousand_digits_are_not_turned_into_floats():
     write(IMAGES, idx(np.ones((60_000, 28, 28), np.uint8)))
     write(LABELS, idx(np.arange(60_000) % 2))

@@ -167,6 +167,7 @@ def test_a_table_that_spills_to_disk_gives_the_same_bits():
     assert "TMPDIR" in process("run", file, "--memory", "1MB", preexec_fn=small_disk, code=2).stderr
 
 
+@pytest.mark.slow
 def test_many_categories_and_classes_need_little_memory():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({name: rng.integers(200, size=400_000) for name in "abc"}).map("v{}".format)

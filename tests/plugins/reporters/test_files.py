@@ -124,6 +124,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow_except("all rows alike", "five classes", "sparse", "curved")
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_reporter_copes_with_every_shape(shape):
@@ -141,6 +142,7 @@ def test_formats_and_the_animation():
     assert Image.open(folder / "animation-pla.gif").n_frames == 7
 
 
+@pytest.mark.slow
 def test_a_failing_reporter_loses_nothing_else():
     file = workflow(
         load=inline([[1], [1]], [0, 1]), train={"use": "pla", "max_updates": 200_001}, report=["trace", "metrics"]

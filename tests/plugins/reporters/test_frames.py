@@ -250,6 +250,7 @@ CASES += [
 ]
 
 
+@pytest.mark.slow_except("-pla", "-dual", "-pocket")
 @pytest.mark.parametrize("seed", range(len(CASES)), ids=[f"{at}-{case[0]['use']}" for at, case in enumerate(CASES)])
 def test_boxes_shading_and_caption_follow_from_the_frames_weights(show, seed):
     train, shape, steps = CASES[seed]
@@ -285,6 +286,7 @@ def test_the_iris_grid_is_a_slide_with_large_data_and_one_size_of_type(show):
         assert picture.limits[0, 1] >= 0 and np.ptp(picture.places, axis=0).min() > 700
 
 
+@pytest.mark.slow_except("{}")
 @pytest.mark.parametrize("options", [{}, {"keep": "last"}, {"kernel": "linear"}], ids=str)
 def test_a_pockets_player_stops_at_each_gain_and_shows_the_pocket(show, options):
     steps = {"load": clouds(3, rows=80), "train": {"use": "pocket", "max_updates": 3000, **options}}

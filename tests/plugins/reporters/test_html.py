@@ -59,6 +59,7 @@ def test_words_stay_text_and_fit_a_phone(open_report):
     assert str(folder.parents[2]) not in page.content()
 
 
+@pytest.mark.slow
 def test_the_page_stays_small(open_report):
     load = {"use": "hyperplane", "n": 20_000, "dimensions": 30, "noise": 0.1}
     sweep = {"train.pocket.max_updates": list(range(300, 310))}

@@ -14,6 +14,7 @@ def verdicts(*arguments, train=None, **keys):
     return stored(folder / "separability.json")["results"]
 
 
+@pytest.mark.slow
 @given(problems(), st.sampled_from([1, 1000]), st.booleans())
 def test_each_answer_verifies_by_itself(problem, stretch, with_total):
     X, y = np.array(problem[0])[:, :4], np.array(problem[1])

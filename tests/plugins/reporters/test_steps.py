@@ -149,6 +149,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow_except("[pla", "logistic", "dual", "transforms")
 @pytest.mark.parametrize(("load", "train", "transform"), CASES.values(), ids=CASES)
 def test_the_sums_the_arrows_and_the_layout_are_right(slides, load, train, transform):
     folder = run_dir(load=load, train=train, transform=transform, report=[FEW, "trace"])

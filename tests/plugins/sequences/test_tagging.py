@@ -295,6 +295,7 @@ def test_what_cannot_apply_is_refused_by_name():
         pla_flow.load_model(run).predict("Ann saw Bo")
 
 
+@pytest.mark.slow
 def test_sequences_of_one_token_and_of_a_million():
     run = run_dir(load=conll("train.conll", [[("a", "X")], [("b", "Y")]]), train="structured")
     assert tags_of(run, write("one.txt", "b")) == ["Y"]

@@ -64,6 +64,7 @@ def test_curves_and_a_pair_with_a_fixed_penalty_are_logistic_regression_on_their
     assert np.abs(ours - theirs.decision_function(features)).max() < 1e-6
 
 
+@pytest.mark.slow
 def test_the_bands_cover_known_curves():
     curves = [lambda x: x, lambda x: np.sin(2 * x), lambda x: x * x / 2, lambda x: np.tanh(4 * x)]
     covered = []

@@ -43,6 +43,7 @@ def test_pla(problem, given, seed, form):
     assert_same_line(fit, steps_taken.states[-1], X, y, given)
 
 
+@pytest.mark.slow_except("interpreted")
 @given(problems(), options(without=["init"]))
 def test_pla_from_listed_weights_on_float32(problem, given):
     X, y = np.array(problem[0], dtype=np.float32), problem[1]
@@ -66,6 +67,7 @@ def test_pocket(problem, given, history, form):
     assert_same_line(fit, best, X, y, given)
 
 
+@pytest.mark.slow_except("interpreted")
 @settings(max_examples=12)
 @given(
     st.integers(0, 99),

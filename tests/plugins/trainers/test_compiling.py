@@ -11,6 +11,7 @@ from support import ROOT, latest, process, workflow, write
 ALWAYS = {"PLAFLOW_JIT": "always"}
 
 
+@pytest.mark.slow
 def test_the_cpu_the_threads_and_the_compiler_change_no_bit():
     rng = np.random.default_rng(0)
     for name, X in {"ties": rng.integers(-1, 2, (40, 33)) * 0.1, "reals": rng.normal(size=(40, 33))}.items():
@@ -41,6 +42,7 @@ def test_compiling_is_announced_once_and_survives_a_damaged_cache():
     assert "Compiling" in again.stderr and again.stdout.splitlines()[:4] == first.stdout.splitlines()[:4]
 
 
+@pytest.mark.slow
 def test_zeros_inside_cached_machine_code_are_found_and_the_entry_is_replaced():
     file, env = workflow(load="line", train="pla"), ALWAYS | {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
     first = process("run", file, env=env)
@@ -62,6 +64,7 @@ Cache.load_overload = lambda self, signature, context: context.refresh() or load
 """
 
 
+@pytest.mark.slow
 def test_a_numba_without_the_private_way_to_load_still_compiles_and_caches():
     file = workflow(load="line", train={"use": "dual", "max_epochs": 3})
     usual = process("run", file, env=ALWAYS)
@@ -71,6 +74,7 @@ def test_a_numba_without_the_private_way_to_load_still_compiles_and_caches():
     assert "ompil" not in later.stderr and later.stdout.splitlines()[:4] == usual.stdout.splitlines()[:4]
 
 
+@pytest.mark.slow
 def test_compiling_needs_no_cache():
     pytest.importorskip("numba", "0.62", reason="an older numba cannot be kept from its other cache folders")
     file = workflow(load="line", train="pla")
@@ -79,6 +83,7 @@ def test_compiling_needs_no_cache():
     assert "Compiling" in uncached.stderr and uncached.stdout.splitlines()[:4] == usual.stdout.splitlines()[:4]
 
 
+@pytest.mark.slow
 def test_an_edit_to_code_that_a_loop_calls_from_another_folder_compiles_it_again():
     shutil.copytree(ROOT / "pla_flow", "copy/pla_flow", ignore=shutil.ignore_patterns("__pycache__"))
     folders = [str(Path("copy").resolve()), *filter(None, [os.environ.get("PYTHONPATH")])]

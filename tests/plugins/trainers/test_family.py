@@ -27,6 +27,7 @@ X = RNG.normal(size=(120, 5))
 Y = np.where(X @ [2, -1, 0.5, 0, 0] + RNG.logistic(size=120) > 0.3, 1, -1)
 
 
+@pytest.mark.slow_except("interpreted")
 @pytest.mark.parametrize("returns", RETURNS)
 @pytest.mark.parametrize("name", RULES)
 @settings(max_examples=8)

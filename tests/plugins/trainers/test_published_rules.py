@@ -72,6 +72,7 @@ def assert_returns(name, X, y, options, states):
     return fits[0]
 
 
+@pytest.mark.slow_except("interpreted")
 @pytest.mark.parametrize(
     ("loop", "options"), [(arow, {"r": 0.7}), (ftrl, {"alpha": 0.4, "beta": 0.8, "l1": 0.3, "l2": 0.2})]
 )
@@ -85,6 +86,7 @@ def test_a_two_class_rule_follows_its_paper(either_way, loop, options):
     assert vote.model.decision_function(X).tolist() == np.where(scores > 0, 1, -1).sum(axis=1).tolist()
 
 
+@pytest.mark.slow_except("interpreted")
 @pytest.mark.parametrize("tie", ["mistake", "first"])
 def test_a_multiclass_rule_follows_its_paper(either_way, tie):
     X, y = rows_of(4, whole=True)
@@ -95,6 +97,7 @@ def test_a_multiclass_rule_follows_its_paper(either_way, tie):
     assert assert_returns("mira", X, y, {"tie": tie, "C": 0.2}, states).mistakes == mistakes
 
 
+@pytest.mark.slow_except("interpreted")
 def test_arow_adds_up_categories_in_the_order_of_the_columns(either_way):
     X, y = rows_of(2)
     frame = pd.DataFrame(X, columns=list("abcdef")).assign(b=np.where(X[:, 1] > 0, "p", "q"))
@@ -134,6 +137,7 @@ def test_a1a(data, name):
     assert result(load=load, test={"path": str(data / "a1a.t")}, train=name)["test"]["accuracy"] >= 0.84
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("train", "expected"),
     [({"use": "multiclass"}, (1743, 1885)), ({"use": "mira", "C": 1, "returns": "last"}, (1889, 1816))],
