@@ -288,3 +288,13 @@ def test_report_rebuilds_the_same_form():
     (run / "report.html").unlink()
     plaflow("report", run, "html")
     assert model() == before
+
+
+def test_unnamed_columns_are_called_as_in_the_figures(page):
+    Path("rows.csv").write_text("".join(f"{at % 7}.5,{at % 5}.5,{int(at % 7 > 2)}\n" for at in range(60)))
+    show(page, run_dir(load={"use": "csv", "path": "rows.csv"}, split={"test": 0.2}, train="logistic", report="html"))
+    [answer] = typed(page, [{"column 1": "6.5", "column 2": "2.5"}])
+    assert (answer["prediction"], answer["reason_1"]) == ("1", "column 1 = 6.5")
+    assert "predicts that the label is 1" in page.evaluate("document.getElementById('row-verdict').textContent")
+    assert typed(page, [{"column 1": "", "column 2": "2.5"}]) == [None]
+    assert "Fill in column 1." in page.evaluate("document.getElementById('row-verdict').textContent")

@@ -313,7 +313,9 @@ def test_the_duals_player_shows_the_alphas_that_give_its_weights(show, early_sto
     shown = show(load=clouds(5, rows=12), train={"use": "dual", "max_epochs": 6, "early_stopping": early_stopping})
     X, y = shown.kept.train.X, 2 * shown.kept.train.y - 1
     for frame in shown.playbacks[0]["frames"]:
-        weights = sum(float(alpha["value"]) * y[alpha["row"]] * X[alpha["row"]] for alpha in frame["alphas"])
+        alphas = {alpha["row"]: float(alpha["value"]) for alpha in frame["alphas"]}
+        weights = sum(alphas.get(f"row {at + 1}", 0) * y[at] * X[at] for at in range(len(y)))
+        assert not frame["number"] or dict(frame["facts"])["caused by"] in alphas
         assert weights == pytest.approx(np.array(frame["weights"], float), rel=1e-4)
     assert all(any(text.get_text().startswith("α=") for text in axes.texts) for axes in shown.figure.axes)
 

@@ -71,3 +71,9 @@ def test_the_witness_names_its_marks_in_whole_words():
     )
     assert {"rows of the proof", "where the classes overlap", "column 1", "column 2"} <= set(said)
     assert not re.search("large|…", " ".join(said))
+
+
+def test_the_bars_count_unnamed_columns_from_1_and_keep_their_values():
+    file = write("mixed.csv", "".join(f"{at % 2},{at % 5}.5,c{at % 2}\n" for at in range(30)))
+    load = {"use": "csv", "path": file, "label": 0, "header": False}
+    assert {"column 2", "column 3=c0", "column 3=c1"} <= set(words("weights", "weights-pla", load=load, train="pla"))

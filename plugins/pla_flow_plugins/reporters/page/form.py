@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
@@ -18,7 +19,7 @@ from pla_flow.toolkit import (
     WordsTerm,
     column_ranges,
 )
-from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.plotting.labels import label_name, shown_name
 
 _MOST_BYTES = 1_200_000
 _MOST_FIELDS = 200
@@ -43,7 +44,7 @@ def form_of(kept: KeptModel) -> Form:
     classes = kept.train.class_names
     predictor = Predictor(kept.fit.model, kept.preparation, classes, decision=kept.decision, ranges=ranges)
     try:
-        plain = _plain_model(predictor)
+        plain = _plain_model(kept, predictor)
     except DataError:
         return Form(refusal=_NOT_A_SUM)
     # JSON has no NaN, so the script gets null.
@@ -65,19 +66,19 @@ def _quick_refusal(kept: KeptModel) -> str:
     return _TOO_LARGE if of_a_score * (classes if classes > 2 else 1) > _MOST_BYTES else ""
 
 
-def _plain_model(predictor: Predictor) -> Plain:
+def _plain_model(kept: KeptModel, predictor: Predictor) -> Plain:
     """Give `as_plain_data`, and add what the fields and the reasons need."""
     schema, cards, plain = predictor.preparation.schema, predictor.scorecards(), predictor.as_plain_data()
     by_term = zip(*(card.terms for card in cards), strict=True)
     terms = [
-        _plain_term(predictor, kind, fields, by_class)
+        _plain_term(kept, kind, fields, by_class)
         for (kind, fields), by_class in zip(plain["terms"], by_term, strict=True)
     ]
     read = cards[0].columns
     in_file_order = dict.fromkeys(name for name in (*schema.columns, *read) if name in read)
-    fields = [_field(predictor, name, cards[0].terms) for name in in_file_order]
+    fields = [_field(predictor, name, cards[0].terms) | {"name": shown_name(kept, name)} for name in in_file_order]
     return plain | {
-        "label": short(schema.label or "the label", 60),
+        "label": label_name(kept),
         "has_threshold": predictor.decision.threshold is not None,
         "constants": [card.typical for card in cards],
         "terms": terms,
@@ -87,12 +88,12 @@ def _plain_model(predictor: Predictor) -> Plain:
     }
 
 
-def _plain_term(predictor: Predictor, kind: str, fields: Plain, by_class: tuple[Term, ...]) -> Plain:
+def _plain_term(kept: KeptModel, kind: str, fields: Plain, by_class: tuple[Term, ...]) -> Plain:
     """Dicts become lists in the order of the values. So a value is in the page only once, and keeps its place."""
     term = by_class[0]
 
     def listed(by_value: Plain, origin: Origin, default: object) -> list[object]:
-        categories = predictor.preparation.schema.categories
+        categories = kept.preparation.schema.categories
         values = (*CALENDAR_VALUES[origin.part], "") if origin.part in CALENDAR_VALUES else categories.get(origin.name)
         return [by_value.get(value, default) for value in values or ()]
 
@@ -101,6 +102,7 @@ def _plain_term(predictor: Predictor, kind: str, fields: Plain, by_class: tuple[
             raise DataError("a loader gave the text as categories")
         known = term.vocabulary
         fields = fields | {
+            "column": shown_name(kept, term.column),
             "terms": known.terms,
             "weights": list(fields["weights"].values()),
             "idf": list(fields["idf"].values()),
@@ -111,7 +113,10 @@ def _plain_term(predictor: Predictor, kind: str, fields: Plain, by_class: tuple[
     elif kind == "pair":
         for axis, origin in zip(fields["axes"], term.origins, strict=True):
             axis["entries"] = listed(axis["entries"], origin, axis["last"])
-    origins = [{"name": origin.name, "columns": origin.columns, "part": origin.part} for origin in term.origins]
+    shown = partial(shown_name, kept)
+    origins = [
+        {"name": shown(one.name), "columns": list(map(shown, one.columns)), "part": one.part} for one in term.origins
+    ]
     return fields | {"kind": kind, "origins": origins, "means": [own.mean for own in by_class]}
 
 
@@ -119,7 +124,7 @@ def _field(predictor: Predictor, name: str, terms: tuple[Term, ...]) -> Plain:
     """It starts with the column's median or commonest value. A text or a list starts empty."""
     spec, known = predictor.preparation.schema.spec_of(name), predictor.ranges.get(name)
     typical = list(known.typical) if known else []
-    field: Plain = {"name": name, "kind": spec.kind}
+    field: Plain = {"kind": spec.kind}
     if spec.kind == "number":
         median = typical[len(typical) // 2] if typical else 0.0
         return field | {

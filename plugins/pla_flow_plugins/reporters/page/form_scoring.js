@@ -139,7 +139,7 @@ function termOn(model, row, term) {
   if (term.kind === "category") return { effects: term.effects[value] ? [term.effects[value]] : [], reason };
   if (term.kind === "number") {
     if (Number.isNaN(value) && term.curves[0].missing === null) {
-      throw new NoAnswer(`Fill in ${term.columns.join(" and ")}. This model cannot score a row without it.`);
+      throw new NoAnswer(`Fill in ${term.origins[0].columns.join(" and ")}. This model cannot score a row without it.`);
     }
     return { effects: [term.curves.map((curve) => curveAt(curve, value))], reason };
   }

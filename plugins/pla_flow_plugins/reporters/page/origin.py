@@ -11,7 +11,7 @@ import yaml
 
 from pla_flow import KeptModel, Report
 from pla_flow.toolkit import Manifest, listing
-from pla_flow_plugins.reporters.plotting.labels import axis_name, short
+from pla_flow_plugins.reporters.plotting.labels import short, shown_name
 from pla_flow_plugins.reporters.quality.columns import RankedColumn
 
 _MOST_WORKFLOW = 20_000  # characters
@@ -49,7 +49,7 @@ def left_out(kept: KeptModel, columns: Sequence[RankedColumn]) -> list[tuple[str
         }
     names: dict[str, list[str]] = {}
     for name, why in reasons.items():
-        names.setdefault(short(why.replace("`", ""), 300), []).append(axis_name(kept, name))
+        names.setdefault(short(why.replace("`", ""), 300), []).append(shown_name(kept, name))
     return [(_listed(own), why) for why, own in islice(names.items(), _MOST_REASONS)]
 
 
@@ -68,11 +68,11 @@ def _about_rows(kept: KeptModel, with_left_out: bool) -> dict[str, str]:
         rows += f", {len(kept.test):,} for testing"
     sizes = np.bincount(raw.y, minlength=len(raw.class_names))
     classes = [f"{short(name, 40)} ({size:,})" for name, size in zip(raw.class_names, sizes, strict=True)]
-    kinds = {name: kept.preparation.schema.spec_of(name).kind for name in raw.names}
+    kinds = {shown_name(kept, name): kept.preparation.schema.spec_of(name).kind for name in raw.names}
     about = {
         "Source": Path(raw.source.name).name,
         "Rows": rows,
-        "Label": short(raw.source.label or "", 200),
+        "Label": short(shown_name(kept, raw.source.label or ""), 200),
         "Training classes": listing(classes, 12),
         "Features": _listed([name if kind == "number" else f"{name} ({kind})" for name, kind in kinds.items()]),
         "Left out": "; ".join(f"{names} ({why})" for names, why in left_out(kept, [])) if with_left_out else "",

@@ -3,8 +3,8 @@ const slider = byId("slider");
 const player = { playback: null, timer: null };
 
 function drawPlot(playback, frame) {
-  const plot = byId("plot"), { points, ticks } = frame.points ? frame : playback.frames[0];
-  const area = drawAxes(plot, ticks, frame.axes ?? playback.axes, Math.round(Math.max(300, plot.clientWidth * 0.68)));
+  const plot = byId("plot"), { points, ticks, axes } = frame.points ? frame : playback.frames[0];
+  const area = drawAxes(plot, ticks, axes, Math.round(Math.max(300, plot.clientWidth * 0.68)));
   const pixels = playback.labels.map((_, row) => {
     const place = points.slice(2 * row, 2 * row + 2);
     return place.every((at) => at >= 0 && at <= 1000) ? [area.x(place[0]), area.y(place[1])] : null;

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pla_flow import Array, KeptModel, Model
 from pla_flow_plugins.reporters.fits import fits_of
-from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_apart
+from pla_flow_plugins.reporters.plotting.labels import paragraph, short, shown_name, told_apart
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED
 from pla_flow_plugins.reporters.plotting.regions import regions_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
@@ -45,8 +45,7 @@ def playback_of(kept: KeptModel, frames: list[PlaybackFrame]) -> dict[str, Any]:
         "updates": first.fit.updates,
         "classes": [{"name": name, "colour": sample.colour_of(index)} for index, name in enumerate(names)],
         "labels": sample.points.y.tolist(),
-        "axes": [short(label, 44) for label in first.view.labels],
-        "features": told_apart(kept.train.feature_names[:_MOST_WEIGHTS]),
+        "features": told_apart([shown_name(kept, name) for name in kept.train.feature_names[:_MOST_WEIGHTS]]),
         "more": max(0, kept.train.width - _MOST_WEIGHTS),
         "frames": [_frame(frame, with_scene=frame is first or not frame.view.fixed) for frame in frames],
     }
@@ -87,13 +86,16 @@ def _frame(frame: PlaybackFrame, *, with_scene: bool) -> dict[str, Any]:
 
 
 def _facts(frame: PlaybackFrame) -> list[list[str]]:
-    """Rows count from 1, as on the slides and in messages."""
     kept = frame.sample.kept
     if not (update := frame.update):
         threshold = kept.decision.threshold
         return [] if threshold is None else [["threshold", f"{threshold:.6g}"]]
-    cause = f"{kept.train.source.unit} {kept.train.rows[update.row]}"
-    return [["epoch", str(update.epoch)], ["caused by", cause]]
+    return [["epoch", str(update.epoch)], ["caused by", _row_name(kept, update.row)]]
+
+
+def _row_name(kept: KeptModel, row: int) -> str:
+    """Rows count from 1, as on the slides and in messages."""
+    return f"{kept.train.source.unit} {kept.train.rows[row]}"
 
 
 def _weights(model: Model, kept: KeptModel) -> dict[str, Any]:
@@ -122,7 +124,7 @@ def _alphas(frame: PlaybackFrame) -> dict[str, Any]:
     largest = sorted(alphas, key=lambda row: (row != cause, -abs(alphas[row])))[:_MOST_ALPHAS]
     listed = [
         {
-            "row": int(sample.kept.train.positions[row]),
+            "row": _row_name(sample.kept, row),
             "point": sample.position_of(row) if row in sample.points.rows else None,
             "value": f"{alphas[row]:.6g}",
         }

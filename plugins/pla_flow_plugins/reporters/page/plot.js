@@ -102,7 +102,7 @@ function factsOf(playback, frame) {
     facts.push([`${returned.name}: weights`, `(${returned.weights.join(", ")}${playback.more ? ", …" : ""})`]);
     facts.push([`${returned.name}: bias`, returned.bias]);
   }
-  for (const { row, value } of frame.alphas ?? []) facts.push([`α of row ${row}`, value]);
+  for (const { row, value } of frame.alphas ?? []) facts.push([`α of ${row}`, value]);
   if (frame.more_alphas) facts.push(["…", `and ${frame.more_alphas} more`]);
   return facts;
 }

@@ -1,5 +1,6 @@
 """Shortens names and numbers so that they fit in a figure or on a page."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -34,9 +35,17 @@ def _where_they_differ(texts: list[str], most: int) -> list[str]:
     return [f"{opening}{short(text[start : start + most - 2], most)}…" for text in texts]
 
 
-def axis_name(kept: KeptModel, feature: str) -> str:
-    """A file without names has the columns `c0`, `c1` and so on. A picture calls them "column 1" and "column 2"."""
-    return kept.preparation.schema.column_title(feature)
+def shown_name(kept: KeptModel, feature: str) -> str:
+    """A file without names has the columns `c0`, `c1` and so on. A reader sees "column 1" and "column 2"."""
+    schema = kept.preparation.schema
+    # In `c0=red` and `c0: some words`, what follows the sign is the user's own text.
+    head, *rest = re.split("([=:])", feature, maxsplit=1)
+    return re.sub(r"\bc\d+\b", lambda found: schema.column_title(found[0]), head) + "".join(rest)
+
+
+def label_name(kept: KeptModel) -> str:
+    label = kept.train.source.label
+    return short(label, 60) if label and shown_name(kept, label) == label else "the label"
 
 
 def problem_name(class_names: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from pla_flow import Array, LinearModel, Model, Table, dense
 from pla_flow.toolkit import RowInfo, counted, features_of
 from pla_flow_plugins.reporters.fits import single_score as single_score
-from pla_flow_plugins.reporters.plotting.labels import axis_name, paragraph, short
+from pla_flow_plugins.reporters.plotting.labels import paragraph, short, shown_name
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 
 Range = tuple[float, float]
@@ -174,7 +174,7 @@ def _direct(sample: PlotSample) -> View:
 
     flat = not raw or all(transform.as_scaling() for transform in kept.preparation.transforms)
     note = TRANSFORMED_AXES if not raw and kept.preparation.transforms else ""
-    labels = [axis_name(kept, name) for name in names]
+    labels = [shown_name(kept, name) for name in names]
     if len(names) == 2:
         return View(X, (labels[0], labels[1]), scores_at, note, fixed=True, flat=flat)
     note = f"There is one feature. The height only keeps the rows apart. {note}"

@@ -8,7 +8,7 @@ from pla_flow import Array, Dataset, KeptModel, LinearModel, is_sparse
 from pla_flow_plugins.reporters.fits import THE_REST
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, chart, limit_ticks, line_key, small_multiples
-from pla_flow_plugins.reporters.plotting.labels import first_shown, short, short_number, told_apart
+from pla_flow_plugins.reporters.plotting.labels import first_shown, short, short_number, shown_name, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, INK, ORANGE, colours_by_sign
 
 _MOST_PANELS = 12
@@ -95,7 +95,7 @@ def _bar_figure(kept: KeptModel, plane: LinearModel) -> Figure:
     notes = [
         "A bar is the weight times the standard deviation of its feature, so its length does not depend on units.",
         f"The number is the weight itself, for one {'original' if in_original_units else 'transformed'} unit.",
-        first_shown(bar_count, kept.train.width, "features"),
+        f"The {bar_count} longest of {kept.train.width:,} bars are shown." if bar_count < kept.train.width else "",
         first_shown(panel_count, len(weights), "classes"),
     ]
     negative, positive = classes if single else (THE_REST, "the class")
@@ -107,7 +107,7 @@ def _bar_figure(kept: KeptModel, plane: LinearModel) -> Figure:
     figure, panels = small_multiples(f"{short(kept.title, 50)}: weights", panel_count, height, notes=notes, key=key)
     for index, axes in enumerate(panels):
         order = np.argsort(-np.abs(effects[index]), kind="stable")[:bar_count][::-1]
-        names = [kept.train.feature_names[at] for at in order]
+        names = [shown_name(kept, kept.train.feature_names[at]) for at in order]
         _draw_bars(axes, names, effects[index, order], weights[index, order], wide=single)
         bias = f"bias {biases[index]:.4g}"
         axes.set_title(bias if single else f"{short(classes[index], 16)}\n{bias}")

@@ -8,7 +8,7 @@ from pla_flow.toolkit import counted, json_text
 from pla_flow_plugins.reporters.fits import THE_REST
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter, user_words
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, count_axis, line_key, log_scale, small_multiples
-from pla_flow_plugins.reporters.plotting.labels import axis_name, first_shown, problem_name, short
+from pla_flow_plugins.reporters.plotting.labels import first_shown, problem_name, short, shown_name
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, INK, ORANGE, colour_of, marker_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import TRANSFORMED_AXES
@@ -187,7 +187,7 @@ def _witness_figure(kept: KeptModel, findings: Sequence[Finding]) -> Figure:
         notes.append(f"{width:,} features are shown along their two main directions.")
     else:
         basis = np.eye(width, 2)
-        labels = [*(axis_name(kept, name) for name in kept.train.feature_names), ""]
+        labels = [*(shown_name(kept, name) for name in kept.train.feature_names), ""]
         if kept.preparation.transforms:
             notes.append(TRANSFORMED_AXES)
     shown = findings[:_MOST_PANELS]

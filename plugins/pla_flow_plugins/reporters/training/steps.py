@@ -10,7 +10,7 @@ from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.fits import ending_of, fits_of
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter, user_words
 from pla_flow_plugins.reporters.plotting.canvas import Figure, save, styled
-from pla_flow_plugins.reporters.plotting.labels import axis_name, first_shown, short, told_apart
+from pla_flow_plugins.reporters.plotting.labels import first_shown, short, shown_name, told_apart
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.training.frames import MOST_CLASSES
 from pla_flow_plugins.reporters.training.slide import (
@@ -184,7 +184,7 @@ def _notes(sample: PlotSample, positions: list[int]) -> list[str]:
     kept, width = sample.kept, sample.kept.train.width
     notes = ["The score of the ringed row uses the old w. The shading uses the new w."]
     if sample.needs_projection:
-        names = told_apart([axis_name(kept, kept.train.feature_names[at]) for at in positions], 16)
+        names = told_apart([shown_name(kept, kept.train.feature_names[at]) for at in positions], 16)
         notes.append(f"The {width:,} features are projected onto the plane of old w and new w.")
         if names != [f"x{at + 1}" for at in positions]:
             notes.append(", ".join(f"w{at + 1} is for {name}" for at, name in zip(positions, names, strict=True)) + ".")

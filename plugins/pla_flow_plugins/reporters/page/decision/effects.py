@@ -9,7 +9,7 @@ from pla_flow.toolkit import NumberTerm, Term, WordsTerm
 from pla_flow_plugins.reporters.page.decision.confusion import worst_first
 from pla_flow_plugins.reporters.page.decision.judged import Judged
 from pla_flow_plugins.reporters.page.svg import WIDTH, svg_of
-from pla_flow_plugins.reporters.plotting.labels import axis_name, short
+from pla_flow_plugins.reporters.plotting.labels import short, shown_name
 from pla_flow_plugins.reporters.quality.columns import RankedColumn, ranked_columns
 from pla_flow_plugins.reporters.quality.effects.charts import reach_of
 from pla_flow_plugins.reporters.quality.effects.layout import drawing_of
@@ -109,7 +109,7 @@ def _class_order(judged: Judged) -> list[int]:
 
 
 def _column_bar(judged: Judged, column: RankedColumn, largest: float) -> Bar:
-    name = " and ".join(axis_name(judged.kept, origin.name) for origin in column.terms[0].origins)
+    name = " and ".join(shown_name(judged.kept, origin.name) for origin in column.terms[0].origins)
     remark = _remark(column.terms[0]) if len(column.terms) == 1 else ""
     return Bar(short(name, 80), f"{column.importance:.2f}", round(100 * column.importance / (largest or 1)), remark)
 
@@ -132,4 +132,4 @@ def _word_list(judged: Judged, term: Term, most: int) -> WordList:
         return Bar(short(word["word"], 40), f"{word['effect']:+.2f}", round(100 * abs(word["effect"]) / largest))
 
     towards, against = ([bar(word) for word in sorted(side, key=lambda word: -abs(word["effect"]))] for side in sides)
-    return WordList(short(axis_name(judged.kept, term.column), 60), towards, against)
+    return WordList(short(shown_name(judged.kept, term.column), 60), towards, against)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pla_flow import Array, KeptModel, ScoredRows
 from pla_flow.toolkit import confusion_cells, counted
-from pla_flow_plugins.reporters.plotting.labels import axis_name, short, told_apart
+from pla_flow_plugins.reporters.plotting.labels import label_name, told_apart
 
 _RARE = 0.25  # of the rows
 
@@ -29,9 +29,7 @@ class Judged:
 
     @cached_property
     def label(self) -> str:
-        label = self.kept.train.source.label
-        has_a_name = label and axis_name(self.kept, label) == label  # unlike `c0` in a file with no header
-        return short(label, 60) if label and has_a_name else "the label"
+        return label_name(self.kept)
 
     @cached_property
     def classes(self) -> list[str]:

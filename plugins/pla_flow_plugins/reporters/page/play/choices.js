@@ -68,7 +68,7 @@ function setOption(name, value, drops = []) {
 function buildControl(control) {
   const label = element(byId(control.main ? "options" : "more-options"), "label", control.label);
   const field = element(label, control.choices ? "select" : "input", "");
-  label.title = `${control.name}: ${control.help}`;
+  label.title = `${control.name}: ${control.help}`.replaceAll("`", "");
   field.name = control.name;
   if (control.choices) {
     field.append(...control.choices.map((choice) => new Option(choice.label, choice.value)));

@@ -8,7 +8,7 @@ from pla_flow import DataError, KeptModel, Report
 from pla_flow.toolkit import PairTerm, Term, counted
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter
 from pla_flow_plugins.reporters.plotting.canvas import panels_across
-from pla_flow_plugins.reporters.plotting.labels import axis_name, paragraph, short
+from pla_flow_plugins.reporters.plotting.labels import paragraph, short, shown_name
 from pla_flow_plugins.reporters.plotting.shapes import Drawing, Text, paint
 from pla_flow_plugins.reporters.quality.columns import ranked_columns
 from pla_flow_plugins.reporters.quality.effects.charts import BarChart, Chart, CurveChart, HeatMap, chart_of, reach_of
@@ -34,7 +34,7 @@ def charts_of(kept: KeptModel, most: int) -> Charts:
 
 def named_chart(kept: KeptModel, term: Term, class_name: str) -> Chart:
     names = [axis.name for axis in term.axes] if isinstance(term, PairTerm) else [term.column]
-    return chart_of(term, [axis_name(kept, name) for name in names], class_name and short(class_name, 22))
+    return chart_of(term, [shown_name(kept, name) for name in names], class_name and short(class_name, 22))
 
 
 def how_to_read(charts: Sequence[Chart], class_names: Sequence[str]) -> str:
