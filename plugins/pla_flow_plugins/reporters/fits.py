@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pla_flow import Array, Fit, KeptModel, LinearModel, Matrix, Model
+from pla_flow.toolkit import counted
 
 THE_REST = "the rest"
 
@@ -47,6 +48,10 @@ def returned_model(kept: KeptModel, against_rest: int | None = None) -> Model:
         return kept.fit.parts[against_rest].model
     threshold = kept.decision.threshold
     return kept.fit.model if threshold is None else _WithThreshold(kept.fit.model, threshold)
+
+
+def work_of(fit: Fit[Model]) -> str:
+    return f"{counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}"
 
 
 def ending_of(fit: Fit[Model]) -> str:

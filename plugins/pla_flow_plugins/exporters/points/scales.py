@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pla_flow import Array, CategoryColumn, dense
-from pla_flow.toolkit import CategoryTerm, NumberTerm, Origin, WordsTerm
+from pla_flow.toolkit import CategoryTerm, NumberTerm, Origin, WordsTerm, text_of
 
 _RARE_SHARE = 0.0005  # the weight of a knot or a special value that is too rare to be one of the stored quantiles
 _COST_OF_A_DIGIT = 0.15  # a limit with one more digit must lower the error of the ranges beside it by this share
@@ -110,7 +110,7 @@ def _finer(quantiles: Array, ends: list[Any], special: list[float]) -> Array:
 
 
 def _number(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")
+    return text_of(float(value) + 0.0)  # adding 0 turns -0 into 0
 
 
 class NumberScale(Scale):

@@ -33,8 +33,13 @@ def _task(judged: Judged) -> str:
     return f"It predicts {judged.label}: {classes}, from {counted(len(rows.names), 'column')}.{tokens}"
 
 
+def _measured_part(row: dict[str, Any]) -> tuple[str, str]:
+    """Give the start of the summary's keys, and the name of those rows."""
+    return ("test", "held-out rows") if "test.accuracy" in row else ("train", "training rows")
+
+
 def _added_metrics(row: dict[str, Any]) -> str:
-    part, rows = ("test", "held-out rows") if "test.accuracy" in row else ("train", "training rows")
+    part, rows = _measured_part(row)
     values = [f"{title} is {row[f'{part}.{name}']['mean']:.3f}" for name, title in row.get("added_metrics", {}).items()]
     return f"On the {rows}, its {listing(values)}." if values else ""
 
@@ -73,7 +78,7 @@ def _finds(judged: Judged, subject: str) -> str:
 
 
 def _accuracy(row: dict[str, Any], judged: Judged | None) -> str:
-    part, rows = ("test", "held-out rows") if "test.accuracy" in row else ("train", "training rows")
+    part, rows = _measured_part(row)
     if judged and judged.kept.repeats == 1:
         right = sum(judged.confusion[index, index] for index in range(len(judged.classes)))
         text = f"It is right on {right:,} of the {judged.total:,} {rows} ({right / judged.total:.1%})."

@@ -22,8 +22,9 @@ class Playground:
 
     def refusal(self, trainer: Trainer, data: Dataset, transforms: Sequence[FittedTransform]) -> dict[str, Any] | None:
         """Give a plainer error and a verdict, if `max_margin` refused the points because no line separates them."""
-        said = Judge(trainer, data, transforms).why_impossible(is_linear=True)
-        if trainer.name != "max_margin" or not said:
+        if trainer.name != "max_margin" or not (
+            said := Judge(trainer, data, transforms).why_impossible(is_linear=True)
+        ):
             return None
         return {"error": "So max_margin has no model to show.", "verdict": said._asdict()}
 

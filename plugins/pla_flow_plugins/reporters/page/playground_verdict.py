@@ -9,7 +9,7 @@ import numpy as np
 
 from pla_flow import Dataset, FittedTransform, KeptModel, Trainer, dense
 from pla_flow.toolkit import counted
-from pla_flow_plugins.reporters.plotting.views import single_score
+from pla_flow_plugins.reporters.fits import work_of
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame
 from pla_flow_plugins.separability.verdict import Verdict, decide_separability, decide_through_origin
 
@@ -38,7 +38,7 @@ def outcome_of(kept: KeptModel) -> str:
         return f"The margin is {margin:.4g}: that is the distance to the nearest points."
     if not fit.updates and not fit.epochs:
         return "This trainer finds its model at once, with no updates."
-    work = f"{counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}"
+    work = work_of(fit)
     if fit.converged:
         return f"Converged after {work}."
     if cycle := fit.details.get("cycle"):
@@ -87,7 +87,7 @@ class Judge:
         count = len(self._data)
         is_linear = frame.model.as_linear() is not None
         if not (errors := frame.errors):
-            scores = single_score(kept.classify(kept.train, frame.model)[1])
+            scores = kept.classify(kept.train, frame.model)[1]
             if ties := int(np.count_nonzero(scores == 0)):
                 return Said("separated", f"No point is wrong, but the boundary touches {counted(ties, 'point')}.")
             everything = "Both" if count == 2 else f"All {count}"

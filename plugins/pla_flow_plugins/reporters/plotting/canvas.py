@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_apart
-from pla_flow_plugins.reporters.plotting.palette import GREY, INK
+from pla_flow_plugins.reporters.plotting.palette import GREY, INK, NOTE_GREY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -87,7 +87,7 @@ def blank_figure(
     total = height + above + below
     figure = Figure((width, total))
     figure.text(0.5, 1 - 0.12 / total, short(title, int(width * 9.5)), ha="center", va="top", size=13)
-    figure.text(0.5, 1 - 0.42 / total, "\n".join(lines), ha="center", va="top", size=9.5, color="#555555")
+    figure.text(0.5, 1 - 0.42 / total, "\n".join(lines), ha="center", va="top", size=9.5, color=NOTE_GREY)
     if key:
         add_key(figure, key, labels, loc="lower center", ncols=key_columns, columnspacing=1.4)
     return figure, below / total, 1 - above / total

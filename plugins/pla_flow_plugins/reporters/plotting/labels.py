@@ -60,6 +60,15 @@ def short_number(value: float, *, grouped: bool = False) -> str:
     return f"{value:.3g}"
 
 
+def signed_number(value: float) -> str:
+    """Round as `short_number` does, and write a real minus sign."""
+    return short_number(value + 0.0).replace("-", "−")
+
+
+def vector_text(values: Iterable[float]) -> str:
+    return f"({', '.join(map(signed_number, values))})"
+
+
 def first_shown(most: int, total: int, things: str) -> str:
     """Write the note for a figure that cannot show everything. It is empty if everything fits."""
     return f"The first {most} of {total:,} {things} are shown." if total > most else ""

@@ -17,7 +17,7 @@ _GRID = 150
 _MOST_IN_KEY = 20
 MOST_BOXED = 150
 _BOX: Any = {"marker": "s", "markersize": 10, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
-_RING: Any = {"marker": "o", "markersize": 15, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
+RING: Any = {"marker": "o", "markersize": 15, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
 
 
 class BoundaryLine(NamedTuple):
@@ -109,7 +109,7 @@ def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int]
         box = _BOX | {"markersize": size + 3}
         _plot(axes, view.xy[list(boxed)], **box, markeredgewidth=0.7, alpha=0.6, zorder=3.5, label="boxed")
     if ringed:
-        _plot(axes, view.xy[list(ringed)], **_RING, markeredgewidth=1.8, zorder=4, label="ringed")
+        _plot(axes, view.xy[list(ringed)], **RING, markeredgewidth=1.8, zorder=4, label="ringed")
 
 
 def _set_axes(axes: Axes, sample: PlotSample, view: View) -> None:
@@ -147,7 +147,7 @@ def key_for(sample: PlotSample, lines: Sequence[BoundaryLine], *, ringed: str = 
     for line in lines:
         key.append(line_key(line.label, color=line.colour, linestyle=line.style, linewidth=line.width))
     if ringed:
-        key.append(line_key(ringed, **_RING | {"markersize": 12}))
+        key.append(line_key(ringed, **RING | {"markersize": 12}))
     if boxed:
         key.append(line_key(boxed, **_BOX, markeredgewidth=0.5))
     return key

@@ -11,13 +11,12 @@ import numpy as np
 from pla_flow import Array, Model
 from pla_flow_plugins.reporters.plotting.palette import GREY
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
+from pla_flow_plugins.reporters.plotting.shapes import Point
 from pla_flow_plugins.reporters.plotting.views import View
 
 _CORNERS = [(0.0, 0.0), (1000.0, 0.0), (1000.0, 1000.0), (0.0, 1000.0)]
 # Each band starts at this share of the largest score in view, and has this opacity.
 _BANDS = ((0.0, 0.09), (0.2, 0.045), (0.4, 0.045), (0.6, 0.045), (0.8, 0.045))
-
-Point = tuple[float, float]
 
 
 class Band(NamedTuple):

@@ -1,5 +1,6 @@
 """Pictures as plain shapes, for figures that must be quick. Sizes are in pixels, and y grows downwards."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -7,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pla_flow_plugins.reporters.plotting.canvas import save, styled
+from pla_flow_plugins.reporters.plotting.canvas import ROUND_STEPS, save, styled
 from pla_flow_plugins.reporters.plotting.palette import INK
 
 Point = tuple[float, float]
@@ -50,6 +51,28 @@ class Drawing:
 
     def add_box(self, left: float, top: float, right: float, bottom: float, colour: str) -> None:
         self.areas.append(Area([(left, top), (right, top), (right, bottom), (left, bottom)], colour))
+
+
+@dataclass(frozen=True)
+class PixelScale:
+    """Puts the values from `low` to `high` at the pixels from `start` to `end`."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def __call__(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low)
+        return float(self.start + min(max(share, 0), 1) * (self.end - self.start))
+
+    def ticks(self, room: float, *, whole: bool = False) -> list[tuple[float, str]]:
+        """Give the pixels and labels of round values that are at least `room` pixels apart."""
+        least = max((self.high - self.low) * room / abs(self.end - self.start), int(whole))
+        power = math.floor(math.log10(least))
+        step = next(step * 10.0**power for step in ROUND_STEPS if step * 10.0**power >= least)
+        values = [at * step for at in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+        return [(self(value), f"{value:,.12g}") for value in values]
 
 
 Rows = Sequence[Sequence[Drawing]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from pla_flow import Array, LinearModel, Model, Table, dense
 from pla_flow.toolkit import RowInfo, counted, features_of
-from pla_flow_plugins.reporters.fits import single_score as single_score
+from pla_flow_plugins.reporters.fits import single_score
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, shown_name
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 

@@ -21,7 +21,7 @@ from pla_flow_plugins.reporters.plotting.canvas import (
     percent_axis,
 )
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
-from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, ORANGE, colour_of, marker_of
+from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, GRID_GREY, ORANGE, colour_of, marker_of
 from pla_flow_plugins.separability.verdict import decide_separability
 
 _MOST_ROWS = 30
@@ -125,7 +125,7 @@ def _comparison_figure(run: Report, ranking: Ranking) -> Figure:
         _draw_histograms(panels[1], [np.array([result["updates"] for result in group]) for group in groups.values()])
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(axis="x", color="#e6e6e6")
+        axes.grid(axis="x", color=GRID_GREY)
         axes.set_axisbelow(True)
     return figure
 

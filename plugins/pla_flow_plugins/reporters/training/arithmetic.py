@@ -3,11 +3,13 @@
 import numpy as np
 
 from pla_flow import Array, Model, Update, dense
-from pla_flow_plugins.reporters.plotting.labels import short, short_number
+from pla_flow_plugins.reporters.fits import single_score
+from pla_flow_plugins.reporters.plotting.labels import short, signed_number, vector_text
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import one_hyperplane, single_score
+from pla_flow_plugins.reporters.plotting.views import one_hyperplane
 
 _MOST_SPELT_OUT = 3  # with more features, the sum is too long to show
+_ROUNDING_ERROR = 1e-12  # a smaller number is shown as 0
 
 
 def is_spelt_out(model: Model, width: int) -> bool:
@@ -51,8 +53,8 @@ def _sum(before: Model, after: Model, x: Array) -> str:
 
 
 def _number(value: float) -> str:
-    return short_number(0.0 if abs(value) < 1e-12 else value).replace("-", "−")
+    return signed_number(0.0 if abs(value) < _ROUNDING_ERROR else value)
 
 
 def _vector(values: Array) -> str:
-    return f"({', '.join(map(_number, values))})"
+    return vector_text(np.where(np.abs(values) < _ROUNDING_ERROR, 0.0, values))

@@ -14,12 +14,12 @@ from pla_flow import Array, Fit, KeptModel, Model, Update
 from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.fits import fits_of, returned_model
 from pla_flow_plugins.reporters.plotting.labels import first_shown, paragraph, short
+from pla_flow_plugins.reporters.plotting.palette import NOTE_GREY
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, BoundaryLine, are_hyperplanes, lines_for
 from pla_flow_plugins.reporters.plotting.sample import MOST_POINTS, PlotSample
 from pla_flow_plugins.reporters.plotting.views import Limits, View, outliers_note, view_of, widened
 
 MOST_CLASSES = 10
-_BEFORE_COLOUR = "#555555"
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class PlaybackFrame:
             has_second = not all(_are_same(line.model, update.model, sample.kept) for line in lines[1:])
             before = before if not has_second and are_hyperplanes(before, update.model) else None
         if before:
-            lines.insert(1, BoundaryLine(before, "before the update", _BEFORE_COLOUR, "--", width=1.4))
+            lines.insert(1, BoundaryLine(before, "before the update", NOTE_GREY, "--", width=1.4))
         view = view_of(sample, [line.model for line in lines], ringed=[sample.position_of(update.row)])
         return cls(sample, update, before, lines, view)
 

@@ -8,7 +8,7 @@ from pla_flow.toolkit import MistakeCurve, csv_text, listing
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, chart, count_axis, line_key, percent_axis
 from pla_flow_plugins.reporters.plotting.labels import short
-from pla_flow_plugins.reporters.plotting.palette import colour_of, marker_of
+from pla_flow_plugins.reporters.plotting.palette import GRID_GREY, colour_of, marker_of
 
 _MOST_LINES = 10
 _STRETCHES = 40  # the share of mistakes is measured over this many stretches of rows
@@ -131,7 +131,7 @@ def _figure(name: str, lines: list[_Line]) -> Figure:
     for axes in (total, recent):
         axes.set(xlabel="rows seen", xlim=(0, None), ylim=(0, None))
         axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(color="#e6e6e6")
+        axes.grid(color=GRID_GREY)
         count_axis(axes.xaxis)
     return figure
 

@@ -1,16 +1,23 @@
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pla_flow import KeptModel, Report
-from pla_flow.toolkit import counted
-from pla_flow_plugins.reporters.fits import THE_REST, ending_of
+from pla_flow_plugins.reporters.fits import THE_REST, ending_of, work_of
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, KeyEntry, add_key, panels_across
-from pla_flow_plugins.reporters.plotting.labels import paragraph, short, short_number, told_apart
+from pla_flow_plugins.reporters.plotting.labels import (
+    paragraph,
+    short,
+    short_number,
+    signed_number,
+    told_apart,
+    vector_text,
+)
+from pla_flow_plugins.reporters.plotting.palette import NOTE_GREY
 from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for
 from pla_flow_plugins.reporters.plotting.views import one_hyperplane
 from pla_flow_plugins.reporters.training.boundary import Boundary
@@ -145,9 +152,9 @@ class _Slide:
             inches: Any = {"transform": figure.dpi_scale_trans}
             middle = self.left + (self.across * (self.width + self.gap) - self.gap) / 2
             figure.text(0.15, height - 0.12, self._title(), va="top", weight="bold", **inches)
-            figure.text(0.15, 0.1, "\n".join(under), va="bottom", color="#555555", **inches)
+            figure.text(0.15, 0.1, "\n".join(under), va="bottom", color=NOTE_GREY, **inches)
             key_left = _SLIDE_WIDTH - _KEY_WIDTH + 0.17
-            figure.text(key_left, height - key_height - 0.2, "\n".join(beside), va="top", color="#555555", **inches)
+            figure.text(key_left, height - key_height - 0.2, "\n".join(beside), va="top", color=NOTE_GREY, **inches)
             x_label, y_label = (short(label, 56) for label in self.view.labels)
             figure.text(middle, bottom - _TICKS_HEIGHT, x_label, ha="center", va="top", **inches)
             figure.text(0.12, (bottom + tops[0]) / 2, y_label, rotation=90, va="center", **inches)
@@ -196,7 +203,7 @@ class _Slide:
         pocket = frame.update.returned if frame.update and self._shows_pocket else None
         if pocket and (plane := one_hyperplane(pocket)):
             caption, _, about_pocket = caption.rpartition(", ")
-            last_line = [f"{about_pocket} ({_listed([*plane.weights, plane.bias])})"]
+            last_line = [f"{about_pocket} {vector_text([*plane.weights, plane.bias])}"]
         parts = caption.replace(" ", "\0").replace(",\0", ", ").replace(":\0", ": ")
         lines = [line.replace("\0", " ") for line in textwrap.wrap(parts, letters, break_long_words=False)]
         return [frame.problem, *lines] if frame is self.together else lines + last_line
@@ -208,8 +215,7 @@ class _Slide:
 
     def _title(self) -> str:
         fit = self.kept.fit
-        totals = f"{counted(fit.updates, 'update')} in {counted(fit.epochs, 'epoch')}"
-        return f"{short(self.kept.title, 50)}: {totals}, {ending_of(fit)}"
+        return f"{short(self.kept.title, 50)}: {work_of(fit)}, {ending_of(fit)}"
 
     def _weights_note(self) -> str:
         plane = one_hyperplane(self.kept.fit.model)
@@ -217,12 +223,8 @@ class _Slide:
             return ""
         scaled = ", after the transforms" if self.kept.preparation.transforms else ""
         pocket = " The pocket's numbers in brackets are its weights and then its bias." if self._shows_pocket else ""
-        weights, bias = _listed(plane.weights), _listed([plane.bias])
-        return f"The model returned has the weights ({weights}) and the bias {bias}{scaled}.{pocket}"
-
-
-def _listed(numbers: Iterable[float]) -> str:
-    return ", ".join(short_number(number + 0.0) for number in numbers).replace("-", "−")
+        weights, bias = vector_text(plane.weights), signed_number(plane.bias)
+        return f"The model returned has the weights {weights} and the bias {bias}{scaled}.{pocket}"
 
 
 def _drop_ticks_at_the_ends(axes: Axes) -> None:

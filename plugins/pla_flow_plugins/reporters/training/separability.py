@@ -10,6 +10,7 @@ from pla_flow_plugins.reporters.plotting.bases import DrawingReporter, user_word
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, count_axis, line_key, log_scale, small_multiples
 from pla_flow_plugins.reporters.plotting.labels import first_shown, problem_name, short, shown_name
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, INK, ORANGE, colour_of, marker_of
+from pla_flow_plugins.reporters.plotting.panel import RING
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import TRANSFORMED_AXES
 from pla_flow_plugins.reporters.training.findings import Finding, TrainerOutcome, outcome_of, whole_bound
@@ -17,7 +18,6 @@ from pla_flow_plugins.separability.verdict import Verdict
 
 _MOST_SAID = 12
 _MOST_PANELS = 9
-_RING: Any = {"marker": "o", "markersize": 14, "markerfacecolor": "none", "markeredgecolor": INK, "linestyle": ""}
 _STAR: Any = {"marker": "*", "markersize": 15, "color": INK, "linestyle": ""}
 
 
@@ -193,7 +193,7 @@ def _witness_figure(kept: KeptModel, findings: Sequence[Finding]) -> Figure:
     shown = findings[:_MOST_PANELS]
     names = shown[0].data.class_names if len(shown) == 1 else (THE_REST, "the class")
     key = [line_key(name, color=colour_of(at), marker=marker_of(at), linestyle="") for at, name in enumerate(names)]
-    key.append(line_key("rows of the proof", **_RING))
+    key.append(line_key("rows of the proof", **RING))
     key.append(line_key("where the classes overlap", **_STAR))
     title = f"{short(kept.title, 40)}: why no {boundary} separates the classes"
     figure, panels = small_multiples(title, len(shown), notes=notes, key=key)
@@ -216,7 +216,7 @@ def _draw_witness(axes: Axes, finding: Finding, basis: Array) -> None:
         axes.plot(*others_xy[data.y[others] == label].T, marker, color=colour, markersize=4, alpha=0.3)
         axes.fill(*_hull(own).T, facecolor=(colour, 0.15), edgecolor=colour, linewidth=2)
         axes.plot(*own.T, marker, color=colour, markersize=8)
-    axes.plot(*xy.T, **_RING)
+    axes.plot(*xy.T, **RING)
     common_mean = witness.shares[y > 0] @ xy[y > 0]
     axes.plot(*common_mean, **_STAR)
     if data.width == 1:

@@ -12,7 +12,7 @@ import numpy as np
 from pla_flow import Update
 from pla_flow_plugins.reporters.plotting.canvas import ROUND_STEPS, Axes, Figure, add_key, limit_ticks, line_key
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, told_apart
-from pla_flow_plugins.reporters.plotting.palette import INK
+from pla_flow_plugins.reporters.plotting.palette import INK, NOTE_GREY
 from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import view_of, widened
@@ -27,7 +27,7 @@ _LEFT = 1.45  # the names of a sum's rows, and the y axis, are to the left of th
 _COLUMN = (_WIDTH - _LEFT - _MARGIN - 2 * _GAP) / UPDATES_A_SLIDE
 _TITLE, _LARGE, _TEXT, _SMALL = 22, 18, 16, 14  # points
 _CROWD = 120  # with more rows, larger markers would hide each other
-_NOTE_COLOUR, _STEP_TEXT = "#555555", "#007554"  # darker than the arrow's green, which is too pale for text
+_STEP_TEXT = "#007554"  # darker than the arrow's green, which is too pale for text
 
 
 class Column(NamedTuple):
@@ -86,7 +86,7 @@ def draw_slide(slide: Slide) -> Figure:
     draw_arrows(panels, all_axes)
     _draw_sums(figure, slide, lefts, top_of_sums)
     _draw_key(figure, slide, top_of_notes)
-    _write(figure, note_lines, _MARGIN, top_of_notes, _SMALL, color=_NOTE_COLOUR)
+    _write(figure, note_lines, _MARGIN, top_of_notes, _SMALL, color=NOTE_GREY)
     return figure
 
 
@@ -96,7 +96,7 @@ def _draw_words(figure: Figure, slide: Slide, lefts: list[float]) -> float:
     progress = f": {slide.progress}"
     title = _cut(slide.title, _TITLE, page - _width_of(progress, _TITLE)) + progress
     top = _write(figure, [title], _MARGIN, _HEIGHT - 0.1, _TITLE)
-    top = _write(figure, _wrapped(slide.rule, _TEXT, page), _MARGIN, top, _TEXT, color=_NOTE_COLOUR) - 0.08
+    top = _write(figure, _wrapped(slide.rule, _TEXT, page), _MARGIN, top, _TEXT, color=NOTE_GREY) - 0.08
     ends = []
     for left, column in zip(lefts, slide.columns, strict=True):
         heading = _wrapped(column.heading, _LARGE, _COLUMN, weight="bold")
@@ -176,7 +176,7 @@ def _draw_sums(figure: Figure, slide: Slide, lefts: list[float], top: float) -> 
     from matplotlib.lines import Line2D
 
     names = ["", "row x", "old w", f"+ {slide.step_name}", "= new w"]
-    colours = [_NOTE_COLOUR, INK, _NOTE_COLOUR, _STEP_TEXT, NEW]
+    colours = [NOTE_GREY, INK, NOTE_GREY, _STEP_TEXT, NEW]
     widths = np.array([_cell_width(sums) for sums in zip(*(column.sums for column in slide.columns), strict=True)])
     widths += min(0.45, (_COLUMN - widths.sum()) / len(widths))
     for row, (name, colour) in enumerate(zip(names, colours, strict=True)):

@@ -10,7 +10,7 @@ from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.fits import ending_of, fits_of
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter, user_words
 from pla_flow_plugins.reporters.plotting.canvas import Figure, save, styled
-from pla_flow_plugins.reporters.plotting.labels import first_shown, short, shown_name, told_apart
+from pla_flow_plugins.reporters.plotting.labels import first_shown, short, shown_name, signed_number, told_apart
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.training.frames import MOST_CLASSES
 from pla_flow_plugins.reporters.training.slide import (
@@ -29,7 +29,6 @@ from pla_flow_plugins.reporters.training.worked_updates import (
     perceptron_eta,
     reason_for,
     rule_in_words,
-    signed_number,
     sums_of,
     weights_to_show,
 )

@@ -5,6 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Detail, Fit, KeptModel, Model, Report, Reporter, StepError, csv_text, dense
+from pla_flow.toolkit import text_of
 from pla_flow_plugins.reporters.fits import THE_REST, fits_of
 
 
@@ -41,7 +42,7 @@ def _updates_table(kept: KeptModel) -> Iterator[list[str]]:
         for update in history:
             place = (update.number, update.epoch, data.positions[update.row], data.rows[update.row])
             alphas = np.ravel(update.details.get("alpha", [])).tolist()
-            yield [*class_cells, *map(str, place), *_model_cells(update.model), *map(_spelt, alphas)]
+            yield [*class_cells, *map(str, place), *_model_cells(update.model), *map(_in_full, alphas)]
 
 
 def _visits_table(kept: KeptModel) -> Iterator[list[str]]:
@@ -83,9 +84,9 @@ def _visits(kept: KeptModel, X: Array, index: int, fit: Fit[Model]) -> Iterator[
         yield [
             str(step),
             str(data.positions[row]),
-            *map(_spelt, X[row].tolist()),
+            *map(_in_full, X[row].tolist()),
             names[int(y[row])],
-            _spelt(float(scores.max())),
+            _in_full(float(scores.max())),
             names[predicted],
             str(update.number) if update else "",
             *weights,
@@ -118,8 +119,8 @@ def _model_cells(model: Model) -> list[str]:
         blocks.append(np.atleast_2d(linear.weights))
     if (bias := model.constant_term()) is not None:
         blocks.append(np.reshape(bias, (-1, 1)))
-    return list(map(_spelt, np.hstack(blocks).ravel().tolist())) if blocks else []
+    return list(map(_in_full, np.hstack(blocks).ravel().tolist())) if blocks else []
 
 
-def _spelt(number: float) -> str:
-    return repr(number + 0.0).removesuffix(".0")
+def _in_full(number: float) -> str:
+    return text_of(number + 0.0)  # adding 0 turns -0 into 0

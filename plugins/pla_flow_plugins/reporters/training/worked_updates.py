@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pla_flow import Array, KeptModel, Model, Rule, Trainer, dense
-from pla_flow_plugins.reporters.plotting.labels import short, short_number
+from pla_flow_plugins.reporters.plotting.labels import short, signed_number
 from pla_flow_plugins.reporters.plotting.views import one_hyperplane
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame
 
@@ -110,10 +110,6 @@ def reason_for(kept: KeptModel, update: WorkedUpdate, class_name: str) -> str:
     if isinstance(trainer, Rule) and only_mistakes and abs(update.score) <= trainer.margin:
         return f"{row}. Its score {score} is on the right side, but inside the margin of {trainer.margin:g}."
     return f"{row}. Its score {score} is on the right side, but this rule still learns from it."
-
-
-def signed_number(value: float) -> str:
-    return short_number(value + 0.0).replace("-", "−")
 
 
 class WeightSum(NamedTuple):

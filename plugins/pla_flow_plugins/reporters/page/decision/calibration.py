@@ -7,9 +7,8 @@ import numpy as np
 from pla_flow.toolkit import wilson_interval
 from pla_flow_plugins.reporters.page.decision.judged import Judged
 from pla_flow_plugins.reporters.page.svg import WIDTH, svg_of
-from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY
-from pla_flow_plugins.reporters.plotting.shapes import Drawing, Line, Text
-from pla_flow_plugins.reporters.quality.effects.layout import Scale
+from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, GRID_GREY
+from pla_flow_plugins.reporters.plotting.shapes import Drawing, Line, PixelScale, Text
 
 _EDGES = np.array([0, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99, 100]) / 100
 _FEWEST_IN_A_GROUP = 20
@@ -72,14 +71,14 @@ def _joined(sizes: list[int]) -> list[tuple[int, int]]:
 
 def _drawing(groups: list[Group]) -> Drawing:
     most = min(100, 105 * max(max(group.interval[1], group.expected / group.rows) for group in groups))
-    x, y = Scale(0, most, 44, WIDTH - 20), Scale(0, most, _HEIGHT - 42, 26)
+    x, y = PixelScale(0, most, 44, WIDTH - 20), PixelScale(0, most, _HEIGHT - 42, 26)
     drawing = Drawing(WIDTH, _HEIGHT)
     drawing.texts += [Text(0, 8, "what happened", "left"), Text(x(most / 2), _HEIGHT - 9, "the model's probability")]
     for at, label in x.ticks(44):
-        drawing.add_box(at - 0.5, y.end, at + 0.5, y.start, "#EAEAEA")
+        drawing.add_box(at - 0.5, y.end, at + 0.5, y.start, GRID_GREY)
         drawing.texts.append(Text(at, y.start + 14, f"{label}%"))
     for at, label in y.ticks(33):
-        drawing.add_box(x.start, at - 0.5, x.end, at + 0.5, "#EAEAEA")
+        drawing.add_box(x.start, at - 0.5, x.end, at + 0.5, GRID_GREY)
         drawing.texts.append(Text(x.start - 6, at, f"{label}%", "right"))
     drawing.lines.append(Line([(x.start, y.start), (x.end, y.end)], GREY))
     for group in groups:

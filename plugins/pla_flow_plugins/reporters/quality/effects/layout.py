@@ -2,51 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pla_flow import Array
-from pla_flow_plugins.reporters.plotting.canvas import ROUND_STEPS
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
-from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, INK, ORANGE, colours_by_sign
-from pla_flow_plugins.reporters.plotting.shapes import Area, Drawing, Line, Text
+from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, GRID_GREY, INK, NOTE_GREY, ORANGE, colours_by_sign
+from pla_flow_plugins.reporters.plotting.shapes import Area, Drawing, Line, PixelScale, Text
 from pla_flow_plugins.reporters.quality.effects.charts import BarChart, Chart, CurveChart, HeatMap, Marks
 
 HEIGHT = 270
 _LETTER = 7.4  # about the width of a character
 _TOP, _BOTTOM, _LEFT, _RIGHT = 44, HEIGHT - 42, 44, 16
-_BAND, _GRID = "#C4DEEE", "#EAEAEA"
+_BAND = "#C4DEEE"
 _WIDEST_BAR = 30
-
-
-@dataclass(frozen=True)
-class Scale:
-    """Puts the values from `low` to `high` at the pixels from `start` to `end`."""
-
-    low: float
-    high: float
-    start: float
-    end: float
-
-    def __call__(self, value: float) -> float:
-        share = (value - self.low) / (self.high - self.low)
-        return float(self.start + min(max(share, 0), 1) * (self.end - self.start))
-
-    def ticks(self, room: float, *, whole: bool = False) -> list[tuple[float, str]]:
-        """Give the pixels and labels of round values that are at least `room` pixels apart."""
-        least = max((self.high - self.low) * room / abs(self.end - self.start), int(whole))
-        power = math.floor(math.log10(least))
-        step = next(step * 10.0**power for step in ROUND_STEPS if step * 10.0**power >= least)
-        values = [at * step for at in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
-        return [(self(value), f"{value:,.12g}") for value in values]
 
 
 def drawing_of(chart: Chart, width: int, reach: float) -> Drawing:
     """Effects are shown from `-reach` to `reach`. Give all charts the same, so that they can be compared."""
     drawing = Drawing(width, HEIGHT)
     drawing.texts.append(Text(width / 2, 13, short(chart.title, int(width / 8.6)), size=14))
-    drawing.texts.append(Text(width / 2, 31, short(chart.subtitle, int(width / _LETTER)), colour="#555555"))
+    drawing.texts.append(Text(width / 2, 31, short(chart.subtitle, int(width / _LETTER)), colour=NOTE_GREY))
     if isinstance(chart, CurveChart):
         _draw_curve(drawing, chart, reach)
     elif isinstance(chart, HeatMap):
@@ -58,11 +34,11 @@ def drawing_of(chart: Chart, width: int, reach: float) -> Drawing:
     return drawing
 
 
-def _upright_axis(drawing: Drawing, reach: float) -> Scale:
-    y = Scale(-reach, reach, _BOTTOM, _TOP)
+def _upright_axis(drawing: Drawing, reach: float) -> PixelScale:
+    y = PixelScale(-reach, reach, _BOTTOM, _TOP)
     right = drawing.width - _RIGHT
     for at, label in y.ticks(24):
-        drawing.add_box(_LEFT, at - 0.25, right, at + 0.25, _GRID)
+        drawing.add_box(_LEFT, at - 0.25, right, at + 0.25, GRID_GREY)
         drawing.texts.append(Text(_LEFT - 6, at, label, "right"))
     drawing.lines.append(Line([(_LEFT, y(0)), (right, y(0))], GREY))
     return y
@@ -75,7 +51,7 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
         slot = _LETTER * max(map(len, names)) + 6
         marks_width = min(slot * len(names), 0.45 * (right - _LEFT))
         right -= round(marks_width) + 12
-        drawing.lines.append(Line([(right + 9, _TOP), (right + 9, _BOTTOM)], _GRID))
+        drawing.lines.append(Line([(right + 9, _TOP), (right + 9, _BOTTOM)], GRID_GREY))
         places = _label_row(drawing, names, right + 12, drawing.width - _RIGHT)
         for at, effect in zip(places, chart.marks.effects, strict=True):
             drawing.add_box(at - 4, y(effect) - 4, at + 4, y(effect) + 4, BLUE)
@@ -83,7 +59,7 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
 
     low, high = chart.xs[0], chart.xs[-1]
     padding = 0.02 * (high - low) or abs(low) or 1
-    x = Scale(low - padding, high + padding, _LEFT, right)
+    x = PixelScale(low - padding, high + padding, _LEFT, right)
     xs = list(map(x, chart.xs)) if high > low else [x(low) - 8, x(low) + 8]
 
     def along(effects: Array) -> list[tuple[float, float]]:
@@ -105,7 +81,9 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
         drawing.texts.append(Text(at - overhang, _BOTTOM + 13, label))
 
 
-def _draw_intervals(drawing: Drawing, marks: Marks, places: Sequence[float], scale: Scale, *, upright: bool) -> None:
+def _draw_intervals(
+    drawing: Drawing, marks: Marks, places: Sequence[float], scale: PixelScale, *, upright: bool
+) -> None:
     if marks.margins is None:
         return
     for at, effect, margin in zip(places, marks.effects, marks.margins, strict=True):
@@ -157,9 +135,9 @@ def _draw_upright_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
 def _draw_lying_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
     bars = chart.bars
     places = _middles(_TOP, _BOTTOM, len(bars.names))
-    x = Scale(-reach, reach, _label_column(drawing, bars.names, places, 0.4), drawing.width - _RIGHT)
+    x = PixelScale(-reach, reach, _label_column(drawing, bars.names, places, 0.4), drawing.width - _RIGHT)
     for at, label in x.ticks(36):
-        drawing.add_box(at - 0.25, _TOP, at + 0.25, _BOTTOM, _GRID)
+        drawing.add_box(at - 0.25, _TOP, at + 0.25, _BOTTOM, GRID_GREY)
         drawing.texts.append(Text(at, _BOTTOM + 13, label))
     for at, effect, colour in zip(places, bars.effects, colours_by_sign(bars.effects), strict=True):
         half = min(0.75 * (_BOTTOM - _TOP) / len(places), _WIDEST_BAR) / 2
@@ -178,7 +156,7 @@ def _draw_heat_map(drawing: Drawing, chart: HeatMap, shared_reach: float) -> Non
     for y, effects in zip(rows, chart.effects.tolist(), strict=True):
         for x, effect in zip(columns, effects, strict=True):
             drawing.add_box(x - across, y - down, x + across, y + down, _shade(effect / reach))
-    key = Scale(-1, 1, _BOTTOM, _TOP)
+    key = PixelScale(-1, 1, _BOTTOM, _TOP)
     for share in np.linspace(-1, 1, 21).tolist():
         drawing.add_box(right + 6, key(share - 0.05), right + 14, key(share + 0.05), _shade(share))
     for share in (-1, 0, 1):

@@ -9,6 +9,7 @@ from pla_flow.toolkit import PairTerm, Term, counted
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter
 from pla_flow_plugins.reporters.plotting.canvas import panels_across
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, shown_name
+from pla_flow_plugins.reporters.plotting.palette import NOTE_GREY
 from pla_flow_plugins.reporters.plotting.shapes import Drawing, Text, paint
 from pla_flow_plugins.reporters.quality.columns import ranked_columns
 from pla_flow_plugins.reporters.quality.effects.charts import BarChart, Chart, CurveChart, HeatMap, chart_of, reach_of
@@ -96,5 +97,5 @@ class Effects(DrawingReporter, name="effects"):
 
 def _heading(title: str, notes: str, width: int) -> Drawing:
     lines = textwrap.wrap(notes, int(width / 7.4))
-    texts = [Text(width / 2, 48 + 19 * at, line, size=13, colour="#555555") for at, line in enumerate(lines)]
+    texts = [Text(width / 2, 48 + 19 * at, line, size=13, colour=NOTE_GREY) for at, line in enumerate(lines)]
     return Drawing(width, 52 + 19 * len(lines), texts=[Text(width / 2, 22, title, size=18), *texts])
