@@ -14,7 +14,7 @@ from pla_flow_plugins.reporters.training.learning_curve import LearningCurve
 from pla_flow_plugins.reporters.training.online import Online
 from pla_flow_plugins.reporters.training.playback import Playback
 from pla_flow_plugins.reporters.training.separability import Separability
-from pla_flow_plugins.reporters.training.steps import Steps
+from pla_flow_plugins.reporters.training.steps.reporter import Steps
 from pla_flow_plugins.reporters.training.trace import Trace
 
 

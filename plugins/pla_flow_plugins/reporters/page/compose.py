@@ -15,7 +15,7 @@ from pla_flow_plugins.reporters.page.decision.effects import columns_of, effects
 from pla_flow_plugins.reporters.page.decision.judged import Judged
 from pla_flow_plugins.reporters.page.figures import figures_of
 from pla_flow_plugins.reporters.page.form import form_of
-from pla_flow_plugins.reporters.page.origin import (
+from pla_flow_plugins.reporters.page.provenance import (
     about_data,
     folders_of,
     left_out,

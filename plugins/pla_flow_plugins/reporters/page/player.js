@@ -1,4 +1,4 @@
-// The report's player: it plays the frames of one playback.
+// The report's player: it plays the frames of the playback that is chosen in the list.
 const slider = byId("slider");
 const player = { playback: null, timer: null };
 
@@ -84,3 +84,9 @@ addEventListener("keydown", (event) => {
   event.preventDefault(); // otherwise the key would also change a drop-down list that has the focus
   nudge(by);
 });
+
+const playbacks = JSON.parse(byId("playbacks").textContent);
+const choose = () => load(playbacks[byId("playback").selectedIndex]);
+byId("playback").addEventListener("change", choose);
+addEventListener("pageshow", choose); // the Back button may restore the list's choice after this script has run
+choose();

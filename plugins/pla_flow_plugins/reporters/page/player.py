@@ -8,12 +8,12 @@ from matplotlib.ticker import MaxNLocator
 
 from pla_flow import Array, KeptModel, Model
 from pla_flow_plugins.reporters.fits import fits_of
+from pla_flow_plugins.reporters.page.arithmetic import is_spelt_out, update_in_words
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, shown_name, told_apart
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED
 from pla_flow_plugins.reporters.plotting.regions import regions_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import Range
-from pla_flow_plugins.reporters.training.arithmetic import is_spelt_out, update_in_words
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, note_for
 
 _GRID = 60

@@ -7,8 +7,8 @@ from pla_flow_plugins.reporters.fits import fits_of
 from pla_flow_plugins.reporters.plotting.bases import StepsReporter, user_words
 from pla_flow_plugins.reporters.plotting.canvas import blank_figure, styled
 from pla_flow_plugins.reporters.plotting.labels import short
+from pla_flow_plugins.reporters.training.frame_drawing import draw_frame, key_of
 from pla_flow_plugins.reporters.training.frames import MOST_CLASSES, PlaybackFrame, frames_of, note_for
-from pla_flow_plugins.reporters.training.playback import draw_frame, key_of
 
 _PAUSE_AT_END = 2000  # milliseconds
 

@@ -1,45 +1,39 @@
 import math
 import textwrap
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pla_flow import KeptModel, Report
-from pla_flow_plugins.reporters.fits import THE_REST, ending_of, work_of
+from pla_flow_plugins.reporters.fits import ending_of, work_of
 from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
-from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, KeyEntry, add_key, panels_across
+from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, add_key, panels_across
 from pla_flow_plugins.reporters.plotting.labels import (
     paragraph,
     short,
-    short_number,
     signed_number,
     told_apart,
     vector_text,
 )
 from pla_flow_plugins.reporters.plotting.palette import NOTE_GREY
-from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for
 from pla_flow_plugins.reporters.plotting.views import one_hyperplane
 from pla_flow_plugins.reporters.training.boundary import Boundary
+from pla_flow_plugins.reporters.training.frame_drawing import LETTER_WIDTH, LINE_HEIGHT, draw_frame, key_of
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame, frames_of, note_for
 
 _POINTS_A_PANEL = 800
-_MOST_ROWS_WITH_ALPHAS = 12  # with more, the numbers would hide the rows
 _MOST_WEIGHTS_IN_NOTE = 4
 _TYPE_SIZE = 13  # of all text, in points
 _SIZE_SETTINGS: Any = ["font.size", "legend.fontsize", "axes.labelsize", "xtick.labelsize", "ytick.labelsize"]
 _DOTS_AN_INCH = 120
 # The other lengths are in inches.
 _SLIDE_WIDTH, _SLIDE_HEIGHT = 40 / 3, 7.5
-_LINE_HEIGHT = 0.225
-_LETTER_WIDTH = 0.1
 _KEY_WIDTH = 2.4
 _LEAST_PANEL_HEIGHT = 1.15  # the figure grows taller than a slide if its panels would be lower than this
 _LABEL_ROOM = 0.3
 _TICKS_HEIGHT = 0.3
 _GAP = 0.14
 _KEY_LAYOUT = {"labelspacing": 0.75, "handlelength": 1.5, "handletextpad": 0.5, "borderpad": 0, "borderaxespad": 0}
-_WHITE_BOX = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
 
 
 class Playback(StepsReporter, FigureReporter, name="playback"):
@@ -58,54 +52,6 @@ class Playback(StepsReporter, FigureReporter, name="playback"):
         count = 3 if kept.fit.parts else 9
         sequences = frames_of(kept, count, most_points=_POINTS_A_PANEL, limits=self.limits, numbers=self.updates)
         return _Slide(kept, sequences).draw() if sequences else Boundary().draw(kept)
-
-
-def draw_frame(axes: Axes, frame: PlaybackFrame, heading: str, size: float) -> None:
-    ringed = [] if frame.ringed is None else [frame.ringed]
-    wrong = frame.wrong.tolist()
-    regions = draw_panel(axes, frame.sample, frame.view, frame.lines, shaded=frame.model, ringed=ringed, boxed=wrong)
-    axes.set_title(heading, size=size, pad=4)
-    if regions.why_no_line:
-        _write_where_empty(axes, frame, regions.why_no_line, size)
-    if len(frame.sample.points.y) <= _MOST_ROWS_WITH_ALPHAS:
-        for row, alpha in frame.alphas.items():
-            x, y = frame.view.xy[frame.sample.position_of(row)]
-            side = 1 if x < sum(frame.view.ranges[0]) / 2 else -1
-            place: Any = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
-            axes.annotate(
-                f"α={short_number(alpha)}", (x, y), (11 * side, 0), size=size, bbox=_WHITE_BOX, zorder=3.2, **place
-            )
-
-
-def _write_where_empty(axes: Axes, frame: PlaybackFrame, text: str, size: float) -> None:
-    """Write in the corner that has the fewest rows, or in the middle if that has fewer."""
-    inches_across = axes.bbox.width / axes.figure.dpi
-    text = textwrap.fill(text, max(10, int(inches_across / _LETTER_WIDTH) - 1))
-    lines = text.splitlines()
-    width = max(map(len, lines)) * _LETTER_WIDTH / inches_across
-    height = (len(lines) * _LINE_HEIGHT + 0.1) * axes.figure.dpi / axes.bbox.height
-    low, high = np.transpose(frame.view.ranges)
-    rows = (frame.view.xy - low) / (high - low)
-    half = np.array([width, height]) / 2
-    middles = [half + (1 - 2 * half) * place for place in [(0, 1), (1, 1), (0, 0), (1, 0), (0.5, 0.5)]]
-    x, y = min(middles, key=lambda middle: np.count_nonzero((np.abs(rows - middle) < half).all(axis=1)))
-    place: Any = {"transform": axes.transAxes, "ha": "center", "va": "center", "zorder": 1.5}
-    axes.text(x, y, text, size=size, bbox=_WHITE_BOX, **place)
-
-
-def key_of(frames: Sequence[PlaybackFrame]) -> list[KeyEntry]:
-    """Name each class and each kind of line that any of the frames has."""
-    lines: dict[tuple[str, str], BoundaryLine] = {}
-    for frame in sorted(frames, key=lambda frame: -len(frame.lines)):
-        for line in frame.lines:
-            lines.setdefault((line.colour, line.style), line)
-    samples = list({frame.sample: None for frame in frames})
-    key = key_for(samples[-1], list(lines.values()), ringed="caused the update", boxed="predicted wrongly")
-    if len(samples) == 1:
-        return key
-    classes = {entry.label: entry for sample in samples for entry in key_for(sample, [])}
-    names = sorted(classes, key=lambda name: name == THE_REST)
-    return [classes[name] for name in names] + key[len(key_for(samples[-1], [])) :]
 
 
 class _Slide:
@@ -133,14 +79,14 @@ class _Slide:
 
         key = key_of(self.frames)
         labels = [textwrap.fill(label, 17) for label in told_apart([entry.label for entry in key])]
-        key_height = 0.8 + sum(0.11 + _LINE_HEIGHT * (1 + label.count("\n")) for label in labels)
+        key_height = 0.8 + sum(0.11 + LINE_HEIGHT * (1 + label.count("\n")) for label in labels)
         note = paragraph([note_for(self.frames), self._weights_note()])
         beside, under = textwrap.wrap(note, 20), list[str]()
-        if key_height + 0.3 + _LINE_HEIGHT * len(beside) > _SLIDE_HEIGHT:  # the note does not fit below the key
+        if key_height + 0.3 + LINE_HEIGHT * len(beside) > _SLIDE_HEIGHT:  # the note does not fit below the key
             beside, under = [], textwrap.wrap(note, 132)
         above = [self._room_above(row) for row in self.rows]
         below = 0 if self.view.fixed else _TICKS_HEIGHT
-        bottom = 0.1 + _LINE_HEIGHT * len(under) + _LABEL_ROOM + _TICKS_HEIGHT
+        bottom = 0.1 + LINE_HEIGHT * len(under) + _LABEL_ROOM + _TICKS_HEIGHT
         margins = 0.45 + sum(above) + below * (len(self.rows) - 1) + bottom
         height = max(_SLIDE_HEIGHT, key_height + bottom, margins + len(self.rows) * _LEAST_PANEL_HEIGHT)
         panel_height = (height - margins) / len(self.rows)
@@ -174,7 +120,7 @@ class _Slide:
                 if frame.view.fixed and axes.xaxis.get_visible():
                     _drop_ticks_at_the_ends(axes)
                 if frame.problem and column == 0:
-                    up = 72 * (self._room_above(frames) - _LINE_HEIGHT - 0.04)
+                    up = 72 * (self._room_above(frames) - LINE_HEIGHT - 0.04)
                     axes.annotate(frame.problem, (0, 1), (0, up), "axes fraction", "offset points", weight="bold")
         if frame_of_all := self.together:
             left = self.left + self.across * (self.width + self.gap) + self.aside
@@ -194,11 +140,11 @@ class _Slide:
 
     def _room_above(self, row: list[PlaybackFrame]) -> float:
         lines = max(len(self._heading(frame)) for frame in row) + bool(row[0].problem)
-        return 0.1 + _LINE_HEIGHT * lines
+        return 0.1 + LINE_HEIGHT * lines
 
     def _heading(self, frame: PlaybackFrame) -> list[str]:
         """Break a caption that is wider than its panel, if possible between two of its parts."""
-        letters = int((self.width + self.gap) / _LETTER_WIDTH)
+        letters = int((self.width + self.gap) / LETTER_WIDTH)
         caption, last_line = frame.caption, []
         pocket = frame.update.returned if frame.update and self._shows_pocket else None
         if pocket and (plane := one_hyperplane(pocket)):

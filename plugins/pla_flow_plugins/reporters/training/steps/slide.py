@@ -17,8 +17,8 @@ from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, 
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import view_of, widened
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame
-from pla_flow_plugins.reporters.training.weight_arrows import NEW, OLD, STEP, Panel, draw_arrows
-from pla_flow_plugins.reporters.training.worked_updates import WeightSum
+from pla_flow_plugins.reporters.training.steps.weight_arrows import NEW, OLD, STEP, Panel, draw_arrows
+from pla_flow_plugins.reporters.training.steps.worked_updates import WeightSum
 
 UPDATES_A_SLIDE = 3
 _WIDTH, _HEIGHT, _DPI = 40 / 3, 7.5, 144  # 1920 by 1080 pixels

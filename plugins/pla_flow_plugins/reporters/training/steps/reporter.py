@@ -13,7 +13,7 @@ from pla_flow_plugins.reporters.plotting.canvas import Figure, save, styled
 from pla_flow_plugins.reporters.plotting.labels import first_shown, short, shown_name, signed_number, told_apart
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.training.frames import MOST_CLASSES
-from pla_flow_plugins.reporters.training.slide import (
+from pla_flow_plugins.reporters.training.steps.slide import (
     UPDATES_A_SLIDE,
     Column,
     Slide,
@@ -21,7 +21,7 @@ from pla_flow_plugins.reporters.training.slide import (
     fits_in_column,
     frame_for_slide,
 )
-from pla_flow_plugins.reporters.training.worked_updates import (
+from pla_flow_plugins.reporters.training.steps.worked_updates import (
     WeightSum,
     WorkedUpdate,
     constant_input,
