@@ -14,7 +14,7 @@ from pla_flow_plugins.reporters.training.learning_curve import LearningCurve
 from pla_flow_plugins.reporters.training.online import Online
 from pla_flow_plugins.reporters.training.playback import Playback
 from pla_flow_plugins.reporters.training.separability import Separability
-from pla_flow_plugins.reporters.training.steps.reporter import Steps
+from pla_flow_plugins.reporters.training.steps.reporter import StepsReporter
 from pla_flow_plugins.reporters.training.trace import Trace
 
 
@@ -41,7 +41,7 @@ def plaflow_components() -> list[type]:
         Playback,
         PredictionsReporter,
         Separability,
-        Steps,
+        StepsReporter,
         Thresholds,
         Trace,
         WeightsReporter,

@@ -14,7 +14,7 @@ _TRIES = 4
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SeparabilityVerdict:
     separable: bool | None
     radius: float
     separator: Array | None = None  # of length 1, with the bias last
@@ -28,12 +28,12 @@ class Verdict:
         return None if self.margin is None else (self.radius / self.margin) * (self.radius / self.margin)
 
 
-def decide_separability(data: Dataset) -> Verdict:
+def decide_separability(data: Dataset) -> SeparabilityVerdict:
     """`data` has labels of -1 and +1. The constant input counts as a feature."""
     with np.errstate(all="ignore"):
         radius = math.sqrt(data.map(_squared_lengths).max() + 1)
         if not radius < 1e140:
-            return Verdict(None, math.inf, doubt="the features are too large. Add `transform: standardize`")
+            return SeparabilityVerdict(None, math.inf, doubt="the features are too large. Add `transform: standardize`")
         for attempt in range(_TRIES):
             count = min(max(2, len(data) >> attempt), len(data), 1000, max(200, 8 * data.width))
             start = np.sort(np.random.default_rng(attempt).choice(len(data), count, replace=False))
@@ -41,13 +41,17 @@ def decide_separability(data: Dataset) -> Verdict:
                 if verdict := _attempt(data, start, radius):
                     return verdict
             except TooLarge:
-                return Verdict(None, radius, doubt="the answer depends on too many rows and features to work out")
+                return SeparabilityVerdict(
+                    None, radius, doubt="the answer depends on too many rows and features to work out"
+                )
             except (RuntimeError, ValueError):  # the solver gave up, or met an overflow: start from other rows
                 continue
-    return Verdict(None, radius, doubt="the classes are so close that rounding hides the answer. Try scaling them")
+    return SeparabilityVerdict(
+        None, radius, doubt="the classes are so close that rounding hides the answer. Try scaling them"
+    )
 
 
-def decide_through_origin(data: Dataset) -> Verdict:
+def decide_through_origin(data: Dataset) -> SeparabilityVerdict:
     """Add each row's mirror image, -x, with the other label. The best separator of all these rows has no bias."""
     both = Dataset(_with_mirror_images(data.features.compact()), np.concatenate([data.y, -data.y]))
     verdict = decide_separability(both)
@@ -67,11 +71,11 @@ def _with_mirror_images(X: Matrix) -> Matrix:
     return vstack([X, -X])
 
 
-def _attempt(data: Dataset, start: Array, radius: float) -> Verdict | None:
+def _attempt(data: Dataset, start: Array, radius: float) -> SeparabilityVerdict | None:
     found = solve(data, start, rescale=True)
     if found.w is None:
         witness = checked_witness(data, found)
-        return Verdict(False, radius, witness=witness) if witness else None
+        return SeparabilityVerdict(False, radius, witness=witness) if witness else None
     candidates = [found]
     with suppress(RuntimeError, ValueError, TooLarge):
         candidates.insert(0, solve(data, found.working, rescale=False, length=math.hypot(*found.w)))
@@ -80,7 +84,9 @@ def _attempt(data: Dataset, start: Array, radius: float) -> Verdict | None:
             continue
         unit = candidate.w / math.hypot(*candidate.w)
         if margin := _checked_margin(data, unit, radius):
-            return Verdict(True, radius, separator=unit, margin=margin, widest=_is_widest(data, candidate, margin))
+            return SeparabilityVerdict(
+                True, radius, separator=unit, margin=margin, widest=_is_widest(data, candidate, margin)
+            )
     return None
 
 

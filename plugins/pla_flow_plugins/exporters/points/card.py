@@ -1,4 +1,4 @@
-"""Turns a scorecard into whole points, and spends a limited number of lines where they lower the error most."""
+"""Turns a scorecard into whole points, and puts a limited number of lines where they lower the error most."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ _ROUNDING_ERROR = 1e-9
 
 
 @dataclass
-class Part:
+class ExactPart:
     """A column or a pair, before any rounding."""
 
     name: str
@@ -35,10 +35,10 @@ class Part:
         return shares[0] if len(shares) == 1 else np.outer(*shares)
 
 
-class Block(NamedTuple):
+class LineBlock(NamedTuple):
     """The lines of one column or pair. Exactly one of them fits a row."""
 
-    part: Part
+    part: ExactPart
     groups: Sequence[list[Array]]  # for each scale
     line_of: Array  # for each place in the part's `points`
     points: Array  # of each line, counted from the part's mean
@@ -58,7 +58,7 @@ class Block(NamedTuple):
 @dataclass(frozen=True)
 class PointsCard:
     base: int
-    blocks: list[Block]  # the lowest line of each has 0 points, so that a person only adds
+    blocks: list[LineBlock]  # the lowest line of each has 0 points, so that a person only adds
     left_out: list[str]  # the columns and pairs that got no lines
 
     def totals(self, aligned: Table) -> Array:
@@ -75,7 +75,7 @@ def points_card(card: Scorecard, per_score: float, at_zero: float, most_lines: i
     parts = _parts(card, per_score)
     most_lines = most_lines or max(_FEWEST_LINES, sum(map(_usual_lines, card.terms)))
     most_groups = min(most_lines, 4 * most_lines // max(1, len(parts)) + 2, _MOST_GROUPS)
-    chosen = _spend([list(_blocks(part, most_groups)) for part in parts], most_lines - 1)
+    chosen = _share_out_lines([list(_blocks(part, most_groups)) for part in parts], most_lines - 1)
     base = at_zero + per_score * card.bias + sum(part.mean for part in parts)
     blocks = []
     for block in chosen:
@@ -91,7 +91,7 @@ def _usual_lines(term: Term) -> int:
     return _LINES_FOR_A_COLUMN * (2 if isinstance(term, PairTerm) else 1)
 
 
-def _parts(card: Scorecard, per_score: float) -> list[Part]:
+def _parts(card: Scorecard, per_score: float) -> list[ExactPart]:
     words = [term for term in card.terms if isinstance(term, WordsTerm)]
     if texts := [term.column for term in words if not term.is_list or term.vocabulary.value != "presence"]:
         raise DataError(
@@ -99,11 +99,11 @@ def _parts(card: Scorecard, per_score: float) -> list[Part]:
             "Train again without such columns, or use --to python."
         )
     least_gain = _GAIN_OF_A_SPECIAL_VALUE * sum(term.spread**2 for term in card.terms)
-    singles: dict[str, Part] = {}
+    singles: dict[str, ExactPart] = {}
     for term in card.terms:
         if isinstance(term, NumberTerm | CategoryTerm):
             scale = NumberScale(term, least_gain) if isinstance(term, NumberTerm) else CategoryScale(term)
-            singles[term.column] = Part(term.column, (scale,), per_score * scale.effects, per_score * term.mean)
+            singles[term.column] = ExactPart(term.column, (scale,), per_score * scale.effects, per_score * term.mean)
     pairs = [_pair(term, singles, per_score) for term in card.ranked() if isinstance(term, PairTerm)]
     for single in singles.values():
         _share_direction(single, [pair for pair in pairs if single.scales[0] in pair.scales])
@@ -111,23 +111,25 @@ def _parts(card: Scorecard, per_score: float) -> list[Part]:
     return [singles[term.column] for term in card.ranked() if term.column in singles] + choices + pairs
 
 
-def _choices_of(term: WordsTerm, per_score: float) -> Iterator[Part]:
+def _choices_of(term: WordsTerm, per_score: float) -> Iterator[ExactPart]:
     """Each choice of a list is like a column of its own."""
     for place in np.argsort(-term.spreads, kind="stable").tolist():
         scale = ChoiceScale(term, place)
         points = per_score * scale.effects
-        yield Part(f"{term.column}: {term.vocabulary.terms[place]}", (scale,), points, float(scale.shares @ points))
+        yield ExactPart(
+            f"{term.column}: {term.vocabulary.terms[place]}", (scale,), points, float(scale.shares @ points)
+        )
 
 
-def _pair(term: PairTerm, singles: dict[str, Part], per_score: float) -> Part:
+def _pair(term: PairTerm, singles: dict[str, ExactPart], per_score: float) -> ExactPart:
     scales = tuple(singles[axis.name].scales[0] for axis in term.axes)
     positions = (axis.positions_of(scale.examples) for axis, scale in zip(term.axes, scales, strict=True))
     first, second = np.meshgrid(*positions, indexing="ij")
     effects = term.at(first.ravel(), second.ravel()).reshape(first.shape)
-    return Part(term.column, scales, per_score * effects, per_score * term.mean)
+    return ExactPart(term.column, scales, per_score * effects, per_score * term.mean)
 
 
-def _share_direction(single: Part, pairs: list[Part]) -> None:
+def _share_direction(single: ExactPart, pairs: list[ExactPart]) -> None:
     """If a curve and its pairs are monotone together, move points between them so that each is monotone alone.
 
     Then their sum stays monotone, however each is cut into ranges and rounded.
@@ -147,10 +149,10 @@ def _share_direction(single: Part, pairs: list[Part]) -> None:
             return
 
 
-def _blocks(part: Part, most_groups: int) -> Iterator[Block]:
+def _blocks(part: ExactPart, most_groups: int) -> Iterator[LineBlock]:
     """Give ways to write a part in lines. The first has no line at all."""
     variance = float((part.shares * np.square(part.points - part.mean)).sum())
-    yield Block(part, [], np.zeros(0), np.zeros(0), variance)
+    yield LineBlock(part, [], np.zeros(0), np.zeros(0), variance)
     if len(part.scales) == 1:
         [scale] = part.scales
         alone = [np.array([cell]) for cell in range(scale.joinable, len(scale.shares))]
@@ -167,14 +169,14 @@ def _blocks(part: Part, most_groups: int) -> Iterator[Block]:
 def _sides(scale: Scale, effects: Array) -> Iterator[list[Array]]:
     """Give ways to group one side of a pair. What no training row had is in no group, such as a full column's gap."""
     apart = [
-        cell for cell in range(scale.joinable, len(scale.shares)) if scale.shares[cell] and cell not in scale.homes
+        cell for cell in range(scale.joinable, len(scale.shares)) if scale.shares[cell] and cell not in scale.enclosing
     ]
     for groups in scale.groupings(effects, _MOST_GROUPS_IN_A_PAIR):
-        ranges = [[*group, *(cell for cell, home in scale.homes.items() if home in group)] for group in groups]
+        ranges = [[*group, *(cell for cell, around in scale.enclosing.items() if around in group)] for group in groups]
         yield [np.array(cells) for cells in (*ranges, *([cell] for cell in apart))]
 
 
-def _block(part: Part, groups: Sequence[list[Array]]) -> Block:
+def _block(part: ExactPart, groups: Sequence[list[Array]]) -> LineBlock:
     """Each line gets the mean of its cells. So do the cells that are in no group, as one last line."""
     numbers = [np.full(size, -1) for size in part.points.shape]  # of each cell's group
     for own, side in zip(numbers, groups, strict=True):
@@ -186,10 +188,10 @@ def _block(part: Part, groups: Sequence[list[Array]]) -> Block:
     lines, shares, exact = line_of.ravel(), part.shares.ravel() + 1e-15, part.points.ravel() - part.mean
     means = np.bincount(lines, shares * exact) / np.bincount(lines, shares)
     points = np.round(means.round(6)).astype(np.int64)  # two means that are equal but for noise must round alike
-    return Block(part, groups, line_of, points, float(shares @ np.square(exact - points[lines])))
+    return LineBlock(part, groups, line_of, points, float(shares @ np.square(exact - points[lines])))
 
 
-def _spend(ways: list[list[Block]], lines: int) -> list[Block]:
+def _share_out_lines(ways: list[list[LineBlock]], lines: int) -> list[LineBlock]:
     """Again and again, take the change that lowers the error most for each line that it adds."""
     chosen = [own[0] for own in ways]
     offers: list[tuple[float, int, int]] = []

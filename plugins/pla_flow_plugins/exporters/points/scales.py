@@ -30,7 +30,7 @@ class Scale(ABC):
     shares: Array  # of the training rows in each cell
     examples: Any  # a value in each cell, as a column of a table
     effects: Array  # of the column alone, in each cell
-    homes: dict[int, int]  # for the cell of a special value inside the curve's range: the cell around it
+    enclosing: dict[int, int]  # for the cell of a special value inside the curve's range: the cell around it
 
     @abstractmethod
     def cells_of(self, values: Any) -> Array:
@@ -134,7 +134,7 @@ class NumberScale(Scale):
         self.joinable = len(values)
         power = math.floor(math.log10(np.abs(values).max() or 1))
         self.limits = [_roundest(low, high, power) for low, high in pairwise(values.tolist())]
-        self.homes = {
+        self.enclosing = {
             cell: sum(limit.value <= value for limit in self.limits)
             for cell, value in enumerate(self.special, self.joinable)
             if value in gains
@@ -173,7 +173,7 @@ class CategoryScale(Scale):
     """Its cells are the known values, then the gap if training had one, and then any other value."""
 
     def __init__(self, term: CategoryTerm) -> None:
-        self.origin, self.homes = term.origin, {}
+        self.origin, self.enclosing = term.origin, {}
         shares = dict(zip(term.effects, term.in_training()[1].tolist(), strict=True))
         ranked = sorted(filter(None, term.effects), key=lambda value: -shares[value] * term.effects[value] ** 2)
         listed = set(ranked[:_MOST_CATEGORIES])
@@ -209,7 +209,7 @@ class ChoiceScale(Scale):
     """One choice of a list column. Its two cells are the rows without that choice, and those with it."""
 
     def __init__(self, term: WordsTerm, place: int) -> None:
-        self.origin, self.homes, self.joinable = term.origin, {}, 0
+        self.origin, self.enclosing, self.joinable = term.origin, {}, 0
         self.vocabulary, self.place = term.vocabulary, place
         share = term.vocabulary.counts[place] / term.vocabulary.rows
         self.shares, self.effects = np.array([1 - share, share]), np.array([0.0, term.weights[place]])

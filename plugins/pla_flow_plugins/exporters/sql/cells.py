@@ -15,29 +15,29 @@ from string import digits as DIGITS
 from pla_flow import DataError
 from pla_flow.toolkit import MONEY, TRUTHS, ColumnSpec, normalised
 from pla_flow_plugins.exporters import categories
-from pla_flow_plugins.exporters.sql.dialects import ASCII_LOWER, Dialect
+from pla_flow_plugins.exporters.sql.dialects import ASCII_LOWER, SqlDialect
 from pla_flow_plugins.exporters.sql.syntax import Step, case, number, total
 
 _SIGNS = ("#", "+#", "-#", "−#", "–#", "#-", "(#)")
 _TYPED_UNIT = str.maketrans("23μ¥", "²³µ￥")  # other ways to type a unit. The first two keep digits out of it
 
 
-def unpadded(sql: Dialect, column: str) -> str:
+def unpadded(sql: SqlDialect, column: str) -> str:
     text = sql.trim(sql.as_text(column), " \t\xa0")
     return f"coalesce({text}, '')"
 
 
-def lower(sql: Dialect, text: str) -> str:
+def lower(sql: SqlDialect, text: str) -> str:
     """Databases turn the Turkish İ into a plain i, and `predict` does not."""
     return f"lower({sql.replaced(text, {'İ': 'İ'.casefold()})})"
 
 
-def pattern(sql: Dialect, text: str) -> str:
+def pattern(sql: SqlDialect, text: str) -> str:
     """Turn each digit into 9."""
     return sql.replaced(text, dict.fromkeys(DIGITS, "9"))
 
 
-def number_steps(sql: Dialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
+def number_steps(sql: SqlDialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
     """Cut a cell such as `($1,262.02)` into its digits, `1,262.02`, and what stands around them, `($#)`."""
     cell, digits, x = f"c{at}", f"d{at}", f"x{at}"
     unit = spec.unit.translate(_TYPED_UNIT)
@@ -53,7 +53,7 @@ def number_steps(sql: Dialect, spec: ColumnSpec, column: str, at: int) -> list[S
     ]
 
 
-def _number_or_truth(sql: Dialect, spec: ColumnSpec, cell: str, x: str) -> str:
+def _number_or_truth(sql: SqlDialect, spec: ColumnSpec, cell: str, x: str) -> str:
     if not spec.takes_unit("", largest=1):  # 0.55 after 55% could be either
         x = case({f"{x} = 0 OR abs({x}) > 1 OR replace({cell}, '%', '') <> {cell}": x})
     read = _numbers_of(spec, {word: word for word in TRUTHS if word.isalpha()})
@@ -61,14 +61,14 @@ def _number_or_truth(sql: Dialect, spec: ColumnSpec, cell: str, x: str) -> str:
     return f"coalesce({x}, {truths})" if read else x
 
 
-def _is_missing(sql: Dialect, spec: ColumnSpec, cell: str, x: str) -> str:
+def _is_missing(sql: SqlDialect, spec: ColumnSpec, cell: str, x: str) -> str:
     read = _numbers_of(spec, {word: word for word in sorted(spec.missing_words)})
     is_word = sql.among(lower(sql, cell), [word for word, value in read.items() if math.isnan(value)])
     marks = [f"{x} = {number(mark)}" for mark in spec.missing_numbers if math.isfinite(mark)]
     return " OR ".join([f"{x} IS NULL AND {is_word}", *marks])
 
 
-def _with_decimal_comma(sql: Dialect, column: str) -> str:
+def _with_decimal_comma(sql: SqlDialect, column: str) -> str:
     """The text 2.500 is 2500, but a column of numbers writes 2.5 so. Give that column a comma in place of its point."""
     text = unpadded(sql, column)
     is_text = f"NOT ({sql.has_only(sql.as_text(column), DIGITS + '.e+-')})"
@@ -84,7 +84,7 @@ def _numbers_of(spec: ColumnSpec, cells: dict[str, str]) -> dict[str, float]:
     return found
 
 
-def _sign(sql: Dialect, spec: ColumnSpec, unit: str, cell: str, digits: str) -> str:
+def _sign(sql: SqlDialect, spec: ColumnSpec, unit: str, cell: str, digits: str) -> str:
     """Give 1 or -1 by what stands around the digits. The spec says which signs and units it takes, and where."""
     with_unit = [f"{unit[:cut]}{middle}{unit[cut:]}".strip() for cut in range(len(unit) + 1) for middle in ("#", " # ")]
     forms = []
@@ -96,7 +96,7 @@ def _sign(sql: Dialect, spec: ColumnSpec, unit: str, cell: str, digits: str) -> 
     return case({f"{cell} = {digits} OR {sql.among(form, positive)}": "1", sql.among(form, negative): "-1"})
 
 
-def _size(sql: Dialect, spec: ColumnSpec, digits: str) -> str:
+def _size(sql: SqlDialect, spec: ColumnSpec, digits: str) -> str:
     """Read digits with a decimal mark, and with an exponent or thousands marks."""
     point = spec.decimal or "."
     groups = [".", " ", "'", "’"] if point == "," else [",", " ", "'", "’"]
@@ -124,7 +124,7 @@ def category_levels(spec: ColumnSpec) -> list[str]:
     return list(dict.fromkeys([*spec.values, ""]))
 
 
-def category_steps(sql: Dialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
+def category_steps(sql: SqlDialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
     """Give the cell's place among the `category_levels`, from 1. If it is certainly unseen, give the next place."""
     cell, folded = f"c{at}", f"d{at}"
     places: dict[str | None, str] = {value: str(place) for place, value in enumerate(category_levels(spec), 1)}
@@ -142,7 +142,7 @@ def category_steps(sql: Dialect, spec: ColumnSpec, column: str, at: int) -> list
     ]
 
 
-def _folded(sql: Dialect, text: str) -> str:
+def _folded(sql: SqlDialect, text: str) -> str:
     return lower(sql, sql.replaced(text, {"\xa0": " ", "  ": " "}))
 
 
@@ -153,7 +153,7 @@ def _folded_spellings(spec: ColumnSpec) -> dict[str, str | None]:
     return {word: None if counts[normalised(word)] > 1 else categories.known_value(spec, word) for word in spellings}
 
 
-def _by_number(sql: Dialect, folded: str, places: dict[str, str], unseen: str) -> dict[str, str]:
+def _by_number(sql: SqlDialect, folded: str, places: dict[str, str], unseen: str) -> dict[str, str]:
     """Match 1234 with `01234`, and 1.10 with `1.1`. A double is exact only up to 15 digits."""
     if not places:
         return {}
@@ -165,14 +165,14 @@ def _by_number(sql: Dialect, folded: str, places: dict[str, str], unseen: str) -
     return {f"{is_plain} AND {sql.length(folded)} <= 15": by_number, may_be_number: "NULL"}
 
 
-def _is_plain(sql: Dialect, spec: ColumnSpec, text: str) -> str:
+def _is_plain(sql: SqlDialect, spec: ColumnSpec, text: str) -> str:
     """Whether the text has only plain letters, or else has an ideograph that no known value has."""
     first, last = categories.IDEOGRAPHS
     rest = sql.joined(sql.ltrim(text, categories.plain_letters(spec)), sql.text(first))
     return f"{text} NOT LIKE '%  %' AND {text} NOT LIKE '%.' AND {sql.is_between(f'substr({rest}, 1, 1)', first, last)}"
 
 
-def list_steps(sql: Dialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
+def list_steps(sql: SqlDialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
     """Write the cell as `,music,sport,`. It is NULL if a choice is neither listed nor certainly unseen."""
     cell, folded = f"c{at}", f"d{at}"
     spellings = _folded_spellings(spec)
@@ -197,7 +197,7 @@ def list_steps(sql: Dialect, spec: ColumnSpec, column: str, at: int) -> list[Ste
     ]
 
 
-def choice_tests(sql: Dialect, spec: ColumnSpec, choices: str) -> dict[str, str]:
+def choice_tests(sql: SqlDialect, spec: ColumnSpec, choices: str) -> dict[str, str]:
     """Give the test for each choice, in a cell that `list_steps` has read."""
     tests: dict[str, list[str]] = {}
     for word, value in _folded_spellings(spec).items():
@@ -206,5 +206,5 @@ def choice_tests(sql: Dialect, spec: ColumnSpec, choices: str) -> dict[str, str]
     return {value: " OR ".join(own) for value, own in tests.items()}
 
 
-def _has(sql: Dialect, choices: str, word: str) -> str:
+def _has(sql: SqlDialect, choices: str, word: str) -> str:
     return f"{sql.replaced(choices, {f',{word},': ''})} <> {choices}"

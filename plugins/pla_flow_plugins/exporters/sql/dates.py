@@ -11,7 +11,7 @@ from string import digits as DIGITS
 from pla_flow import DataError
 from pla_flow.toolkit import CALENDAR_VALUES, ColumnSpec, without_clock
 from pla_flow_plugins.exporters.sql.cells import lower, pattern, unpadded
-from pla_flow_plugins.exporters.sql.dialects import Dialect
+from pla_flow_plugins.exporters.sql.dialects import SqlDialect
 from pla_flow_plugins.exporters.sql.syntax import Step, case
 
 _WIDTHS = {"Y": [4], "y": [2], "m": [2, 1], "d": [2, 1]}
@@ -20,7 +20,7 @@ _UTC = ("Z", " UTC", "+00", "-00", "+0000", "-0000", "+00:00", "-00:00")
 _PATTERNS = [f"9999-99-99{space}99:99{seconds}" for space in " T" for seconds in ("", ":99", ":99.9")]
 
 
-def date_steps(sql: Dialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
+def date_steps(sql: SqlDialect, spec: ColumnSpec, column: str, at: int) -> list[Step]:
     _require_iso(spec)
     cell, text, year, missing = f"c{at}", f"d{at}", f"y{at}", f"m{at}"
     zone = sql.ltrim(f"substr({text}, 12)", DIGITS + ":.")
@@ -56,7 +56,7 @@ def _require_iso(spec: ColumnSpec) -> None:
     raise DataError(f"SQL cannot read dates in the format {spec.date_format!r}")
 
 
-def _as_iso(sql: Dialect, spec: ColumnSpec, cell: str) -> str:
+def _as_iso(sql: SqlDialect, spec: ColumnSpec, cell: str) -> str:
     """Rewrite a day in the column's own format, if that is three numbers as in 31.12.2024 or 1/5/24."""
     found = re.fullmatch(r"%([Yymd])([./-]?)%([md])\2%([Yymd])", without_clock(spec.date_format))
     if not found or sorted("".join(found.group(1, 3, 4)).lower()) != ["d", "m", "y"]:
@@ -82,12 +82,12 @@ def _century(year: str, last_year: int) -> str:
     return f"CASE WHEN {year} <= '{last:02}' THEN '{century}' ELSE '{century - 1}' END"
 
 
-def _has_iso_pattern(sql: Dialect, text: str) -> str:
+def _has_iso_pattern(sql: SqlDialect, text: str) -> str:
     start, rest = f"substr({text}, 1, 21)", f"substr({text}, 22)"
     return f"{sql.has_only(rest, DIGITS)} AND {sql.among(pattern(sql, start), _PATTERNS)}"
 
 
-def _is_in_range(sql: Dialect, text: str) -> str:
+def _is_in_range(sql: SqlDialect, text: str) -> str:
     year, month, day = _field(sql, text, 1, 4), _field(sql, text, 6), _field(sql, text, 9)
     is_leap = f"{year} % 4 = 0 AND ({year} % 100 <> 0 OR {year} % 400 = 0)"
     last_day = case({f"{month} IN (4, 6, 9, 11)": "30", f"{month} <> 2": "31", is_leap: "29"}, "28")
@@ -95,7 +95,7 @@ def _is_in_range(sql: Dialect, text: str) -> str:
     return f"{year} > 0 AND {month} BETWEEN 1 AND 12\nAND {clock}\nAND {day} BETWEEN 1 AND {last_day}"
 
 
-def _field(sql: Dialect, text: str, start: int, width: int = 2) -> str:
+def _field(sql: SqlDialect, text: str, start: int, width: int = 2) -> str:
     return sql.as_integer(f"substr({text}, {start}, {width})")
 
 
@@ -109,7 +109,7 @@ def calendar_levels(part: str) -> list[str]:
     return [*CALENDAR_VALUES[part], ""]
 
 
-def calendar_part(sql: Dialect, part: str, date: int, at: int) -> Step:
+def calendar_part(sql: SqlDialect, part: str, date: int, at: int) -> Step:
     """Give a date's place among the `calendar_levels`, from 1, as `x` with the number `at`."""
     text = f"d{date}"
     places = {
@@ -121,7 +121,7 @@ def calendar_part(sql: Dialect, part: str, date: int, at: int) -> Step:
     return {f"x{at}": case({f"m{date}": str(len(calendar_levels(part))), f"x{date} IS NOT NULL": places[part]})}
 
 
-def days_between(sql: Dialect, first: int, second: int, at: int) -> Step:
+def days_between(sql: SqlDialect, first: int, second: int, at: int) -> Step:
     """Give the days from one date to another, as `x` and `m` with the number `at`."""
     are_read = f"x{first} + x{second} IS NOT NULL"
     days = f"(86400e0 * (x{second} - x{first}) + {_seconds(sql, f'd{second}')}\n- {_seconds(sql, f'd{first}')}) / 86400"
@@ -129,6 +129,6 @@ def days_between(sql: Dialect, first: int, second: int, at: int) -> Step:
     return {f"x{at}": case({are_read: days}), f"m{at}": is_missing}
 
 
-def _seconds(sql: Dialect, text: str) -> str:
+def _seconds(sql: SqlDialect, text: str) -> str:
     seconds = sql.as_double(sql.joined("'0'", f"substr({text}, 18)"))
     return f"(3600 * {_field(sql, text, 12)} + 60 * {_field(sql, text, 15)} + {seconds})"

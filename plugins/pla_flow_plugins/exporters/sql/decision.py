@@ -1,13 +1,13 @@
 """SQL that turns the scores `s0`, `s1` and so on into `prediction`, `score` and `probability`."""
 
 from pla_flow import Predictor
-from pla_flow_plugins.exporters.sql.dialects import Dialect
+from pla_flow_plugins.exporters.sql.dialects import SqlDialect
 from pla_flow_plugins.exporters.sql.syntax import Step, carried, case, number, total
 
 _MOST_COMPARED = 8
 
 
-def decision_steps(sql: Dialect, model: Predictor, scores: Step) -> list[Step]:
+def decision_steps(sql: SqlDialect, model: Predictor, scores: Step) -> list[Step]:
     """The last step is the query's result."""
     labels = [sql.text(label) if isinstance(label, str) else repr(label) for label in model.classes]
     return [_two_class_outputs(model, labels)] if len(scores) == 1 else _multiclass_steps(model, labels, scores)

@@ -10,12 +10,12 @@ from pla_flow_plugins.exporters.sql.syntax import number, quoted, search
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
-class Source(NamedTuple):
+class FromClause(NamedTuple):
     tables: str  # what follows FROM
     columns: dict[str, str]  # the SQL of each column, by its name
 
 
-class Dialect:
+class SqlDialect:
     """SQLite's dialect. It uses only what DuckDB and PostgreSQL also run, and the others change what they must."""
 
     title = "SQLite"
@@ -28,10 +28,10 @@ class Dialect:
     def name(self, identifier: str) -> str:
         return quoted(identifier, '"')
 
-    def source(self, table: str, columns: Sequence[str]) -> Source:
+    def source(self, table: str, columns: Sequence[str]) -> FromClause:
         """The `t.` makes an absent column an error. Without it, SQLite would read the name as a text."""
         tables = ".".join(map(self.name, table.split("."))) + " AS t"
-        return Source(tables, {column: f"t.{self.name(column)}" for column in columns})
+        return FromClause(tables, {column: f"t.{self.name(column)}" for column in columns})
 
     def as_text(self, column: str) -> str:
         """Give text that equals only the very same text, whatever the column's type and collation."""
@@ -88,7 +88,7 @@ class Dialect:
         return search(place, [str(at) for at in range(1, len(values) + 1)], [*map(number, values), "NULL"])
 
 
-class DuckDb(Dialect):
+class DuckDbDialect(SqlDialect):
     title = "DuckDB"
     digits_in_text = 17
 
@@ -99,7 +99,7 @@ class DuckDb(Dialect):
         return f"CAST('[{', '.join(map(_in_array, values))}]' AS DOUBLE[])[{place}]"
 
 
-class Postgres(Dialect):
+class PostgresDialect(SqlDialect):
     title = "PostgreSQL"
     most_results = 1664
     digits_in_text = 17
@@ -108,7 +108,7 @@ class Postgres(Dialect):
         """After E, a backslash means the same whatever `standard_conforming_strings` is."""
         return "E" + quoted(value.replace("\\", "\\\\"), "'") if "\\" in value else quoted(value, "'")
 
-    def source(self, table: str, columns: Sequence[str]) -> Source:
+    def source(self, table: str, columns: Sequence[str]) -> FromClause:
         """Find the column `Age` also as `age`, which is what PostgreSQL makes of a name without quotes.
 
         A name that a subquery's own table lacks is looked for around that subquery. So `exact` falls back on `folded`,
@@ -131,7 +131,7 @@ class Postgres(Dialect):
             f"  LATERAL (SELECT {', '.join(folded)} FROM (SELECT t.*) AS own) AS folded,\n"
             f"  LATERAL (SELECT {', '.join(map(self.name, unsure))} FROM (SELECT t.*) AS own) AS exact) AS found"
         )
-        return Source(tables, plain.columns | {column: f"found.{self.name(column)}" for column in unsure})
+        return FromClause(tables, plain.columns | {column: f"found.{self.name(column)}" for column in unsure})
 
     def as_text(self, column: str) -> str:
         """A cast would add `/32` to an IP address, which the server does not show."""
@@ -149,7 +149,7 @@ def _in_array(value: float) -> str:
     return number(value).strip("()")
 
 
-class MySql(Dialect):
+class MySqlDialect(SqlDialect):
     """For MySQL and MariaDB, in any `sql_mode` that leaves their own syntax in place."""
 
     title = "MySQL"
@@ -208,4 +208,4 @@ def _run_of(characters: str) -> str:
     return "[" + "".join("\\" + char if char in "\\[]^-&:{}$" else char for char in characters) + "]+"
 
 
-DIALECTS = {"sqlite": Dialect(), "duckdb": DuckDb(), "postgres": Postgres(), "mysql": MySql()}
+DIALECTS = {"sqlite": SqlDialect(), "duckdb": DuckDbDialect(), "postgres": PostgresDialect(), "mysql": MySqlDialect()}

@@ -6,7 +6,7 @@ from pla_flow import DataError, Exporter, Predictor
 from pla_flow.toolkit import ColumnSpec, Scorecard, WordsTerm
 from pla_flow_plugins.exporters.sql import cells, dates
 from pla_flow_plugins.exporters.sql.decision import decision_steps
-from pla_flow_plugins.exporters.sql.dialects import DIALECTS, Dialect
+from pla_flow_plugins.exporters.sql.dialects import DIALECTS, SqlDialect
 from pla_flow_plugins.exporters.sql.syntax import Step, carried, number, select, total
 from pla_flow_plugins.exporters.sql.terms import term_sql
 
@@ -62,7 +62,7 @@ class Sql(Exporter, name="sql"):
         head = _HEAD.format(title=sql.title)
         return f"{head}WITH " + ",\n\n".join(queries) + f"\n\n{select(steps[-1])}\nFROM {tables}\n"
 
-    def _with_kept(self, sql: Dialect, steps: list[Step], columns: dict[str, str]) -> list[Step]:
+    def _with_kept(self, sql: SqlDialect, steps: list[Step], columns: dict[str, str]) -> list[Step]:
         """Carry the kept columns through the steps as `k0`, `k1` and so on, and name them again at the end."""
         first, *middle, outputs = steps
         kept = {f"k{at}": column for at, column in enumerate(dict.fromkeys(self.keep))}
@@ -82,7 +82,7 @@ class Sql(Exporter, name="sql"):
 
 
 def _reading_steps(
-    sql: Dialect, model: Predictor, card: Scorecard, columns: dict[str, str]
+    sql: SqlDialect, model: Predictor, card: Scorecard, columns: dict[str, str]
 ) -> tuple[list[Step], dict[str, int]]:
     """Give the steps that read all the columns side by side, and the number in the names of each term's value."""
     for term in card.terms:
@@ -111,14 +111,14 @@ def _reading_steps(
     return steps, places
 
 
-def _column_steps(sql: Dialect, spec: ColumnSpec, name: str, column: str, at: int) -> list[Step]:
+def _column_steps(sql: SqlDialect, spec: ColumnSpec, name: str, column: str, at: int) -> list[Step]:
     try:
         return _READERS[spec.kind](sql, spec, column, at)
     except DataError as error:
         raise DataError(f"column {name!r}: {error}. Export to `python`.") from error
 
 
-def _scoring_steps(sql: Dialect, model: Predictor, cards: list[Scorecard], places: dict[str, int]) -> list[Step]:
+def _scoring_steps(sql: SqlDialect, model: Predictor, cards: list[Scorecard], places: dict[str, int]) -> list[Step]:
     """Give the step that all classes share, and the step with the score of each."""
     shared: Step = {}
     sums = [[sql.as_double(number(card.bias))] for card in cards]

@@ -9,7 +9,7 @@ import numpy as np
 from pla_flow import Array, Curve, DataError, Schema
 from pla_flow.toolkit import CategoryTerm, ColumnSpec, NumberTerm, PairAxis, PairTerm, WordsTerm
 from pla_flow_plugins.exporters.sql import cells, dates
-from pla_flow_plugins.exporters.sql.dialects import Dialect
+from pla_flow_plugins.exporters.sql.dialects import SqlDialect
 from pla_flow_plugins.exporters.sql.syntax import Step, case, number, search, total
 
 
@@ -18,7 +18,9 @@ class TermSql(NamedTuple):
     effects: list[str]  # for each class. They use only the results of `shared`
 
 
-def term_sql(sql: Dialect, by_class: Sequence[Any], schema: Schema, places: Mapping[str, int], count: int) -> TermSql:
+def term_sql(
+    sql: SqlDialect, by_class: Sequence[Any], schema: Schema, places: Mapping[str, int], count: int
+) -> TermSql:
     """`by_class` has the same term from each class's scorecard, and `count` terms come before it.
 
     Each value that it reads is `x` with the number in `places`.
@@ -48,7 +50,7 @@ def _lines(curves: Sequence[Curve], at: int) -> TermSql:
     return TermSql({x: x, is_missing: is_missing}, effects)
 
 
-def _special_cases(sql: Dialect, at: int, codes: Sequence[float]) -> list[str]:
+def _special_cases(sql: SqlDialect, at: int, codes: Sequence[float]) -> list[str]:
     """Give the test for each special value. SQLite hands on only 15 digits of a number."""
     tests = []
     for code in codes:
@@ -57,14 +59,14 @@ def _special_cases(sql: Dialect, at: int, codes: Sequence[float]) -> list[str]:
     return tests
 
 
-def _bin(sql: Dialect, at: int, knots: Array, codes: Sequence[float], *, takes_gaps: bool = True) -> str:
+def _bin(sql: SqlDialect, at: int, knots: Array, codes: Sequence[float], *, takes_gaps: bool = True) -> str:
     """Bin 1 is for a missing cell, and bin 2 lies below the first knot. Special values follow the highest bin."""
     bins = search(f"x{at}", list(map(number, knots)), [str(own) for own in range(2, len(knots) + 3)])
     special = {test: str(own) for own, test in enumerate(_special_cases(sql, at, codes), len(knots) + 3)}
     return case({f"m{at}": "1" if takes_gaps else "NULL", **special, f"x{at} IS NOT NULL": bins})
 
 
-def _curves(sql: Dialect, curves: Sequence[Curve], at: int) -> TermSql:
+def _curves(sql: SqlDialect, curves: Sequence[Curve], at: int) -> TermSql:
     """Find the bin `b` and the distance `u` from its start. Each class then looks up that bin's height and slope."""
     x, is_missing, place, distance = f"x{at}", f"m{at}", f"b{at}", f"u{at}"
     knots = np.unique(np.concatenate([curve.xs for curve in curves]))
@@ -92,14 +94,14 @@ def _levels(part: str, spec: ColumnSpec) -> list[str]:
     return dates.calendar_levels(part) if part else cells.category_levels(spec)
 
 
-def _categories(sql: Dialect, by_class: Sequence[CategoryTerm], spec: ColumnSpec, at: int) -> TermSql:
+def _categories(sql: SqlDialect, by_class: Sequence[CategoryTerm], spec: ColumnSpec, at: int) -> TermSql:
     place, levels = f"x{at}", _levels(by_class[0].origin.part, spec)
     unseen = 0.0
     tables = [[*(term.effects.get(level, unseen) for level in levels), unseen] for term in by_class]
     return TermSql({place: place}, [sql.pick(place, table) for table in tables])
 
 
-class _Side(NamedTuple):
+class _PairSide(NamedTuple):
     """How a row finds its place along one axis of a pair's table."""
 
     bin: str  # from 1
@@ -108,16 +110,16 @@ class _Side(NamedTuple):
     share: str = ""  # how far through its bin a number is, from 0 to 1
 
 
-def _side(sql: Dialect, axis: PairAxis, spec: ColumnSpec, at: int) -> _Side:
+def _side(sql: SqlDialect, axis: PairAxis, spec: ColumnSpec, at: int) -> _PairSide:
     x, entries = f"x{at}", list(range(axis.size))
     if not axis.is_number:
         levels = enumerate(_levels(axis.origin.part, spec), 1)
         own = {str(place): str(axis.entries[level] + 1) for place, level in levels if level in axis.entries}
-        return _Side(case({f"{x} IS NOT NULL": case(own, str(axis.size), of=x)}), entries, entries)
+        return _PairSide(case({f"{x} IS NOT NULL": case(own, str(axis.size), of=x)}), entries, entries)
     knots, gap, special = entries[: len(axis.knots)], entries[-1], entries[len(axis.knots) : -1]
     limits = list(map(number, axis.knots))
     shares = [f"({x} - {start}) / {number(width)}" for start, width in zip(limits, np.diff(axis.knots), strict=False)]
-    return _Side(
+    return _PairSide(
         _bin(sql, at, axis.knots, axis.levels.tolist()),
         lower=[gap, 0, *knots, *special],
         upper=[gap, *knots, knots[-1], *special],
@@ -125,7 +127,7 @@ def _side(sql: Dialect, axis: PairAxis, spec: ColumnSpec, at: int) -> _Side:
     )
 
 
-def _pair(sql: Dialect, by_class: Sequence[PairTerm], first: _Side, second: _Side, at: int) -> TermSql:
+def _pair(sql: SqlDialect, by_class: Sequence[PairTerm], first: _PairSide, second: _PairSide, at: int) -> TermSql:
     """Find the cell `p` of the table, and the shares `v` and `w` of the way through it. Then interpolate."""
     place, down, across = f"p{at}", f"v{at}", f"w{at}"
     shared = {place: f"({first.bin} - 1) * {len(second.lower)}\n+ {second.bin}"}
@@ -143,7 +145,7 @@ def _pair(sql: Dialect, by_class: Sequence[PairTerm], first: _Side, second: _Sid
     return TermSql(shared, effects)
 
 
-def _choices(sql: Dialect, by_class: Sequence[WordsTerm], spec: ColumnSpec, at: int) -> TermSql:
+def _choices(sql: SqlDialect, by_class: Sequence[WordsTerm], spec: ColumnSpec, at: int) -> TermSql:
     choices = f"x{at}"
     tests = cells.choice_tests(sql, spec, choices)
     effects = []

@@ -40,7 +40,7 @@ function step(by) {
   show();
 }
 
-function nudge(by) {
+function pauseAndStep(by) {
   pause();
   step(by);
 }
@@ -70,19 +70,19 @@ function load(playback) {
   byId("remark").textContent = `${sample}${playback.note} You can also step with the arrow keys.`;
   slider.max = playback.frames.length - 1;
   slider.value = 0;
-  nudge(0);
+  pauseAndStep(0);
 }
 
 byId("play").addEventListener("click", play);
-byId("back").addEventListener("click", () => nudge(-1));
-byId("forward").addEventListener("click", () => nudge(1));
-slider.addEventListener("input", () => nudge(0));
+byId("back").addEventListener("click", () => pauseAndStep(-1));
+byId("forward").addEventListener("click", () => pauseAndStep(1));
+slider.addEventListener("input", () => pauseAndStep(0));
 addEventListener("resize", show);
 addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!by || event.defaultPrevented || event.altKey || event.metaKey || event.target.matches("input")) return;
   event.preventDefault(); // otherwise the key would also change a drop-down list that has the focus
-  nudge(by);
+  pauseAndStep(by);
 });
 
 const playbacks = JSON.parse(byId("playbacks").textContent);

@@ -6,7 +6,7 @@ from typing import Any
 
 from pla_flow import Dataset, FittedTransform, KeptModel, Trainer
 from pla_flow_plugins.reporters.page.player import playback_of, ticks_of
-from pla_flow_plugins.reporters.page.playground_verdict import Judge, outcome_of
+from pla_flow_plugins.reporters.page.playground_verdict import VerdictWriter, outcome_of
 from pla_flow_plugins.reporters.page.templates import filled
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import Limits
@@ -22,11 +22,10 @@ class Playground:
 
     def refusal(self, trainer: Trainer, data: Dataset, transforms: Sequence[FittedTransform]) -> dict[str, Any] | None:
         """Give a plainer error and a verdict, if `max_margin` refused the points because no line separates them."""
-        if trainer.name != "max_margin" or not (
-            said := Judge(trainer, data, transforms).why_impossible(is_linear=True)
-        ):
+        if trainer.name != "max_margin":
             return None
-        return {"error": "So max_margin has no model to show.", "verdict": said._asdict()}
+        verdict = VerdictWriter(trainer, data, transforms).why_impossible(is_linear=True)
+        return {"error": "So max_margin has no model to show.", "verdict": verdict._asdict()} if verdict else None
 
 
 class ShownTraining:
@@ -35,7 +34,7 @@ class ShownTraining:
     def __init__(self, kept: KeptModel, limits: Limits) -> None:
         self._kept, self._limits = kept, limits
         self._final = PlaybackFrame.final(PlotSample(kept), limits)
-        self._judge = Judge(kept.trainer, kept.train.against_rest(1), kept.preparation.transforms)
+        self._verdicts = VerdictWriter(kept.trainer, kept.train.against_rest(1), kept.preparation.transforms)
         self._updates = dict(sorted(recorded_updates(kept.fit).items()))
 
     def view(self, update: int | None) -> dict[str, Any]:
@@ -47,7 +46,7 @@ class ShownTraining:
             "updates": self._kept.fit.updates,
             "curve": self._curve,
             "outcome": outcome_of(self._kept),
-            "verdict": self._judge.about(self._kept, frame)._asdict(),
+            "verdict": self._verdicts.about(self._kept, frame)._asdict(),
         }
 
     def _frame(self, update: int | None) -> PlaybackFrame:

@@ -11,9 +11,9 @@ from pla_flow import Dataset, FittedTransform, KeptModel, Trainer, dense
 from pla_flow.toolkit import counted
 from pla_flow_plugins.reporters.fits import work_of
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame
-from pla_flow_plugins.separability.verdict import Verdict, decide_separability, decide_through_origin
+from pla_flow_plugins.separability.verdict import SeparabilityVerdict, decide_separability, decide_through_origin
 
-_HOPELESS_UPDATES = 1e7  # above this bound on the updates, a higher limit is not good advice
+_MOST_UPDATES_TO_ADVISE = 1e7  # above this bound on the updates, a higher limit is not good advice
 _MOST_GAMMAS = 16
 
 
@@ -25,7 +25,7 @@ class Offer(NamedTuple):
     options: dict[str, Any]
 
 
-class Said(NamedTuple):
+class ShownVerdict(NamedTuple):
     kind: Literal["separated", "training", "stopped", "impossible", "wrong"]
     text: str
     rows: tuple[int, ...] = ()  # the points that prove it
@@ -46,7 +46,7 @@ def outcome_of(kept: KeptModel) -> str:
     return f"Stopped after {work}."
 
 
-class Judge:
+class VerdictWriter:
     """Gives verdicts on the models of one set of points. `data` is after the transforms, with labels -1 and +1."""
 
     def __init__(self, trainer: Trainer, data: Dataset, transforms: Sequence[FittedTransform]) -> None:
@@ -57,7 +57,7 @@ class Judge:
             self._line += " through the origin"
 
     @cached_property
-    def _separability(self) -> Verdict:
+    def _separability(self) -> SeparabilityVerdict:
         decide = decide_separability if self._trainer.has_bias() else decide_through_origin
         return decide(self._data)
 
@@ -72,27 +72,29 @@ class Judge:
                 return first, row
         return ()
 
-    def why_impossible(self, *, is_linear: bool) -> Said | None:
+    def why_impossible(self, *, is_linear: bool) -> ShownVerdict | None:
         """A kernel or a vote can bend the boundary. So what is true of lines matters only for a linear model."""
         if self._coinciding:
             text = "The 2 marked points have the same values but different classes, so no boundary separates them."
-            return Said("impossible", text, self._coinciding)
+            return ShownVerdict("impossible", text, self._coinciding)
         if not is_linear or not (witness := self._separability.witness):
             return None
         rows = tuple(witness.rows.tolist())
         task = "get the marked point right" if len(rows) == 1 else f"separate the {len(rows)} marked points"
-        return Said("impossible", f"No {self._line} can {task}.", rows, self._kernels)
+        return ShownVerdict("impossible", f"No {self._line} can {task}.", rows, self._kernels)
 
-    def about(self, kept: KeptModel, frame: PlaybackFrame) -> Said:
+    def about(self, kept: KeptModel, frame: PlaybackFrame) -> ShownVerdict:
         count = len(self._data)
         is_linear = frame.model.as_linear() is not None
         if not (errors := frame.errors):
             scores = kept.classify(kept.train, frame.model)[1]
             if ties := int(np.count_nonzero(scores == 0)):
-                return Said("separated", f"No point is wrong, but the boundary touches {counted(ties, 'point')}.")
+                return ShownVerdict(
+                    "separated", f"No point is wrong, but the boundary touches {counted(ties, 'point')}."
+                )
             everything = "Both" if count == 2 else f"All {count}"
             shape = "straight line" if is_linear and self._is_flat else "boundary"
-            return Said("separated", f"{everything} points are right. This {shape} separates the two classes.")
+            return ShownVerdict("separated", f"{everything} points are right. This {shape} separates the two classes.")
 
         wrong = f"{errors} of the {count} points {'is' if errors == 1 else 'are'} wrong."
         if frame.update:
@@ -100,18 +102,18 @@ class Judge:
         if impossible := self.why_impossible(is_linear=is_linear):
             return impossible._replace(text=f"{wrong} {impossible.text}")
         if frame.update:
-            return Said("training", wrong)
+            return ShownVerdict("training", wrong)
         if is_linear and self._separability.separable:
             text = f"{wrong} A {self._line} can separate them all, but {self._why_not_found(kept)}"
-            return Said("stopped", text, offers=(Offer("Find it with max_margin", "max_margin", {}),))
+            return ShownVerdict("stopped", text, offers=(Offer("Find it with max_margin", "max_margin", {}),))
         text = f"{wrong} Longer training, or a boundary that bends more, may get them all right."
-        return Said("wrong", text, offers=self._kernels)
+        return ShownVerdict("wrong", text, offers=self._kernels)
 
     def _why_not_found(self, kept: KeptModel) -> str:
         if not self._trainer.finds_any_separator() or self._trainer.returned_name() == "mean":
             return "this trainer does not promise to find one."
         stopped = "training stopped before it found one."
-        if (self._separability.mistake_bound or math.inf) > _HOPELESS_UPDATES:
+        if (self._separability.mistake_bound or math.inf) > _MOST_UPDATES_TO_ADVISE:
             return f"{stopped} That takes very long if the gap is narrow, or the points are far from (0, 0)."
         limit = str(kept.fit.stop)
         return f"{stopped} Allow more {limit.removeprefix('max_')}." if limit.startswith("max_") else stopped

@@ -23,7 +23,7 @@ class DrawingReporter(Reporter):
             yield lambda figure: save(figure, run.file(f"{stem}.{self.format}"), self.format)
 
 
-class StepsReporter(Reporter):
+class UpdatesReporter(Reporter):
     """The options of the reporters that show single updates."""
 
     limits: Limits | None = Field(

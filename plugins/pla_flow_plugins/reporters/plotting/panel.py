@@ -11,7 +11,7 @@ from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import GREEN, GREY, INK
 from pla_flow_plugins.reporters.plotting.regions import Regions, regions_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane
+from pla_flow_plugins.reporters.plotting.views import PlotView, one_hyperplane
 
 _GRID = 150
 _MOST_IN_KEY = 20
@@ -58,7 +58,7 @@ def _true_boundary(sample: PlotSample, model: Model, returned: Model | None) -> 
 def draw_panel(
     axes: Axes,
     sample: PlotSample,
-    view: View,
+    view: PlotView,
     lines: Sequence[BoundaryLine],
     *,
     shaded: Model,
@@ -96,7 +96,7 @@ def _plot(axes: Axes, points: Array, **look: Any) -> None:
     axes.add_artist(Line2D(points[:, 0], points[:, 1], **look))
 
 
-def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int], boxed: Sequence[int]) -> None:
+def _draw_rows(axes: Axes, sample: PlotSample, view: PlotView, ringed: Sequence[int], boxed: Sequence[int]) -> None:
     points = sample.points
     size = _marker_size(len(points.y))
     for index in np.unique(points.y):
@@ -112,7 +112,7 @@ def _draw_rows(axes: Axes, sample: PlotSample, view: View, ringed: Sequence[int]
         _plot(axes, view.xy[list(ringed)], **RING, markeredgewidth=1.8, zorder=4, label="ringed")
 
 
-def _set_axes(axes: Axes, sample: PlotSample, view: View) -> None:
+def _set_axes(axes: Axes, sample: PlotSample, view: PlotView) -> None:
     across, up = view.ranges
     axes.set(xlim=across, ylim=up)
     limit_ticks(axes.xaxis, 6 if axes.bbox.width > 3 * axes.figure.dpi else 4, steps=ROUND_STEPS)

@@ -12,7 +12,7 @@ from pla_flow import Array, Model
 from pla_flow_plugins.reporters.plotting.palette import GREY
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.shapes import Point
-from pla_flow_plugins.reporters.plotting.views import View
+from pla_flow_plugins.reporters.plotting.views import PlotView
 
 _CORNERS = [(0.0, 0.0), (1000.0, 0.0), (1000.0, 1000.0), (0.0, 1000.0)]
 # Each band starts at this share of the largest score in view, and has this opacity.
@@ -33,7 +33,7 @@ class Regions(NamedTuple):
     why_no_line: str  # empty if the boundary is in view
 
 
-def regions_of(sample: PlotSample, view: View, model: Model, size: int, *, shaded: bool = True) -> Regions:
+def regions_of(sample: PlotSample, view: PlotView, model: Model, size: int, *, shaded: bool = True) -> Regions:
     """A curved boundary is traced on a grid of `size` by `size` scores. A straight one is exact."""
     is_straight = view.flat and (model.as_linear() is not None or not view.fixed)
     scores = _scores_on_grid(view, model, 2 if is_straight else size)
@@ -51,7 +51,7 @@ def regions_of(sample: PlotSample, view: View, model: Model, size: int, *, shade
     return Regions(bands, boundary, "" if boundary else _why_no_line(scores))
 
 
-def _scores_on_grid(view: View, model: Model, size: int) -> Array:
+def _scores_on_grid(view: PlotView, model: Model, size: int) -> Array:
     """The result is indexed by y, x and class. If two classes share one score, the first gets 0."""
     across, up = view.ranges
     x = np.linspace(*across, size)
@@ -72,7 +72,7 @@ def _leads(scores: Array) -> Array:
     return np.asarray(scores - np.where(scores == best, second, best))
 
 
-def _shade_of(sample: PlotSample, view: View, index: int) -> str | None:
+def _shade_of(sample: PlotSample, view: PlotView, index: int) -> str | None:
     """If the regions mean wrong and right, only the wrong one is shaded."""
     if view.shows_classes:
         return sample.colour_of(index)

@@ -16,7 +16,7 @@ _MOST_CELLS = 4_000_000
 FIRST_REPEAT = "This is the first repeat."
 
 
-class Points(NamedTuple):
+class SamplePoints(NamedTuple):
     X: Matrix  # as the trainer saw them
     raw: Matrix  # before the transforms if those values can be drawn, otherwise X
     y: Array  # class indices
@@ -55,7 +55,9 @@ class PlotSample:
         X = _stacked([data.part(rows) for data, _, rows in parts])
         y = np.concatenate([self.labels(data)[rows] for data, _, rows in parts])
         held_out = np.arange(len(y)) >= len(training_rows)
-        self.points = Points(X, X if raw is None else raw, y, held_out, np.concatenate([rows for *_, rows in parts]))
+        self.points = SamplePoints(
+            X, X if raw is None else raw, y, held_out, np.concatenate([rows for *_, rows in parts])
+        )
 
     def _raw_numbers(self, tables: Iterable[Table]) -> Array | None:
         """Return the rows before the transforms, if they are one or two numbers and none is missing."""

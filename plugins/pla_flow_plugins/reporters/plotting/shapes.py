@@ -15,7 +15,7 @@ Point = tuple[float, float]
 Align = Literal["left", "center", "right"]
 
 _LAST_CYRILLIC = "\u045f"  # matplotlib's own font has the characters up to here
-_FINER = 2  # Pillow draws rough edges, so shapes are drawn this much larger and then scaled down
+_OVERSAMPLING = 2  # Pillow draws rough edges, so shapes are drawn this much larger and then scaled down
 _DOTS_PER_INCH = 72  # so that a pixel is one of matplotlib's points
 
 
@@ -25,7 +25,7 @@ class Line(NamedTuple):
     width: float = 1
 
 
-class Area(NamedTuple):
+class FilledArea(NamedTuple):
     points: Sequence[Point]
     colour: str
 
@@ -45,12 +45,12 @@ class Drawing:
 
     width: int
     height: int
-    areas: list[Area] = field(default_factory=list)
+    areas: list[FilledArea] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
 
     def add_box(self, left: float, top: float, right: float, bottom: float, colour: str) -> None:
-        self.areas.append(Area([(left, top), (right, top), (right, bottom), (left, bottom)], colour))
+        self.areas.append(FilledArea([(left, top), (right, top), (right, bottom), (left, bottom)], colour))
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ Rows = Sequence[Sequence[Drawing]]
 
 
 def paint(rows: Rows, path: Path, say: Callable[[str], None]) -> None:
-    """Write rows of drawings as one picture. Importing matplotlib takes longer than all of Pillow's work."""
+    """Write rows of drawings as one picture. Pillow is used if it can be, since matplotlib is slow to import."""
     size = max(sum(one.width for one in row) for row in rows), sum(map(_height, rows))
     words = "".join(text.text for row in rows for drawing in row for text in drawing.texts)
     if path.suffix == ".png" and max(words.replace("…", "")) <= _LAST_CYRILLIC and _font_file().is_file():
@@ -110,8 +110,8 @@ def _font_file() -> Path:
 
 
 @cache
-def _lettering(text: str, size: int, align: Align) -> tuple[Any, int, int]:
-    """Give a text's mask, and its corner's distance from the text's place. Most labels of ticks occur many times."""
+def _text_mask(text: str, size: int, align: Align) -> tuple[Any, int, int]:
+    """Give a text's pixels, and the offset of their corner. It is cached, since most labels occur many times."""
     from PIL import Image, ImageDraw
 
     font, anchor = _font(size), {"left": "lm", "center": "mm", "right": "rm"}[align]
@@ -131,28 +131,28 @@ def _font(size: int) -> Any:
 def _paint_with_pillow(rows: Rows, size: tuple[int, int], path: Path) -> None:
     from PIL import Image, ImageDraw
 
-    def finer(points: Sequence[Point]) -> list[Point]:
-        return [(_FINER * x, _FINER * y) for x, y in points]
+    def enlarged(points: Sequence[Point]) -> list[Point]:
+        return [(_OVERSAMPLING * x, _OVERSAMPLING * y) for x, y in points]
 
     picture = Image.new("RGB", size, "white")
     for left, top, drawing in _placed(rows):
         if drawing.areas or drawing.lines:
-            tile = Image.new("RGB", (_FINER * drawing.width, _FINER * drawing.height), "white")
+            tile = Image.new("RGB", (_OVERSAMPLING * drawing.width, _OVERSAMPLING * drawing.height), "white")
             pen = ImageDraw.Draw(tile)
             for area in drawing.areas:
-                pen.polygon(finer(area.points), area.colour)
+                pen.polygon(enlarged(area.points), area.colour)
             for line in drawing.lines:
-                pen.line(finer(line.points), line.colour, round(_FINER * line.width))
-            picture.paste(tile.reduce(_FINER), (left, top))
+                pen.line(enlarged(line.points), line.colour, round(_OVERSAMPLING * line.width))
+            picture.paste(tile.reduce(_OVERSAMPLING), (left, top))
     for left, top, drawing in _placed(rows):
         for text in drawing.texts:
-            mask, across, down = _lettering(text.text, text.size, text.align)
+            mask, across, down = _text_mask(text.text, text.size, text.align)
             picture.paste(text.colour, (left + round(text.x) + across, top + round(text.y) + down), mask)
     picture.save(path, compress_level=1)
 
 
 def _paint_with_matplotlib(rows: Rows, size: tuple[int, int], path: Path) -> None:
-    """It also writes SVG and PDF, and finds fonts for any alphabet."""
+    """Unlike Pillow, matplotlib writes SVG and PDF, and finds fonts for any alphabet."""
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
     from matplotlib.patches import Polygon

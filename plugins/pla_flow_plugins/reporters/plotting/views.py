@@ -25,7 +25,7 @@ _REACH = 0.5  # a value is an outlier if it lies outside the usual range by this
 _LEAST_GAIN = 1.3  # outliers are left out only if the other rows can then be drawn this many times larger
 
 
-class View(NamedTuple):
+class PlotView(NamedTuple):
     xy: Array  # the position of each point of the sample
     labels: tuple[str, str]
     scores_at: Callable[[Model, Array], Array]  # a model's scores at places on the plane
@@ -55,7 +55,7 @@ class View(NamedTuple):
         return int(np.count_nonzero(((self.xy < low) | (self.xy > high)).any(axis=1)))
 
 
-def widened(view: View, models: Sequence[Model]) -> Limits:
+def widened(view: PlotView, models: Sequence[Model]) -> Limits:
     """Widen the view's limits a little, if that shows a line which passes just outside them."""
     low, high = np.transpose(view.ranges)
     middle, span = (low + high) / 2, high - low
@@ -79,16 +79,16 @@ def widened(view: View, models: Sequence[Model]) -> Limits:
     return (left, right), (bottom, top)
 
 
-def view_of(sample: PlotSample, models: Sequence[Model], ringed: Sequence[int] = ()) -> View:
+def view_of(sample: PlotSample, models: Sequence[Model], ringed: Sequence[int] = ()) -> PlotView:
     """Choose the view for the first model, and if possible for the second too. `ringed` points stay in view."""
     if sample.needs_projection:
         view = _without_far_rows(_projected(sample, *models[:2]), sample.points.y, ringed)
     else:
         view = _direct(sample)
-    return _unstacked(view, sample.points.y)
+    return _moved_apart(view, sample.points.y)
 
 
-def outliers_note(views: Sequence[View]) -> str:
+def outliers_note(views: Sequence[PlotView]) -> str:
     counts = [view.outliers for view in views]
     if not (most := max(counts)):
         return ""
@@ -96,7 +96,7 @@ def outliers_note(views: Sequence[View]) -> str:
     return f"The view leaves out {count} of the {len(views[0].xy):,} rows, because they are far from the others."
 
 
-def _without_far_rows(view: View, classes: Array, ringed: Sequence[int]) -> View:
+def _without_far_rows(view: PlotView, classes: Array, ringed: Sequence[int]) -> PlotView:
     x, y = (np.append(_without_outliers(values, classes), values[list(ringed)]) for values in view.xy.T)
     limits = view.ranges_for(x, y)
     return view if limits == view.ranges else view._replace(limits=limits)
@@ -127,7 +127,7 @@ def _are_alike(low: float, high: float) -> bool:
     return not high - low > 1e-9 * abs(high)
 
 
-def _unstacked(view: View, y: Array) -> View:
+def _moved_apart(view: PlotView, y: Array) -> PlotView:
     """If rows of different classes are at the same point, spread them in a spiral so that all are seen."""
     _, place, sizes = np.unique(view.xy, axis=0, return_inverse=True, return_counts=True)
     place_and_class = place * (y.max() + 1) + y
@@ -144,7 +144,7 @@ def _unstacked(view: View, y: Array) -> View:
     return view._replace(xy=view.xy + offsets, note=note)
 
 
-def _projected(sample: PlotSample, model: Model, beside: Model | None = None) -> View:
+def _projected(sample: PlotSample, model: Model, beside: Model | None = None) -> PlotView:
     if plane := one_hyperplane(model):
         return _across_hyperplane(sample, plane, one_hyperplane(beside) if beside else None)
     scores = np.asarray(model.decision_function(sample.points.X))
@@ -160,7 +160,7 @@ def one_hyperplane(model: Model) -> LinearModel | None:
     return linear if linear and linear.weights.ndim == 1 else None
 
 
-def _direct(sample: PlotSample) -> View:
+def _direct(sample: PlotSample) -> PlotView:
     kept = sample.kept
     raw = sample.in_raw_space
     names = kept.raw_train.names if raw else kept.train.feature_names
@@ -176,13 +176,13 @@ def _direct(sample: PlotSample) -> View:
     note = TRANSFORMED_AXES if not raw and kept.preparation.transforms else ""
     labels = [shown_name(kept, name) for name in names]
     if len(names) == 2:
-        return View(X, (labels[0], labels[1]), scores_at, note, fixed=True, flat=flat)
+        return PlotView(X, (labels[0], labels[1]), scores_at, note, fixed=True, flat=flat)
     note = f"There is one feature. The height only keeps the rows apart. {note}"
     xy = np.column_stack([X[:, 0], _lanes(sample)])
-    return View(xy, (labels[0], ""), scores_at, note, fixed=True, flat=flat, lanes=len(sample.class_names))
+    return PlotView(xy, (labels[0], ""), scores_at, note, fixed=True, flat=flat, lanes=len(sample.class_names))
 
 
-def _across_hyperplane(sample: PlotSample, model: LinearModel, beside: LinearModel | None) -> View:
+def _across_hyperplane(sample: PlotSample, model: LinearModel, beside: LinearModel | None) -> PlotView:
     """Project so that the hyperplane is a vertical line. The y axis is chosen so that `beside` is a line too."""
     second = [beside.weights] if beside else []
     axes = _orthonormal_pair([model.weights, *second, *sample.spread])
@@ -201,7 +201,7 @@ def _across_hyperplane(sample: PlotSample, model: LinearModel, beside: LinearMod
         "Each row is on the side of its predicted class."
     )
     labels = ("distance from the boundary", "position along the boundary")
-    return View(np.asarray(sample.points.X @ basis) + offset, labels, scores_at, note, centred=True)
+    return PlotView(np.asarray(sample.points.X @ basis) + offset, labels, scores_at, note, centred=True)
 
 
 def _orthonormal_pair(directions: list[Array]) -> list[Array]:
@@ -218,35 +218,37 @@ def _orthonormal_pair(directions: list[Array]) -> list[Array]:
     return axes
 
 
-def _one_score(sample: PlotSample, scores: Array) -> View:
+def _one_score(sample: PlotSample, scores: Array) -> PlotView:
     xy = np.column_stack([single_score(scores), sample.filled @ sample.spread[0]])
     features = counted(sample.kept.train.width, "feature")
     note = f"{features}, shown as each row's score and the direction in which the rows spread most."
-    return View(xy, ("score", "main direction of spread"), _score_is_across, note, centred=True)
+    return PlotView(xy, ("score", "main direction of spread"), _score_is_across, note, centred=True)
 
 
 def _score_is_across(model: Model, at: Array) -> Array:
     return at[:, 0]
 
 
-def _three_scores(sample: PlotSample, scores: Array) -> View:
+def _three_scores(sample: PlotSample, scores: Array) -> PlotView:
     """Two differences between the three scores decide the class, so a plane shows the three regions exactly."""
     first, second, third = (short(name, 14) for name in sample.class_names)
     xy = np.column_stack([scores[:, 1] - scores[:, 0], scores[:, 2] - (scores[:, 0] + scores[:, 1]) / 2])
     labels = (f"score of {second} less {first}", f"score of {third} less the others' mean")
     note = f"{sample.kept.train.width:,} features, shown by the model's scores. "
     note += "Each row is in the region of its predicted class."
-    return View(xy, labels, lambda _, at: np.column_stack([-at[:, 0] / 2, at[:, 0] / 2, at[:, 1]]), note)
+    return PlotView(xy, labels, lambda _, at: np.column_stack([-at[:, 0] / 2, at[:, 0] / 2, at[:, 1]]), note)
 
 
-def _leads(sample: PlotSample, scores: Array) -> View:
+def _leads(sample: PlotSample, scores: Array) -> PlotView:
     """For four or more classes, show by how much each row's own class wins or loses."""
     own = np.arange(scores.shape[1]) == sample.points.y[:, None]
     best_other = np.where(own, -np.inf, scores).max(axis=1)
     xy = np.column_stack([scores[own] - best_other, _lanes(sample)])
     note = f"{sample.kept.train.width:,} features, shown by the model's scores. The grey area has the errors."
     labels = ("own class's score less the best other's", "")
-    return View(xy, labels, _score_is_across, note, lanes=len(sample.class_names), shows_classes=False, centred=True)
+    return PlotView(
+        xy, labels, _score_is_across, note, lanes=len(sample.class_names), shows_classes=False, centred=True
+    )
 
 
 def _lanes(sample: PlotSample) -> Array:

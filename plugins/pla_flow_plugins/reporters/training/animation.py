@@ -4,7 +4,7 @@ from pydantic import Field
 
 from pla_flow import Report
 from pla_flow_plugins.reporters.fits import fits_of
-from pla_flow_plugins.reporters.plotting.bases import StepsReporter, user_words
+from pla_flow_plugins.reporters.plotting.bases import UpdatesReporter, user_words
 from pla_flow_plugins.reporters.plotting.canvas import blank_figure, styled
 from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.training.frame_drawing import draw_frame, key_of
@@ -13,7 +13,7 @@ from pla_flow_plugins.reporters.training.frames import MOST_CLASSES, PlaybackFra
 _PAUSE_AT_END = 2000  # milliseconds
 
 
-class Animation(StepsReporter, name="animation"):
+class Animation(UpdatesReporter, name="animation"):
     """Play the updates as a GIF. With one-vs-rest, it shows one class after another."""
 
     for_teaching = True

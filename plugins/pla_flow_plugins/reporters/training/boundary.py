@@ -12,7 +12,7 @@ from pla_flow_plugins.reporters.plotting.palette import GREY
 from pla_flow_plugins.reporters.plotting.panel import BoundaryLine, draw_panel, key_for, lines_for
 from pla_flow_plugins.reporters.plotting.regions import regions_of
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
-from pla_flow_plugins.reporters.plotting.views import View, one_hyperplane, outliers_note, view_of
+from pla_flow_plugins.reporters.plotting.views import PlotView, one_hyperplane, outliers_note, view_of
 
 
 class Boundary(FigureReporter, name="boundary"):
@@ -64,7 +64,7 @@ def _title(sample: PlotSample) -> str:
     return f"{short(kept.title, 40)}: {', '.join(counts)}"
 
 
-def _notes(sample: PlotSample, view: View) -> list[str]:
+def _notes(sample: PlotSample, view: PlotView) -> list[str]:
     notes = [view.note, sample.note, outliers_note([view])]
     if remark := regions_of(sample, view, returned_model(sample.kept), 40, shaded=False).why_no_line:
         notes.append(f"{remark.capitalize()}.")

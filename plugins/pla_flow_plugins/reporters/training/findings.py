@@ -9,7 +9,7 @@ import numpy as np
 from pla_flow import Dataset, Fit, KeptModel, Model
 from pla_flow.toolkit import counted, listing
 from pla_flow_plugins.reporters.fits import ending_of
-from pla_flow_plugins.separability.verdict import Verdict, decide_separability, decide_through_origin
+from pla_flow_plugins.separability.verdict import SeparabilityVerdict, decide_separability, decide_through_origin
 
 
 class TrainerOutcome(NamedTuple):
@@ -88,7 +88,7 @@ class Finding:
         }
 
 
-def outcome_of(kept: KeptModel, fit: Fit[Model], verdict: Verdict) -> TrainerOutcome:
+def outcome_of(kept: KeptModel, fit: Fit[Model], verdict: SeparabilityVerdict) -> TrainerOutcome:
     outside = kept.trainer.outside_theorem()
     if not outside and kept.train.row_weights is not None:
         outside = "its row weights"

@@ -17,7 +17,7 @@ from pla_flow_plugins.reporters.plotting.labels import first_shown, paragraph, s
 from pla_flow_plugins.reporters.plotting.palette import NOTE_GREY
 from pla_flow_plugins.reporters.plotting.panel import MOST_BOXED, BoundaryLine, are_hyperplanes, lines_for
 from pla_flow_plugins.reporters.plotting.sample import MOST_POINTS, PlotSample
-from pla_flow_plugins.reporters.plotting.views import Limits, View, outliers_note, view_of, widened
+from pla_flow_plugins.reporters.plotting.views import Limits, PlotView, outliers_note, view_of, widened
 
 MOST_CLASSES = 10
 
@@ -28,7 +28,7 @@ class PlaybackFrame:
     update: Update | None  # None for the model that was returned, if no update shows that model
     before: Model | None  # the model before the update, if this view can show it
     lines: list[BoundaryLine]  # the first is the line of the frame's model
-    view: View
+    view: PlotView
 
     @classmethod
     def of(cls, sample: PlotSample, update: Update, before: Model | None) -> "PlaybackFrame":

@@ -15,7 +15,7 @@ _STRETCHES = 40  # the share of mistakes is measured over this many stretches of
 _ONE_VS_REST = "With one-vs-rest, the mistakes of all classes are added up."
 
 
-class _Line(NamedTuple):
+class _MistakeCounts(NamedTuple):
     """The running counts of one trainer and sweep point."""
 
     title: str
@@ -55,7 +55,7 @@ def _shuffles_a_drift(run: Report, kept: KeptModel) -> bool:
     return bool(drifts) and dict(kept.trainer).get("order") in ("shuffle", "shuffle_once", "random")
 
 
-def _line_of(kept: KeptModel, curves: list[MistakeCurve]) -> _Line:
+def _line_of(kept: KeptModel, curves: list[MistakeCurve]) -> _MistakeCounts:
     rows = _shared_points(curves)
     counts = np.array([np.interp(rows, curve["rows"], curve["mistakes"]) for curve in curves])
     notes = []
@@ -65,7 +65,7 @@ def _line_of(kept: KeptModel, curves: list[MistakeCurve]) -> _Line:
         notes.append("A trial that ends early keeps its last count.")
     if kept.fit.parts:
         notes.append(_ONE_VS_REST)
-    return _Line(kept.title, rows, counts, notes)
+    return _MistakeCounts(kept.title, rows, counts, notes)
 
 
 def _shared_points(curves: list[MistakeCurve]) -> Array:
@@ -81,7 +81,7 @@ def _deviations(values: Array) -> Array:
     return np.asarray(values.std(axis=0, ddof=min(1, len(values) - 1)))
 
 
-def _totals(lines: list[_Line]) -> str:
+def _totals(lines: list[_MistakeCounts]) -> str:
     totals = []
     for line in _fewest_first(lines)[:_MOST_LINES]:
         last = line.counts[:, -1]
@@ -92,11 +92,11 @@ def _totals(lines: list[_Line]) -> str:
     return f"Mistakes during training: {'; '.join(totals)}.{more}{summed}"
 
 
-def _fewest_first(lines: list[_Line]) -> list[_Line]:
+def _fewest_first(lines: list[_MistakeCounts]) -> list[_MistakeCounts]:
     return sorted(lines, key=lambda line: line.counts[:, -1].mean())
 
 
-def _table(lines: list[_Line]) -> str:
+def _table(lines: list[_MistakeCounts]) -> str:
     text = ["trainer,rows,mean,std,min,max,trials\n"]
     for title, rows, counts, _ in lines:
         columns = rows, counts.mean(axis=0), _deviations(counts), counts.min(axis=0), counts.max(axis=0)
@@ -106,7 +106,7 @@ def _table(lines: list[_Line]) -> str:
     return "".join(text)
 
 
-def _figure(name: str, lines: list[_Line]) -> Figure:
+def _figure(name: str, lines: list[_MistakeCounts]) -> Figure:
     notes = ["A mistake is a wrong prediction for a row, made before the rule learns from it. The key has the totals."]
     if (trials := max(len(line.counts) for line in lines)) > 1:
         notes.append(f"A line is the mean of {trials:,} trials. Its band is one standard deviation to each side.")
@@ -136,7 +136,7 @@ def _figure(name: str, lines: list[_Line]) -> Figure:
     return figure
 
 
-def _recent_shares(line: _Line) -> tuple[Array, Array]:
+def _recent_shares(line: _MistakeCounts) -> tuple[Array, Array]:
     """Cut the rows into stretches. Give the end of each, and each trial's share of mistakes in it."""
     count = min(_STRETCHES, math.ceil(line.rows[-1] / 10))  # a few rows alone would give only noise
     edges = np.unique(np.searchsorted(line.rows, np.linspace(0, line.rows[-1], count + 1)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from pla_flow import KeptModel, Report
 from pla_flow_plugins.reporters.fits import ending_of, work_of
-from pla_flow_plugins.reporters.plotting.bases import FigureReporter, StepsReporter
+from pla_flow_plugins.reporters.plotting.bases import FigureReporter, UpdatesReporter
 from pla_flow_plugins.reporters.plotting.canvas import Axes, Figure, add_key, panels_across
 from pla_flow_plugins.reporters.plotting.labels import (
     paragraph,
@@ -36,7 +36,7 @@ _GAP = 0.14
 _KEY_LAYOUT = {"labelspacing": 0.75, "handlelength": 1.5, "handletextpad": 0.5, "borderpad": 0, "borderaxespad": 0}
 
 
-class Playback(StepsReporter, FigureReporter, name="playback"):
+class Playback(UpdatesReporter, FigureReporter, name="playback"):
     """Draw nine moments of training on one slide, ending with the model returned. With one-vs-rest, three per class."""
 
     for_teaching = True
@@ -51,10 +51,10 @@ class Playback(StepsReporter, FigureReporter, name="playback"):
     def draw(self, kept: KeptModel) -> Figure:
         count = 3 if kept.fit.parts else 9
         sequences = frames_of(kept, count, most_points=_POINTS_A_PANEL, limits=self.limits, numbers=self.updates)
-        return _Slide(kept, sequences).draw() if sequences else Boundary().draw(kept)
+        return _PanelGrid(kept, sequences).draw() if sequences else Boundary().draw(kept)
 
 
-class _Slide:
+class _PanelGrid:
     """The panels in rows, with the key at the right. One-vs-rest has one more column, for all classes together."""
 
     def __init__(self, kept: KeptModel, sequences: list[list[PlaybackFrame]]) -> None:

@@ -14,7 +14,7 @@ from pla_flow_plugins.reporters.plotting.panel import RING
 from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.plotting.views import TRANSFORMED_AXES
 from pla_flow_plugins.reporters.training.findings import Finding, TrainerOutcome, outcome_of, whole_bound
-from pla_flow_plugins.separability.verdict import Verdict
+from pla_flow_plugins.separability.verdict import SeparabilityVerdict
 
 _MOST_SAID = 12
 _MOST_PANELS = 9
@@ -24,7 +24,7 @@ _STAR: Any = {"marker": "*", "markersize": 15, "color": INK, "linestyle": ""}
 class _Examined(NamedTuple):
     """A finding without its rows. A sweep may have too many sets of rows to keep them all in memory."""
 
-    verdict: Verdict
+    verdict: SeparabilityVerdict
     facts: dict[str, Any]
     outcomes: list[TrainerOutcome]
 
@@ -34,7 +34,7 @@ class _Proof(NamedTuple):
 
     class_names: Sequence[str]
     history: History
-    verdict: Verdict
+    verdict: SeparabilityVerdict
     outside_theorem: str | None
 
 

@@ -1,4 +1,4 @@
-// Moves the cut-off. All counts come with the page, and this script only shows them and prices them.
+// Moves the cut-off. All counts come with the page, and this script only shows them and their cost.
 (() => {
   "use strict";
   const part = (id) => document.getElementById(id);
@@ -8,25 +8,25 @@
   const written = (number) => number.toLocaleString("en", { maximumSignificantDigits: 12 });
   const across = (at) => (1000 * at) / last;
 
-  // Gives the function that prices a stop, or null until both costs are given.
-  function pricing() {
+  // Gives the function from a stop to its cost, or null until both costs are given.
+  function costFunction() {
     const [miss, flag] = ["miss-cost", "flag-cost"].map((id) => part(id).valueAsNumber);
     return miss >= 0 && flag >= 0 ? (stop) => miss * (sought - stop.caught) + flag * stop.falseAlarms : null;
   }
 
-  function cheapest(price) {
-    return stops.reduce((best, stop, at) => (price(stop) < price(stops[best]) ? at : best), own);
+  function cheapest(cost) {
+    return stops.reduce((best, stop, at) => (cost(stop) < cost(stops[best]) ? at : best), own);
   }
 
-  function costInWords(stop, price) {
-    if (!price) return "Give both costs, as numbers from 0 up, to see what the errors cost.";
-    const best = stops[cheapest(price)], here = `The errors cost ${written(price(stop))} here.`;
-    if (price(best) === price(stop)) return `${here} No cut-off on this slider is cheaper.`;
-    return `${here} The lowest cost is ${written(price(best))}, at ${best.value || "this run's cut-off"}.`;
+  function costInWords(stop, cost) {
+    if (!cost) return "Give both costs, as numbers from 0 up, to see what the errors cost.";
+    const best = stops[cheapest(cost)], here = `The errors cost ${written(cost(stop))} here.`;
+    if (cost(best) === cost(stop)) return `${here} No cut-off on this slider is cheaper.`;
+    return `${here} The lowest cost is ${written(cost(best))}, at ${best.value || "this run's cut-off"}.`;
   }
 
   function show() {
-    const at = slider.valueAsNumber, stop = stops[at], flagged = stop.caught + stop.falseAlarms, price = pricing();
+    const at = slider.valueAsNumber, stop = stops[at], flagged = stop.caught + stop.falseAlarms, cost = costFunction();
     const name = at === own ? (stop.value ? `${stop.value}, as in this run` : "as in this run") : stop.value;
     const share = Math.round((100 * stop.caught) / flagged);
     const texts = {
@@ -35,12 +35,12 @@
       missed: written(sought - stop.caught),
       "false-alarms": written(stop.falseAlarms),
       "cut-precision": flagged ? `Flagged rows: ${written(flagged)}. The flag is right for ${share}% of them.` : "No row is flagged.",
-      "cut-cost": costInWords(stop, price),
+      "cut-cost": costInWords(stop, cost),
       "cut-yaml": stop.setting ? `threshold: ${stop.setting}` : "# This run's cut-off needs no line.",
     };
     for (const [id, text] of Object.entries(texts)) part(id).textContent = text;
     part("cut-line").setAttribute("d", `M${across(at)} 0V1000`);
-    part("cut-cheapest").disabled = !price;
+    part("cut-cheapest").disabled = !cost;
     slider.setAttribute("aria-valuetext", `${name}: ${stop.caught} caught, ${stop.falseAlarms} wrongly flagged`);
   }
 
@@ -70,7 +70,7 @@
   for (const id of ["cut", "miss-cost", "flag-cost"]) part(id).addEventListener("input", show);
   for (const name of ["pointerdown", "pointermove"]) chart.addEventListener(name, follow);
   chart.addEventListener("click", () => slider.focus({ preventScroll: true }));
-  part("cut-cheapest").addEventListener("click", () => moveTo(cheapest(pricing())));
+  part("cut-cheapest").addEventListener("click", () => moveTo(cheapest(costFunction())));
   part("cut-reset").addEventListener("click", () => moveTo(own));
   addEventListener("pageshow", show); // the Back button may restore the fields after this script has run
   show();

@@ -46,7 +46,7 @@ class ClassEffects:
     words: list[WordList] = field(default_factory=list)
 
 
-class Effects(NamedTuple):
+class EffectsSection(NamedTuple):
     ranking: list[Bar]
     total: int  # of the columns and pairs
     classes: list[ClassEffects]  # just one, if the model has one score
@@ -64,7 +64,7 @@ def columns_of(judged: Judged) -> list[RankedColumn]:
         return []
 
 
-def effects_of(judged: Judged, columns: Sequence[RankedColumn]) -> Effects | None:
+def effects_of(judged: Judged, columns: Sequence[RankedColumn]) -> EffectsSection | None:
     if not columns:
         return None
     has_one_score = len(columns[0].terms) == 1
@@ -87,7 +87,7 @@ def effects_of(judged: Judged, columns: Sequence[RankedColumn]) -> Effects | Non
             break
         own.charts.append(picture)
 
-    return Effects(
+    return EffectsSection(
         ranking=[_column_bar(judged, column, columns[0].importance) for column in columns[:_MOST_BARS]],
         total=len(columns),
         classes=classes if has_one_score else [classes[index] for index in _class_order(judged)],

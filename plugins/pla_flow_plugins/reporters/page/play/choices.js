@@ -14,7 +14,7 @@ function buildShapes() {
   for (const { name, points } of setup.shapes) {
     const node = button(byId("shapes"), "", () => {
       state.points = structuredClone(points);
-      dropPoint();
+      deselect();
       commit();
     });
     node.title = node.value = name;

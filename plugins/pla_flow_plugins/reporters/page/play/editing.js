@@ -1,14 +1,14 @@
 // Adds, moves and removes points, by mouse, finger and keyboard.
 const ERASE = 0; // the other tools are the labels, 1 and -1
 const REACH = { mouse: 18, finger: 26 }; // a press this many pixels from a point grabs it
-const WOBBLE = { mouse: 3, finger: 7 }; // a press that moves less is still a click
+const CLICK_TOLERANCE = { mouse: 3, finger: 7 }; // a press that moves less is still a click
 const HOLD_MILLISECONDS = 300;
 const KEY_STEP = 1 / 50; // of the plot's width or height
 const editor = { tool: 1, selected: -1, press: null };
 
 const isDragging = () => Boolean(editor.press?.isDrag);
 
-function dropPoint() {
+function deselect() {
   Object.assign(editor, { selected: -1, press: null });
 }
 
@@ -67,7 +67,7 @@ function onMove(event) {
   }
   const across = pixel[0] - press.start[0], down = pixel[1] - press.start[1];
   if (!press.isDrag) {
-    if (Math.hypot(across, down) < WOBBLE[press.device]) return;
+    if (Math.hypot(across, down) < CLICK_TOLERANCE[press.device]) return;
     // A finger that moves up or down at once is scrolling, even if it began on a point.
     const isSwipe = event.timeStamp - press.time < HOLD_MILLISECONDS && Math.abs(down) > Math.abs(across);
     if (press.row < 0 || (press.device === "finger" && isSwipe)) return onCancel();
@@ -80,7 +80,7 @@ function onMove(event) {
 function onRelease() {
   const { press } = editor;
   if (!press) return;
-  dropPoint();
+  deselect();
   if (!press.isDrag && editor.tool === ERASE && press.row >= 0) state.points.splice(press.row, 1);
   if (press.device === "finger" && editor.tool !== ERASE && press.row < 0) addPoint(placeOf(press.start));
   if (press.isDrag || JSON.stringify(state) !== edits.current) commit();
@@ -89,7 +89,7 @@ function onRelease() {
 
 function onCancel() {
   if (isDragging() || JSON.stringify(state) !== edits.current) return discardChanges();
-  dropPoint();
+  deselect();
   drawBoard();
 }
 
@@ -125,7 +125,7 @@ function onPlotKey(event) {
     commit();
   } else if ((key === "delete" || key === "backspace") && point) {
     state.points.splice(editor.selected, 1);
-    dropPoint();
+    deselect();
     commit();
   } else {
     return;

@@ -4,7 +4,7 @@ const RETRY_MILLISECONDS = 1500;
 const engine = { running: null, isStale: false, retry: null };
 let lastAnswer = {};
 
-// Returns a promise that is kept when the page shows the answer to the newest change.
+// Returns a promise that resolves when the page shows the answer to the newest change.
 function ask() {
   engine.isStale = true;
   return (engine.running ??= askUntilCurrent());
@@ -34,7 +34,7 @@ async function post(body) {
   try {
     let response = await send();
     if (response.status === 403) {
-      await rejoin();
+      await renewToken();
       response = await send();
     }
     return await response.json();
@@ -44,7 +44,7 @@ async function post(body) {
 }
 
 // A restarted engine has a new token. If it also has another workflow, the whole page must be loaded again.
-async function rejoin() {
+async function renewToken() {
   const page = new DOMParser().parseFromString(await (await fetch("/")).text(), "text/html");
   const fresh = JSON.parse(page.getElementById("setup").textContent);
   const withoutToken = (one) => JSON.stringify({ ...one, token: null });

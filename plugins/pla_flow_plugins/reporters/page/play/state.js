@@ -28,7 +28,7 @@ function commit(kind = null) {
   changed();
 }
 
-function travel(from, to) {
+function moveInHistory(from, to) {
   if (!from.length) return;
   to.push(edits.current);
   Object.assign(edits, { current: from.pop(), lastKind: null });
@@ -38,16 +38,16 @@ function travel(from, to) {
 
 function discardChanges() {
   state = JSON.parse(edits.current);
-  dropPoint();
+  deselect();
   changed();
 }
 
-const undo = () => travel(edits.past, edits.future);
-const redo = () => travel(edits.future, edits.past);
+const undo = () => moveInHistory(edits.past, edits.future);
+const redo = () => moveInHistory(edits.future, edits.past);
 
 function reset() {
   state = startingState();
-  dropPoint();
+  deselect();
   commit();
 }
 

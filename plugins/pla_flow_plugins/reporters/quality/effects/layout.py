@@ -8,7 +8,7 @@ import numpy as np
 from pla_flow import Array
 from pla_flow_plugins.reporters.plotting.labels import short, told_apart
 from pla_flow_plugins.reporters.plotting.palette import BLUE, GREY, GRID_GREY, INK, NOTE_GREY, ORANGE, colours_by_sign
-from pla_flow_plugins.reporters.plotting.shapes import Area, Drawing, Line, PixelScale, Text
+from pla_flow_plugins.reporters.plotting.shapes import Drawing, FilledArea, Line, PixelScale, Text
 from pla_flow_plugins.reporters.quality.effects.charts import BarChart, Chart, CurveChart, HeatMap, Marks
 
 HEIGHT = 270
@@ -28,13 +28,13 @@ def drawing_of(chart: Chart, width: int, reach: float) -> Drawing:
     elif isinstance(chart, HeatMap):
         _draw_heat_map(drawing, chart, reach)
     elif chart.in_order:
-        _draw_upright_bars(drawing, chart, reach)
+        _draw_vertical_bars(drawing, chart, reach)
     else:
-        _draw_lying_bars(drawing, chart, reach)
+        _draw_horizontal_bars(drawing, chart, reach)
     return drawing
 
 
-def _upright_axis(drawing: Drawing, reach: float) -> PixelScale:
+def _vertical_axis(drawing: Drawing, reach: float) -> PixelScale:
     y = PixelScale(-reach, reach, _BOTTOM, _TOP)
     right = drawing.width - _RIGHT
     for at, label in y.ticks(24):
@@ -45,7 +45,7 @@ def _upright_axis(drawing: Drawing, reach: float) -> PixelScale:
 
 
 def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
-    y = _upright_axis(drawing, reach)
+    y = _vertical_axis(drawing, reach)
     right = drawing.width - _RIGHT
     if names := chart.marks.names:
         slot = _LETTER * max(map(len, names)) + 6
@@ -55,7 +55,7 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
         places = _label_row(drawing, names, right + 12, drawing.width - _RIGHT)
         for at, effect in zip(places, chart.marks.effects, strict=True):
             drawing.add_box(at - 4, y(effect) - 4, at + 4, y(effect) + 4, BLUE)
-        _draw_intervals(drawing, chart.marks, places, y, upright=True)
+        _draw_intervals(drawing, chart.marks, places, y, vertical=True)
 
     low, high = chart.xs[0], chart.xs[-1]
     padding = 0.02 * (high - low) or abs(low) or 1
@@ -67,7 +67,7 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
 
     if chart.margins is not None:
         outline = along(chart.effects + chart.margins) + along(chart.effects - chart.margins)[::-1]
-        drawing.areas.append(Area(outline, _BAND))
+        drawing.areas.append(FilledArea(outline, _BAND))
     drawing.lines.append(Line(along(chart.effects), BLUE, 2))
     drawing.lines.append(Line([(_LEFT, _BOTTOM), (right, _BOTTOM)], GREY))
     drawing.lines += [Line([(x(value), _BOTTOM - 6), (x(value), _BOTTOM)], GREY) for value in np.unique(chart.usual)]
@@ -82,13 +82,13 @@ def _draw_curve(drawing: Drawing, chart: CurveChart, reach: float) -> None:
 
 
 def _draw_intervals(
-    drawing: Drawing, marks: Marks, places: Sequence[float], scale: PixelScale, *, upright: bool
+    drawing: Drawing, marks: Marks, places: Sequence[float], scale: PixelScale, *, vertical: bool
 ) -> None:
     if marks.margins is None:
         return
     for at, effect, margin in zip(places, marks.effects, marks.margins, strict=True):
         ends = scale(effect - margin), scale(effect + margin)
-        drawing.lines.append(Line([(at, end) if upright else (end, at) for end in ends], INK))
+        drawing.lines.append(Line([(at, end) if vertical else (end, at) for end in ends], INK))
 
 
 def _middles(start: float, end: float, count: int) -> list[float]:
@@ -96,7 +96,7 @@ def _middles(start: float, end: float, count: int) -> list[float]:
 
 
 def _label_row(drawing: Drawing, names: Sequence[str], left: float, right: float) -> list[float]:
-    """Write the names below equal slots, and give the slots' middles. Crowded names take turns on two lines."""
+    """Write the names below equal slots, and give the slots' middles. Long names alternate between two lines."""
     places = _middles(left, right, len(names))
     slot = (right - left) / len(names)
     lines = 1 if _LETTER * max(map(len, names)) <= slot + 1 else 2
@@ -115,14 +115,14 @@ def _label_column(drawing: Drawing, names: Sequence[str], places: Sequence[float
     return left
 
 
-def _draw_upright_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
-    y, bars = _upright_axis(drawing, reach), chart.bars
+def _draw_vertical_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
+    y, bars = _vertical_axis(drawing, reach), chart.bars
     places = _middles(_LEFT, drawing.width - _RIGHT, len(bars.names))
     slot = (drawing.width - _RIGHT - _LEFT) / len(places)
     half = min(0.8 * slot, _WIDEST_BAR) / 2
     for at, effect, colour in zip(places, bars.effects, colours_by_sign(bars.effects), strict=True):
         drawing.add_box(at - half, y(0), at + half, y(effect), colour)
-    _draw_intervals(drawing, bars, places, y, upright=True)
+    _draw_intervals(drawing, bars, places, y, vertical=True)
     labels = [name[:3] if name.isalpha() else name for name in bars.names]
     step = math.ceil(_LETTER * (len(labels[0]) + 1.5) / slot)
     for number, (at, label) in enumerate(zip(places, labels, strict=True)):
@@ -132,7 +132,7 @@ def _draw_upright_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
             drawing.texts.append(Text(at, _BOTTOM + 13, label))
 
 
-def _draw_lying_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
+def _draw_horizontal_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
     bars = chart.bars
     places = _middles(_TOP, _BOTTOM, len(bars.names))
     x = PixelScale(-reach, reach, _label_column(drawing, bars.names, places, 0.4), drawing.width - _RIGHT)
@@ -143,7 +143,7 @@ def _draw_lying_bars(drawing: Drawing, chart: BarChart, reach: float) -> None:
         half = min(0.75 * (_BOTTOM - _TOP) / len(places), _WIDEST_BAR) / 2
         drawing.add_box(x(0), at - half, x(effect), at + half, colour)
     drawing.lines.append(Line([(x(0), _TOP), (x(0), _BOTTOM)], GREY))
-    _draw_intervals(drawing, bars, places, x, upright=False)
+    _draw_intervals(drawing, bars, places, x, vertical=False)
 
 
 def _draw_heat_map(drawing: Drawing, chart: HeatMap, shared_reach: float) -> None:

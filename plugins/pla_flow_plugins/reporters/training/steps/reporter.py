@@ -15,8 +15,8 @@ from pla_flow_plugins.reporters.plotting.sample import PlotSample
 from pla_flow_plugins.reporters.training.frames import MOST_CLASSES
 from pla_flow_plugins.reporters.training.steps.slide import (
     UPDATES_A_SLIDE,
-    Column,
     Slide,
+    UpdateColumn,
     draw_slide,
     fits_in_column,
     frame_for_slide,
@@ -36,7 +36,7 @@ from pla_flow_plugins.reporters.training.steps.worked_updates import (
 _POINTS_A_PICTURE = 400
 
 
-class Steps(DrawingReporter, name="steps"):
+class StepsReporter(DrawingReporter, name="steps"):
     """Draw 16:9 slides of three updates each: the row, why it caused an update, the sum, and the weights as arrows.
 
     The slides are `steps-ID-1.png`, `steps-ID-2.png` and so on. With `format: pdf`, they are the pages of
@@ -139,7 +139,7 @@ def _slides_of_stretch(kept: KeptModel, against_rest: int | None, updates: list[
     negative, positive = told_apart(sample.class_names, 18)
     class_names = {1: positive, -1: negative if against_rest is None else f"not {positive}"}
     columns = [
-        Column(frame, _heading(update), reason_for(kept, update, class_names[update.y]), list(own_sums))
+        UpdateColumn(frame, _heading(update), reason_for(kept, update, class_names[update.y]), list(own_sums))
         for frame, update, own_sums in zip(frames, worked, zip(*sums.values(), strict=True), strict=True)
     ]
 

@@ -26,11 +26,11 @@ _MARGIN, _GAP, _KEY_HEIGHT = 0.2, 0.2, 0.4
 _LEFT = 1.45  # the names of a sum's rows, and the y axis, are to the left of the first column
 _COLUMN = (_WIDTH - _LEFT - _MARGIN - 2 * _GAP) / UPDATES_A_SLIDE
 _TITLE, _LARGE, _TEXT, _SMALL = 22, 18, 16, 14  # points
-_CROWD = 120  # with more rows, larger markers would hide each other
+_MOST_LARGE_MARKERS = 120  # with more rows, larger markers would hide each other
 _STEP_TEXT = "#007554"  # darker than the arrow's green, which is too pale for text
 
 
-class Column(NamedTuple):
+class UpdateColumn(NamedTuple):
     frame: PlaybackFrame
     heading: str
     reason: str
@@ -42,7 +42,7 @@ class Slide(NamedTuple):
     progress: str  # which updates these are
     rule: str
     step_name: str  # what the rule adds, such as eta·y·x
-    columns: list[Column]
+    columns: list[UpdateColumn]
     notes: list[str]
 
 
@@ -134,7 +134,7 @@ def _notes_on(panels: list[Panel]) -> Iterator[str]:
 def _draw_picture(axes: Axes, panel: Panel, *, is_first: bool) -> None:
     frame, view = panel.frame, panel.view
     draw_panel(axes, frame.sample, view, frame.lines, shaded=frame.model)
-    if len(view.xy) <= _CROWD:
+    if len(view.xy) <= _MOST_LARGE_MARKERS:
         for marks in axes.lines:
             marks.set_markersize(1.3 * marks.get_markersize())
     _draw_ringed_row(axes, frame)
@@ -153,7 +153,7 @@ def _draw_picture(axes: Axes, panel: Panel, *, is_first: bool) -> None:
 
 
 def _draw_ringed_row(axes: Axes, frame: PlaybackFrame) -> None:
-    """Draw the row again on a white disc, so that its class can be seen in a crowd."""
+    """Draw the row again on a white disc, so that its class can be seen among many others."""
     assert frame.ringed is not None
     sample, (x, y) = frame.sample, frame.view.xy[frame.ringed]
     index = int(sample.points.y[frame.ringed])

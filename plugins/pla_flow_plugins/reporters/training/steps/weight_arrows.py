@@ -11,7 +11,7 @@ import numpy as np
 from pla_flow import Array, Model
 from pla_flow_plugins.reporters.plotting.canvas import Axes
 from pla_flow_plugins.reporters.plotting.palette import GREEN, INK
-from pla_flow_plugins.reporters.plotting.views import Limits, View
+from pla_flow_plugins.reporters.plotting.views import Limits, PlotView
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame
 
 OLD, STEP, NEW = "#707070", GREEN, INK
@@ -24,7 +24,7 @@ class Panel(NamedTuple):
     """A frame and the part of its view that is drawn. A place is in inches from the lower left corner."""
 
     frame: PlaybackFrame
-    view: View
+    view: PlotView
     size: Array
 
     @classmethod
