@@ -1,4 +1,4 @@
-"""How a target that cannot run `ColumnSpec.read` tells a known category from an unseen one.
+"""How SQL and ONNX, which cannot run `ColumnSpec.read`, tell a known category from an unseen one.
 
 The spec itself is asked about each spelling that is listed here. A cell that is not listed is unseen only if that is
 certain. Any other cell gets no answer.
@@ -22,7 +22,7 @@ def known_value(spec: ColumnSpec, cell: str) -> str | None:
 
 
 def known_words(spec: ColumnSpec) -> list[str]:
-    """Give one spelling of everything that is not unseen."""
+    """Give one spelling of each known value, and the words for a missing cell."""
     truths = [word for word in TRUTHS if known_value(spec, word)]
     stems = [value.rstrip(".") for value in spec.values if value.endswith(".")]
     return [*spec.values, *stems, *sorted(spec.missing_words), *truths]
@@ -52,7 +52,7 @@ def known_numbers(spec: ColumnSpec) -> dict[float, str | None]:
 
 
 def plain_letters(spec: ColumnSpec) -> str:
-    """Give the characters that cannot hide a known value: text that has only these is what it looks like.
+    """Give the plain characters. An unlisted text of only these cannot be another spelling of a known value.
 
     An accent that is a character of its own is not plain, and nor is `ß` if a known value has `ss`.
     """

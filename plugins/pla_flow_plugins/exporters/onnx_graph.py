@@ -1,4 +1,4 @@
-"""Builds a model's ONNX graph. A tensor of effects has one row for each row, and one column for each scorecard."""
+"""Builds a model's ONNX graph. A tensor of effects has the shape [rows, scorecards]."""
 
 import math
 import re
@@ -128,7 +128,7 @@ def _of_terms(graph: _Graph, look_up: Callable[[Origin, list[Curve] | _ByValue],
 
 
 def _shares_of_entries(axis: PairAxis) -> list[Curve] | _ByValue:
-    """A cell's share of each entry of an axis is looked up as its effect on each class is."""
+    """Give a cell's share of each entry of the axis, in the form of effects, so that `_looked_up` can read it."""
     entries, count = np.eye(axis.size), len(axis.knots)
     if not axis.is_number:
         return lambda values: entries[[-1 if value is None else axis.entries.get(value, -1) for value in values]]

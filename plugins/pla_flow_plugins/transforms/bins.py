@@ -82,7 +82,7 @@ class Bins(Transform, name="bins"):
             return np.array([0.0, 1.0]), np.zeros(1), np.zeros(1)
         firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
         values, counts = ordered[firsts], np.diff(firsts, append=len(ordered))
-        # Half of a value's share ignores how often it occurs, so that a very common value does not take most knots.
+        # Mix each value's share of the rows with an equal share, so that a common value does not take most knots.
         shares = (counts / len(ordered) + 1 / len(values)) / 2
         places = np.cumsum(shares) - shares / 2
         inner = np.searchsorted(places, np.linspace(places[0], places[-1], self.knots + 2)[1:-1])

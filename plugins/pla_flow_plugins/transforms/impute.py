@@ -11,6 +11,8 @@ from pla_flow.toolkit import allocate, map_blocks, row_blocks
 
 
 class Filling(FittedTransform, name="filling"):
+    """Puts each column's `fill` into its missing cells."""
+
     numbers_only: ClassVar[bool] = True
 
     fill: Array

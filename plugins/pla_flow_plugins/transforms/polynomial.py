@@ -13,6 +13,8 @@ _BYTES_PER_NAME = 400
 
 
 class Products(FittedTransform, name="products"):
+    """Gives the features, and then their products, degree by degree."""
+
     degree: int
 
     def _terms(self, width: int) -> Iterator[tuple[int, ...]]:

@@ -95,8 +95,8 @@ def _roundest(low: float, high: float, power: int) -> _Limit:
     return _Limit(high, 20)
 
 
-def _finer(quantiles: Array, ends: list[Any], special: list[float]) -> Array:
-    """Give more quantiles between the stored ones. Towards the lowest and highest values, the rows thin out."""
+def _more_quantiles(quantiles: Array, ends: list[Any], special: list[float]) -> Array:
+    """Give more quantiles between the stored ones. Near the lowest and highest values, rows are rarer."""
     is_special, times = np.isin(quantiles, special), max(1, _FINE_QUANTILES // len(quantiles))
     if not len(usual := quantiles[~is_special]):
         return quantiles
@@ -128,7 +128,7 @@ class NumberScale(Scale):
         self.special = sorted(value for value in curve.special if gains.get(value, math.inf) >= least_gain)
         knots = curve.xs if len(curve.xs) > 1 else np.zeros(0)
         ends = [known.low, known.high] if known and known.low is not None else []
-        rows = _finer(typical, ends, self.special)
+        rows = _more_quantiles(typical, ends, self.special)
         values = np.setdiff1d(np.concatenate([rows, knots, np.array(ends, float)]), self.special)
         values = values if len(values) else curve.xs
         self.joinable = len(values)

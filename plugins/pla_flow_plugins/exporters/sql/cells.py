@@ -69,7 +69,7 @@ def _is_missing(sql: SqlDialect, spec: ColumnSpec, cell: str, x: str) -> str:
 
 
 def _with_decimal_comma(sql: SqlDialect, column: str) -> str:
-    """The text 2.500 is 2500, but a column of numbers writes 2.5 so. Give that column a comma in place of its point."""
+    """In text, 2.500 means 2500. But a column of numbers always has a decimal point, so make that point a comma."""
     text = unpadded(sql, column)
     is_text = f"NOT ({sql.has_only(sql.as_text(column), DIGITS + '.e+-')})"
     return case({is_text: text, sql.is_typed(column): sql.replaced(text, {".": ","})}, text)
@@ -147,7 +147,7 @@ def _folded(sql: SqlDialect, text: str) -> str:
 
 
 def _folded_spellings(spec: ColumnSpec) -> dict[str, str | None]:
-    """SQLite's `lower` changes only A to Z, so other capitals are listed. None is for values that differ only so."""
+    """SQLite lowers only A to Z, so other capitals are listed. Values that differ only in case get None."""
     counts = Counter(map(normalised, spec.values))
     spellings = [word.replace("İ", "İ".casefold()).translate(ASCII_LOWER) for word in categories.usual_spellings(spec)]
     return {word: None if counts[normalised(word)] > 1 else categories.known_value(spec, word) for word in spellings}

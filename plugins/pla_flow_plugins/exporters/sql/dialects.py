@@ -165,7 +165,7 @@ class MySqlDialect(SqlDialect):
         return quoted(identifier, "`")
 
     def as_text(self, column: str) -> str:
-        """The two name their exact collation differently. Each runs only its own comment."""
+        """MySQL and MariaDB have different names for the exact collation. Each runs only its own comment."""
         collation = "/*!80017 utf8mb4_0900_bin */ /*M! utf8mb4_nopad_bin */"
         return f"CAST({column} AS CHAR CHARACTER SET utf8mb4) COLLATE {collation}"
 

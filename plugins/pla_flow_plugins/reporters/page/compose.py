@@ -57,7 +57,7 @@ def _size_of(item: dict[str, Any]) -> int:
 
 
 def page_of(run: Report) -> str:
-    """Someone who compares gets the comparison first. Someone who must decide gets one model in depth."""
+    """With several results, their comparison comes first. Outside a lesson, the best model is shown in depth."""
     ranking = rank_results(run)
     titles = list(map(row_title, ranking.rows[:_MOST_MODELS]))
     models = sorted((kept for kept in run.kept() if kept.title in titles), key=lambda kept: titles.index(kept.title))
@@ -66,7 +66,7 @@ def page_of(run: Report) -> str:
     judged = Judged(best) if best else None
     decides = judged is not None and not _is_lesson(run, judged.kept)
     cutoff = cutoff_of(judged, run.workflow.get("threshold")) if judged and decides else None
-    # On a plane, the player shows all that the columns' effects would.
+    # With two features, the player already shows the columns' effects.
     explains = best is not None and (decides or (len(titles) == 1 and best.train.width > 2))
     columns = columns_of(judged) if judged and explains else []
     folders = folders_of(run)
@@ -100,7 +100,11 @@ def page_of(run: Report) -> str:
 
 
 def _is_lesson(run: Report, kept: KeptModel) -> bool:
-    """Rows from no file are for teaching. So is a file with no held-out rows, for a perceptron or on a small plane."""
+    """Whether the run is for learning about the perceptron, and not for a model that someone will use.
+
+    That is so if its rows come from no file. A file counts too if no rows are held out, and either the trainer aims to
+    converge or there are only a few rows of two features.
+    """
     if kept.raw_train.info.sequences:
         return False
     if not run.manifest["fingerprint"]["inputs"]:

@@ -53,7 +53,7 @@ def form_of(kept: KeptModel) -> Form:
 
 
 def _quick_refusal(kept: KeptModel) -> str:
-    """It needs no scorecards, which take long to build for a large model."""
+    """Find the reasons against a form that need no scorecards, since those are slow to build for a large model."""
     columns, classes = len(kept.preparation.schema.features), len(kept.train.class_names)
     if columns > _MOST_FIELDS:
         return f"This model reads {columns:,} columns, and the form takes at most {_MOST_FIELDS}."
@@ -61,9 +61,9 @@ def _quick_refusal(kept: KeptModel) -> str:
         return f"This model has {classes:,} classes, and the form takes at most {_MOST_CLASSES}."
     if type(kept.fit.model).decide is not Model.decide:
         return "This model chooses the class in its own way, which this page cannot repeat."
-    of_a_score = kept.train.width * _FEWEST_BYTES_OF_A_WEIGHT
-    of_a_score += len(kept.raw_train.number_names) * _FEWEST_BYTES_OF_A_CURVE
-    return _TOO_LARGE if of_a_score * (classes if classes > 2 else 1) > _MOST_BYTES else ""
+    bytes_of_a_score = kept.train.width * _FEWEST_BYTES_OF_A_WEIGHT
+    bytes_of_a_score += len(kept.raw_train.number_names) * _FEWEST_BYTES_OF_A_CURVE
+    return _TOO_LARGE if bytes_of_a_score * (classes if classes > 2 else 1) > _MOST_BYTES else ""
 
 
 def _plain_model(kept: KeptModel, predictor: Predictor) -> Plain:
@@ -121,7 +121,7 @@ def _plain_term(kept: KeptModel, kind: str, fields: Plain, by_class: tuple[Term,
 
 
 def _field(predictor: Predictor, name: str, terms: tuple[Term, ...]) -> Plain:
-    """It starts with the column's median or commonest value. A text or a list starts empty."""
+    """A field starts with the column's median or commonest value. A text or a list starts empty."""
     spec, known = predictor.preparation.schema.spec_of(name), predictor.ranges.get(name)
     typical = list(known.typical) if known else []
     field: Plain = {"kind": spec.kind}
@@ -145,7 +145,7 @@ def _field(predictor: Predictor, name: str, terms: tuple[Term, ...]) -> Plain:
 
 
 def _date_field(name: str, terms: tuple[Term, ...]) -> Plain:
-    """A model stores no dates. So they start at today, and lie the typical number of days apart."""
+    """A model stores no dates. So date fields start near today, with the typical number of days between them."""
     has_time = any(origin == Origin((name,), "hour") for term in terms for origin in term.origins)
     after_today: dict[str, float] = {}
     for term in terms:

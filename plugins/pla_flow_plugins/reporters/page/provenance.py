@@ -40,7 +40,7 @@ def without_folders(text: str, folders: list[str]) -> str:
 
 
 def left_out(kept: KeptModel, columns: Sequence[RankedColumn]) -> list[tuple[str, str]]:
-    """Give the columns that the model does not use, grouped by the reason. `columns` is empty if it is not known."""
+    """Give the unused columns, grouped by the reason. `columns` are the used ones, if known."""
     reasons = {name: _REASONS.get(why, why) for name, why in kept.raw_train.source.ignored.items()}
     if columns:
         used = {name for column in columns for name in column.terms[0].columns}

@@ -6,7 +6,7 @@ from markupsafe import Markup, escape
 
 from pla_flow_plugins.reporters.plotting.shapes import Drawing, Point
 
-WIDTH = 356  # of every chart. It fills a phone's screen, and page.css puts as many side by side as fit
+WIDTH = 356  # of every chart, in pixels. That is the width of a phone's screen
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 
 

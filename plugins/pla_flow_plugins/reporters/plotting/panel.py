@@ -90,7 +90,7 @@ def draw_panel(
 
 
 def _plot(axes: Axes, points: Array, **look: Any) -> None:
-    """This is quicker than `axes.plot`, because the limits are set already."""
+    """Add a line without updating the axes' limits, which are set already. That is quicker than `axes.plot`."""
     from matplotlib.lines import Line2D
 
     axes.add_artist(Line2D(points[:, 0], points[:, 1], **look))

@@ -69,7 +69,7 @@ class PlotSample:
 
     @property
     def needs_projection(self) -> bool:
-        """A row with a gap has no place among the features, but it has a score."""
+        """More than two features need a projection. So do rows with gaps, which have a score but no coordinates."""
         return not self.in_raw_space and (self.kept.train.width > 2 or self.filled is not self.points.X)
 
     @cached_property

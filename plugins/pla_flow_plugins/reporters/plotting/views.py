@@ -233,7 +233,7 @@ def _three_scores(sample: PlotSample, scores: Array) -> PlotView:
     """Two differences between the three scores decide the class, so a plane shows the three regions exactly."""
     first, second, third = (short(name, 14) for name in sample.class_names)
     xy = np.column_stack([scores[:, 1] - scores[:, 0], scores[:, 2] - (scores[:, 0] + scores[:, 1]) / 2])
-    labels = (f"score of {second} less {first}", f"score of {third} less the others' mean")
+    labels = (f"score of {second} minus {first}", f"score of {third} minus the others' mean")
     note = f"{sample.kept.train.width:,} features, shown by the model's scores. "
     note += "Each row is in the region of its predicted class."
     return PlotView(xy, labels, lambda _, at: np.column_stack([-at[:, 0] / 2, at[:, 0] / 2, at[:, 1]]), note)
@@ -245,7 +245,7 @@ def _leads(sample: PlotSample, scores: Array) -> PlotView:
     best_other = np.where(own, -np.inf, scores).max(axis=1)
     xy = np.column_stack([scores[own] - best_other, _lanes(sample)])
     note = f"{sample.kept.train.width:,} features, shown by the model's scores. The grey area has the errors."
-    labels = ("own class's score less the best other's", "")
+    labels = ("own class's score minus the best other", "")
     return PlotView(
         xy, labels, _score_is_across, note, lanes=len(sample.class_names), shows_classes=False, centred=True
     )

@@ -20,7 +20,7 @@ class RankedColumn:
 
 
 def ranked_columns(kept: KeptModel) -> list[RankedColumn]:
-    """It raises a DataError if the model is not a sum over the columns."""
+    """Give the most important first. Raise a DataError if the model is not a sum over the columns."""
     cards = scorecards(kept.fit.model, kept.preparation, column_ranges(kept.raw_train, kept.preparation.schema))
     if not cards[0].terms:
         raise DataError("the model uses no column")

@@ -29,7 +29,7 @@ class Finding:
         self.data = data
         self.through_origin = not kept.trainer.has_bias()
         self.verdict = decide_through_origin(data) if self.through_origin else decide_separability(data)
-        # A trainer's options do not change the rows, so they are no part of the problem.
+        # A trainer's options do not change the rows, so they do not change the verdict.
         self.params = {path: value for path, value in kept.params.items() if not path.startswith("train.")}
         self.omits_rows = len(data) < len(kept.train)
 

@@ -99,7 +99,7 @@ class PlaybackFrame:
         if alpha is None or self.fit.parts:
             return {}
         train = self.sample.kept.train
-        # Rows of weight 0 have no alpha. During training, nor have the rows that early stopping holds out.
+        # Rows of weight 0 have no alpha. In the updates, the rows that early stopping holds out have none.
         rows = np.arange(len(train)) if train.row_weights is None else np.flatnonzero(train.row_weights)
         if self.update and self.fit.history.rows is not None:
             rows = self.fit.history.rows

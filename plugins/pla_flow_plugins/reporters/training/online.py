@@ -11,7 +11,7 @@ from pla_flow_plugins.reporters.plotting.labels import short
 from pla_flow_plugins.reporters.plotting.palette import GRID_GREY, colour_of, marker_of
 
 _MOST_LINES = 10
-_STRETCHES = 40  # the share of mistakes is measured over this many stretches of rows
+_INTERVALS = 40  # the share of mistakes is measured in this many intervals of rows
 _ONE_VS_REST = "With one-vs-rest, the mistakes of all classes are added up."
 
 
@@ -69,7 +69,7 @@ def _line_of(kept: KeptModel, curves: list[MistakeCurve]) -> _MistakeCounts:
 
 
 def _shared_points(curves: list[MistakeCurve]) -> Array:
-    """Give the numbers of rows at which every trial's count is known. A longer trial has wider gaps."""
+    """Give the numbers of rows at which every trial's count is known. A longer trial stores fewer of them."""
     rows = np.unique(np.concatenate([curve["rows"] for curve in curves]))
     for curve in curves:
         unchanged_from = curve["rows"][curve["mistakes"].index(curve["mistakes"][-1])]
@@ -137,8 +137,8 @@ def _figure(name: str, lines: list[_MistakeCounts]) -> Figure:
 
 
 def _recent_shares(line: _MistakeCounts) -> tuple[Array, Array]:
-    """Cut the rows into stretches. Give the end of each, and each trial's share of mistakes in it."""
-    count = min(_STRETCHES, math.ceil(line.rows[-1] / 10))  # a few rows alone would give only noise
+    """Cut the rows into intervals. Give the end of each, and each trial's share of mistakes in it."""
+    count = min(_INTERVALS, math.ceil(line.rows[-1] / 10))  # a few rows alone would give only noise
     edges = np.unique(np.searchsorted(line.rows, np.linspace(0, line.rows[-1], count + 1)))
     return line.rows[edges[1:]], np.diff(line.counts[:, edges]) / np.diff(line.rows[edges])
 

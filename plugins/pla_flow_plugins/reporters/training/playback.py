@@ -174,7 +174,7 @@ class _PanelGrid:
 
 
 def _drop_ticks_at_the_ends(axes: Axes) -> None:
-    """Their numbers would touch those of the next panel."""
+    """The labels of ticks at the ends would touch those of the next panel."""
     low, high = axes.get_xlim()
     inner = [tick for tick in axes.get_xticks() if abs(tick - (low + high) / 2) < 0.46 * (high - low)]
     if len(inner) > 1:

@@ -1,4 +1,4 @@
-"""Whether the probabilities can be taken at their word."""
+"""Compares a model's probabilities with what really happened."""
 
 from typing import NamedTuple
 
@@ -41,17 +41,17 @@ class Calibration(NamedTuple):
 
 
 def calibration_of(judged: Judged) -> Calibration | None:
-    """With two classes it is about the sought one. With more, it is about the class that is predicted."""
+    """With two classes, use the probability of the sought class. With more, use that of the predicted class."""
     if judged.kept.decision.slope is None or judged.total * len(judged.classes) > _MOST_SCORES:
         return None
     if judged.total < _FEWEST_IN_A_GROUP or not judged.has_probabilities:
         return None
     if len(judged.classes) == 2:
-        probabilities, is_so = judged.values if judged.sought else 1 - judged.values, judged.y == judged.sought
+        probabilities, happened = judged.values if judged.sought else 1 - judged.values, judged.y == judged.sought
     else:
-        probabilities, is_so = judged.values, judged.y == np.concatenate([part.indices for part in judged.parts])
+        probabilities, happened = judged.values, judged.y == np.concatenate([part.indices for part in judged.parts])
     bins = _EDGES[1:-1].searchsorted(probabilities, side="right")
-    totals = [np.bincount(bins, weights, len(_EDGES) - 1) for weights in (None, probabilities, is_so)]
+    totals = [np.bincount(bins, weights, len(_EDGES) - 1) for weights in (None, probabilities, happened)]
     groups = []
     for start, end in _joined(totals[0].tolist()):
         rows, expected, actual = (total[start:end].sum() for total in totals)

@@ -1,4 +1,4 @@
-"""Which classes a model gets wrong, and what it takes them for. All counts are the stored ones."""
+"""Which classes a model gets wrong, and what it predicts instead. All counts come from the run's results."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Pair(NamedTuple):
 
 class ConfusionTable(NamedTuple):
     names: list[str]
-    counts: list[list[int]]  # a row for each true class. If it has not all classes, a last column has the others
+    counts: list[list[int]]  # by true class. If some classes are left out, a last column adds them up
 
 
 def worst_first(judged: Judged) -> list[ClassScore]:
@@ -60,7 +60,7 @@ def confused_pairs(judged: Judged) -> list[Pair]:
 
 
 def confusion_table(judged: Judged) -> ConfusionTable:
-    """With many classes, it has those of the commonest errors."""
+    """If there are many classes, show only those that are confused most often."""
     shown = list(range(len(judged.classes)))
     if is_partial := len(shown) > _MOST_IN_THE_TABLE:
         confused = [index for pair in _errors(judged) for index in pair]

@@ -23,7 +23,7 @@ class Stop(NamedTuple):
 
 
 def cutoff_of(judged: Judged, threshold: Any) -> dict[str, Any] | None:
-    """`threshold` is the workflow's. The stops go from the lowest cut-off to the highest."""
+    """Give the slider's stops, from the lowest cut-off to the highest. `threshold` comes from the workflow."""
     if not judged.has_both_classes or judged.kept.fit.model.needs_sequences:
         return None
     # With `select`, one fold's winner may give probabilities and another's only scores. No cut-off suits both.
@@ -78,7 +78,7 @@ def _counts(judged: Judged, cuts: Array) -> list[list[int]]:
 
 
 def _add_own_stop(stops: list[Stop], judged: Judged, threshold: Any) -> int:
-    """Add the cut-off that the model has without a number for `threshold`, and give its place."""
+    """If `threshold` is no number, the model's own cut-off is not among the stops. Add it, and give its place."""
     sought = judged.sought
     caught, false_alarms = judged.confusion[sought, sought], judged.confusion[1 - sought, sought]
     value = _own_value(judged)

@@ -55,7 +55,7 @@ class EffectsSection(NamedTuple):
 
 
 def columns_of(judged: Judged) -> list[RankedColumn]:
-    """It is empty if the model is no sum over its columns, or is too large to show."""
+    """Give an empty list if the model is not a sum over its columns, or is too large to show."""
     if len(judged.classes) > _MOST_CLASSES or len(judged.kept.raw_train.names) > _MOST_COLUMNS:
         return []
     try:
@@ -115,7 +115,7 @@ def _column_bar(judged: Judged, column: RankedColumn, largest: float) -> Bar:
 
 
 def _remark(term: Term) -> str:
-    """To name the highest number would mislead if a gap does more than any number."""
+    """If a missing cell has a larger effect than any number, say that in place of the term's summary."""
     if isinstance(term, NumberTerm) and (gap := term.gap_effect) is not None:
         of_numbers = term.curve(term.typical_values) - term.mean
         if abs(gap) > abs(of_numbers).max():

@@ -49,7 +49,7 @@ Chart = CurveChart | BarChart | HeatMap
 
 
 def chart_of(term: Term, names: Sequence[str], towards: str = "") -> Chart:
-    """`names` has the name of its column, or two for a pair. With more than two classes, `towards` is the term's."""
+    """`names` has one column's name, or two for a pair. `towards` names the term's class, if there are over two."""
     remarks = [f"for the class '{towards}'"] if towards else []
     if isinstance(term, PairTerm):
         return _heat_map(term, names, remarks)
@@ -129,7 +129,7 @@ def _entries(axis: PairAxis) -> Array:
 
 def _shown(axis: PairAxis, most: int) -> Array:
     entries = _entries(axis)
-    if axis.origin.part and not axis.is_number:  # hours and days are thinned evenly
+    if axis.origin.part and not axis.is_number:  # of hours and days, show every second or third
         return entries[:: -(-len(entries) // most)]
-    is_off_the_curve = axis.is_number & (entries >= len(axis.knots))  # gaps and special values come first
-    return np.sort(np.argsort(-(axis.shares[entries] + is_off_the_curve), kind="stable")[:most])
+    is_gap_or_special = axis.is_number & (entries >= len(axis.knots))  # these are chosen first
+    return np.sort(np.argsort(-(axis.shares[entries] + is_gap_or_special), kind="stable")[:most])

@@ -19,7 +19,7 @@ _WIDEST_BAR = 30
 
 
 def drawing_of(chart: Chart, width: int, reach: float) -> Drawing:
-    """Effects are shown from `-reach` to `reach`. Give all charts the same, so that they can be compared."""
+    """Effects are shown from `-reach` to `reach`. Charts with the same `reach` can be compared."""
     drawing = Drawing(width, HEIGHT)
     drawing.texts.append(Text(width / 2, 13, short(chart.title, int(width / 8.6)), size=14))
     drawing.texts.append(Text(width / 2, 31, short(chart.subtitle, int(width / _LETTER)), colour=NOTE_GREY))
@@ -147,7 +147,7 @@ def _draw_horizontal_bars(drawing: Drawing, chart: BarChart, reach: float) -> No
 
 
 def _draw_heat_map(drawing: Drawing, chart: HeatMap, shared_reach: float) -> None:
-    """It has a colour scale of its own, since a pair's effects are mostly much smaller than a column's."""
+    """A heat map has its own colour scale, since a pair's effects are usually much smaller than a column's."""
     rows = _middles(_BOTTOM, _TOP, len(chart.row_names))
     left, right = _label_column(drawing, chart.row_names, rows, 0.27), drawing.width - 62
     columns = _label_row(drawing, chart.column_names, left, right)

@@ -25,7 +25,7 @@ class Charts(NamedTuple):
 
 
 def charts_of(kept: KeptModel, most: int) -> Charts:
-    """Give a chart for each column or pair and each class, the most important first. Or raise a DataError."""
+    """Give a chart for each column or pair and each class, the most important first. It may raise a DataError."""
     columns = ranked_columns(kept)
     classes = kept.train.class_names if len(columns[0].terms) > 1 else [""]
     terms = [(term, name) for column in columns for term, name in zip(column.terms, classes, strict=True)]
@@ -42,6 +42,7 @@ def how_to_read(charts: Sequence[Chart], class_names: Sequence[str]) -> str:
     curves = [chart for chart in charts if isinstance(chart, CurveChart)]
     bars = [chart.bars for chart in charts if isinstance(chart, BarChart)]
     has_bands = any(curve.margins is not None for curve in curves) or any(own.margins is not None for own in bars)
+    has_pairs = any(isinstance(chart, HeatMap) for chart in charts)
     favoured = f"the class '{short(class_names[1], 24)}'" if len(class_names) == 2 else "the chart's class"
     return paragraph(
         [
@@ -50,7 +51,7 @@ def how_to_read(charts: Sequence[Chart], class_names: Sequence[str]) -> str:
             "Bands and thin lines are 95% intervals." if has_bands else "",
             "Grey ticks show where the rows lie." if any(len(curve.usual) for curve in curves) else "",
             "Squares are gaps and special values." if any(curve.marks.names for curve in curves) else "",
-            "A heat map is what a pair adds on top." if any(isinstance(chart, HeatMap) for chart in charts) else "",
+            "A heat map is what a pair adds beyond its two columns." if has_pairs else "",
         ]
     )
 

@@ -79,20 +79,20 @@ class StepsReporter(DrawingReporter, name="steps"):
             if self.start > len(fit.history):
                 made = f"It made {counted(len(fit.history), 'update')}"
                 run.say(f"steps: {_title(kept, against_rest)} has no update {self.start:,}. {made}.")
-            for updates in self._stretches(_with_models_before(fit)):
-                yield from _slides_of_stretch(kept, against_rest, updates)
+            for updates in self._ranges_to_show(_with_models_before(fit)):
+                yield from _slides_of_range(kept, against_rest, updates)
 
-    def _stretches(self, updates: list[Update]) -> list[list[Update]]:
+    def _ranges_to_show(self, updates: list[Update]) -> list[list[Update]]:
         """Choose the updates to show, as lists of consecutive ones."""
         first = self.start - 1
         end = first + UPDATES_A_SLIDE * self.slides
         if not self.last or first < len(updates) <= end:
-            stretches = [updates[first:end]]
+            ranges = [updates[first:end]]
         elif first < len(updates) <= end + UPDATES_A_SLIDE:
-            stretches = [updates[first:]]
+            ranges = [updates[first:]]
         else:
-            stretches = [updates[first:end], updates[-UPDATES_A_SLIDE:]]
-        return list(filter(None, stretches))
+            ranges = [updates[first:end], updates[-UPDATES_A_SLIDE:]]
+        return list(filter(None, ranges))
 
 
 def _why_no_slides(kept: KeptModel) -> str:
@@ -126,7 +126,7 @@ class _RowsAsTrained(PlotSample):
         return None
 
 
-def _slides_of_stretch(kept: KeptModel, against_rest: int | None, updates: list[Update]) -> Iterator[Slide]:
+def _slides_of_range(kept: KeptModel, against_rest: int | None, updates: list[Update]) -> Iterator[Slide]:
     ringed = tuple(update.row for update in updates)
     sample = _RowsAsTrained(kept, against_rest=against_rest, ringed=ringed, most=_POINTS_A_PICTURE)
     frames = [frame_for_slide(sample, update) for update in updates]

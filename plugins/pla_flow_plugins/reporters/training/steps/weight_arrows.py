@@ -15,7 +15,7 @@ from pla_flow_plugins.reporters.plotting.views import Limits, PlotView
 from pla_flow_plugins.reporters.training.frames import PlaybackFrame
 
 OLD, STEP, NEW = "#707070", GREEN, INK
-_MOST_SQUEEZE = 4  # the axes get one scale, unless that makes the rows this many times flatter
+_MOST_SCALE_RATIO = 4  # both axes get the same scale, unless their own scales differ by this factor
 _SHARES = (0.55, 0.45, 0.35)  # of a panel's width or height, that the arrows may take
 _EDGE = 0.15  # inches between the arrows and the edge of a panel
 
@@ -32,7 +32,7 @@ class Panel(NamedTuple):
         """Widen the limits of one axis, so that a unit is equally long on both."""
         low, high = np.transpose(limits)
         per_inch = (high - low) / size
-        if not frame.view.lanes and per_inch.max() < _MOST_SQUEEZE * per_inch.min():
+        if not frame.view.lanes and per_inch.max() < _MOST_SCALE_RATIO * per_inch.min():
             extra = (per_inch.max() - per_inch) * size / 2
             low, high = low - extra, high + extra
         return cls(frame, frame.view._replace(limits=((low[0], high[0]), (low[1], high[1]))), size)
