@@ -6,6 +6,10 @@ from typing import Any
 
 from pla_flow.cells.spelling import is_number
 
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_QUOTED_MARKS = '",;\t\r\n'
+_NEEDS_QUOTES = re.compile(f"[{_QUOTED_MARKS}]")
+
 
 def detect_encoding(raw: bytes, likely: str | None = None) -> str | None:
     """Name the encoding of some bytes, or give None if they are not text. With `likely`, try only it and Unicode."""
@@ -45,6 +49,14 @@ def csv_text(text: str) -> str:
     >>> print(csv_text("=1+2"), csv_text("Bonn, DE"))
     '=1+2 "Bonn, DE"
     """
-    if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number(text) and len(text) > 1:
+    if text.lstrip().startswith(_FORMULA_STARTS) and not is_number(text) and len(text) > 1:
         text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def csv_texts(texts: list[str]) -> list[str]:
+    """Give `csv_text` of each. Most columns need no change, which is quick to see."""
+    joined = "".join(texts)
+    starts = {text.lstrip()[:1] for text in texts}
+    is_plain = starts.isdisjoint(_FORMULA_STARTS) and not any(mark in joined for mark in _QUOTED_MARKS)
+    return texts if is_plain else list(map(csv_text, texts))

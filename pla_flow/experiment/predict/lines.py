@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -10,11 +11,12 @@ import numpy as np
 from pla_flow.data.arrays import Array, row_blocks
 from pla_flow.data.table import Table
 from pla_flow.errors import blame
+from pla_flow.experiment.predict.numbers import FILLER, number_cells, padded
 from pla_flow.model.drift import Drift
 from pla_flow.model.effects.scorecard import Scorecard, reasons
 from pla_flow.model.predictor import Predictor
 from pla_flow.model.unused_columns import with_unused_columns
-from pla_flow.text.formats import csv_text
+from pla_flow.text.formats import csv_text, csv_texts
 
 _IN_MEMORY = 1 << 22
 _MOST_UNSEEN = 1000
@@ -39,12 +41,15 @@ class PredictionWriter:
     drift: Drift = field(init=False)
     _counts: Array = field(init=False)  # of the predictions of each class
     _cards: list[Scorecard] = field(init=False)
+    _starts: Array = field(init=False)  # of a line, for each class
 
     def start(self) -> None:
         self.file.seek(0)
         self.file.truncate()
         self._cards = self.predictor.scorecards() if self.reasons else []
         self.file.write(",".join(map(csv_text, self._heading())).encode() + b"\n")
+        names = [csv_text(name).replace("%", "%%").encode() for name in self.predictor.class_names]
+        self._starts = padded([*names, b""], max(map(len, names)))
         self.rows = self.unsure_rows = 0
         self.unseen = {}
         self.drift = self.predictor.drift(self.expect_drift)
@@ -113,18 +118,12 @@ class PredictionWriter:
         columns += [table.info.cells[name] for name in self.kept]
         if self.reasons:
             columns += reasons(self._cards, table, indices, self.reasons)
-        columns = [np.array(list(map(_as_cell, c)), dtype=object) if c.dtype == object else c for c in columns]
-        ending = "".join(",%s" if column.dtype == object else ",%.12g" for column in columns) + "\n"
-        names = (csv_text(name).replace("%", "%%") for name in self.predictor.class_names)
-        patterns = np.array([name + ending for name in (*names, "")], dtype=object)
         if self.unsure:
             is_unsure = self._by_class(scores)[np.arange(len(scores)), indices] < self.unsure
             self.unsure_rows += int(is_unsure.sum())
-            indices = np.where(is_unsure, -1, indices)  # the last pattern has no class
+            indices = np.where(is_unsure, -1, indices)  # the last of the starts has no class
         for rows in row_blocks(len(scores), 1, 1 << 13):
-            # One formatting for a whole block is much quicker than one for each line.
-            cells = np.column_stack([column[rows] for column in columns]).ravel().tolist()
-            self.file.write(("".join(patterns[indices[rows]].tolist()) % tuple(cells)).encode())
+            self.file.write(_lines(self._starts.take(indices[rows], axis=0), [column[rows] for column in columns]))
 
     def _by_class(self, scores: Array) -> Array:
         """Give each class's probability or, if the model has none, its score."""
@@ -144,5 +143,13 @@ class PredictionWriter:
             yield from (names[classes], values[rows, classes])
 
 
-def _as_cell(text: str) -> str:
-    return text if text.isalnum() else csv_text(text)
+def _lines(starts: Array, columns: list[Array]) -> bytes:
+    """`starts` has a row of bytes for each line. Texts differ in length, so they are put in last, with one `%`."""
+
+    def in_each_line(text: bytes) -> Array:
+        return np.broadcast_to(np.frombuffer(text, np.uint8), (len(starts), len(text)))
+
+    cells = [in_each_line(b",%s") if column.dtype == object else number_cells(column) for column in columns]
+    pattern = np.hstack([starts, *cells, in_each_line(b"\n")]).tobytes().translate(None, FILLER).decode()
+    texts = [csv_texts(column.tolist()) for column in columns if column.dtype == object]
+    return (pattern % tuple(chain.from_iterable(zip(*texts, strict=True)))).encode()

@@ -9,6 +9,7 @@ import numpy as np
 
 from pla_flow import Array, Context, DataError, TextColumn
 from pla_flow.toolkit import ColumnSpec, is_postcode, listing
+from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.columns import numbers
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Codes, Evidence, Examiner
 from pla_flow_plugins.loaders.tabular.columns.roles import assign_roles, name_columns, places_in
@@ -205,12 +206,15 @@ class Reading:
         lines, cells = make()
         column_at = {place: at for at, place in enumerate(file.places)}
         only_carried = set(self.roles.carried.values()) - self.is_text.keys()
+        known = self.roles.features if self.context.like else ()  # the model says what these hold
         from_text = file.source.layout.separator is not None
         columns = {}
         evidence = {}
         for place, want in enumerate(wants):
             at = column_at.get(place, -1)
-            if want != Want.NOTHING and at not in only_carried:
+            if want == Want.TEXT and at in known and place not in self._empty:
+                evidence[place], columns[at] = Evidence(), Codes(*arrow.coded(cells[place].text))
+            elif want != Want.NOTHING and at not in only_carried:
                 examiner = Examiner(lines, self.number_spec(at), parsed_from_text=from_text)
                 evidence[place], columns[at] = examiner.examine(cells[place], want, file.mark_of(at))
         carried = {name: as_typed(cells[file.place_of(at)]) for name, at in self.roles.carried.items()}
