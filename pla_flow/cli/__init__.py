@@ -108,7 +108,8 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     # Without this, collecting garbage while libraries load and at exit takes a sixth of a short command's time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(300_000)  # the first collection comes after they have loaded
+    gc.callbacks.append(lambda *_: gc.set_threshold(50_000))
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     cli(prog_name="plaflow")

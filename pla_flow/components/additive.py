@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pla_flow.components.knots import Knots
 from pla_flow.components.model import Model
 from pla_flow.data.arrays import Array, Matrix, map_blocks
 from pla_flow.data.feature_columns import FeatureColumn, column_cells
@@ -39,7 +40,7 @@ class Axis:
         """Give each cell's entry. The position 2.25 is a quarter of the way from entry 2 to entry 3."""
         if self.column.kind == "category":
             return self._category_entries.take(cells)
-        positions = np.interp(cells, self.knots, np.arange(len(self.knots)))
+        positions = self._knots.positions(cells)
         for entry, level in enumerate(self.levels.tolist(), len(self.knots)):
             positions[cells == level] = entry
         positions[np.isnan(cells)] = self.size - 1
@@ -52,6 +53,10 @@ class Axis:
             return [(lower, 1.0)]
         beyond = positions - lower
         return [(lower, 1 - beyond), (np.minimum(lower + 1, self.size - 1), beyond)]
+
+    @cached_property
+    def _knots(self) -> Knots:
+        return Knots(self.knots)
 
     @cached_property
     def _category_entries(self) -> Array:

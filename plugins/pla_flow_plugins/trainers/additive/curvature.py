@@ -4,11 +4,14 @@ It is a full matrix for the coefficients that the data says most about. Each oth
 each class. So its cost is bounded, however wide the table is. It steers the solver, but does not change the solution.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from pla_flow import Array
+from pla_flow.toolkit import cores
 from pla_flow_plugins.trainers.additive.likelihood import Likelihood
 from pla_flow_plugins.trainers.additive.terms import Part
 
@@ -18,6 +21,7 @@ _LEAST_INFORMATION = 0.15  # what the data must say of a coefficient, as a share
 _MANY_LEVELS = 30
 _MOST_ROWS = 40_000
 _FEWEST_ROWS = 1500
+_MOST_THREADS = 4
 
 
 class _Joint(NamedTuple):
@@ -51,12 +55,23 @@ class Hessian:
             # A row that the model is sure of adds little, so it is seldom drawn.
             chances = np.minimum(1, weights / weights.sum() * max(effort * len(places), _FEWEST_ROWS))
             drawn = np.flatnonzero(draws < chances)
-            matrix = np.zeros((len(places), len(places)))
-            for rows in np.array_split(drawn, 1 + len(drawn) // 2000):
-                X = likelihood.features(pool[rows], places)
-                X *= np.sqrt(weights[rows] / chances[rows])[:, None]
-                matrix += X.T @ X
+            matrix = _weighted_products(likelihood, places, pool[drawn], weights[drawn] / chances[drawn])
             self.joint.append(_Joint(places, _with_diagonal(matrix, exact[places])))
+
+
+def _weighted_products(likelihood: Likelihood, places: Array, rows: Array, weights: Array) -> Array:
+    """Add up the outer products of these rows' features. The parts are added in order, whichever core did them."""
+
+    def of_part(part: Array) -> Array:
+        X = likelihood.features(rows[part], places)
+        X *= np.sqrt(weights[part])[:, None]
+        return X.T @ X
+
+    parts = np.array_split(np.arange(len(rows)), 1 + len(rows) // 2000)
+    if len(parts) == 1:
+        return of_part(parts[0])
+    with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
+        return reduce(np.add, pool.map(of_part, parts))
 
 
 def _with_diagonal(matrix: Array, exact: Array) -> Array:

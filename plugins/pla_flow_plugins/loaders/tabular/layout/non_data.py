@@ -73,7 +73,7 @@ class NonData:
             if self._grid.is_comment(cells):
                 dropped[at] = True
                 self._comments.setdefault(int(first[at]), (int(block.lines[at]), cells))
-        self._marks_in_data.update(np.unique(first[suspects & ~dropped & (first != _SPACE)]).tolist())
+        self._marks_in_data.update(first[suspects & ~dropped & (first != _SPACE)].tolist())
 
     def _mark_skipped_in_training(self, block: Records, dropped: Array) -> None:
         for hint in set(self._grid.skipped_in_training.values()):
