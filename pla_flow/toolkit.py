@@ -68,6 +68,7 @@ from pla_flow.data.vocabulary import WordFeatures as WordFeatures
 from pla_flow.data.vocabulary import WordValue as WordValue
 from pla_flow.data.vocabulary import learn_words as learn_words
 from pla_flow.data.vocabulary import term_counts as term_counts
+from pla_flow.errors import first_sentence as first_sentence
 from pla_flow.errors import warn_once as warn_once
 from pla_flow.model.effects.pair_terms import PairAxis as PairAxis
 from pla_flow.model.effects.pair_terms import PairTerm as PairTerm
@@ -106,6 +107,8 @@ from pla_flow.text.hints import Hint as Hint
 from pla_flow.text.hints import hints_of as hints_of
 from pla_flow.text.hints import is_postcode as is_postcode
 from pla_flow.text.names import counted as counted
+from pla_flow.text.names import default_names as default_names
+from pla_flow.text.names import find_class as find_class
 from pla_flow.text.names import find_column as find_column
 from pla_flow.text.names import in_order as in_order
 from pla_flow.text.names import listing as listing

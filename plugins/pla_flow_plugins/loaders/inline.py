@@ -3,6 +3,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from pla_flow import Context, Dataset, Loader, Source
+from pla_flow.toolkit import default_names
 
 
 class Inline(Loader, name="inline"):
@@ -43,6 +44,6 @@ class Inline(Loader, name="inline"):
     def load(self, context: Context) -> Dataset:
         labels = [str(row[-1]).lower() if isinstance(row[-1], bool) else str(row[-1]) for row in self.rows]
         width = len(self.rows[0])
-        columns = (*self.columns, "label")[:width] if self.columns else tuple(f"c{at}" for at in range(width))
+        columns = (*self.columns, "label")[:width] if self.columns else default_names(width)
         source = Source("inline", label=columns[-1], columns=columns, named=self.columns is not None)
         return Dataset([row[:-1] for row in self.rows], labels, feature_names=columns[:-1], source=source)

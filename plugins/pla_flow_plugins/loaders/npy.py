@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, Context, DataError, Dataset, Loader, Source, dense
-from pla_flow.toolkit import require_memory, scratch_file
+from pla_flow.toolkit import default_names, require_memory, scratch_file
 from pla_flow_plugins.loaders.tabular.files import shown
 
 
@@ -41,7 +41,7 @@ class Npy(Loader, name="npy"):
         if not X.dtype.isnative or (X.dtype.kind == "f" and X.itemsize not in (4, 8)):
             require_memory(8 * X.size, f"converting {name} from {X.dtype}")
             X = dense(X)
-        columns = (*(f"c{position}" for position in range(X.shape[1])), "label" if self.labels else f"c{X.shape[1]}")
+        columns = (*default_names(X.shape[1]), "label") if self.labels else default_names(X.shape[1] + 1)
         if like and len(like.columns) not in (0, len(columns)):
             raise DataError(f"{name} has {X.shape[1]} features, and the training data had {len(like.columns) - 1}")
         names = [column for column in like.columns if column != like.label] if like and like.columns else None

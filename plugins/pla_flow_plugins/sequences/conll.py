@@ -18,6 +18,7 @@ from pla_flow.toolkit import (
     RowInfo,
     Sequences,
     counted,
+    default_names,
     features_of,
     find_column,
     is_number,
@@ -116,7 +117,7 @@ class Conll(Loader, name="conll"):
             yield _table({at: _column(roles.names[at], own) for at, own in parts.items()}, roles, info, keys + 1)
 
     def _roles(self, format: Format, first: Tokens, context: Context, file: str) -> _Roles:
-        names = list(CONLLU_COLUMNS) if format.is_conllu else [f"c{at}" for at in range(format.width)]
+        names = list(CONLLU_COLUMNS if format.is_conllu else default_names(format.width))
         wanted = self.label
         if like := context.like:
             names = _names_as_in_training(format, like, file, labelled=context.labelled)

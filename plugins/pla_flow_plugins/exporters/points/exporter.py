@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from pla_flow import Array, DataError, Exporter, Predictor, Table
-from pla_flow.toolkit import counted, csv_text, label_text, listing, match_names, scores_of
+from pla_flow.toolkit import counted, csv_text, find_class, listing, scores_of
 from pla_flow_plugins.exporters.points.card import PointsCard, points_card
 
 _LIKE_A_DATE = re.compile(r"[\d\s./:,%+-]+|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\s/-]*\d+", re.I)
@@ -84,7 +84,7 @@ class Points(Exporter, name="points"):
     def _favoured(self, model: Predictor) -> int:
         if self.towards is None:
             return 1
-        [index] = match_names([label_text(self.towards)], model.class_names)
+        index = find_class(self.towards, model.class_names)
         if index is None:
             raise DataError(f"towards: the model has no class {self.towards!r}. It has {listing(model.class_names)}.")
         return index

@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
 from pla_flow import KeptModel, Report
@@ -66,8 +65,7 @@ def _about_rows(kept: KeptModel, with_left_out: bool) -> dict[str, str]:
     rows = f"{len(raw):,} for training"
     if kept.test:
         rows += f", {len(kept.test):,} for testing"
-    sizes = np.bincount(raw.y, minlength=len(raw.class_names))
-    classes = [f"{short(name, 40)} ({size:,})" for name, size in zip(raw.class_names, sizes, strict=True)]
+    classes = [f"{short(name, 40)} ({size:,})" for name, size in raw.class_sizes().items()]
     kinds = {shown_name(kept, name): kept.preparation.schema.spec_of(name).kind for name in raw.names}
     about = {
         "Source": Path(raw.source.name).name,

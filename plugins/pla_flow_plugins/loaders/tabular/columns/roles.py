@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from pla_flow import Context, DataError, Schema
-from pla_flow.toolkit import ColumnSpec, Kind, date_specs, find_column, is_quantity, listing, match_names
+from pla_flow.toolkit import ColumnSpec, Kind, date_specs, default_names, find_column, is_quantity, listing, match_names
 from pla_flow_plugins.loaders.tabular.columns.left_out import DATES_OR_TIMES, are_sentences
 from pla_flow_plugins.loaders.tabular.options import ColumnOptions
 from pla_flow_plugins.loaders.tabular.source import CellSource, StoredAs
@@ -37,7 +37,7 @@ def name_columns(source: CellSource, empty: Collection[int], like: Schema | None
     given = [header[at] or f"Unnamed: {position}" for position, at in enumerate(places)] if header else []
     names, notes = _made_unique(given)
     if like is None:
-        names = names or [f"c{at}" for at in range(len(places))]
+        names = names or list(default_names(len(places)))
     elif not names or (not like.named and None in like.find(names)):
         names = _by_position(source, len(places), like, labelled=labelled)
     return ColumnNames(names, places, notes)

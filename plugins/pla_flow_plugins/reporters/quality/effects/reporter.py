@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from pla_flow import DataError, KeptModel, Report
-from pla_flow.toolkit import PairTerm, Term, counted
+from pla_flow.toolkit import PairTerm, Term, counted, first_sentence
 from pla_flow_plugins.reporters.plotting.bases import DrawingReporter
 from pla_flow_plugins.reporters.plotting.canvas import panels_across
 from pla_flow_plugins.reporters.plotting.labels import paragraph, short, shown_name
@@ -73,7 +73,7 @@ class Effects(DrawingReporter, name="effects"):
             try:
                 charts = charts_of(kept, self.charts)
             except DataError as error:
-                run.say(f"effects: no figure for {kept.title}, because {str(error).partition('. ')[0]}.")
+                run.say(f"effects: no figure for {kept.title}, because {first_sentence(error)}.")
             else:
                 self._write(run, kept, charts)
 
