@@ -42,9 +42,10 @@ def steps(data, label):
 
 
 def paths():
-    small, large = steps(DATA / "titanic_train.csv", "Survived"), steps(business_file(ROWS), "label")
-    print(f"\n### The paths that users take\n\n| Whole process | Titanic | MB | {ROWS:,} business rows | MB |")
-    print("|---|--:|--:|--:|--:|")
-    for name in small:
-        cells = (f"{timing.seconds:.2f} s | {timing.megabytes:.0f}" for timing in (small[name](), large[name]()))
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    inputs = {"Titanic": steps(DATA / "titanic_train.csv", "Survived")} if DATA.is_dir() else {}
+    inputs[f"{ROWS:,} business rows"] = steps(business_file(ROWS), "label")
+    print("\n### The paths that users take\n")
+    print(f"| Whole process | {' | MB | '.join(inputs)} | MB |\n|---|{'--:|--:|' * len(inputs)}")
+    for name in next(iter(inputs.values())):
+        timings = [own[name]() for own in inputs.values()]
+        print(f"| {name} | {' | '.join(f'{t.seconds:.2f} s | {t.megabytes:.0f}' for t in timings)} |", flush=True)

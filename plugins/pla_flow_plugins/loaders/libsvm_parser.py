@@ -123,16 +123,13 @@ def _label_ends(text: Array, starts: Array) -> Array:
 
 
 def _pairs(text: Array) -> tuple[Array, Array]:
-    table = csv.read_csv(
-        pa.BufferReader(pa.py_buffer(text)),
-        csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=["index", "value"]),
-        csv.ParseOptions(delimiter=":", quote_char=False),
-        csv.ConvertOptions(column_types={"index": pa.uint64(), "value": pa.float64()}, null_values=[]),
-    )
-    indices = arrow.as_numpy(arrow.whole(table["index"]), np.uint64, 0)
+    parsing = csv.ParseOptions(delimiter=":", quote_char=False)
+    converting = csv.ConvertOptions(column_types={"0": pa.uint64(), "1": pa.float64()}, null_values=[])
+    lefts, rights = map(arrow.whole, arrow.read_block(text, 2, parsing, converting).columns)
+    indices = arrow.as_numpy(lefts, np.uint64, 0)
     if (highest := int(indices.max(initial=0))) >= 2**31:
         raise OverflowError(highest)
-    return indices.astype(np.int32), arrow.as_numpy(arrow.whole(table["value"]), np.float64, np.nan)
+    return indices.astype(np.int32), arrow.as_numpy(rights, np.float64, np.nan)
 
 
 def _fault(block: records.Records, name: str, error: Exception) -> DataError:

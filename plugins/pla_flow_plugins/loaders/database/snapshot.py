@@ -17,6 +17,7 @@ from pla_flow import Array
 from pla_flow.toolkit import Spool
 from pla_flow_plugins.loaders.database.server import Holds, Rows
 from pla_flow_plugins.loaders.tabular import arrow
+from pla_flow_plugins.loaders.tabular.formats.row_source import LARGEST_EXACT
 from pla_flow_plugins.loaders.tabular.source import Batch, Cells, CellSource, StoredAs, Want
 
 _BLOCK_BYTES = 1 << 21
@@ -69,18 +70,17 @@ class Snapshot(CellSource):
             values = arrow.as_numpy(columns[at], np.float64, np.nan)
             cells[at] = Cells(None, values)
             # A float would round a long key that is both a feature and named by `--keep`.
-            if wants[at] == Want.NUMBERS and (np.abs(values) >= 2**53).any():
+            if wants[at] == Want.NUMBERS and (np.abs(values) >= LARGEST_EXACT).any():
                 texts = self._parsed(block, {at: pa.string()})[at]
                 if b"." not in arrow.bytes_of(texts)[0]:
                     cells[at] = Cells(texts)
         return Batch(lines, cells)
 
     def _parsed(self, block: Array, types: dict[int, Any]) -> dict[int, Any]:
-        names = list(map(str, range(self.width)))
         named = {str(at): kind for at, kind in types.items()}
-        table = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(block)),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+        table = arrow.read_block(
+            block,
+            self.width,
             csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=named, include_columns=list(named), null_values=[""]),
         )

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import csv
 
 from pla_flow import Array
 
@@ -64,6 +65,12 @@ def coded(strings: Strings) -> tuple[Array, Strings]:
     """Give each cell's index among the different strings, or -1 for a null, and those strings."""
     encoded = strings if pa.types.is_dictionary(strings.type) else strings.dictionary_encode()
     return as_numpy(encoded.indices.cast(pa.int32()), np.int32, -1), encoded.dictionary.cast(pa.string())
+
+
+def read_block(data: bytes | Array, width: int, parsing: Any, converting: Any) -> Any:
+    """Parse delimited text in this thread, as one block. The table's columns have the names "0", "1", ..."""
+    reading = csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=list(map(str, range(width))))
+    return csv.read_csv(pa.BufferReader(pa.py_buffer(data)), reading, parsing, converting)
 
 
 def whole(column: Any) -> Any:

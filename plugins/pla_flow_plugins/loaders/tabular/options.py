@@ -72,3 +72,7 @@ class GridOptions(ColumnOptions):
     skip_rows: int = Field(0, ge=0, description="How many lines to pass over at the top.")
     skip_lines: list[int] = Field([], description="Lines that are not data, from 1. The last row is -1.")
     last_row_is_data: bool = Field(False, description="Keep a last row that looks like totals.")
+
+    @property
+    def skipped_from_end(self) -> list[int]:
+        return [line for line in self.skip_lines if line < 0]

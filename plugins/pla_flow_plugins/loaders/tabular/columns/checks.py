@@ -92,7 +92,11 @@ def condensed(X: Array) -> Array:
     if len(X) <= 2 * _PARTS:
         return X
     starts = np.arange(_PARTS) * (len(X) - 1) // _PARTS
-    return np.vstack([np.add.reduceat(np.where(np.isnan(X[:-1]), 0, X[:-1]), starts), X[-1]])
+    sums = np.add.reduceat(X[:-1], starts)
+    has_gaps = np.isnan(sums).any(axis=0)
+    cells = X[:-1, has_gaps]
+    sums[:, has_gaps] = np.add.reduceat(np.where(np.isnan(cells), 0, cells), starts)
+    return np.vstack([sums, X[-1]])
 
 
 def is_called_total(source: CellSource, line: int) -> bool:

@@ -19,6 +19,7 @@ from pla_flow.toolkit import (
     words_of,
 )
 from pla_flow_plugins.loaders.tabular.columns.evidence import MOST_CATEGORIES, Evidence
+from pla_flow_plugins.loaders.tabular.formats.row_source import LARGEST_EXACT
 
 DATES = "dates"
 DATES_OR_TIMES = "dates or times"
@@ -138,7 +139,7 @@ def _why_not_named_as_id(hints: Collection[Hint], values: Array, *, first: bool)
     counts_rows = different == rows and np.nanmax(values) - np.nanmin(values) == rows - 1
     if counts_rows and (Hint.ID in hints or Hint.INDEX in hints or rows > 2):
         return _ROW_NUMBERS
-    if Hint.ID in hints and np.nanmax(values) >= 2**53:  # as floats, different ids this long may be equal
+    if Hint.ID in hints and np.nanmax(values) >= LARGEST_EXACT:  # as floats, different ids this long may be equal
         return AN_ID
     if Hint.ID in hints or (Hint.ISSUED in hints and different > 0.9 * rows):
         return AN_ID if different > min(_FEW, rows / 2) else None

@@ -219,9 +219,9 @@ class ArffSource(CellSource):
         for at, want in enumerate(wants):
             is_number = self.stored[at] == StoredAs.NUMBERS and want in (Want.WHOLE_NUMBERS, Want.FRACTIONS)
             types[str(at)] = pa.float64() if is_number else pa.string()
-        table = csv.read_csv(
-            pa.BufferReader(block.data),
-            csv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=list(types)),
+        table = arrow.read_block(
+            block.data,
+            len(types),
             csv.ParseOptions(quote_char=False),
             csv.ConvertOptions(column_types=types, null_values=[_MISSING, f" {_MISSING}"]),
         )

@@ -117,7 +117,7 @@ class DelimitedSource(CellSource):
         non_data.check_whole_file()
 
     def _without_last_rows(self, blocks: Iterator[Records]) -> Iterator[Records]:
-        from_end = [line for line in self._grid.options.skip_lines if line < 0]
+        from_end = self._grid.options.skipped_from_end
         reach = -min(from_end, default=0)
         held: deque[Records] = deque()  # blocks wait here while they may hold some of the last rows
         for block in blocks:
@@ -169,11 +169,9 @@ class DelimitedSource(CellSource):
         beyond = range(shape.width, length)
         wanted = types | dict.fromkeys(beyond, pa.string())
         names = [str(at) for at in wanted]
-        table = csv.read_csv(
-            pa.BufferReader(block.data),
-            csv.ReadOptions(
-                use_threads=False, block_size=len(block.data) + 1, column_names=list(map(str, range(length)))
-            ),
+        table = arrow.read_block(
+            block.data,
+            length,
             csv.ParseOptions(
                 delimiter=self._delimiter,
                 quote_char='"' if self._dialect.quotes else False,
@@ -216,11 +214,11 @@ def _has_leading_zeros(data: bytes, delimiter: str) -> bool:
     array = np.frombuffer(data, np.uint8)
 
     def has_one(part: Array) -> bool:
-        before = part[:-2]
+        before, after = part[:-2], part[2:]
         at_start = (before == ord(delimiter)) | (before <= ord('"'))  # or after a line end, a blank or a quote
-        after_zero = part[2:][at_start & (part[1:-1] == ord("0"))]
-        is_digit = after_zero - ord("0") < 10  # a byte below "0" overflows to a large number
-        return bool((is_digit | (after_zero == ord("x")) | (after_zero == ord("X"))).any())
+        is_digit = after - ord("0") < 10  # a byte below "0" overflows to a large number
+        goes_on = is_digit | (after == ord("x")) | (after == ord("X"))
+        return bool((at_start & (part[1:-1] == ord("0")) & goes_on).any())
 
-    parts = (array[rows.start : rows.stop + 2] for rows in row_blocks(len(array), 1, 1 << 20))
+    parts = (array[rows.start : rows.stop + 2] for rows in row_blocks(len(array), 1, 1 << 17))
     return (data[:1] == b"0" and data[1:2].isalnum()) or any(map(has_one, parts))

@@ -250,7 +250,7 @@ class SheetSource(RowSource):
     def _data_rows(self) -> Iterator[ValueRow]:
         grid = self._grid
         shape = grid.shape
-        from_end = [line for line in grid.options.skip_lines if line < 0]
+        from_end = grid.options.skipped_from_end
         reach = -min(from_end, default=0)
         held: deque[ValueRow] = deque()  # rows wait here until it is known that they are not among the last
         for line, values in self._all_rows([area for area in self._merged if area.top + 1 >= shape.first_line]):

@@ -61,7 +61,7 @@ class Grid:
         options = self.options
         wanted = [row for row in filled if row[0] not in self.unwanted_lines and not self.was_skipped(row[1])]
         if len(filled) < SAMPLE_ROWS:
-            from_end = {len(wanted) + line for line in options.skip_lines if line < 0}
+            from_end = {len(wanted) + line for line in options.skipped_from_end}
             wanted = [row for at, row in enumerate(wanted) if at not in from_end]
         if not wanted:
             after = f" after `skip_rows: {options.skip_rows}`" if options.skip_rows else ""

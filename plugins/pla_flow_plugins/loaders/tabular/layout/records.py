@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pla_flow import Array
+from pla_flow.toolkit import row_blocks
 from pla_flow_plugins.loaders.tabular import arrow
 from pla_flow_plugins.loaders.tabular.layout.separators import BLANKS
 
 _NEWLINE, _RETURN, _QUOTE, _SPACE, _TAB = b'\n\r" \t'
 _LONGEST_QUOTED_CELL = 1 << 24
 LONGEST_RECORD = 1 << 28
+_CACHED_BYTES = 1 << 18
 
 
 class Records(NamedTuple):
@@ -98,7 +100,8 @@ def cut(chunks: Iterable[bytes], first_line: int, separator: str, *, quotes: boo
 def _line_ends(data: bytes) -> Array:
     """Give the position after each line. A return in the last byte ends no line, since a newline may follow."""
     array = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero(array == _NEWLINE) + 1
+    parts = row_blocks(len(array), 1, _CACHED_BYTES)
+    ends = np.concatenate([np.zeros(0, int), *(np.flatnonzero(array[at] == _NEWLINE) + (at.start + 1) for at in parts)])
     if b"\r" in data:
         after_returns = np.flatnonzero(array[:-1] == _RETURN) + 1
         if len(lone := after_returns[array[after_returns] != _NEWLINE]):
