@@ -7,6 +7,7 @@ from typing import Any
 from pla_flow.cells.spelling import is_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_BETWEEN_DASHES = re.compile(r"-[A-Z-]*-")  # a tag such as -LRB-, or a long dash. No formula ends with a minus
 _QUOTED_MARKS = '",;\t\r\n'
 _NEEDS_QUOTES = re.compile(f"[{_QUOTED_MARKS}]")
 
@@ -49,7 +50,8 @@ def csv_text(text: str) -> str:
     >>> print(csv_text("=1+2"), csv_text("Bonn, DE"))
     '=1+2 "Bonn, DE"
     """
-    if text.lstrip().startswith(_FORMULA_STARTS) and not is_number(text) and len(text) > 1:
+    starts_as_formula = len(text) > 1 and text.lstrip().startswith(_FORMULA_STARTS)
+    if starts_as_formula and not (is_number(text) or _BETWEEN_DASHES.fullmatch(text)):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 

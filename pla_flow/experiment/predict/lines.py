@@ -108,7 +108,7 @@ class PredictionWriter:
     def _write(self, indices: Array, scores: Array, table: Table) -> None:
         """Among more than two classes, the score and the probability are the winner's."""
         decision = self.predictor.decision
-        columns = [scores if scores.ndim == 1 else scores.max(axis=1)]
+        columns = [scores if scores.ndim == 1 else scores[np.arange(len(scores)), indices]]
         if decision.slope is not None:
             columns.append(decision.probability(scores))
         if self.top > 1:

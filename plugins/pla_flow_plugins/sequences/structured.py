@@ -87,4 +87,6 @@ def _averaged(learner: Learner, visits: int) -> tuple[Array, Array]:
     """Give the cells whose mean after each visit is not 0, and those means times the divisor."""
     cells = np.flatnonzero((learner.weights != 0) | (learner.timed != 0))
     means = np.rint((learner.weights[cells] - learner.timed[cells] / visits) * _DIVISOR)
+    if np.abs(means).max(initial=0) < 2**53:  # huge number features may give more
+        means = means.astype(np.int64)
     return cells[means != 0], means[means != 0]

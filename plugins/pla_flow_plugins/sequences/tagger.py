@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pla_flow import Array, Dataset, Matrix, Model, WorkflowError
-from pla_flow.toolkit import Explanation, Features, Sequences, are_whole, cores, features_of, listing
+from pla_flow.toolkit import Explanation, Features, Sequences, cores, features_of, listing
 from pla_flow_plugins.sequences.viterbi import Lattice, Rows, Transitions, in_slices, tag
 
 _START = "(start)"
@@ -35,10 +35,6 @@ class Tagger(Model, name="tagger"):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
-
-    def to_json(self) -> dict[str, Any]:
-        state = super().to_json()
-        return state | {"weights": list(map(int, state["weights"]))} if are_whole(self.weights) else state
 
     @cached_property
     def _table(self) -> Array:

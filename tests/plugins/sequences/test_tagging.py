@@ -196,6 +196,13 @@ def test_blank_tokens_are_tagged_alike_from_a_file_and_in_python():
     assert scores.tolist() == [float(line["score"]) for line in lines]
 
 
+def test_the_penn_treebanks_tags_are_written_as_they_are():
+    pairs = [("(", "-LRB-"), ("--", ":"), (",", ","), ('"', "''"), ("$", "$"), (")", "-RRB-")]
+    run = run_dir(load=conll("a.conll", [pairs] * 5), **STEPS)
+    lines = predictions(run, "a.conll", "--keep", "token")
+    assert [(line["token"], line["prediction"]) for line in lines] == pairs * 5
+
+
 def test_jobs_change_no_result():
     file = workflow(load=conll("train.conll", sentences(20)), split={"folds": 2}, repeat=2, **STEPS)
     assert metrics(file, "--jobs", 1)["results"] == metrics(file, "--jobs", 2)["results"]
