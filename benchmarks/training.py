@@ -8,7 +8,9 @@ from sklearn.linear_model import Perceptron, SGDClassifier
 
 import pla_flow
 
-SHAPES = [(1_000_000, 2, 10), (300_000, 8, 10), (100_000, 20, 20), (20_000, 100, 30), (60_000, 784, 10)]
+# Rows, columns and epochs.
+SHAPES = [(1_000_000, 2, 10), (300_000, 8, 10), (100_000, 20, 20), (20_000, 100, 30)]
+SHAPES += [(20_000, 200, 10), (10_000, 500, 10), (60_000, 784, 10), (5_000, 2_000, 10)]
 
 
 def pla_race(work, X, y, epochs, order="cyclic", jobs=None):

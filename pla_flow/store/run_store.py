@@ -185,7 +185,7 @@ def _differ_only_in_spelling(one: Path, other: Path) -> bool:
     try:
         same_name = normalised(one.name) == normalised(other.name)
         return same_name and one.parent.samefile(other.parent) and one.samefile(other)
-    except OSError:
+    except (OSError, UnicodeError):  # the system cannot spell a name in its encoding
         return False
 
 

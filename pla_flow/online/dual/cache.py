@@ -6,7 +6,7 @@ from threading import Lock
 import numpy as np
 
 from pla_flow.components.kernel import Kernel
-from pla_flow.data.arrays import Array, Matrix, is_sparse, read_only
+from pla_flow.data.arrays import Array, Matrix, is_sparse
 from pla_flow.data.features import Features, features_of
 from pla_flow.online.dual.products import Targets
 from pla_flow.online.dual.values import RunnableKernel, as_rows
@@ -45,7 +45,7 @@ class KernelCache:
         with self._lock:
             if key not in self._blocks:
                 is_kept = rows is None or self.room.takes(16 * len(rows) * self.X.shape[1])
-                block = Block(self, self.X if rows is None else self.X[rows], is_kept=is_kept)
+                block = Block(self, rows, is_kept=is_kept)
                 if not is_kept:
                     return block
                 self._blocks[key] = block
@@ -55,9 +55,9 @@ class KernelCache:
 class Block:
     """Some rows, and their kernel values with other rows of the training set."""
 
-    def __init__(self, cache: KernelCache, rows: Matrix, *, is_kept: bool) -> None:
+    def __init__(self, cache: KernelCache, rows: Array | None, *, is_kept: bool) -> None:
         self._X, self._kernel = cache.X, cache.kernel
-        self._targets = None if is_sparse(rows) else Targets(read_only(rows))
+        self._targets = None if is_sparse(cache.X) else Targets(cache.X, rows)
         self._room = cache.room if is_kept else None
         self._known: dict[int, Array] = {}
         self._gram: Array | None = None

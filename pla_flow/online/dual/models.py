@@ -1,7 +1,7 @@
 """The models that score with a kernel."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -18,8 +18,13 @@ from pla_flow.online.returns.batch_scores import floor_for
 from pla_flow.system.limits import cores
 
 _BLOCK_CELLS = 1 << 16
-_FEWEST_BLOCK_ROWS = 21 * STRIP  # not a power of two, or all lines of values would share one place in the CPU's cache
+_FEWEST_BLOCK_ROWS = 15 * STRIP  # not a power of two, or all lines of values would share one place in the CPU's cache
 _THREADS_FROM_WORK, _MOST_THREADS = 50_000_000, 4
+
+
+class _Support(NamedTuple):
+    rows: Array  # the different support rows of some models
+    lines: list[Array]  # for each model, the places of its own among them
 
 
 class KernelModel(Model, name="kernel"):
@@ -31,15 +36,23 @@ class KernelModel(Model, name="kernel"):
     kernel: Kernel
     tie: str
 
+    def __post_init__(self) -> None:
+        self._joined: tuple[list[KernelModel], int, _Support] | None = None
+
     def decision_function(self, X: Matrix) -> Array:
         return self.score_features(features_of(X))
 
     def score_features(self, features: Features) -> Array:
-        return _scores([self], features)[:, 0]
+        return _scores([self], _joined_support([self], features.shape[1]), features)[:, 0]
 
     def score_with(self, others: Sequence[Model], features: Features) -> Array:
         alike = [model for model in others if isinstance(model, KernelModel) and model.kernel == self.kernel]
-        return _scores([self, *alike], features) if len(alike) == len(others) else super().score_with(others, features)
+        if len(alike) < len(others):
+            return super().score_with(others, features)
+        models, width = [self, *alike], features.shape[1]
+        if self._joined is None or self._joined[:2] != (alike, width):  # joining takes as long as scoring 500 rows
+            self._joined = alike, width, _joined_support(models, width)
+        return _scores(models, self._joined[2], features)
 
     def scores_from(self, values: Array, lines: Array) -> Array:
         """Score some rows. `values[lines[i]]` has their kernel values with the support row i."""
@@ -102,10 +115,10 @@ def _add_votes(
             votes[k] += count if total + bias > floor else -count
 
 
-def _scores(models: list[KernelModel], features: Features) -> Array:
+def _scores(models: list[KernelModel], joined: _Support, features: Features) -> Array:
     """Give a column for each model. A support row that several of them have gets its kernel values only once."""
     count, width = features.shape
-    support, lines = _joined_support(models, width)
+    support, lines = joined
     kernel, points = RunnableKernel(models[0].kernel), np.arange(len(support))
     scores = np.empty((count, len(models)))
 
@@ -120,8 +133,9 @@ def _scores(models: list[KernelModel], features: Features) -> Array:
 
     work = count * len(support) * (width + 8)
     _add_votes.sized(work)  # decide on compiling by all the work, and not by that of one block
-    blocks = row_blocks(count, 1, max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(support), width) // STRIP * STRIP))
-    if work < _THREADS_FROM_WORK:
+    size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(support), width) // STRIP * STRIP)
+    blocks = row_blocks(count, 1, size)
+    if work < _THREADS_FROM_WORK or count <= size:
         list(map(score, blocks))
     else:
         from concurrent.futures import ThreadPoolExecutor
@@ -131,14 +145,13 @@ def _scores(models: list[KernelModel], features: Features) -> Array:
     return scores
 
 
-def _joined_support(models: list[KernelModel], width: int) -> tuple[Array, list[Array]]:
-    """Give the different support rows, and for each model the place of its own among them."""
+def _joined_support(models: list[KernelModel], width: int) -> _Support:
     for model in models:
         if len(model.support) and model.support.shape[1] != width:
             raise ValueError(f"the model takes {model.support.shape[1]} features, not {width}")
     supports = [as_rows(model.support.reshape(len(model.support), width)) for model in models]
     if len(models) == 1:
-        return supports[0], [np.arange(len(supports[0]))]
+        return _Support(supports[0], [np.arange(len(supports[0]))])
     places: dict[bytes, int] = {}
     lines = [np.array([places.setdefault(row.tobytes(), len(places)) for row in rows], int) for rows in supports]
-    return np.frombuffer(b"".join(places)).reshape(len(places), width), lines
+    return _Support(np.frombuffer(b"".join(places)).reshape(len(places), width), lines)

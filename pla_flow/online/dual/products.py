@@ -30,8 +30,17 @@ class _NonZeros(NamedTuple):
 class Targets:
     """Rows whose sums with other rows are wanted. Each layout of them is made when a loop first needs it."""
 
-    def __init__(self, rows: Array) -> None:
-        self.rows = rows
+    def __init__(self, X: Array, members: Array | None = None) -> None:
+        """They are the rows `members` of X, or all of its rows."""
+        self._X, self.is_part = X, members is not None
+        self._members = np.arange(len(X)) if members is None else members
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    @cached_property
+    def rows(self) -> Array:
+        return read_only(self._X[self._members]) if self.is_part else self._X
 
     @cached_property
     def columns(self) -> Array:
@@ -39,23 +48,36 @@ class Targets:
 
     @cached_property
     def strips(self) -> Array:
-        """The first STRIP rows as columns, below them the next STRIP, and so on. Zeros fill up the last ones."""
-        count, width = self.rows.shape
-        rows = np.vstack([self.rows, np.zeros((-count % STRIP, width))]) if count % STRIP else self.rows
-        strips = _aligned(len(rows) // STRIP * width, STRIP)
-        strips.reshape(-1, width, STRIP)[:] = rows.reshape(-1, STRIP, width).transpose(0, 2, 1)
+        """The first STRIP rows as columns, below them the next STRIP, and so on. The last row fills any gap."""
+        members = np.append(self._members, np.full(-len(self) % STRIP, self._members[-1]))
+        strips = _aligned(len(members) // STRIP * self._X.shape[1], STRIP)
+        _fill_strips.sized(strips.size)(self._X, members, strips)
         return strips
+
+
+@Loop
+def _fill_strips(X: Array, members: Array, strips: Array) -> None:
+    width = X.shape[1]
+    for first in range(0, len(members), STRIP):
+        strip = strips[first // STRIP * width :]
+        for low in range(0, width, 8 * LANES):  # so that the cells being written stay in the CPU's nearest cache
+            for lane in range(STRIP):
+                i = members[first + lane]
+                for j in range(max(0, low), min(low + 8 * LANES, width)):
+                    strip[j, lane] = X[i, j]
 
 
 def fill_pair_sums(X: Array, points: Array, targets: Targets, sums: Array, *, distances: bool) -> None:
     """Fill `sums[p, k]` for the row `X[points[p]]` and the target k."""
     (count, size), width = sums.shape, X.shape[1]
     work = count * size * (width + 8)
-    if count < 4 or size < LANES:
+    is_few = count < 4
+    # A part of the rows also meets many points at once. So it has strips anyway, and needs no second layout.
+    if size < LANES or (is_few and (distances or not targets.is_part)):
         _fill_rows.sized(work)(X, points, targets.columns, np.empty(width, np.uint32), sums, distances or None)
         return
     padded = sums if size % STRIP == 0 else np.empty((count, size + -size % STRIP))
-    if distances or (X[points[:LANES]] != 0).mean() >= _DENSE_FROM_SHARE:
+    if not is_few and (distances or (X[points[:LANES]] != 0).mean() >= _DENSE_FROM_SHARE):
         _fill_tiles.sized(work)(X, points, targets.strips, _aligned(width, LANES), padded, distances or None)
     else:
         room = min(count, _POINTS_AT_ONCE) * _FEATURES_AT_ONCE

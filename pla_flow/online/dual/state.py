@@ -111,12 +111,9 @@ class DualState(TrainingState):
 
     def _model(self, support: Array, coefficients: Array, bias: float) -> Model:
         if not self.kernel.is_linear:
-            return self.kernel_model(support, coefficients, bias)
+            return KernelModel(dense(self.X[support]), coefficients, bias, self.kernel, self.options.model_tie())
         weights = features_of(self.X[support].T).dot(coefficients) if len(support) else np.zeros(self.data.width)
         return LinearModel(weights, bias, self.options.model_tie())
-
-    def kernel_model(self, support: Array, coefficients: Array, bias: float) -> KernelModel:
-        return KernelModel(dense(self.X[support]), coefficients, bias, self.kernel, self.options.model_tie())
 
     def details(self, vector: Array) -> dict[str, Any]:
         return {"alpha": vector[: len(self.data)] * self.data.y + 0.0}
@@ -157,8 +154,8 @@ class _DualVote(VotedWeights):
 
     def from_updates(self, rows: Array, order: Array, steps: Array, counts: Array) -> Model:
         require_voters_fit(len(rows) * self.state.data.width + 3 * len(order))
-        fields = vars(self.state.kernel_model(rows, steps, 0.0))
-        return VotedKernelModel(**fields, order=order, counts=counts, x0=self.state.problem.x0)
+        state, tie = self.state, self.state.options.model_tie()
+        return VotedKernelModel(dense(state.X[rows]), steps, 0.0, state.kernel, tie, order, counts, state.problem.x0)
 
 
 DUAL_RETURNS = RETURNS | {"vote": _DualVote, "pocket": _DualPocket}

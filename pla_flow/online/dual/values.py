@@ -49,7 +49,7 @@ class RunnableKernel(Runnable):
 
     def values(self, X: Array, points: Array, targets: Targets, out: Array | None = None) -> Array:
         """Give a line for each of the rows `X[points]`, with its kernel value for each target."""
-        values = np.empty((len(points), len(targets.rows))) if out is None else out
+        values = np.empty((len(points), len(targets))) if out is None else out
         if self.uses_products:
             fill_pair_sums(X, points, targets, values, distances=self._of_distances)
             self._apply(values.reshape(-1))

@@ -14,7 +14,7 @@ from pla_flow.online.dual.cache import Block, KernelCache
 from pla_flow.online.dual.products import add_updates
 from pla_flow.online.loop.learners import DualLearner, Window
 
-WINDOW_ROWS = 10 * STRIP
+WINDOW_ROWS = 13 * STRIP
 _UPDATES_AT_ONCE = 2048
 _BUSY = 2  # after a window with this many updates, all kernel values inside the next one are computed in advance
 

@@ -80,7 +80,7 @@ def makes_no_mistake(options: OnlineOptions, model: Model, data: Dataset) -> boo
         if not problem.is_right(*_signed_and_labels(scores, y)).all():
             return False
         start = start + size
-        size = min(8 * size, largest)
+        size = min(2 * size, largest)
     return True
 
 
