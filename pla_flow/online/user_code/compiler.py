@@ -75,7 +75,9 @@ def _state_methods(length: int | None) -> dict[str, Any]:
 
     def write_state(self: Any, states: Array, k: int, j: int, state: Any) -> None:
         # k is never negative. But both choices must have one type, so a tuple of another length does not compile.
-        write(states, k, j, state if k >= 0 else read(states, k, j))
+        # The choice needs its own line: inside the call, newer Pythons would copy the call into each branch.
+        numbers = state if k >= 0 else read(states, k, j)
+        write(states, k, j, numbers)
 
     read_state.__qualname__, write_state.__qualname__ = f"read_state_{length}", f"write_state_{length}"
     return {"read_state": read_state, "write_state": write_state}
