@@ -58,18 +58,12 @@ def in_empty_folder(tmp_path, monkeypatch):
 def compile_only_for_much_work(request, monkeypatch):
     """Once plaflow has loaded numba, it compiles every loop, and a loop's first compilation takes seconds.
 
-    So each test starts as a new process does. The full run keeps plaflow's own behaviour.
+    So here a test's loops run as Python until they have taken 0.05 s. With --slow, plaflow decides as usual.
     """
     if not request.config.option.slow:
         monkeypatch.setattr(jit, "_numba_loaded", False)
         monkeypatch.setattr(jit, "_interpreted_seconds", 0.0)
-
-
-@pytest.fixture
-def little_work(request, monkeypatch):
-    """For a test of many small fits, which take less time as Python than their loops take to compile."""
-    if not request.config.option.slow:
-        monkeypatch.setenv("PLAFLOW_JIT", "never")
+        monkeypatch.setattr(jit, "_INTERPRETED_SECONDS", 0.05)
 
 
 @pytest.fixture

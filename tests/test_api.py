@@ -64,7 +64,7 @@ def test_fit_refuses_bad_arrays(X, y, expected, limit):
         pla_flow.fit("pla", X, y, **{limit: 1})
 
 
-@pytest.mark.usefixtures("little_work")
+@pytest.mark.slow_except("[pla]", "dual", "least_squares", "additive")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_the_adapter_passes_check_estimator(trainer):

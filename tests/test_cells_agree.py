@@ -114,7 +114,7 @@ def disagreements(way, rows, answers, expected):
     ]
 
 
-@pytest.mark.slow_except("[0-", "[1-")
+@pytest.mark.slow_except("[0-")
 @pytest.mark.parametrize(("seed", "trainer"), CASES)
 def test_the_command_and_each_form_of_rows_in_python_agree(seed, trainer):
     case = Case(seed, trainer)
@@ -127,7 +127,7 @@ def test_the_command_and_each_form_of_rows_in_python_agree(seed, trainer):
     assert [way for way in answers if not all(answers[way][:USUAL_ROWS])] == []
 
 
-@pytest.mark.slow_except("[0-", "[1-")
+@pytest.mark.slow_except("[0-")
 @pytest.mark.parametrize(("seed", "trainer"), CASES)
 def test_each_export_gives_the_answer_of_predict_or_none(seed, trainer, engines):
     case = Case(seed, trainer)

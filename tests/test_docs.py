@@ -110,6 +110,7 @@ def test_the_tutorial_ends_with_an_installed_plugin(python):
     assert "plaflow-relaxation 0.1.0" in run_with(python, "plaflow plugins")
 
 
+@pytest.mark.slow
 def test_a_packaged_scaffold_installs_and_is_found(python):
     plaflow("new", "plugin", "clouds", "--kind", "loader", "--package")
     run_with(python, "python -m pip install ./plaflow-clouds")

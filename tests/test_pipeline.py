@@ -83,6 +83,7 @@ def test_a_row_of_weight_0_shapes_nothing():
     assert with_it.decision_function(X).tolist() == without.decision_function(X).tolist()
 
 
+@pytest.mark.slow_except("interpreted", "pla")
 @pytest.mark.parametrize("trainer", ["pla", "averaged", "pocket", "voted", "dual", "multiclass", "rcd"])
 def test_coded_categories_give_the_bits_of_their_dense_form(either_way, trainer):
     rng = np.random.default_rng(0)

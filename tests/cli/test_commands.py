@@ -70,6 +70,7 @@ def test_control_characters_in_a_file_do_not_reach_the_terminal():
     assert "\\x1b" in shown and "\x07" not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
 def test_long_work_shows_progress_on_a_terminal_only():
     write("napping.py", NAPPING)

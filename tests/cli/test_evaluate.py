@@ -44,6 +44,7 @@ def test_the_scores_and_groups_are_those_of_scikit_learn():
         assert pla_flow.evaluate(model, data, by="region")["models"] == [found]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_intervals_hold_the_truth_95_times_in_100(classes):
     rng = np.random.default_rng(0)

@@ -104,6 +104,7 @@ def test_everything_is_in_view_on_a_projector_with_each_trainer(page, address):
         assert not out_of_view(page), trainer
 
 
+@pytest.mark.slow_except("projector")
 @either_screen
 def test_points_are_added_dragged_and_erased_and_each_edit_is_undone(page, address, size, pointer):
     page.open(address, size)
@@ -253,6 +254,7 @@ def test_next_skips_none_of_the_first_thousand_updates(page, address):
         page.click("#forward")
 
 
+@pytest.mark.slow_except("phone")
 @either_screen
 def test_the_curve_scrubs_and_play_runs_to_the_finished_model(page, six_points, size, pointer):
     page.open(six_points, size)
@@ -264,6 +266,7 @@ def test_the_curve_scrubs_and_play_runs_to_the_finished_model(page, six_points, 
     assert page.text("#play") == "Play" and page.each("#slider", "node.value") == ["77"]
 
 
+@pytest.mark.slow_except("projector")
 @either_screen
 def test_one_click_leads_from_xor_to_a_kernel(page, address, size, pointer):
     page.open(address, size)
@@ -300,6 +303,7 @@ def test_the_drawing_downloads_while_an_error_shows(page, address):
     assert downloaded_points(page) == [point]
 
 
+@pytest.mark.slow
 def test_the_drawing_outlives_the_engine(page):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

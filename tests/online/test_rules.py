@@ -83,6 +83,7 @@ def test_a_rule_does_what_its_methods_say(either_way, cls, problem, options, for
     assert_matches_naive(cls, X, y, options, form, returns, weights)
 
 
+@pytest.mark.slow_except("interpreted", "last")
 @pytest.mark.parametrize("returns", RETURNS)
 def test_a_linear_kernel_gives_the_primal_model(either_way, returns):
     rng = np.random.default_rng(0)
@@ -152,6 +153,7 @@ open("from-notebook.json", "w").write(json.dumps(runs[0]))
 """
 
 
+@pytest.mark.slow
 def test_a_file_a_package_and_a_notebook_cell_agree_in_workers_and_on_dask(monkeypatch):
     import nbclient
     import nbformat
@@ -274,7 +276,7 @@ def test_a_row_of_zeros_is_no_update_for_a_rule_that_divides_by_its_length(eithe
     [
         ("def step", "def stop", 2, "needs a method `step`"),
         (" if gap > 0 else 0.0", " if gap > 0.5 else None", 1, "must return a number"),
-        ("row.norm2", "row.norm", 1, 'relaxation.py", line 11'),
+        ("row.norm2", "row.norm", 1, "relaxation.py, line 11"),
         ("self.rate *", "1e200 *", 1, "lower the step size"),
     ],
 )

@@ -118,6 +118,7 @@ def test_an_option_may_not_take_the_name_of_a_shared_one():
         pla_flow.fit(Clashing, X, Y == 1)
 
 
+@pytest.mark.slow
 def test_check_trainer_takes_a_rule_with_class_steps():
     testing.check_trainer(class_in_the_guide("Softmax")(max_epochs=3))
 

@@ -27,7 +27,7 @@ def trained(rows, first=(), **options):
         writer.writerow([*rows[0], "y"])
         writer.writerows([*row.values(), rng.choice("ab")] for row in rows * max(1, 150 // len(rows)))
     load = {"use": "csv", "path": "train.csv", "features": list(rows[0]), **options}
-    return run_dir(load=load, transform=[*first, *STEPS], train="logistic")
+    return run_dir(load=load, transform=[*first, *STEPS], train={"use": "logistic", "max_epochs": 3})
 
 
 def as_rows(cells):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import chdir
 
 import numpy as np
 import onnx
@@ -49,10 +50,11 @@ STEPS = {
 }
 
 
-@pytest.fixture(params=STEPS)
-def model(request):
-    table(0, classes=3 if request.param.startswith("three") else 2).to_csv("train.csv", index=False)
-    return run_dir(load={"use": "csv", "path": "train.csv", "missing": [-999]}, **STEPS[request.param])
+@pytest.fixture(scope="module", params=STEPS)
+def model(request, tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("model")):
+        table(0, classes=3 if request.param.startswith("three") else 2).to_csv("train.csv", index=False)
+        return run_dir(load={"use": "csv", "path": "train.csv", "missing": [-999]}, **STEPS[request.param]).resolve()
 
 
 def in_python(model):

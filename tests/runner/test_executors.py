@@ -42,6 +42,7 @@ class Slow(Trainer, name="slow"):
 def plaflow_components():
     return [Slow, Threshold]
 """
+NO_PAUSE = ("--set", "train.slow.pause=0")
 
 
 @pytest.fixture
@@ -70,14 +71,14 @@ def stored_lines(out):
 
 
 def test_jobs_change_no_byte(experiment):
-    one = run_dir(experiment, "--jobs", 1)
+    one = run_dir(experiment, "--jobs", 1, *NO_PAUSE)
     for more in (["--jobs", 2], []):
         process("run", experiment, *more)
         assert metrics_bytes(latest()) == metrics_bytes(one)
 
 
 def test_a_killed_run_resumes_to_the_same_bytes_unless_something_changed(experiment):
-    whole = run_dir(experiment, "--out", "whole")
+    whole = run_dir(experiment, "--out", "whole", *NO_PAUSE)
     with start("run", experiment, "--jobs", 2) as running:
         wait_until(lambda: stored_lines("runs") > 30)
         running.kill()
@@ -98,7 +99,7 @@ def test_a_killed_run_resumes_to_the_same_bytes_unless_something_changed(experim
 def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(experiment, tmp_path_factory, monkeypatch):
     from distributed import Client, LocalCluster
 
-    local, project = run_dir(experiment, "--jobs", 1, "--out", "local"), Path.cwd()
+    local, project = run_dir(experiment, "--jobs", 1, "--out", "local", *NO_PAUSE), Path.cwd()
     monkeypatch.chdir(tmp_path_factory.mktemp("workers"))
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**settings) as cluster, Client(cluster, set_as_default=False) as client:

@@ -48,6 +48,7 @@ def test_equal_results_are_a_tie():
     assert found["best"] == ["pla", "pocket", "dual"]
 
 
+@pytest.mark.slow
 def test_repeats_on_new_rows_tell_a_tie_from_a_loss():
     found = ranking(EXAMPLES / "rules.yaml")
     assert {"logistic", "least_squares"} <= set(found["best"])

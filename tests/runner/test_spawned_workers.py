@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from support import as_on_windows, latest, run_dir, workflow, write
 
 SPAWNING = "import pla_flow.execution.local\npla_flow.execution.local.CAN_FORK = False\n"
@@ -68,6 +70,7 @@ def test_they_select_among_a_local_plugin_s_models_to_the_same_bytes():
     assert (latest() / "metrics.json").read_bytes() == (alone / "metrics.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard():
     assert python(SPAWNING + UNGUARDED) == "begun\nTrue\n"
 

@@ -13,7 +13,8 @@ def table(times, name="t", **options):
 
 
 def periods(load, **split):
-    folder = run_dir(load=load, split={"time": "t", **(split or {"test": 2})}, train="pocket")
+    train = {"use": "pocket", "max_updates": 5}
+    folder = run_dir(load=load, split={"time": "t", **(split or {"test": 2})}, train=train)
     [note] = [note for note in stored(folder / "manifest.json")["notes"] if note.startswith("Split by")]
     return note
 

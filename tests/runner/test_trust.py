@@ -201,6 +201,7 @@ GRID = {
 SELECT = {"train": {"use": "logistic", "max_epochs": 3}, "sweep": GRID, "select": {"by": "auc", "folds": 3}}
 
 
+@pytest.mark.slow
 def test_selecting_on_noise_gains_nothing():
     load = {"use": "blobs", "n": 120, "centres": [[0] * 6, [0] * 6]}
     found = metrics(load=load, split={"test": 0.5}, repeat=60, **SELECT)

@@ -176,6 +176,7 @@ def assert_sound(expected):
     return complete
 
 
+@pytest.mark.slow
 def test_eight_runs_at_once_are_all_kept():
     file = workflow(load="line", train="pla")
     for running in [start("run", file) for _ in range(8)]:

@@ -240,6 +240,7 @@ def relay(server, midway):
         yield replace(server, port=listener.getsockname()[1]).url
 
 
+@pytest.mark.slow_except("postgres")
 @pytest.mark.parametrize("how", ["cut", "killed", "cancelled"])
 def test_a_read_that_ends_midway_fails_the_run(server, how):
     def stop():

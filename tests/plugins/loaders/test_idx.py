@@ -46,6 +46,7 @@ def test_each_number_type_is_read(kind, pack):
     assert means == {"pixel0": 1, "pixel1": extreme, "pixel2": 3, "pixel3": 4}
 
 
+@pytest.mark.slow_except("transform1")
 @pytest.mark.parametrize("transform", [[], ["standardize"], ["polynomial"]])
 def test_bytes_train_the_same_models_as_the_numbers_in_a_csv_file(images, transform):
     X, y = images

@@ -148,6 +148,7 @@ def test_standard_input_is_read_like_a_file():
     assert "standard input, line 62" in failed.stderr and not failed.stdout
 
 
+@pytest.mark.slow
 def test_a_table_that_spills_to_disk_gives_the_same_bits():
     large = pd.concat([TABLE] * 3000).assign(x=lambda rows: rows["x"].where(np.arange(len(rows)) % 50 > 0))
     large.to_csv("large.csv", index=False)

@@ -197,6 +197,7 @@ def test_the_form_agrees_with_predict_on_pairs_special_values_and_days_between(p
     assert all(part in said for part in (" and ", "age = -9", "days from ordered to sent is missing"))
 
 
+@pytest.mark.slow
 def test_each_character_is_cut_into_words_as_in_python(page):
     rows = [{"note": "win a prize now" if at % 2 else "see you at home"} for at in range(20)]
     show(page, trained(rows, ["ham", "spam"] * 10, transform={"use": "words", "columns": ["note"]}, train="logistic"))

@@ -76,6 +76,7 @@ def customers():
     return {"use": "csv", "path": write("private/customers.csv", f"age,plan,left\n{rows}").resolve()}
 
 
+@pytest.mark.slow_except("390")
 @pytest.mark.parametrize("width", [390, 1280])
 def test_the_page_opens_with_the_answer_also_without_javascript(open_report, width):
     steps = {"split": {"test": 0.25}, "transform": "standardize", "train": ["pla", "logistic"], "report": "html"}
@@ -104,6 +105,7 @@ def test_a_failed_trial_shows_and_a_long_sweep_keeps_its_best(open_report):
     assert "=900" in page.inner_text("tr.best") and "=900" in page.locator("#playback option").first.inner_text()
 
 
+@pytest.mark.slow_except("390")
 @pytest.mark.parametrize("width", [390, 1280])
 def test_the_player_survives_back_reload_touch_and_the_arrow_keys(open_report, width):
     page = open_report(run_dir(EXAMPLES / "six_points.yaml", "--set", "report=html"), width, has_touch=True)

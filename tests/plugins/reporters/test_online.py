@@ -55,6 +55,7 @@ def test_it_says_when_a_shuffle_hides_the_drift():
         assert ("shuffle: its order mixes" in output) == bool(drift) and "cyclic: its order" not in output
 
 
+@pytest.mark.slow
 def test_the_example_shows_the_turn_and_its_page_has_the_figure_beside_the_results():
     run = run_dir(EXAMPLES / "drift.yaml")
     table = pd.read_csv(run / "online.csv")

@@ -162,6 +162,7 @@ def test_the_sums_the_arrows_and_the_layout_are_right(slides, load, train, trans
     assert all(("eta·y·x" in slide.words) == is_perceptron for slide in slides)
 
 
+@pytest.mark.slow_except("pla")
 @pytest.mark.parametrize("trainer", ["pla", "passive_aggressive", "adaline"])
 def test_the_words_agree_with_the_visits(slides, trainer):
     report = [FEW, {"use": "trace", "visits": True}]
@@ -265,6 +266,7 @@ def test_large_numbers_fit_and_the_notes_say_what_the_pictures_cannot_show(slide
     assert "the arrows are stretched" in slides[1].words and "Some lines lie outside" in slides[1].words
 
 
+@pytest.mark.slow
 def test_each_class_has_its_slides_and_long_names_fit(slides):
     names = ["Очень длинное название класса $1$", "W" * 60, "非常に長いクラスの名前がここにあります"]
     rows = [f"{x},{x * x % 7},{names[x % 3]}" for x in range(12)]

@@ -211,6 +211,7 @@ def test_it_does_not_learn_the_luck_of_a_group():
     assert result["test"]["log_loss"] < 0.75  # a coin has 0.69. A model that knows each person has over 1.5
 
 
+@pytest.mark.slow
 def test_a_long_file_gives_the_same_bits_on_any_number_of_threads():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(140_000, 3))
@@ -250,6 +251,7 @@ def test_only_constant_columns_give_the_share_of_the_class():
     assert model.predict_proba([[1, 5]])[0, 1] == pytest.approx(0.25, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_category_of_100_000_values():
     rng = np.random.default_rng(0)
     codes = np.tile(np.arange(100_000), 2)

@@ -67,7 +67,7 @@ def test_pocket(problem, given, history, form):
     assert_same_line(fit, best, X, y, given)
 
 
-@pytest.mark.slow_except("interpreted")
+@pytest.mark.slow_except("compiled")
 @settings(max_examples=12)
 @given(
     st.integers(0, 99),

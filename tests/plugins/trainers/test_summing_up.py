@@ -50,6 +50,7 @@ def test_voted(either_way, problem, given, form):
     assert fit.model.decision_function(form(X)).tolist() == votes
 
 
+@pytest.mark.slow_except("interpreted")
 @given(problems(classes=4), options(without=["tie"], average=st.booleans()), st.sampled_from([np.array, csr_array]))
 def test_multiclass(either_way, problem, given, form):
     X, y = problem
