@@ -109,6 +109,10 @@ class Reporter(Component):
     # False if it must score each row alone. It is then skipped in a run that tags sequences.
     takes_sequences: ClassVar[bool] = True
 
+    def history_of(self, trainer: Trainer, *, tests_users_data: bool) -> Detail:
+        """Override it if some runs need less than `history`. That of a wide model takes much time and memory."""
+        return self.history
+
     @unwritten
     def report(self, run: Report) -> None:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """A validated workflow, with every point of its sweep."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,11 @@ class Setup:
     @property
     def folds(self) -> int | None:
         return self.split.folds if self.split else None
+
+    @property
+    def has_users_data(self) -> bool:
+        """Whether the rows come from a file or a database, and are not generated, typed in or built in."""
+        return any(self.load.paths()) or not self.load.self_contained
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,8 @@ class Workflow:
     registry: Registry
 
     def reporting_with(self, reporters: tuple[Reporter, ...]) -> "Workflow":
-        plan = replace(self.plan, history=history_for(reporters), mistake_curves=need_mistake_curves(reporters))
+        history = history_for(reporters, self.plan.setups, self.plan.variants)
+        plan = replace(self.plan, history=history, mistake_curves=need_mistake_curves(reporters))
         return replace(self, reporters=reporters, plan=plan)
 
     def components(self) -> list[Component]:
@@ -126,8 +133,12 @@ def need_mistake_curves(reporters: tuple[Reporter, ...]) -> bool:
     return any(reporter.reads_mistake_curves for reporter in reporters)
 
 
-def history_for(reporters: tuple[Reporter, ...]) -> Detail:
+def history_for(reporters: tuple[Reporter, ...], setups: Sequence[Setup], variants: Sequence[Variant]) -> Detail:
     """Give the most detailed history that any of the reporters needs."""
-    wanted = {reporter.history for reporter in reporters}
+    wanted = set[Detail]()
+    for variant in variants:
+        setup = setups[variant.setup]
+        is_tested = setup.has_users_data and bool(setup.split or setup.test)
+        wanted.update(reporter.history_of(variant.trainer, tests_users_data=is_tested) for reporter in reporters)
     most_first: tuple[Detail, ...] = ("all", "first", "sample")
     return next((detail for detail in most_first if detail in wanted), "none")

@@ -60,11 +60,11 @@ def check_data(workflow: Workflow, runner: TrialRunner, checked: CheckedData) ->
         if setup.split and setup.split.time:
             checked.notes.insert(0, about_periods(runner.loaded(number, 0)[0], setup.split))
         is_drawn = rows.raw_train.info.boundary is not None
-        is_users = any(setup.load.paths()) or not setup.load.self_contained
-        if is_users or (is_uneven(facts["classes"].values()) and not is_drawn and len(rows.train) >= 150):
+        has_rare_class = is_uneven(facts["classes"].values()) and not is_drawn and len(rows.train) >= 150
+        if setup.has_users_data or has_rare_class:
             classes[number] = list(facts["classes"])
         refuse_testing_on_training_file(setup, rows.raw_train, rows.raw_test)
-        if is_users and number < _MOST_SETUPS_SEARCHED:
+        if setup.has_users_data and number < _MOST_SETUPS_SEARCHED:
             checked.notes += about_leaks(setup, rows.raw_train, rows.raw_test)
     checked.notes = list(dict.fromkeys(checked.notes))
     checked.reported = {v.title: classes[v.setup] for v in plan.variants if v.setup in classes}

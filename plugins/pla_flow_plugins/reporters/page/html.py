@@ -1,6 +1,6 @@
 from typing import ClassVar
 
-from pla_flow import Detail, Report, Reporter
+from pla_flow import Detail, Report, Reporter, Trainer
 
 
 class Html(Reporter, name="html"):
@@ -14,6 +14,10 @@ class Html(Reporter, name="html"):
     history: ClassVar[Detail] = "sample"
     collects: ClassVar[bool] = True
     collected_in: ClassVar[str | None] = "report.html"
+
+    def history_of(self, trainer: Trainer, *, tests_users_data: bool) -> Detail:
+        """A page for a decision has a player only if the trainer aims to converge."""
+        return "none" if tests_users_data and not trainer.aims_to_converge() else self.history
 
     def report(self, run: Report) -> None:
         from pla_flow_plugins.reporters.page.compose import page_of  # imports jinja2
