@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from pla_flow import Array, Context, DataError, PlaflowError, Source, Table, TableSink
 from pla_flow.toolkit import ColumnSpec, RowInfo, Sequences, allocate, listing
@@ -43,6 +44,7 @@ def read_whole(name: str, sources: list[CellSource], options: ColumnOptions, con
 def _read(name: str, reading: Reading) -> Table:
     batches = Batches(reading)
     reading.run(batches)
+    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow has freed
     units = check_numbers(reading)
     if not len(batches):
         raise DataError(f"{name} has a header but no rows of data")
