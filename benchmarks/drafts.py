@@ -9,7 +9,7 @@ from inputs import business_file, curves_file, metrics
 
 def drafted(data):
     if not (file := data.with_suffix(".yaml")).exists():
-        subprocess.run([*PLAFLOW, "new", "workflow", data], check=True, capture_output=True)
+        subprocess.run([*PLAFLOW, "new", "workflow", data, "-o", file], check=True, capture_output=True)
     return file
 
 

@@ -53,6 +53,7 @@ GROUPS = {
         commands.experiments,
         commands.selection,
         texts.texts,
+        texts.other_texts,
         taggers.taggers,
         taggers.spans,
         rows.few_rows,

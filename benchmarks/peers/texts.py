@@ -1,6 +1,6 @@
 """Trains on the words of four fifths of a file, saves the model, and prints its accuracy on the rest.
 
-texts.py FILE TEXT LABEL
+texts.py FILE TEXT LABEL. A .tsv file has no header, and polars calls its columns column_1 and column_2.
 """
 
 import sys
@@ -12,10 +12,11 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import SGDClassifier
 
 file, text, label = sys.argv[1:]
-table = pl.read_csv(file)
+layout = {"separator": "\t", "has_header": False, "quote_char": None} if file.endswith(".tsv") else {}
+table = pl.read_csv(file, **layout)
 is_test = np.random.default_rng(0).random(len(table)) < 0.2
 words = CountVectorizer(binary=True, min_df=2)
 X, y = words.fit_transform(table[text].filter(~is_test)), table[label].to_numpy()
-model = SGDClassifier(loss="log_loss", random_state=0).fit(X, y[~is_test])
+model = SGDClassifier(loss="log_loss", random_state=0, n_jobs=-1).fit(X, y[~is_test])
 joblib.dump((words, model), "texts.joblib")
 print(model.score(words.transform(table[text].filter(is_test)), y[is_test]))

@@ -73,8 +73,11 @@ class Vocabulary:
         """Turn counts into features. `terms` names the columns of `counts`, which are in the vocabulary's order."""
         places = np.array([self._places[term] for term in terms], counts.indices.dtype)
         indices = counts.indices if len(terms) == len(self.terms) else places.take(counts.indices)
-        values = np.ones(counts.nnz) if self.value == "presence" else counts.data.astype(np.float64)
-        X = type(counts)((values, indices, counts.indptr), (counts.shape[0], len(self.terms)))
+        if self.value == "presence":
+            width = len(self.terms)
+            ones = BinaryFeatures(indices.astype(index_type(width)), counts.indptr.astype(np.int64), width)
+            return WordFeatures(self, ones)
+        X = type(counts)((counts.data.astype(np.float64), indices, counts.indptr), (counts.shape[0], len(self.terms)))
         if self.value == "tfidf":
             X.data *= self.idf.take(X.indices)
             X.data /= np.repeat(np.sqrt(X.multiply(X).sum(axis=1)), np.diff(X.indptr))
@@ -107,8 +110,11 @@ def learn_words(column: TextColumn, *, ngrams: int, char_ngrams: int, min_count:
     terms, X = term_counts(column, ngrams, min_count, char_ngrams)
     counts = counts_of(X.indices, len(terms))
     vocabulary = vocabulary_of(terms, counts)
-    X = vocabulary.valued(vocabulary.terms, X[:, np.flatnonzero(counts >= min_count)]).matrix
-    return WordFeatures(replace(vocabulary, typical=float(X.data.mean()) if X.nnz else 1.0), features_of(X))
+    if len(vocabulary.terms) < len(terms):
+        X = X[:, np.flatnonzero(counts >= min_count)]
+    words = vocabulary.valued(vocabulary.terms, X)
+    typical = float(words.matrix.data.mean()) if X.nnz and value != "presence" else 1.0
+    return words._replace(vocabulary=replace(vocabulary, typical=typical))
 
 
 def _needs_no_counts(ngrams: int, char_ngrams: int, value: WordValue) -> bool:
