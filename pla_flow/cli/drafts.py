@@ -257,10 +257,13 @@ def _numbers_line(data: Table) -> str:
     return _remarked("  - minmax" if data.numbers.sparse else "  - standardize", "put the numbers on one scale")
 
 
+def _is_only_text(data: Table) -> bool:
+    return sum(not text.is_list for text in data.texts) == len(data.names)
+
+
 def _is_text_of_many_classes(data: Table) -> bool:
     """Each class then has few rows, so rare words matter most. That needs tf-idf, long steps and a small penalty."""
-    is_only_text = sum(not text.is_list for text in data.texts) == len(data.names)
-    return is_only_text and len(data.class_names) > _MOST_PINNED and len(data) <= _MOST_TO_SELECT
+    return _is_only_text(data) and len(data.class_names) > _MOST_PINNED and len(data) <= _MOST_TO_SELECT
 
 
 def _is_unspaced(text: TextColumn) -> bool:
@@ -291,6 +294,10 @@ def _logistic_lines(data: Table, sizes: dict[str, int], time: DateColumn | None)
     if _is_text_of_many_classes(data):
         eta, epochs = (1, 8) if _has_char_ngrams(data) else (2, epochs)
         return [heading, f"train: {{use: logistic, eta: {eta}, max_epochs: {epochs}, l2: 0.03}}"]
+    if _is_only_text(data) and len(sizes) == 2 and rows > _MOST_TO_SELECT:
+        # On so many rows the last weights have settled, while their mean needs over twice the epochs to be as good.
+        epochs = max(4, 1_600_000 // rows)
+        return [heading, f"train: {{use: logistic, eta: 0.25, max_epochs: {epochs}, l2: 4, returns: last}}"]
     trainer = f"use: logistic, eta: {eta}, max_epochs: {epochs}"
     if not _FEWEST_TO_SELECT <= rows <= _MOST_TO_SELECT or len(sizes) > _MOST_PINNED:
         penalty = 4 if rows > _MOST_TO_SELECT else 1

@@ -317,3 +317,25 @@ def test_nothing_overflows_and_charts_keep_their_size(page, make):
         assert all(size > 330 for size in page.each(".chart", "node.getBoundingClientRect().width"))
     assert not page.each("img[src=x], main b:not([id], [style])", "node.outerHTML")
     assert make is not awkward or "<script>alert(1)</script>" in page.text("#failures")
+
+
+UPDATE_COUNTER = """
+from pla_flow import Reporter
+
+class Count(Reporter, name="count"):
+    def report(self, run):
+        run.write("count.txt", str(sum(len(kept.fit.history) for kept in run.kept())))
+"""
+
+
+@pytest.mark.parametrize(
+    ("trainer", "split"), [("logistic", {"test": 0.2}), ("pla", {"test": 0.2}), ("logistic", None)]
+)
+def test_updates_are_recorded_only_for_a_page_that_has_a_player(trainer, split):
+    write("count.py", UPDATE_COUNTER)
+    write("rows.csv", "a,b,y\n" + "".join(f"{at % 7}.5,{at % 5}.5,{int(at % 7 > 3)}\n" for at in range(60)))
+    load = {"use": "csv", "path": "rows.csv"}
+    run = run_dir(plugins=["count.py"], load=load, split=split, train=trainer, report=["html", "count"])
+    has_player = trainer == "pla" or not split
+    assert ('id="playbacks"' in source(run)) == has_player
+    assert (int((run / "count.txt").read_text(encoding="utf-8")) > 0) == has_player

@@ -1,6 +1,7 @@
 """Curves, words, and the workflow that is drafted from them."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,46 @@ def test_free_text_under_features_becomes_words():
     )
     found = result(load={"use": "csv", "path": "r.csv", "features": ["message"]}, split={"test": 0.2}, train="pla")
     assert found["test"]["accuracy"] == 1 and len(found["weights"]) == 20
+
+
+def random_texts(rows, length, words):
+    """Some words come twice in one row and in no other, and some rows are empty."""
+    rng = np.random.default_rng(0)
+    names = np.array([f"w{number:x}" for number in range(words)], object)
+    texts = [" ".join(names[rng.integers(words, size=rng.integers(length))]) for _ in range(rows)]
+    return [f"{text} only{at} only{at}" if at % 50 == 1 else text for at, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize("trainer", ["pla", "averaged", "logistic", "arow", "passive_aggressive", "multiclass"])
+def test_words_train_and_score_exactly_as_their_matrix_of_ones_does(either_way, trainer):
+    texts, y = random_texts(60, 40, 200), np.arange(60) % 2
+    of_words = pla_flow.fit(trainer, {"text": texts}, y, transform={"use": "words", "columns": ["text"]}, max_epochs=2)
+    X = CountVectorizer(binary=True, min_df=2).fit_transform(texts)
+    of_matrix = pla_flow.fit(trainer, X, y, max_epochs=2)
+    assert of_words.model.weights.tolist() == of_matrix.model.weights.tolist()
+    assert of_words.model.decision_function({"text": texts}).tolist() == of_matrix.model.decision_function(X).tolist()
+
+
+@pytest.mark.parametrize("steps", [{}, {"transform": {"use": "words", "columns": ["text"]}}])
+def test_a_file_of_several_batches_and_many_words_has_scikit_learns_vocabulary(steps):
+    texts = random_texts(9000, 80, 70_000)  # more words than 16 bits can number
+    pd.DataFrame({"text": texts, "y": np.arange(9000) % 2}).to_csv("r.csv", index=False)
+    run = run_dir(load={"use": "csv", "path": "r.csv", "features": ["text"]}, train="logistic", **steps)
+    model = pla_flow.load_model(run)
+    theirs = CountVectorizer(binary=True, min_df=2)
+    X = theirs.fit_transform(texts)
+    [vocabulary] = model.preparation.transforms[0].vocabularies
+    assert vocabulary.terms == theirs.get_feature_names_out().tolist()
+    assert vocabulary.counts == X.sum(axis=0).A1.tolist()
+    assert model.decision_function({"text": texts}) == pytest.approx(X @ model.weights + model.bias)
+
+
+def test_the_draft_for_very_many_texts_takes_the_last_weights_of_fewer_epochs():
+    drawn = np.random.default_rng(0).choice([f"word{number}" for number in range(30)], (110_000, 6))
+    pd.DataFrame({"text": map(" ".join, drawn), "y": (drawn == "word0").any(axis=1)}).to_csv("r.csv", index=False)
+    plaflow("new", "workflow", "r.csv")
+    assert "max_epochs: 14, l2: 4, returns: last" in Path("r.yaml").read_text(encoding="utf-8")
+    assert result("r.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
 
 
 def test_bins_learn_a_bend_and_a_flag_learns_a_gap():
