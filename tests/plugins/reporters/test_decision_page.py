@@ -320,7 +320,11 @@ def test_nothing_overflows_and_charts_keep_their_size(page, make):
 
 
 UPDATE_COUNTER = """
-from pla_flow import Reporter
+from pla_flow import Reporter, hookimpl
+
+@hookimpl
+def plaflow_components():
+    return [Count]
 
 class Count(Reporter, name="count"):
     def report(self, run):

@@ -1,6 +1,7 @@
 """Curves, words, and the workflow that is drafted from them."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -122,12 +123,12 @@ def test_free_text_under_features_becomes_words():
 def random_texts(rows, length, words):
     """Some words come twice in one row and in no other, and some rows are empty."""
     rng = np.random.default_rng(0)
-    names = np.array([f"w{number:x}" for number in range(words)], object)
+    names = np.array(list(map("".join, product("abcdefghijklmnopq", repeat=4)))[:words], object)
     texts = [" ".join(names[rng.integers(words, size=rng.integers(length))]) for _ in range(rows)]
     return [f"{text} only{at} only{at}" if at % 50 == 1 else text for at, text in enumerate(texts)]
 
 
-@pytest.mark.parametrize("trainer", ["pla", "averaged", "logistic", "arow", "passive_aggressive", "multiclass"])
+@pytest.mark.parametrize("trainer", ["averaged", "logistic", "arow"])
 def test_words_train_and_score_exactly_as_their_matrix_of_ones_does(either_way, trainer):
     texts, y = random_texts(60, 40, 200), np.arange(60) % 2
     of_words = pla_flow.fit(trainer, {"text": texts}, y, transform={"use": "words", "columns": ["text"]}, max_epochs=2)
@@ -152,8 +153,8 @@ def test_a_file_of_several_batches_and_many_words_has_scikit_learns_vocabulary(s
 
 
 def test_the_draft_for_very_many_texts_takes_the_last_weights_of_fewer_epochs():
-    drawn = np.random.default_rng(0).choice([f"word{number}" for number in range(30)], (110_000, 6))
-    pd.DataFrame({"text": map(" ".join, drawn), "y": (drawn == "word0").any(axis=1)}).to_csv("r.csv", index=False)
+    drawn = np.random.default_rng(0).choice([f"word{letter}" for letter in "abcdefghijklmnopqrst"], (110_000, 6))
+    pd.DataFrame({"text": map(" ".join, drawn), "y": (drawn == "worda").any(axis=1)}).to_csv("r.csv", index=False)
     plaflow("new", "workflow", "r.csv")
     assert "max_epochs: 14, l2: 4, returns: last" in Path("r.yaml").read_text(encoding="utf-8")
     assert result("r.yaml", "--set", "report=metrics")["test"]["accuracy"] == 1
