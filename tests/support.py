@@ -30,6 +30,10 @@ def needs_posix(what):
     return pytest.mark.skipif(WINDOWS, reason=f"it needs {what}, which Windows lacks")
 
 
+def slow_if(is_slow, case):
+    return pytest.param(case, marks=[pytest.mark.slow] if is_slow else [])
+
+
 class _WindowsSys:
     platform = "win32"
 

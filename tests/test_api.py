@@ -64,7 +64,7 @@ def test_fit_refuses_bad_arrays(X, y, expected, limit):
         pla_flow.fit("pla", X, y, **{limit: 1})
 
 
-@pytest.mark.slow_except("[pla]", "dual", "least_squares", "additive")
+@pytest.mark.slow_except("[pla]", "least_squares")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_the_adapter_passes_check_estimator(trainer):
@@ -112,6 +112,7 @@ def test_run_takes_a_dataset():
     assert [result["train"]["accuracy"] for result in run.results] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_frame_reaches_workers_that_are_spawned(monkeypatch):
     monkeypatch.setattr("pla_flow.execution.local.CAN_FORK", False)
     flow = {"load": {"use": PETS, "label": "pet"}, "train": "pla", "repeat": 2}

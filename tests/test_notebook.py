@@ -67,6 +67,7 @@ def test_a_fit_is_drawn_among_the_rows_that_its_load_chose(load):
     assert f"in {4 if 'negative' in load else 6}" in picture.path.read_text()
 
 
+@pytest.mark.slow
 def test_a_trial_of_1000_classes_stores_under_a_megabyte():
     write("rows.csv", "x,label\n" + "".join(f"{row % 997},c{row % 1000}\n" for row in range(4000)))
     steps = {"load": {"use": "csv", "path": "rows.csv"}, "train": {"use": "pla", "max_epochs": 1}}

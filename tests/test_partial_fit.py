@@ -22,6 +22,7 @@ def in_batches(size, X, y, **options):
 FLAGS = (X[:150] > 0.5).astype(float)  # many zeros, and equal rows side by side
 
 
+@pytest.mark.slow_except("flags", "frame")
 @pytest.mark.parametrize(
     ("rows", "y", "options"),
     [

@@ -10,7 +10,7 @@ import pytest
 from formats import FRAME, SAVE
 from pla_flow import Dataset, Fit, LinearModel, Loader, Reporter, Trainer, testing
 from pla_flow.components.registry import Registry
-from support import EXAMPLES, install, plaflow, predictions, process, refusal, result, run_dir, workflow, write
+from support import EXAMPLES, install, plaflow, predictions, process, refusal, result, run_dir, slow_if, workflow, write
 
 CENTROID = (EXAMPLES / "centroid.py").read_text()
 IRIS_ROWS = "sepal_length,sepal_width,petal_length,petal_width\n5.1,3.5,1.4,0.2\n7.7,3,6.1,2.3\n"
@@ -117,9 +117,7 @@ BUILT_IN = [cls for cls in BUILT_IN if cls.name != "words"]  # it needs text, wh
 SLOW = {"animation", "steps", "arow", "ftrl", "mira", "pegasos", "winnow", "adaline"}  # they draw or compile much
 
 
-@pytest.mark.parametrize(
-    "cls", [pytest.param(cls, id=cls.name, marks=[pytest.mark.slow] * (cls.name in SLOW)) for cls in BUILT_IN]
-)
+@pytest.mark.parametrize("cls", [slow_if(cls.name in SLOW, cls) for cls in BUILT_IN], ids=lambda cls: cls.name)
 def test_every_built_in_conforms(cls, request, monkeypatch):
     options = {"rows": [[1, 0], [2, 1]]} if cls.name == "inline" else {}
     if cls.name == "database":

@@ -114,6 +114,7 @@ esac
     return table, {"PATH": f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}"}
 
 
+@pytest.mark.slow
 @needs_posix("cron")
 def test_install_and_remove_touch_only_their_line(crontab):
     table, env = crontab

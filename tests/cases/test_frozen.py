@@ -7,16 +7,16 @@ from pathlib import Path
 import pytest
 
 import pla_flow
-from support import EXAMPLES, stored
+from support import EXAMPLES, slow_if, stored
 
 FROZEN = stored(Path(__file__).with_name("frozen.json"))
 KEYS = ("trainer", "params", "repeat", "fold", "stop", "converged", "updates", "epochs", "weights", "bias")
 # Release 0.1.0 scaled one-hot columns too, as this does once they are plain numbers.
 CHANGES = {"csv.yaml": {"transform": ["impute", {"use": "polynomial", "degree": 1}, "standardize"]}}
-SLOW = ("rules.yaml", "winnow.yaml")  # they compile many rules
+SLOW = ("caltech.yaml", "rules.yaml", "winnow.yaml")  # they have many trials, or compile many rules
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in FROZEN])
+@pytest.mark.parametrize("name", [slow_if(name in SLOW, name) for name in FROZEN])
 def test_an_example_gives_the_released_numbers(name):
     results = pla_flow.run(EXAMPLES / name, set={"report": "metrics"} | CHANGES.get(name, {})).results
     numbers = [[*(r[key] for key in KEYS), *(r[p] and r[p]["confusion"] for p in ("train", "test"))] for r in results]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import TRUTHS, inspect, plaflow, run_dir, stored
+from support import TRUTHS, inspect, plaflow, run_dir, slow_if, stored
 
 FROZEN = stored(Path(__file__).with_name("frozen_files.json"))
 LABELS = {
@@ -41,6 +41,9 @@ def results_of(file):
     }
 
 
-@pytest.mark.parametrize("name", FROZEN)
+LARGE = ("a1a.t", "adult", "more/")
+
+
+@pytest.mark.parametrize("name", [slow_if(name.startswith(LARGE), name) for name in FROZEN])
 def test_a_public_file_gives_the_released_results(name, data):
     assert results_of(data / name) == FROZEN[name]

@@ -60,6 +60,7 @@ def test_the_adult_test_file_matches_despite_its_full_stops(data):
     assert [sum(row) for row in found["test"]["confusion"]] == [12435, 3846] and found["test"]["accuracy"] > 0.8
 
 
+@pytest.mark.slow
 def test_the_draft_for_flights_tests_on_the_latest_period(data):
     plaflow("new", "workflow", data / "more" / "flights.csv.gz")
     said = " ".join(plaflow("run", "flights.yaml", "--set", "report=metrics").stderr.split())

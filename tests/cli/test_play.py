@@ -344,6 +344,7 @@ def test_max_margin_shows_its_margin_and_logistic_offers_no_kernel(page, address
     assert page.each("#play, #back, #forward", "node.ariaDisabled") == ["true"] * 3
 
 
+@pytest.mark.slow
 def test_an_edited_plugin_trains_and_what_cannot_be_shown_is_said_at_the_top(page):
     plugin = write("timid.py", RULE)
     load = {"use": "inline", "columns": ["a", "b", "label"], "rows": [[a, a % 3, int(a > 4)] for a in range(10)]}

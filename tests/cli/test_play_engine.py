@@ -179,7 +179,7 @@ def test_only_options_that_apply_are_offered(client):
     assert main == [("Boundary", None), ("Step size", 1), ("Order of the points", "cyclic"), ("Most epochs", 1000)]
 
 
-@pytest.mark.slow_except("pla", "dual", "logistic", "additive")
+@pytest.mark.slow_except("dual", "logistic", "additive")
 @pytest.mark.parametrize("trainer", sorted(set(Registry().names("trainer")) - {"structured"}))
 def test_every_offered_choice_trains(client, trainer, monkeypatch):
     """Each choice is tried from the defaults, and from a few random mixes of choices."""

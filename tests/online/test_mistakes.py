@@ -19,7 +19,7 @@ def whole_rows(width, count=40):
     return rng.integers(-1, 2, (count, width)).astype(float), rng.choice([-1, 1], count)
 
 
-@pytest.mark.slow_except("interpreted", "more0-pla-2")
+@pytest.mark.slow_except("interpreted")
 @pytest.mark.parametrize(("name", "width"), [("pla", 2), ("pla", 45), ("passive_aggressive", 45), ("logistic", 2)])
 @pytest.mark.parametrize("more", [{}, {"tie": "positive"}, {"margin": 2.0}, {"margin": 2.0, "tie": "negative"}])
 def test_the_running_count_is_a_plain_loops(either_way, name, width, more):

@@ -83,7 +83,7 @@ def test_a_rule_does_what_its_methods_say(either_way, cls, problem, options, for
     assert_matches_naive(cls, X, y, options, form, returns, weights)
 
 
-@pytest.mark.slow_except("interpreted", "last")
+@pytest.mark.slow_except("interpreted")
 @pytest.mark.parametrize("returns", RETURNS)
 def test_a_linear_kernel_gives_the_primal_model(either_way, returns):
     rng = np.random.default_rng(0)

@@ -45,6 +45,7 @@ def softmax_slopes(w, x, label):
     return np.outer((np.arange(3) == label) - shares / shares.sum(), x)
 
 
+@pytest.mark.slow_except("interpreted")
 def test_the_guides_softmax_is_gradient_descent(either_way):
     softmax, w = class_in_the_guide("Softmax"), np.zeros((3, 5))
     for x, label in VISITS:

@@ -36,6 +36,7 @@ def payments(seed, count=2000):
     return rows.assign(flagged=np.where(risk > 6, "yes", "no"))
 
 
+@pytest.mark.slow_except("larger")
 @pytest.mark.parametrize(("factor", "word"), [(100, "larger"), (0.01, "smaller")])
 def test_another_unit_in_a_skewed_column_is_refused(factor, word):
     model, new = trained(payments(0)), payments(1)
@@ -74,6 +75,7 @@ def test_a_broken_column_that_hardly_counts_is_only_a_note():
     assert "'noise'" not in said(model, new.assign(amt=0), code=2)
 
 
+@pytest.mark.slow
 def test_a_count_of_0_is_a_segment_if_other_columns_move_with_it():
     def families(seed):
         rng = np.random.default_rng(seed)
@@ -142,6 +144,7 @@ GERMAN = [
 ]
 
 
+@pytest.mark.slow
 def test_messages_in_another_language_are_refused(data):
     rows = pd.read_csv(data / "more" / "sms.tsv", sep="\t", names=["label", "text"], quoting=3)
     model = trained(rows[:2000], label="label", features=["text"])

@@ -70,6 +70,7 @@ def stored_lines(out):
     return sum(file.read_bytes().count(b"\n") for file in Path(out).glob("flow/2*/results.jsonl"))
 
 
+@pytest.mark.slow
 def test_jobs_change_no_byte(experiment):
     one = run_dir(experiment, "--jobs", 1, *NO_PAUSE)
     for more in (["--jobs", 2], []):

@@ -85,6 +85,7 @@ def test_good_nights_pass_with_max_drop(split, rolls):
         assert run.status == "ok" and "not compared" not in " ".join(run.notes), run.notes
 
 
+@pytest.mark.slow
 def test_a_model_that_knows_its_rows_by_heart_gets_no_lead():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.normal(size=(420, 300)).round(2)).add_prefix("x").assign(late=rng.choice([*"ab"], 420))

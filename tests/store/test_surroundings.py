@@ -40,6 +40,7 @@ def test_an_npy_may_change_under_a_run(change, rows):
     assert stored("runs/flow/latest/metrics.json")["results"][0]["train"]["accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_with_no_room_for_a_copy_an_npy_may_be_replaced_but_not_written_to(monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")

@@ -143,6 +143,12 @@ def test_a_missing_number_needs_a_way_out():
     assert result(load=load | {"drop_missing": True}, train="pla")["train"]["rows"] == 12
 
 
+@pytest.fixture(scope="module")
+def many_lines():
+    X = np.random.default_rng(0).normal(size=(120_000, 2))
+    return X, [f"{x!r},{y!r},{'ab'[x > 0]}\n" for x, y in X.tolist()]
+
+
 @pytest.mark.parametrize(
     "oddity",
     [
@@ -159,10 +165,9 @@ def test_a_missing_number_needs_a_way_out():
         '1, "2",a\n',
     ],
 )
-def test_a_large_file_reads_as_its_last_rows_do_alone(oddity):
+def test_a_large_file_reads_as_its_last_rows_do_alone(many_lines, oddity):
     """A large file takes a quicker way through, which must give the same values and lines."""
-    X = np.random.default_rng(0).normal(size=(120_000, 2))
-    lines = [f"{x!r},{y!r},{'ab'[x > 0]}\n" for x, y in X.tolist()]
+    X, lines = many_lines
     ending = "".join(lines[-300:]) + oddity + lines[0]
 
     def read(text):

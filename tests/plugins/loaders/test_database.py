@@ -18,6 +18,7 @@ import pytest
 from servers import HOST, PASSWORD
 from support import inspect, latest, plaflow, predictions, process, refusal, run_dir, settings, stored, workflow, write
 
+BRIEFLY = {"use": "averaged", "max_epochs": 3}
 DATA = "database:SHOP_URL"
 TYPES = {
     "postgres": "id int PRIMARY KEY, amount numeric(9,2), rate float8, member boolean, day date, seen timestamptz, "
@@ -59,7 +60,7 @@ only_postgres = pytest.mark.parametrize("server", ["postgres"], indirect=True)
 
 def flow(**load):
     load = {"use": "database", "url_env": "SHOP_URL", **({} if "query" in load else {"table": "shop"}), **load}
-    return workflow(load=load, split={"test": 0.3}, transform=["impute", "standardize"], train="averaged")
+    return workflow(load=load, split={"test": 0.3}, transform=["impute", "standardize"], train=BRIEFLY)
 
 
 def status(file):
@@ -120,7 +121,7 @@ def test_if_changed_and_reproduce_go_by_the_rows_in_any_order(server, load):
 def test_a_changed_date_text_or_split_column_is_a_change(server, change):
     steps = [{"use": "calendar", "columns": ["day"]}, {"use": "words", "columns": ["town"]}]
     load = {"use": "database", "url_env": "SHOP_URL", "table": "shop", "features": ["rate"]}
-    file = workflow(load=load, split={"test": 0.3, "time": "seen"}, transform=steps, train="averaged")
+    file = workflow(load=load, split={"test": 0.3, "time": "seen"}, transform=steps, train=BRIEFLY)
     assert [status(file), status(file)] == ["ok", "unchanged"]
     server.run(f"UPDATE shop SET {change} WHERE id = 5")
     assert status(file) == "ok"

@@ -128,6 +128,7 @@ def test_sixty_thousand_digits_are_not_turned_into_floats():
     assert peak_megabytes("run", flow) < 300  # as float64, the pixels alone would take 376 MB
 
 
+@pytest.mark.slow
 def test_the_real_digits(data):
     load = {"use": "idx", "path": data / "more" / "t10k-images-idx3-ubyte.gz", "positive": "0", "negative": "1"}
     [found] = metrics(load=load, train="pla")["results"]

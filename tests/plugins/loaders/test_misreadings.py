@@ -46,7 +46,7 @@ def workbook(name, rows, number_format=None, merged=None):
     return name
 
 
-@pytest.mark.parametrize("count", [5, 500_000])
+@pytest.mark.parametrize("count", [5, pytest.param(500_000, marks=pytest.mark.slow)])
 def test_a_heading_on_two_lines_loses_no_row(count):
     text = '"Amount\n(EUR)",b,label\n' + "".join(f"{i % 97}.5,{i % 7},{'ab'[i % 97 > 2]}\n" for i in range(count))
     model = trained(text)

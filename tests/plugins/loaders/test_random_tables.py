@@ -100,6 +100,7 @@ def spoilt(line, rng):
     )
 
 
+@pytest.mark.slow
 def test_predict_gives_a_row_for_each_row_or_refuses(small_batches):
     def rows(rng, count):
         return [f"t{i}x,{rng.randrange(99)}.5,{rng.choice(['red', 'blue'])},{rng.randrange(9)}" for i in range(count)]

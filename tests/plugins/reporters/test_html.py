@@ -95,6 +95,7 @@ def test_the_page_opens_with_the_answer_also_without_javascript(open_report, wid
     assert "private" not in page.content()
 
 
+@pytest.mark.slow
 def test_a_failed_trial_shows_and_a_long_sweep_keeps_its_best(open_report):
     sweep = {"train.pla.max_updates": [*range(118), 900], "train.adaline.eta": [1e9]}
     plaflow(

@@ -132,6 +132,7 @@ def test_an_option_that_makes_no_sense_is_refused_by_name(name, option):
 
 
 @pytest.mark.parametrize("name", ["arow", "ftrl"])
+@pytest.mark.slow
 def test_a1a(data, name):
     load = {"use": "libsvm", "path": str(data / "a1a")}
     assert result(load=load, test={"path": str(data / "a1a.t")}, train=name)["test"]["accuracy"] >= 0.84

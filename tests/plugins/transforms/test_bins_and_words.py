@@ -182,6 +182,7 @@ def test_the_drafted_workflow_runs(count, classes):
     assert row["test.auc"]["mean"] > 0.95 and row["held_out"]["positive"] == (rarest if classes == 2 else None)
 
 
+@pytest.mark.slow
 def test_spam_in_three_commands(data):
     plaflow("new", "workflow", data / "more/sms.tsv")
     plaflow("run", "sms.yaml")
