@@ -1,3 +1,8 @@
+"""What all tests share. The other files in this folder are helpers, and each folder has the tests of one subject.
+
+`cases` has published and frozen results, `python` the use from Python, and `project` the docs and the package.
+"""
+
 import gc
 import os
 
