@@ -133,7 +133,8 @@ class Batch:
         share, usual = float(np.mean(cells == value)), _share_of(value, then.typical)
         if share < max(_NEARLY_ALL, 1 - (1 - usual) / 10) or self._is_segment_within(usual):
             return None
-        return f"is {value:g} in {share:.0%} of its cells" if _is_beyond_chance(share, usual, len(cells)) else None
+        at_most = usual + 0.5 / len(then.typical)  # the quantiles give a share only this exactly
+        return f"is {value:g} in {share:.0%} of its cells" if _is_beyond_chance(share, at_most, len(cells)) else None
 
     def _rescaled(self, cells: Array, then: ColumnRange) -> str | None:
         """Another unit multiplies every quantile by one factor. Zeros stay as they are, so they are left out."""
@@ -284,7 +285,9 @@ def _quantile(ascending: Array | Sequence[float], share: float) -> float:
 
 
 def _middle(ascending: Array | Sequence[float]) -> str:
-    low, high = (float(f"{_quantile(ascending, share):.4g}") for share in (0.05, 0.95))
+    """Give the range of most values. If they are all one value, such as 0, give the whole range."""
+    ends = _quantile(ascending, 0.05), _quantile(ascending, 0.95)
+    low, high = (float(f"{end:.4g}") for end in (ends if ends[0] < ends[1] else (ascending[0], ascending[-1])))
     return f"{low:,g}" if low == high else f"{low:,g} to {high:,g}"
 
 

@@ -44,7 +44,7 @@ def with_unused_columns(table: Table, schema: Schema) -> Table:
             return DateColumn(name, X[:, -1])
         if name in schema.texts:
             return TextColumn(name, (), np.zeros(0, np.int32), np.zeros(rows + 1, np.int64))
-        return X.shape[1] - 1
+        return len(table.number_names)
 
     columns = dict(zip(table.names, table.columns, strict=True)) | {name: blank(name) for name in absent}
     return replace(table, numbers=features_of(X)).with_columns(columns)

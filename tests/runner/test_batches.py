@@ -63,10 +63,12 @@ def test_a_column_of_nearly_all_zeros_has_another_unit_only_if_it_outgrows_train
     rows = payments(0, 1000).assign(pixel=0, refund=0)
     rows.loc[:13, "pixel"] = [5, 9, *range(140, 260, 10)]  # the highest stored quantile is one of the two small values
     rows.loc[:10, "refund"] = [*range(1, 11), 900]  # every stored quantile is 0
-    model = trained(rows)
+    model = trained(rows, label="flagged")
     assert "Column" not in said(model, rows)
     grown = rows.assign(pixel=rows["pixel"] * 100)
-    assert re.search(r"'pixel' is about \S+ times larger", said(model, grown, "--allow-drift"))
+    assert re.search(
+        r"'pixel' is about \S+ times larger than in training: 0 to 25,000", said(model, grown, "--allow-drift")
+    )
 
 
 def test_a_broken_column_that_hardly_counts_is_only_a_note():

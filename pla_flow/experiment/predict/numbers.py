@@ -40,7 +40,7 @@ def number_cells(values: Array) -> Array:
         cells[:, at] |= texts.take(four, mode="clip")
     cells = cells.view(np.uint8)
     cells[~is_plain] = padded([b",%.12g" % value for value in values[~is_plain].tolist()], _WIDTH)
-    return cells
+    return np.asarray(cells)
 
 
 def padded(texts: list[bytes], width: int) -> Array:

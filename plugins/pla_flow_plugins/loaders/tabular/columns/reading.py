@@ -208,7 +208,7 @@ class Reading:
         only_carried = set(self.roles.carried.values()) - self.is_text.keys()
         known = self.roles.features if self.context.like else ()  # the model says what these hold
         from_text = file.source.layout.separator is not None
-        columns = {}
+        columns: dict[int, Array | Codes] = {}
         evidence = {}
         for place, want in enumerate(wants):
             at = column_at.get(place, -1)
