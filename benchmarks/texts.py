@@ -56,7 +56,7 @@ def other_texts():
     files = {"200,000 texts in Cyrillic letters": (reviews_file("cyrillic"), "text", "label")}
     if DATA.is_dir():
         sms, banking = (Path(shutil.copy(DATA / "more" / name, ".")) for name in ("sms.tsv", "banking77_train.csv.gz"))
-        files |= {"SMS spam": (sms, "column_2", "column_1"), "Banking77": (banking, "text", "category")}
+        files |= {"SMS spam": (sms, "text", "label"), "Banking77": (banking, "text", "category")}
     for title, (data, *columns) in files.items():
         ours, theirs = race(plaflow("run", drafted(data), "--json"), script("texts.py", data, *columns), rounds=1)
         compared(title, PEER, ours, theirs, 0)

@@ -1,6 +1,6 @@
 """Trains on the words of four fifths of a file, saves the model, and prints its accuracy on the rest.
 
-texts.py FILE TEXT LABEL. A .tsv file has no header, and polars calls its columns column_1 and column_2.
+texts.py FILE TEXT LABEL. A .tsv file has no header, and its label comes first.
 """
 
 import sys
@@ -12,8 +12,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import SGDClassifier
 
 file, text, label = sys.argv[1:]
-layout = {"separator": "\t", "has_header": False, "quote_char": None} if file.endswith(".tsv") else {}
-table = pl.read_csv(file, **layout)
+if file.endswith(".tsv"):
+    table = pl.read_csv(file, separator="\t", has_header=False, quote_char=None, new_columns=[label, text])
+else:
+    table = pl.read_csv(file)
 is_test = np.random.default_rng(0).random(len(table)) < 0.2
 words = CountVectorizer(binary=True, min_df=2)
 X, y = words.fit_transform(table[text].filter(~is_test)), table[label].to_numpy()
