@@ -76,7 +76,6 @@ def test_a_numba_without_the_private_way_to_load_still_compiles_and_caches():
 
 @pytest.mark.slow
 def test_compiling_needs_no_cache():
-    pytest.importorskip("numba", "0.62", reason="an older numba cannot be kept from its other cache folders")
     file = workflow(load="line", train="pla")
     nowhere = {"NUMBA_CACHE_DIR": f"{file}/cache", "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
     usual, uncached = process("run", file), process("run", file, env=ALWAYS | nowhere)
