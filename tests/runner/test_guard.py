@@ -45,6 +45,21 @@ def test_bad_nights_are_unmet(split):
     assert night(loans(seed=1), split=split).status == "ok"
 
 
+@pytest.mark.parametrize("moves", [{3: 7, 7: 3}, {1: 2, 2: 5, 5: 1}])
+def test_a_few_of_many_labels_may_not_change_places(moves):
+    def rows(seed):
+        kinds = np.arange(3000) % 14
+        noise = np.random.default_rng(seed).normal(0, 0.1, (2, 3000))
+        return loans(3000).assign(late=kinds, debt=np.cos(kinds) + noise[0], age=np.sin(kinds * 2) + noise[1])
+
+    train = {"use": "additive", "pairs": 0}
+    night(rows(0), train=train)
+    changed = rows(1).assign(late=lambda rows: rows["late"].replace(moves))
+    label, other = next(iter(moves.items()))
+    assert is_refused(night(changed, train=train), f"'{label}' for the rows of '{other}'")
+    assert night(rows(1), train=train).status == "ok"
+
+
 def test_a_weak_model_may_fail_in_one_later_period():
     rows, split = loans(10_000).assign(debt=lambda rows: rows["id"] % 2), {"test": 0.2, "time": "id"}
     assert 0.6 < night(rows, split=split).summary[0]["test.auc"]["mean"] < 0.7

@@ -1,7 +1,7 @@
 """Keeps a run on bad data from replacing a good model as `latest`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +18,7 @@ from pla_flow.model.quality.uncertainty import Answers, difference
 from pla_flow.store.model_files import open_model
 from pla_flow.store.run_folder import RunFolder
 from pla_flow.store.run_store import RunStore, settings_of
-from pla_flow.text.names import counted, listing
+from pla_flow.text.names import counted, joined, listing
 from pla_flow.text.summaries import row_title
 from pla_flow.workflow import Workflow
 from pla_flow.workflow.plan import Requirement, Variant
@@ -156,6 +156,8 @@ class Guard:
                 earlier = relabelled(train.sample(len(rows)), old.class_names, "those of `latest`")
                 broken = list(_broken_ranking(Answers.of(old, earlier), then))
             self.unmet += broken
+        elif is_guarded and by_old.classes > 2:
+            self.unmet += _exchanged_labels(by_old, old.class_names)
         if not test:
             reason = "its model is trained on all rows. To hold some out, use `split: {test: 0.2, stable: true}`"
         elif list(map(normalised, old.class_names)) != list(map(normalised, rows.class_names)):
@@ -231,6 +233,26 @@ def _broken_ranking(old: Answers, then: SummaryRow) -> Iterator[str]:
         yield f"{facts}. It ranks them the wrong way round, so check whether the labels are swapped"
     elif has_collapsed and was - auc > _Z * math.hypot(error, error / 2):  # the recorded AUC has a smaller error too
         yield f"{facts}. That is close to guessing, so check the labels and the most important columns"
+
+
+def _exchanged_labels(old: Answers, names: Sequence[str]) -> Iterator[str]:
+    """Among many classes, a few labels can change places while the mean AUC stays high.
+
+    The old model then gives most rows of each such class to the next one, in a circle. A weak model does not do that:
+    it gives the rows of a rare class to a common one, and keeps the common one's own rows.
+    """
+    goes_to = {}
+    for label in range(len(names)):
+        counts = np.bincount(old.predicted[old.y == label], minlength=len(names))
+        other = int(counts.argmax())
+        if counts[other] - counts[label] > _Z * math.sqrt(counts[other] + counts[label]):
+            goes_to[label] = other
+    while outside := [label for label in goes_to if goes_to[label] not in goes_to or label not in goes_to.values()]:
+        for label in outside:
+            del goes_to[label]
+    if goes_to:
+        moves = joined([f"{names[other]!r} for the rows of {names[label]!r}" for label, other in goes_to.items()])
+        yield f"`latest`'s model mostly predicts {moves}. Check whether these labels are swapped"
 
 
 def _worse(old: Answers, new: Answers) -> Iterator[str]:

@@ -36,7 +36,8 @@ def answer_lines(
         names = data.class_names
         label = repr(data.source.label) if data.source.label else "the label"
         counts = class_counts([test for result in first_repeat if (test := result["test"])], len(names))
-        yield f"It predicts {label} from {counted(len(data.names), 'column')}. {_rows(first_repeat, counts)}"
+        columns = counted(len(fit.model.schema.needed().features), "column")
+        yield f"It predicts {label} from {columns}. {_rows(first_repeat, counts)}"
         if sequences := data.info.sequences:
             yield f"The rows of {data.source.name} are the tokens of {counted(len(sequences), 'sequence')}."
         if runner.plan.repeat > 1:

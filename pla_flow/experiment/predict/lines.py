@@ -97,6 +97,7 @@ class PredictionWriter:
         """Say how often the commonest classes were predicted, beside how often they were in training."""
         usual = self.predictor.predicted_shares
         commonest = np.argsort(-self._counts, kind="stable")[:_MOST_SHARES].tolist()
+        commonest = commonest[: max(2, np.count_nonzero(self._counts))]
         parts = []
         for at in commonest:
             in_training = f" ({usual[at]:.1%} in training)" if usual else ""

@@ -30,7 +30,8 @@ def _task(judged: Judged) -> str:
         classes = f"one of {listing(names) if len(names) <= _MOST_CLASSES_NAMED else f'{len(names):,} classes'}"
     rows = judged.kept.raw_train
     tokens = " Each row is one token of a sequence." if rows.info.sequences else ""
-    return f"It predicts {judged.label}: {classes}, from {counted(len(rows.names), 'column')}.{tokens}"
+    columns = counted(len(judged.kept.fit.model.schema.needed().features), "column")
+    return f"It predicts {judged.label}: {classes}, from {columns}.{tokens}"
 
 
 def _measured_part(row: dict[str, Any]) -> tuple[str, str]:
