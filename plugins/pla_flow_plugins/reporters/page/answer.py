@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pla_flow import Predictor
 from pla_flow.toolkit import auc_interval, counted, listing, top_tenth
 from pla_flow_plugins.reporters.page.decision.judged import Judged
 
@@ -30,7 +31,8 @@ def _task(judged: Judged) -> str:
         classes = f"one of {listing(names) if len(names) <= _MOST_CLASSES_NAMED else f'{len(names):,} classes'}"
     rows = judged.kept.raw_train
     tokens = " Each row is one token of a sequence." if rows.info.sequences else ""
-    columns = counted(len(judged.kept.fit.model.schema.needed().features), "column")
+    predictor = Predictor(judged.kept.fit.model, judged.kept.preparation, names)
+    columns = counted(len(predictor.schema.needed().features), "column")
     return f"It predicts {judged.label}: {classes}, from {columns}.{tokens}"
 
 
