@@ -94,6 +94,7 @@ def out_of_view(page):
     return list(filter(None, found))
 
 
+@pytest.mark.slow
 def test_everything_is_in_view_on_a_projector_with_each_trainer(page, address):
     page.open(address)
     load(page, "XOR")
@@ -226,7 +227,7 @@ def test_left_steps_back_and_leaves_a_new_point_in_place(page, address):
     assert len(added) == 6
 
 
-@pytest.mark.slow_except("projector")
+@pytest.mark.slow
 @either_screen
 def test_next_is_the_next_update(page, six_points, size, pointer):
     page.open(six_points, size)

@@ -303,7 +303,7 @@ class Overflowing(Rule, name="overflowing"):
         return row.label * 0.1 * (row.t * 4_000_000_007 * 4_000_000_009 % 7)
 
 
-@pytest.mark.slow_except("Overflowing")
+@pytest.mark.slow
 @pytest.mark.parametrize(("cls", "expected"), [(Boastful, "mistakes_only"), (Overflowing, "when compiled")])
 def test_check_trainer_catches_a_rules_faults(cls, expected):
     testing.check_trainer(Hinge(max_epochs=3))

@@ -114,7 +114,8 @@ def test_hooks_hear_of_each_stage_and_cannot_spoil_the_run():
 
 BUILT_IN = [entry.cls for [entry] in Registry().entries.values() if hasattr(entry.cls, "method")]
 BUILT_IN = [cls for cls in BUILT_IN if cls.name != "words"]  # it needs text, which its own tests give it
-SLOW = {"animation", "steps", "arow", "ftrl", "mira", "pegasos", "winnow", "adaline"}  # they draw or compile much
+# These draw many pictures, or compile many loops.
+SLOW = {"animation", "steps", "adaline", "arow", "ftrl", "mira", "passive_aggressive", "pegasos", "winnow"}
 
 
 @pytest.mark.parametrize("cls", [slow_if(cls.name in SLOW, cls) for cls in BUILT_IN], ids=lambda cls: cls.name)

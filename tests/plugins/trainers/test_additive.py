@@ -236,7 +236,7 @@ def hard_inputs():
     yield pytest.param(X, np.r_[2, 2, y[2:]], id="a class of two rows")
     yield pytest.param(X * 1e300, y, id="huge")
     yield pytest.param(np.c_[X, X * 1e-310], y, id="tiny")
-    yield pytest.param(np.c_[X, rng.normal(size=(300, 1998))], y, id="2,000 columns")
+    yield pytest.param(np.c_[X, rng.normal(size=(300, 1998))], y, id="2,000 columns", marks=pytest.mark.slow)
 
 
 @pytest.mark.parametrize(("X", "y"), list(hard_inputs()))

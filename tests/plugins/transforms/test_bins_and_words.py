@@ -128,6 +128,7 @@ def random_texts(rows, length, words):
     return [f"{text} only{at} only{at}" if at % 50 == 1 else text for at, text in enumerate(texts)]
 
 
+@pytest.mark.slow_except("interpreted", "averaged")
 @pytest.mark.parametrize("trainer", ["averaged", "logistic", "arow"])
 def test_words_train_and_score_exactly_as_their_matrix_of_ones_does(either_way, trainer):
     texts, y = random_texts(60, 40, 200), np.arange(60) % 2
