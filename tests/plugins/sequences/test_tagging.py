@@ -232,6 +232,15 @@ def test_a_table_gives_the_same_tags_though_its_sequences_are_mixed(monkeypatch)
     assert pla_flow.load_model(run).predict(frame).tolist() == expected
 
 
+def test_a_blank_cell_continues_a_sequence_but_not_into_the_next_file():
+    write("logs/a.csv", "visit,event,state\nv1,open,new\n,pay,done\nv2,open,new\n,quit,lost\n")
+    write("logs/b.csv", "visit,event,state\nv1,open,new\n,pay,done\n")
+    assert "6 rows in 3 sequences" in plaflow("inspect", "logs", "--set", "sequence=visit").stdout
+    write("logs/b.csv", "visit,event,state\n,open,new\nv1,pay,done\n")
+    said = plaflow("inspect", "logs", "--set", "sequence=visit", code=2).stderr
+    assert "b.csv, line 2: the `sequence` column is blank" in said
+
+
 def test_numbers_and_other_columns_count():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(

@@ -99,8 +99,9 @@ def _with_sequences(info: RowInfo) -> RowInfo:
     cells = dict(info.cells)
     names = [cell.strip() for cell in cells.pop(SEQUENCE)]
     files = [0] * len(names) if info.files is None else info.files.tolist()
-    if not names[0]:
-        raise DataError(f"{info.place(0)}: the `sequence` column is blank. Name the first row's sequence.")
+    for first in np.unique(files, return_index=True)[1].tolist():
+        if not names[first]:
+            raise DataError(f"{info.place(first)}: the `sequence` column is blank. Name the first row's sequence.")
     known: dict[tuple[int, str], int] = {}
     keys = np.array([known.setdefault(key, len(known)) if key[1] else -1 for key in zip(files, names, strict=True)])
     named_rows = np.maximum.accumulate(np.where(keys < 0, 0, np.arange(len(keys))))
