@@ -90,6 +90,7 @@ def test_a_comparison_on_a_users_file_names_the_tie():
     assert output.count("did not converge") == 1 and output.count("`threshold") == 1
 
 
+@pytest.mark.slow
 def test_notes_that_repeat_are_one_note():
     done = plaflow("run", EXAMPLES / "rules.yaml", "--set", "repeat=2", "--set", "report=[metrics]")
     assert "averaged, passive_aggressive, adaline, pegasos and logistic did not converge" in done.stderr

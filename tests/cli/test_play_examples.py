@@ -34,7 +34,7 @@ def numbers(found):
     return {key: found[key] for key in NUMBERS} | {"errors": found["train"]["errors"]}
 
 
-@pytest.mark.slow_except("iris", "centroid")
+@pytest.mark.slow_except("iris")
 @pytest.mark.parametrize("name", OF_TWO_FEATURES)
 def test_the_page_and_its_download_give_the_numbers_of_run(page, name):
     results = first_results(name)

@@ -232,6 +232,7 @@ def test_editing_a_rule_or_what_it_uses_never_runs_stale_code():
         assert f"weights ({2**doublings})" in done.stdout and "cannot be compiled" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_changed_global_in_one_process_is_seen(monkeypatch):
     monkeypatch.setenv("PLAFLOW_JIT", "always")
     scope = {"Rule": Rule, "SIZES": np.ones(1), "__name__": __name__}

@@ -30,6 +30,7 @@ def class_in_the_guide(name):
     return scope[name]
 
 
+@pytest.mark.slow_except("interpreted")
 def test_the_guides_adam_is_the_papers(either_way):
     w, m, v = np.zeros((3, 5))
     for t, (x, label) in enumerate(VISITS, 1):

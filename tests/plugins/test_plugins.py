@@ -26,7 +26,7 @@ def test_a_short_trainer_gets_everything():
     assert [row["prediction"] for row in predictions(folder, write("new.csv", IRIS_ROWS))] == ["setosa", "virginica"]
 
 
-@pytest.mark.slow_except("rule", "loader", "reporter")
+@pytest.mark.slow_except("rule")
 @pytest.mark.parametrize("kind", ["rule", "kernel", "loader", "transform", "trainer", "reporter", "exporter"])
 def test_a_scaffold_runs_unedited(kind):
     plaflow("new", "plugin", "mine", "--kind", kind)

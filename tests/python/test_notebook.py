@@ -17,6 +17,7 @@ from support import ROOT, plaflow, result, run_dir, stored, write
 X, Y = [[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"]
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs_in_a_real_kernel():
     notebook = nbformat.read(ROOT / "docs/tour.ipynb", 4)
     nbclient.NotebookClient(notebook, timeout=120).execute()

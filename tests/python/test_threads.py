@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import matplotlib
+import pytest
 
 import pla_flow
 
 
+@pytest.mark.slow
 def test_drawing_leaves_the_caller_s_style_alone(monkeypatch):
     first_in, second_in, first_out = threading.Event(), threading.Event(), threading.Event()
     rc_context = matplotlib.rc_context

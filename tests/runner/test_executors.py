@@ -78,6 +78,7 @@ def test_jobs_change_no_byte(experiment):
         assert metrics_bytes(latest()) == metrics_bytes(one)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_bytes_unless_something_changed(experiment):
     whole = run_dir(experiment, "--out", "whole", *NO_PAUSE)
     with start("run", experiment, "--jobs", 2) as running:

@@ -302,6 +302,7 @@ def test_what_cannot_be_chosen_is_refused(keys, cause):
     assert cause in refusal(load="iris", train="pla", **keys)
 
 
+@pytest.mark.slow
 def test_a_cluster_selects_as_one_process_does():
     from distributed import LocalCluster
 

@@ -261,6 +261,7 @@ def test_a_read_that_ends_midway_fails_the_run(server, how):
     assert not list(Path().glob("runs/*/*"))
 
 
+@pytest.mark.slow
 def test_a_small_memory_budget_gives_the_same_model(server):
     file = flow(query="SELECT a.id, b.id AS b, a.rate + b.rate AS r, a.town, a.token, a.churned FROM shop a, shop b")
     small, usual = (stored(run_dir(file, *more) / "metrics.json") for more in (["--memory", "1MB"], []))

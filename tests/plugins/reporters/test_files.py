@@ -124,7 +124,7 @@ SHAPES = {
 }
 
 
-@pytest.mark.slow_except("all rows alike", "five classes", "sparse", "curved")
+@pytest.mark.slow_except("all rows alike", "five classes", "sparse")
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_reporter_copes_with_every_shape(shape):

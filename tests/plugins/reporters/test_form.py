@@ -277,6 +277,7 @@ def test_a_model_with_no_form_says_what_to_use(row, keys, cause):
     assert "row-model" not in text
 
 
+@pytest.mark.slow
 def test_report_rebuilds_the_same_form():
     rng = np.random.default_rng(0)
     rows = [{"x": x} for x in rng.normal(size=100)]

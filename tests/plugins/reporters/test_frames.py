@@ -250,7 +250,7 @@ CASES += [
 ]
 
 
-@pytest.mark.slow_except("-pla", "-dual", "-pocket")
+@pytest.mark.slow_except("-pla", "-pocket")
 @pytest.mark.parametrize("seed", range(len(CASES)), ids=[f"{at}-{case[0]['use']}" for at, case in enumerate(CASES)])
 def test_boxes_shading_and_caption_follow_from_the_frames_weights(show, seed):
     train, shape, steps = CASES[seed]

@@ -32,6 +32,7 @@ def test_the_cpu_the_threads_and_the_compiler_change_no_bit():
     assert len(outputs) == 1
 
 
+@pytest.mark.slow
 def test_compiling_is_announced_once_and_survives_a_damaged_cache():
     file, env = workflow(load="line", train="pla"), ALWAYS | {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
     first = process("run", file, env=env)

@@ -139,6 +139,7 @@ def test_words_train_and_score_exactly_as_their_matrix_of_ones_does(either_way, 
     assert of_words.model.decision_function({"text": texts}).tolist() == of_matrix.model.decision_function(X).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [{}, {"transform": {"use": "words", "columns": ["text"]}}])
 def test_a_file_of_several_batches_and_many_words_has_scikit_learns_vocabulary(steps):
     texts = random_texts(9000, 80, 70_000)  # more words than 16 bits can number
