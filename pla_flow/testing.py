@@ -32,7 +32,7 @@ from pla_flow.model.loading import load
 from pla_flow.model.pipeline import fit_transform, takes_dates
 from pla_flow.model.quality.metrics import score
 from pla_flow.model.training import train
-from pla_flow.online.dual.products import Targets
+from pla_flow.online.dual.products import Sources, Targets
 from pla_flow.online.dual.values import RunnableKernel, as_rows
 from pla_flow.online.loop.visit import Visit
 from pla_flow.online.rule.base import Rule
@@ -178,7 +178,7 @@ def check_kernel(kernel: Kernel) -> None:
         for compiled in (True, False):
             with jit.forced(compiled=compiled):
                 runnable = RunnableKernel(kernel)
-                grams.append(runnable.values(X, np.arange(len(X)), Targets(X)))
+                grams.append(runnable.values(Sources(X), np.arange(len(X)), Targets(X)))
         _require(np.isfinite(grams).all(), "it gives a value that is not finite")
         _require(np.allclose(grams[0], grams[0].T), "it gives another value when the two rows change places")
         _require(np.allclose(grams[0], grams[1]), "it gives other values when compiled")

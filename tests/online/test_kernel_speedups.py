@@ -1,5 +1,6 @@
 """Tiles, windows and shared kernel values make the dual form faster. None of them may change a bit."""
 
+import pickle
 from itertools import accumulate
 
 import numpy as np
@@ -39,7 +40,7 @@ def naive_updates(K, y, epochs):
 
 
 @pytest.mark.parametrize("kernel", ["poly", "rbf"])
-@pytest.mark.parametrize(("count", "width", "new"), [(9, 1, 3), (30, 7, 8), (41, 18, 21), (30, 90, 32)])
+@pytest.mark.parametrize(("count", "width", "new"), [(9, 1, 3), (30, 7, 8), (41, 18, 21), (30, 90, 32), (12, 430, 9)])
 @pytest.mark.parametrize("filled", [0.25, 1])
 def test_each_class_scores_as_a_naive_loop_does(either_way, kernel, count, width, new, filled):
     X, y = rows(count, max(3, width), 3, filled)
@@ -79,7 +80,7 @@ def test_many_wide_rows_get_the_updates_of_a_naive_loop():
 )
 def test_windows_change_nothing(monkeypatch, trainer, options, room):
     X, y = rows(1150, 33, 3)
-    monkeypatch.setattr(cache._Room, "left", room)
+    monkeypatch.setattr(cache, "CACHE_BYTES", room)
     fits = [pla_flow.fit(trainer, X, y, **options)]
     monkeypatch.setattr("pla_flow.online.dual.state._WINDOWS_FROM_ROWS", 10**9)
     fits.append(pla_flow.fit(trainer, X, y, **options))
@@ -118,3 +119,10 @@ def test_classes_share_kernel_values(monkeypatch):
 def test_a_gap_is_not_hidden_by_a_zero():
     model = pla_flow.fit("dual", [[1.0, 0], [-1, 0]], [1, 0], kernel="poly").model.model
     assert np.isnan(model.decision_function(np.array([[1, np.nan], [1, 5]]))).tolist() == [True, False]
+
+
+def test_a_model_that_has_scored_can_be_pickled():
+    X, y = rows(40, 12, 3, 0.25)
+    model = pla_flow.fit("dual", X, y, kernel="poly", max_epochs=2).model
+    scores = model.decision_function(X)
+    assert pickle.loads(pickle.dumps(model)).decision_function(X).tolist() == scores.tolist()

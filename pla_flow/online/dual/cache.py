@@ -8,19 +8,21 @@ import numpy as np
 from pla_flow.components.kernel import Kernel
 from pla_flow.data.arrays import Array, Matrix, is_sparse
 from pla_flow.data.features import Features, features_of
-from pla_flow.online.dual.products import Targets
+from pla_flow.online.dual.products import Sources, Targets
 from pla_flow.online.dual.values import RunnableKernel, as_rows
 
 CACHE_BYTES = 1 << 28
 
 
 class _Room:
-    left = CACHE_BYTES
+    def __init__(self) -> None:
+        self._left, self._lock = CACHE_BYTES, Lock()
 
     def takes(self, size: int) -> bool:
         """Reserve this many bytes, if they are left."""
-        fits = size <= self.left
-        self.left -= size if fits else 0
+        with self._lock:
+            fits = size <= self._left
+            self._left -= size if fits else 0
         return fits
 
 
@@ -31,7 +33,7 @@ class KernelCache:
         self.kernel, self.features = RunnableKernel(kernel), features
         X = features.compact() if kernel.is_linear else features.whole()
         self.X: Matrix = X if is_sparse(X) and kernel.is_linear else as_rows(X)
-        self.room = _Room()
+        self.sources, self.room = Sources(self.X), _Room()
         self._blocks: dict[bytes, Block] = {}
         self._lock = Lock()
 
@@ -56,22 +58,27 @@ class Block:
     """Some rows, and their kernel values with other rows of the training set."""
 
     def __init__(self, cache: KernelCache, rows: Array | None, *, is_kept: bool) -> None:
-        self._X, self._kernel = cache.X, cache.kernel
+        self._X, self._sources, self._kernel = cache.X, cache.sources, cache.kernel
         self._targets = None if is_sparse(cache.X) else Targets(cache.X, rows)
         self._room = cache.room if is_kept else None
         self._known: dict[int, Array] = {}
         self._gram: Array | None = None
-        self._lock = Lock()
+        self._gram_lock = Lock()
 
     def compute(self, points: Array, out: Array | None = None) -> Array:
         """Give a line of values for each of the training rows `points`, and keep nothing."""
         if self._targets is not None:
-            return self._kernel.values(self._X, points, self._targets, out)
+            return self._kernel.values(self._sources, points, self._targets, out)
         return np.stack([features_of(self._X).dot(row) for row in as_rows(self._X[points])], out=out)
+
+    @property
+    def is_taken(self) -> bool:
+        """Whether another thread is computing the block's `gram`."""
+        return self._gram_lock.locked()
 
     def gram(self, rows: Array) -> Array:
         """Give the values among the block's own rows, which are `rows`. Nobody may change them."""
-        with self._lock:
+        with self._gram_lock:
             gram = self.compute(rows) if self._gram is None else self._gram
             if self._gram is None and self._room and self._room.takes(gram.nbytes):
                 self._gram = gram
@@ -87,7 +94,6 @@ class Block:
         missing = [point for point in wanted if point not in self._known]
         lines = self.compute(np.array(missing)) if missing else np.zeros(0)
         fresh = dict(zip(missing, lines, strict=True))
-        with self._lock:
-            if self._room.takes(lines.nbytes):
-                self._known |= fresh
+        if self._room.takes(lines.nbytes):
+            self._known |= fresh
         return np.array([fresh[point] if point in fresh else self._known[point] for point in wanted])

@@ -11,19 +11,19 @@ from pla_flow.components.kernel import Kernel
 from pla_flow.components.model import Model
 from pla_flow.data.arrays import Array, Matrix, row_blocks
 from pla_flow.data.features import Features, features_of
-from pla_flow.online.dual.products import Targets, add_updates
+from pla_flow.online.dual.products import Sources, Targets, add_updates
 from pla_flow.online.dual.values import RunnableKernel, as_rows
 from pla_flow.online.kernel_option import BESIDE, as_step
 from pla_flow.online.returns.batch_scores import floor_for
 from pla_flow.system.limits import cores
 
 _BLOCK_CELLS = 1 << 16
-_FEWEST_BLOCK_ROWS = 15 * STRIP  # not a power of two, or all lines of values would share one place in the CPU's cache
+_FEWEST_BLOCK_ROWS = 11 * STRIP  # not a power of two, or all lines of values would share one place in the CPU's cache
 _THREADS_FROM_WORK, _MOST_THREADS = 50_000_000, 4
 
 
 class _Support(NamedTuple):
-    rows: Array  # the different support rows of some models
+    rows: Sources  # the different support rows of some models
     lines: list[Array]  # for each model, the places of its own among them
 
 
@@ -119,7 +119,7 @@ def _scores(models: list[KernelModel], joined: _Support, features: Features) -> 
     """Give a column for each model. A support row that several of them have gets its kernel values only once."""
     count, width = features.shape
     support, lines = joined
-    kernel, points = RunnableKernel(models[0].kernel), np.arange(len(support))
+    kernel, points = RunnableKernel(models[0].kernel), np.arange(len(support.X))
     scores = np.empty((count, len(models)))
 
     def score(rows: slice) -> None:
@@ -131,9 +131,9 @@ def _scores(models: list[KernelModel], joined: _Support, features: Features) -> 
         if np.isnan(targets.min(initial=0)):  # a product with 0 is left out, which could hide a gap
             scores[rows][np.isnan(targets).any(axis=1)] = np.nan
 
-    work = count * len(support) * (width + 8)
+    work = count * len(support.X) * (width + 8)
     _add_votes.sized(work)  # decide on compiling by all the work, and not by that of one block
-    size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(support), width) // STRIP * STRIP)
+    size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(support.X), width) // STRIP * STRIP)
     blocks = row_blocks(count, 1, size)
     if work < _THREADS_FROM_WORK or count <= size:
         list(map(score, blocks))
@@ -151,7 +151,7 @@ def _joined_support(models: list[KernelModel], width: int) -> _Support:
             raise ValueError(f"the model takes {model.support.shape[1]} features, not {width}")
     supports = [as_rows(model.support.reshape(len(model.support), width)) for model in models]
     if len(models) == 1:
-        return _Support(supports[0], [np.arange(len(supports[0]))])
+        return _Support(Sources(supports[0]), [np.arange(len(supports[0]))])
     places: dict[bytes, int] = {}
     lines = [np.array([places.setdefault(row.tobytes(), len(places)) for row in rows], int) for rows in supports]
-    return _Support(np.frombuffer(b"".join(places)).reshape(len(places), width), lines)
+    return _Support(Sources(np.frombuffer(b"".join(places)).reshape(len(places), width)), lines)

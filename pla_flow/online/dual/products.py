@@ -5,26 +5,56 @@ many sums side by side, and from leaving out products with 0.
 """
 
 from functools import cached_property
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
 from pla_flow.compiling.jit import Loop
-from pla_flow.compiling.marks import helper
 from pla_flow.compiling.vectors import LANES, STRIP, add_strip, fill_tile, pair_term
 from pla_flow.data.arrays import Array, read_only
 
 _POINTS_AT_ONCE = 256  # these stay in the CPU's cache while all columns pass
-_FEATURES_AT_ONCE = 400  # with more, the features of STRIP columns that are in use leave the CPU's nearest cache
+_FEATURES_AT_ONCE = 200  # with more, the features of STRIP columns that are in use leave the CPU's nearest cache
 _DENSE_FROM_SHARE = 0.6  # with fewer cells that are not 0, it is faster to leave the zeros out
+
+_listing = Lock()  # it is not a part of Sources, because a model keeps those, and a lock cannot be pickled
 
 
 class _NonZeros(NamedTuple):
-    """Working space, for the cells that are not 0 in a few features of some rows."""
+    """The cells that are not 0, row by row. Each row is cut into parts of _FEATURES_AT_ONCE features."""
 
-    starts: Array  # where each row's cells start
+    starts: Array  # where each part's cells start
     features: Array
     cells: Array
+
+    @classmethod
+    def of(cls, X: Array) -> "_NonZeros":
+        room = np.count_nonzero(X != 0) + 1  # the loop writes each cell before it knows whether to keep it
+        parts = -(-X.shape[1] // _FEATURES_AT_ONCE)
+        listed = cls(np.zeros(len(X) * parts + 1, int), np.empty(room, np.uint32), np.empty(room))
+        _list_non_zeros.sized(X.size)(X, listed)
+        return listed
+
+
+class Sources:
+    """Rows of which some at a time are paired with all targets. Several threads may use them at once."""
+
+    def __init__(self, X: Array) -> None:
+        self.X = X
+        self._non_zeros: _NonZeros | None = None
+
+    @cached_property
+    def is_dense(self) -> bool:
+        return bool((self.X[:: 1 + len(self.X) // LANES] != 0).mean() >= _DENSE_FROM_SHARE)
+
+    def non_zeros(self, points: Array) -> tuple[_NonZeros, Array]:
+        """Give a list that has these rows, and their places in it. A list of all dense rows would be too large."""
+        if self.is_dense:
+            return _NonZeros.of(self.X[points]), np.arange(len(points))
+        with _listing:
+            self._non_zeros = self._non_zeros or _NonZeros.of(self.X)
+        return self._non_zeros, points
 
 
 class Targets:
@@ -67,8 +97,9 @@ def _fill_strips(X: Array, members: Array, strips: Array) -> None:
                     strip[j, lane] = X[i, j]
 
 
-def fill_pair_sums(X: Array, points: Array, targets: Targets, sums: Array, *, distances: bool) -> None:
-    """Fill `sums[p, k]` for the row `X[points[p]]` and the target k."""
+def fill_pair_sums(sources: Sources, points: Array, targets: Targets, sums: Array, *, distances: bool) -> None:
+    """Fill `sums[p, k]` for the source `points[p]` and the target k."""
+    X = sources.X
     (count, size), width = sums.shape, X.shape[1]
     work = count * size * (width + 8)
     is_few = count < 4
@@ -77,13 +108,11 @@ def fill_pair_sums(X: Array, points: Array, targets: Targets, sums: Array, *, di
         _fill_rows.sized(work)(X, points, targets.columns, np.empty(width, np.uint32), sums, distances or None)
         return
     padded = sums if size % STRIP == 0 else np.empty((count, size + -size % STRIP))
-    if not is_few and (distances or (X[points[:LANES]] != 0).mean() >= _DENSE_FROM_SHARE):
+    if not is_few and (distances or sources.is_dense):
         _fill_tiles.sized(work)(X, points, targets.strips, _aligned(width, LANES), padded, distances or None)
     else:
-        room = min(count, _POINTS_AT_ONCE) * _FEATURES_AT_ONCE
-        listed = _NonZeros(np.zeros(_POINTS_AT_ONCE + 1, int), np.empty(room, np.uint32), np.empty(room))
         padded[:] = 0
-        _add_strips.sized(work)(X, points, targets.strips, listed, padded)
+        _add_strips.sized(work)(*sources.non_zeros(points), width, targets.strips, padded)
     if padded is not sums:
         sums[:] = padded[:, :size]
 
@@ -95,30 +124,30 @@ def _aligned(count: int, width: int) -> Array:
 
 
 @Loop
-def _add_strips(X: Array, points: Array, strips: Array, listed: _NonZeros, sums: Array) -> None:
-    width = X.shape[1]
+def _add_strips(listed: _NonZeros, points: Array, width: int, strips: Array, sums: Array) -> None:
+    parts = -(-width // _FEATURES_AT_ONCE)
     for first in range(0, len(points), _POINTS_AT_ONCE):
-        some = points[first : first + _POINTS_AT_ONCE]
-        for low in range(0, width, _FEATURES_AT_ONCE):
-            _list_non_zeros(X, some, low, min(low + _FEATURES_AT_ONCE, width), listed)
-            for k in range(0, sums.shape[1], STRIP):
-                strip = strips[k // STRIP * width :]
-                for p in range(len(some)):
-                    start, end = listed.starts[p], listed.starts[p + 1]
+        for k in range(0, sums.shape[1], STRIP):
+            strip = strips[k // STRIP * width :]
+            for part in range(parts):
+                for p in range(first, min(first + _POINTS_AT_ONCE, len(points))):
+                    at = points[p] * parts + part
+                    start, end = listed.starts[at], listed.starts[at + 1]
                     if start < end:
-                        add_strip(listed.features[start:end], listed.cells[start:end], strip, sums, (first + p, k))
+                        add_strip(listed.features[start:end], listed.cells[start:end], strip, sums, (p, k))
 
 
-@helper
-def _list_non_zeros(X: Array, points: Array, low: int, high: int, listed: _NonZeros) -> None:
-    used = 0
-    for p in range(len(points)):
-        i = points[p]
-        for j in range(max(0, low), high):
-            cell = X[i, j]
-            listed.features[used], listed.cells[used] = j, cell
-            used += cell != 0
-        listed.starts[p + 1] = used
+@Loop
+def _list_non_zeros(X: Array, listed: _NonZeros) -> None:
+    used = at = 0
+    for i in range(len(X)):
+        for low in range(0, X.shape[1], _FEATURES_AT_ONCE):
+            for j in range(max(0, low), min(low + _FEATURES_AT_ONCE, X.shape[1])):
+                cell = X[i, j]
+                listed.features[used], listed.cells[used] = j, cell
+                used += cell != 0
+            at += 1
+            listed.starts[at] = used
 
 
 @Loop

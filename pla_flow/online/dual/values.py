@@ -11,7 +11,7 @@ from pla_flow.components.kernel import DistanceKernel, DotKernel, Kernel
 from pla_flow.data.arrays import Array, Matrix, dense, read_only, row_blocks
 from pla_flow.data.features import features_of
 from pla_flow.errors import StepError, blame
-from pla_flow.online.dual.products import Targets, fill_pair_sums
+from pla_flow.online.dual.products import Sources, Targets, fill_pair_sums
 from pla_flow.online.user_code.runnable import Runnable
 
 
@@ -47,14 +47,14 @@ class RunnableKernel(Runnable):
         self._of_distances = isinstance(kernel, DistanceKernel)
         self._is_tried = False
 
-    def values(self, X: Array, points: Array, targets: Targets, out: Array | None = None) -> Array:
-        """Give a line for each of the rows `X[points]`, with its kernel value for each target."""
+    def values(self, sources: Sources, points: Array, targets: Targets, out: Array | None = None) -> Array:
+        """Give a line for each of the sources at `points`, with its kernel value for each target."""
         values = np.empty((len(points), len(targets))) if out is None else out
         if self.uses_products:
-            fill_pair_sums(X, points, targets, values, distances=self._of_distances)
+            fill_pair_sums(sources, points, targets, values, distances=self._of_distances)
             self._apply(values.reshape(-1))
         elif values.size:
-            self._compare(X, points, targets.rows, values.reshape(-1))
+            self._compare(sources.X, points, targets.rows, values.reshape(-1))
         return values
 
     def diagonal(self, X: Matrix) -> Array:

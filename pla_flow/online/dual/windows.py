@@ -14,7 +14,7 @@ from pla_flow.online.dual.cache import Block, KernelCache
 from pla_flow.online.dual.products import add_updates
 from pla_flow.online.loop.learners import DualLearner, Window
 
-WINDOW_ROWS = 13 * STRIP
+WINDOW_ROWS = 15 * STRIP
 _UPDATES_AT_ONCE = 2048
 _BUSY = 2  # after a window with this many updates, all kernel values inside the next one are computed in advance
 
@@ -42,11 +42,14 @@ class Windows:
         window = new_window(visits[start : start + WINDOW_ROWS])
         rows = window.rows
         self._block = self._cache.block(rows)
-        learner.sums[rows] = self._caught_up(rows, self._block)
-        self.opened += 1
         if is_busy:
             learner.slot_of[rows] = np.arange(len(rows))
+            following = visits[start + WINDOW_ROWS : start + 2 * WINDOW_ROWS].astype(int)
+            if self._block.is_taken and len(following):
+                self._cache.block(following).gram(following)  # instead of only waiting for the other class
         cached = self._block.gram(rows) if is_busy else np.empty((len(rows), len(rows)))
+        learner.sums[rows] = self._caught_up(rows, self._block)
+        self.opened += 1
         return learner._replace(window=window, cached=cached)
 
     def prepare_update(self, learner: DualLearner, row: int) -> None:
