@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import struct
 import time
 from contextlib import closing
 from functools import partial
@@ -16,6 +17,9 @@ import pla_flow
 from pla_flow.components.registry import Registry
 
 FIGURES = ("playback", "boundary", "learning_curve", "confusion", "weights", "comparison", "separability", "animation")
+# These would train to their own limits, which makes the work depend on the rows' noise.
+LIMITS = {name: {"max_epochs": 20} for name in ("pla", "multiclass", "mira")}
+LIMITS |= {name: {"max_updates": 2000} for name in ("dual", "voted")}
 
 
 def compare(work, small, large, limit):
@@ -73,12 +77,20 @@ def _save(loader, rows):
     elif loader == "sqlite":
         with closing(sqlite3.connect(path)) as database:
             frame.to_sql("rows", database, index=False, if_exists="replace")
+    elif loader == "conll":
+        path.write_text("".join(f"word{at % 999} {label}\n" + "\n" * (at % 20 == 19) for at, label in enumerate(y)))
+    elif loader == "idx":
+        path = Path(f"{rows}-images-idx3-ubyte")
+        path.write_bytes(struct.pack(">4I", 0x803, rows, 4, 5) + (X > 0).tobytes())
+        Path(f"{rows}-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, rows) + (y > 0).tobytes())
     elif loader == "npy":
         np.save(path := path.with_suffix(".npy"), frame.to_numpy())
     elif loader == "csv":  # as a spreadsheet in Germany saves it, with a note at the end
         path.write_text(
             frame.assign(kind=np.where(X[:, 0] > 0, "ja", "nein")).to_csv(sep=";", decimal=",") + "# Ende\n"
         )
+    elif loader == "feather":
+        frame.to_feather(path)
     else:
         getattr(frame, f"to_{loader}")(path, index=False)
     return path
@@ -91,19 +103,20 @@ def _in_process(kind, name, rows):
             {"n": rows} if "n" in cls.model_fields else {"path": _save(name, rows // 10 if name == "excel" else rows)}
         )
         return lambda: cls(**options).load(pla_flow.Context())
+    if name in ("window", "structured"):
+        load = {"use": "conll", "path": _save("conll", rows)}
+        train = {"use": "structured", "max_epochs": 1 if name == "window" else 10}
+        return partial(pla_flow.run, {"load": load, "transform": "window", "train": train})
     X, y = points(rows // 10 if name in ("dual", "voted", "rcd") else rows, 20, 0.05 * (name != "max_margin"))
     if kind == "transform":
-        frame = pd.DataFrame(X).assign(text=[f"word{at % 999} and word{at % 77}" for at in range(len(X))])
-        step = {"use": name} | ({"columns": ["text"]} if name == "words" else {})
+        frame = pd.DataFrame(X)
+        if name == "words":
+            frame["own"] = [f"word{at % 999} and word{at % 77}" for at in range(len(X))]
+        if name == "calendar":
+            frame["own"] = pd.date_range("2000-01-01", periods=len(X), freq="h")
+        step = {"use": name} | ({"columns": ["own"]} if "own" in frame else {})
         return partial(pla_flow.fit, "pla", frame, y, transform=step, max_epochs=1)
-    options = (
-        {"max_epochs": 20}
-        if name == "pla" or name == "multiclass"
-        else {"max_updates": 2000}
-        if name in ("dual", "voted")
-        else {}
-    )
-    return partial(pla_flow.fit, name, X, y, **options)
+    return partial(pla_flow.fit, name, X, y, **LIMITS.get(name, {}))
 
 
 def _commands(rows):
@@ -138,7 +151,7 @@ def tenfold():
     sizes, limit = (20_000, 200_000), 20  # leaving the CPU's cache costs up to twice as much a row
     registry = Registry()
     for kind in ("loader", "transform", "trainer"):
-        for name in sorted(set(registry.names(kind)) - {"iris", "inline"}):
+        for name in sorted(set(registry.names(kind)) - {"iris", "inline", "database"}):  # see databases.py
             small, large = race(*(call(_in_process(kind, name, rows), warm=False) for rows in sizes), rounds=2)
             compare(f"{kind} `{name}`", small.seconds, large.seconds, limit)
     steps = [
