@@ -124,6 +124,8 @@ def _parsed(text: str, format: str) -> datetime:
         text = text if format.startswith("%Y") or len(text) != digits - 1 else f"0{text}"
         if len(text) != digits and (format, len(text)) != ("%Y%m", 5):
             raise ValueError(f"{text!r} does not have {digits} digits")
+    if "%d" in format and not re.search("%[YyG]", format):  # Python 3.15 no longer fills in this year by itself
+        text, format = f"{text} 1900", f"{format} %Y"
     return datetime.strptime(text, format)
 
 
