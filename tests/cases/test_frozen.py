@@ -19,5 +19,8 @@ SLOW = ("caltech.yaml", "rules.yaml", "winnow.yaml")  # they have many trials, o
 @pytest.mark.parametrize("name", [slow_if(name in SLOW, name) for name in FROZEN])
 def test_an_example_gives_the_released_numbers(name):
     results = pla_flow.run(EXAMPLES / name, set={"report": "metrics"} | CHANGES.get(name, {})).results
+    for found in results:
+        if found["trainer"] == "least_squares":  # its last digits depend on the CPU and on the version of LAPACK
+            found.update(weights=[round(weight, 9) for weight in found["weights"]], bias=round(found["bias"], 9))
     numbers = [[*(r[key] for key in KEYS), *(r[p] and r[p]["confusion"] for p in ("train", "test"))] for r in results]
     assert hashlib.sha256(json.dumps(numbers).encode()).hexdigest()[:16] == FROZEN[name]
