@@ -2,9 +2,11 @@
 
 import csv
 import gzip
+import html
 import io
 import json
 import os
+import re
 import signal
 import struct
 import subprocess
@@ -102,6 +104,11 @@ def write(name, text):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return Path(name)
+
+
+def words_in(svg):
+    """matplotlib puts each text, as it was given, in a comment before its outlines."""
+    return [html.unescape(text) for text in re.findall(r"<!-- (.*?) -->", Path(svg).read_text(encoding="utf-8"))]
 
 
 def example(name):

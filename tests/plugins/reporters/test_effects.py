@@ -14,7 +14,7 @@ import pla_flow
 from pla_flow_plugins.reporters.quality.effects.charts import HeatMap
 from pla_flow_plugins.reporters.quality.effects.layout import drawing_of
 from pla_flow_plugins.reporters.quality.effects.reporter import Effects, charts_of
-from support import plaflow, run_dir, workflow
+from support import plaflow, run_dir, words_in, workflow
 
 
 def patients(count=1500):
@@ -35,10 +35,6 @@ def charts(fit, X, y):
 
     pla_flow.draw(KeepsCharts(), fit, X, y)
     return {chart.title: chart for chart in found}
-
-
-def texts_in(file):
-    return re.findall("<!-- (.*) -->", file.read_text(encoding="utf-8"))
 
 
 def test_charts_show_what_the_model_adds_with_bands_marks_and_a_heat_map():
@@ -70,7 +66,7 @@ def test_every_column_is_drawn_under_the_name_that_other_figures_use():
     run = run_dir(load={"use": "csv", "path": "rows.csv"}, train="logistic", report={"use": "effects", "format": "svg"})
     files = sorted(run.glob("*.svg"))
     assert [file.name for file in files] == ["effects-logistic.svg", "effects-logistic_part02.svg"]
-    titles = [text for file in files for text in texts_in(file) if text.startswith("column ")]
+    titles = [text for file in files for text in words_in(file) if text.startswith("column ")]
     assert sorted(titles) == sorted(f"column {number}" for number in range(1, 34))
 
 
@@ -79,7 +75,7 @@ def test_each_class_has_its_charts_and_the_run_says_what_is_left_out():
     done = plaflow("run", file)
     assert re.search(r"least important \d+ charts of \d+ are left out", " ".join(done.output.split()))
     [picture] = run_dir(file).glob("*.svg")
-    classes = [text for text in texts_in(picture) if text.startswith("for ")]
+    classes = [text for text in words_in(picture) if text.startswith("for ")]
     assert len(classes) == 5 and len(set(classes)) > 1
 
 

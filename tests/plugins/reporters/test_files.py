@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import pla_flow
-from support import inline, plaflow, run_dir, stored, workflow, write
+from support import inline, plaflow, run_dir, stored, words_in, workflow, write
 
 FIGURES = ["playback", "boundary", "learning_curve", "confusion", "weights", "comparison", "separability"]
 LI_HANG = inline([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
@@ -17,13 +17,6 @@ LI_HANG = inline([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
 
 def table(path):
     return list(csv.DictReader(Path(path).read_text(encoding="utf-8").splitlines()))
-
-
-def words_in(svg):
-    """matplotlib puts each text, as it was given, in a comment before its outlines."""
-    import html
-
-    return [html.unescape(text) for text in re.findall(r"<!-- (.*?) -->", Path(svg).read_text(encoding="utf-8"))]
 
 
 def svg(name):

@@ -1,13 +1,12 @@
 """The numbers and words in the pictures of `separability` and `max_margin`."""
 
-import html
 import re
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from support import inline, run_dir, write
+from support import inline, run_dir, words_in, write
 
 SIX = np.array([[1, 4], [2, 3], [-2, 3], [-2, 2], [0, 1], [1, 2]]), np.array([1, 1, 1, -1, -1, -1])
 LI_HANG = np.array([[3, 3], [4, 3], [1, 1]]), np.array([1, 1, -1])
@@ -16,7 +15,7 @@ AROUND_ORIGIN = np.array([[3, 1], [1, 2], [-1, -1], [1, -4]]), np.array([1, 1, -
 
 def words(reporter, stem, **steps):
     folder = run_dir(report={"use": reporter, "format": "svg"}, **steps)
-    return list(map(html.unescape, re.findall(r"<!-- (.*?) -->", (folder / f"{stem}.svg").read_text(encoding="utf-8"))))
+    return words_in(folder / f"{stem}.svg")
 
 
 def widest_margin(Z, y, *, free_bias=False):

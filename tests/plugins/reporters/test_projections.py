@@ -1,13 +1,12 @@
 """Pictures of rows with more than two features, where a few far rows must not squeeze the rest."""
 
-import html
 import json
 import re
 
 import numpy as np
 import pytest
 
-from support import inline, run_dir
+from support import inline, run_dir, words_in
 
 LEFT_OUT = "because they are far from the others"
 
@@ -28,10 +27,6 @@ def drawn(X, y, reporter, train="pla", **options):
     return run_dir(load=inline(X.tolist(), y.tolist()), train={"use": train, "max_epochs": 2}, report=report)
 
 
-def words(file):
-    return [html.unescape(text) for text in re.findall(r"<!-- (.*?) -->", file.read_text(encoding="utf-8"))]
-
-
 def playback_in(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
     [playback] = json.loads(re.search(r'<script id="playbacks".*?>(.*?)</script>', page, re.S)[1])
@@ -47,7 +42,7 @@ def in_view(frame):
 
 
 def test_the_boundary_shows_the_bulk_and_counts_the_rest():
-    said = words(drawn(*with_outliers([150, 160, 170]), "boundary") / "boundary-pla.svg")
+    said = words_in(drawn(*with_outliers([150, 160, 170]), "boundary") / "boundary-pla.svg")
     assert "leaves out 3 of the 200 rows" in " ".join(said)
     ticks = [float(text.replace("−", "-")) for text in said if re.fullmatch(r"−?[\d.]+", text)]
     assert max(map(abs, ticks)) < 20
@@ -61,7 +56,7 @@ def test_the_player_and_the_playback_fill_the_plot_and_count_the_rest(train):
     assert re.search(rf"leaves out (up to )?{max(outside)} of the 200 rows", playback["note"])
     assert max(outside) < 10
     assert np.ptp(places(playback["frames"][0])[:100], axis=0).min() > 300
-    assert LEFT_OUT in " ".join(words(folder / f"playback-{train}.svg"))
+    assert LEFT_OUT in " ".join(words_in(folder / f"playback-{train}.svg"))
 
 
 def test_an_outlier_that_caused_the_update_stays_in_view():
@@ -74,7 +69,7 @@ def test_an_outlier_that_caused_the_update_stays_in_view():
 @pytest.mark.parametrize("rows", [clouds(), clouds(200, 4, distance=50)], ids=["no outliers", "a rare, far class"])
 def test_ordinary_rows_are_all_in_view(rows):
     folder = drawn(*rows, "boundary")
-    assert LEFT_OUT not in " ".join(words(folder / "boundary-pla.svg"))
+    assert LEFT_OUT not in " ".join(words_in(folder / "boundary-pla.svg"))
     assert all(in_view(frame).all() for frame in playback_in(folder)["frames"])
 
 

@@ -1,12 +1,9 @@
 """Pictures and tables that show why each update happened."""
 
-import html
-import re
-
 import pandas as pd
 import pytest
 
-from support import EXAMPLES, inline, result, run_dir
+from support import EXAMPLES, inline, result, run_dir, words_in
 
 CORNERS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 LI_HANG = inline([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
@@ -15,7 +12,7 @@ LI_HANG = inline([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
 def words(reporter, stem="playback-pla", file=None, **steps):
     step = reporter | {"format": "svg"}
     folder = run_dir(file, "--set", f"report={step}") if file else run_dir(**steps, report=step)
-    return list(map(html.unescape, re.findall(r"<!-- (.*?) -->", (folder / f"{stem}.svg").read_text(encoding="utf-8"))))
+    return words_in(folder / f"{stem}.svg")
 
 
 def test_the_playback_shows_the_updates_that_are_asked_for():
