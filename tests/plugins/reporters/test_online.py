@@ -33,9 +33,10 @@ def test_trials_of_different_lengths_give_exact_means_and_bands():
         cut = {"use": "pla", "max_steps": int(line["rows"])}
         stopped = run_dir(load={"use": "line", "n": 90}, train=cut, repeat=6)
         counts = [result["mistakes"] for result in stored(stopped / "metrics.json")["results"]]
-        wanted = [np.mean(counts), np.std(counts, ddof=1), min(counts), max(counts), 6]
+        wanted = [np.mean(counts), np.std(counts), min(counts), max(counts), 6]
         assert line[["mean", "std", "min", "max", "trials"]].tolist() == pytest.approx(wanted)
     assert line["max"] == max(result["mistakes"] for result in results)
+    assert line["std"] == pytest.approx(stored(run / "metrics.json")["summary"][0]["mistakes"]["std"])
 
 
 def test_it_can_be_added_later_and_names_the_trainers_without_a_curve():

@@ -77,15 +77,11 @@ def _shared_points(curves: list[MistakeCurve]) -> Array:
     return rows
 
 
-def _deviations(values: Array) -> Array:
-    return np.asarray(values.std(axis=0, ddof=min(1, len(values) - 1)))
-
-
 def _totals(lines: list[_MistakeCounts]) -> str:
     totals = []
     for line in _fewest_first(lines)[:_MOST_LINES]:
         last = line.counts[:, -1]
-        count = f"{last.mean():,.1f} ± {_deviations(last):,.1f}" if len(last) > 1 else f"{last[0]:,.0f}"
+        count = f"{last.mean():,.1f} ± {last.std():,.1f}" if len(last) > 1 else f"{last[0]:,.0f}"
         totals.append(f"{count} for {line.title}")
     more = " online.csv has the others." if len(lines) > _MOST_LINES else ""
     summed = f" {_ONE_VS_REST}" if any(_ONE_VS_REST in line.notes for line in lines) else ""
@@ -99,7 +95,7 @@ def _fewest_first(lines: list[_MistakeCounts]) -> list[_MistakeCounts]:
 def _table(lines: list[_MistakeCounts]) -> str:
     text = ["trainer,rows,mean,std,min,max,trials\n"]
     for title, rows, counts, _ in lines:
-        columns = rows, counts.mean(axis=0), _deviations(counts), counts.min(axis=0), counts.max(axis=0)
+        columns = rows, counts.mean(axis=0), counts.std(axis=0), counts.min(axis=0), counts.max(axis=0)
         for numbers in zip(*columns, strict=True):
             cells = [csv_text(title), *(f"{number:.12g}" for number in numbers), str(len(counts))]
             text.append(",".join(cells) + "\n")
@@ -144,6 +140,6 @@ def _recent_shares(line: _MistakeCounts) -> tuple[Array, Array]:
 
 
 def _draw_band(axes: Axes, at: int, rows: Array, values: Array) -> None:
-    mean, deviations, colour = values.mean(axis=0), _deviations(values), colour_of(at)
+    mean, deviations, colour = values.mean(axis=0), values.std(axis=0), colour_of(at)
     axes.fill_between(rows, mean - deviations, mean + deviations, color=colour, alpha=0.15, linewidth=0)
     axes.plot(rows, mean, color=colour, marker=marker_of(at), markevery=slice(-1, None))
